@@ -1,0 +1,2 @@
+class InvalidInput(Exception):
+    """What was asked cannot be done. The message says why, in words fit to show the person who asked."""
