@@ -1,0 +1,46 @@
+"""What X accepts as the text of a post, and how to recognise that text when it comes back."""
+
+import re
+
+from publishing.text.length import MAX_CHARACTERS, normalize, weighted_length
+from publishing.text.links import without_links
+from tenants.errors import InvalidInput
+
+_REFUSED_CHARACTER = re.compile(r"[\x00\ud800-\udfff\ufeff\ufffe\uffff]")
+_CASHTAG = re.compile(
+    r"(?<![^\s\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069])"
+    r"\$[A-Za-z]{1,6}(?:[._][A-Za-z]{1,2})?(?=$|[\s!-/:-@\[-`{-~])"
+)
+_MENTION = re.compile(
+    r"(?:(?<![A-Za-z0-9_!#$%&*@＠])|(?<=\b[Rr][Tt]))[@＠][A-Za-z0-9_]{1,20}+(?![@＠\u00c0-\u024f]|://)"
+)
+
+
+def check_text(text: str, *, limit: int) -> None:
+    """Raise InvalidInput if X would refuse `text`. Empty text passes, since a post may be only media."""
+    length = weighted_length(text) if len(text) <= MAX_CHARACTERS else len(text)
+    if length > limit:
+        raise InvalidInput(
+            f"The text is {length:,} characters as X counts them, and the limit is {limit:,}. "
+            "Shorten it or split it into a thread."
+        )
+    if refused := _REFUSED_CHARACTER.search(text):
+        raise InvalidInput(
+            f"X refuses the hidden character U+{ord(refused[0]):04X}, at position {refused.start() + 1}. "
+            "Retype that part of the text."
+        )
+    cashtags = _CASHTAG.findall(text)
+    if len(cashtags) > 1:
+        raise InvalidInput(
+            f"X allows one cashtag in a post, and this has {len(cashtags)}, starting with {cashtags[0]} "
+            f"and {cashtags[1]}. Take the $ off all but one."
+        )
+
+
+def has_mention(text: str) -> bool:
+    return bool(_MENTION.search(without_links(text)))
+
+
+def fingerprint(text: str) -> str:
+    """Return what is left of `text` once everything that X may rewrite is taken out. It can be empty."""
+    return " ".join(without_links(normalize(text)).split())
