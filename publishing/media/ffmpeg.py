@@ -1,0 +1,72 @@
+"""Running ffprobe and ffmpeg on files that nobody has vouched for."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+from publishing.media.mp4 import DAMAGED, Video
+from tenants.errors import InvalidInput
+
+PROBE_TIMEOUT = 20
+CONVERT_TIMEOUT = 240
+
+# Playlist formats can name other files and addresses, so only self-contained ones are opened.
+_LOCAL_ONLY = ("-protocol_whitelist", "file", "-format_whitelist", "mov,matroska,avi")
+_HDR_TRANSFERS = ("smpte2084", "arib-std-b67")
+_TONE_MAP = "zscale=t=linear:npl=100,format=gbrpf32le,zscale=p=bt709,tonemap=hable,zscale=t=bt709:m=bt709:r=tv"
+_ENCODING = (
+    *("-map", "0:V:0", "-map", "0:a:0?", "-map_metadata", "-1", "-map_chapters", "-1"),
+    *("-c:v", "libx264", "-preset", "veryfast", "-crf", "22", "-maxrate", "12M", "-bufsize", "24M", "-threads", "2"),
+    *("-c:a", "aac", "-b:a", "128k", "-ac", "2", "-ar", "48000", "-movflags", "+faststart"),
+)
+
+
+def is_installed() -> bool:
+    return bool(shutil.which("ffprobe") and shutil.which("ffmpeg"))
+
+
+def probe(source: Path) -> Video:
+    """Measure a video in any format."""
+    arguments = ["-select_streams", "V:0", "-show_streams", "-show_format", "-of", "json", *_input(source)]
+    report = json.loads(_run("ffprobe", arguments, PROBE_TIMEOUT).decode(errors="replace"))
+    if not report.get("streams"):
+        raise InvalidInput("That file has no picture in it. Send a video.")
+    stream = report["streams"][0]
+    width = round(stream.get("width", 0) * (_ratio(stream.get("sample_aspect_ratio")) or 1))
+    height = stream.get("height", 0)
+    if any(round(side.get("rotation", 0)) % 180 == 90 for side in stream.get("side_data_list", [])):
+        width, height = height, width
+    duration = report["format"].get("duration")  # missing from recordings made in a browser
+    fps = _ratio(stream.get("avg_frame_rate"))
+    return Video(width, height, duration and float(duration), fps, hdr=stream.get("color_transfer") in _HDR_TRANSFERS)
+
+
+def convert(source: Path, target: Path, *, size: tuple[int, int], fps: float, hdr: bool, max_seconds: float) -> None:
+    """Write an upright H.264 and AAC MP4 with no metadata."""
+    filters = [f"fps={fps:.3f}", f"scale={size[0]}:{size[1]}", "setsar=1"]
+    if hdr and b" zscale " in _run("ffmpeg", ["-filters"], PROBE_TIMEOUT):  # not every build has it
+        filters.append(_TONE_MAP)
+    output = ["-vf", ",".join([*filters, "format=yuv420p"]), *_ENCODING, "-t", str(max_seconds)]
+    _run("ffmpeg", [*_input(source), *output, f"file:{target.resolve()}"], CONVERT_TIMEOUT)
+
+
+def _input(source: Path) -> list[str]:
+    return [*_LOCAL_ONLY, "-i", f"file:{source.resolve()}"]
+
+
+def _run(program: str, arguments: list[str], timeout: float) -> bytes:
+    try:
+        return subprocess.check_output(
+            [program, "-v", "quiet", *arguments], stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=timeout
+        )
+    except subprocess.TimeoutExpired:
+        raise InvalidInput("That video took too long to convert. Export it as a 1080p H.264 MP4.") from None
+    except subprocess.CalledProcessError:
+        raise InvalidInput(DAMAGED) from None
+
+
+def _ratio(text: str | None) -> float:
+    """Read "30000/1001" or "4:3". Zero stands for unknown."""
+    top, _, bottom = str(text).replace(":", "/").partition("/")
+    return int(top) / int(bottom) if top.isdecimal() and bottom.isdecimal() and int(bottom) else 0

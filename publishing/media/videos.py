@@ -1,0 +1,102 @@
+"""Videos: sent as they are when X accepts them, and converted when it does not."""
+
+import math
+from pathlib import Path
+from uuid import uuid4
+
+from publishing.media import ffmpeg
+from publishing.media.mp4 import DAMAGED, Video, read_mp4
+from publishing.media.prepared import MB, Prepared, megabytes
+from tenants.errors import InvalidInput
+
+MAX_VIDEO_BYTES = 512 * MB
+MIN_SECONDS = 0.5
+MAX_SECONDS = 140
+MAX_FPS = 60
+MAX_ASPECT = 3
+MIN_SIDE = 32
+LONG_SIDE, SHORT_SIDE = 1920, 1080
+
+_MAX_SOURCE_SIDE = 8192
+_USUAL_FPS = 30
+
+
+def prepare_video(source: Path, workdir: Path) -> Prepared:
+    video = read_mp4(source)
+    if video and video.standard:
+        _check_length_and_shape(video)
+        if _can_go_as_it_is(video) and source.stat().st_size <= MAX_VIDEO_BYTES:
+            return _prepared(source, video)
+    if not ffmpeg.is_installed():
+        raise InvalidInput(
+            f"{_why_convert(source, video)} Export it as a 1080p H.264 MP4, "
+            "or install ffmpeg where the bot runs so that it can convert videos."
+        )
+
+    target = workdir / f"{uuid4().hex}.mp4"
+    try:
+        return _prepared(target, _convert(source, target), "The video was converted to a format that X takes.")
+    except InvalidInput:
+        target.unlink(missing_ok=True)
+        raise
+
+
+def _convert(source: Path, target: Path) -> Video:
+    video = ffmpeg.probe(source)
+    _check_length_and_shape(video)
+    fps = min(video.fps or _USUAL_FPS, MAX_FPS)
+    # A file may hide or understate its length. Stopping just past the limit bounds the work, yet cuts nothing silently.
+    cutoff = MAX_SECONDS + 1
+    ffmpeg.convert(source, target, size=_fitted_size(video), fps=fps, hdr=video.hdr, max_seconds=cutoff)
+    converted = read_mp4(target)
+    if converted is None:
+        raise InvalidInput(DAMAGED)
+    _check_length_and_shape(converted)
+    return converted
+
+
+def _check_length_and_shape(video: Video) -> None:
+    """Refuse what converting could mend only by cutting something out."""
+    if video.seconds is not None and not MIN_SECONDS <= video.seconds <= MAX_SECONDS:
+        if video.seconds < MIN_SECONDS:
+            raise InvalidInput(f"That video lasts {video.seconds:g} seconds, and X needs {MIN_SECONDS}. Lengthen it.")
+        seconds = math.ceil(video.seconds * 10) / 10
+        raise InvalidInput(f"That video lasts {seconds:g} seconds, and the limit is {MAX_SECONDS}. Trim it.")
+    short, long = sorted((video.width, video.height))
+    if not short:
+        raise InvalidInput(DAMAGED)
+    shape = f"That video is {video.width}×{video.height}"
+    if long > short * MAX_ASPECT:
+        raise InvalidInput(f"{shape}, and X takes shapes from 1:{MAX_ASPECT} to {MAX_ASPECT}:1. Crop it.")
+    if long > _MAX_SOURCE_SIDE:
+        raise InvalidInput(f"{shape}, and the limit is {_MAX_SOURCE_SIDE} pixels a side. Export it at 1080p.")
+
+
+def _can_go_as_it_is(video: Video) -> bool:
+    short, long = sorted((video.width, video.height))
+    return MIN_SIDE <= short <= SHORT_SIDE and long <= LONG_SIDE and round(video.fps, 1) <= MAX_FPS
+
+
+def _why_convert(source: Path, video: Video | None) -> str:
+    size = source.stat().st_size
+    if size > MAX_VIDEO_BYTES:
+        return f"That video is {megabytes(size)}, and the limit is {megabytes(MAX_VIDEO_BYTES)}."
+    if video and video.standard:
+        return (
+            f"That video is {video.width}×{video.height} at {video.fps:.0f} fps, "
+            f"and X takes {MIN_SIDE}×{MIN_SIDE} to {LONG_SIDE}×{SHORT_SIDE} at up to {MAX_FPS}."
+        )
+    return "X does not take that video's format."
+
+
+def _fitted_size(video: Video) -> tuple[int, int]:
+    """The nearest size that X takes, in the even numbers that H.264 needs."""
+    short, long = sorted((video.width, video.height))
+    scale = max(min(1, LONG_SIDE / long, SHORT_SIDE / short), MIN_SIDE / short)
+    short, long = (2 * round(side * scale / 2) for side in (short, long))
+    long = min(long, short * MAX_ASPECT)
+    return (long, short) if video.width >= video.height else (short, long)
+
+
+def _prepared(path: Path, video: Video, note: str = "") -> Prepared:
+    return Prepared(path, "video", "video/mp4", path.stat().st_size, video.width, video.height, video.seconds, note)
