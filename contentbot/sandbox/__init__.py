@@ -1,0 +1,10 @@
+"""Stateful stand-ins for X, Telegram, Gemini and HeyGen, served over real HTTP on loopback.
+
+They are written from the services' published behaviour and share no code with the clients that they check.
+"""
+
+from .pictures import picture
+from .sandbox import Sandbox
+from .wire import Request
+
+__all__ = ["Request", "Sandbox", "picture"]

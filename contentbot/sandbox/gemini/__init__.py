@@ -1,0 +1,4 @@
+from .prompt import Prompt
+from .service import Gemini
+
+__all__ = ["Gemini", "Prompt"]
