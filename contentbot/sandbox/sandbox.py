@@ -12,6 +12,7 @@ from typing import Self
 from .faults import CHAOS_KINDS, Chaos, Fault, FaultPlan, Kind, Rule
 from .gemini import Gemini
 from .heygen import HeyGen
+from .page import ChatPage
 from .server import Server
 from .service import Service
 from .telegram import Telegram
@@ -30,6 +31,7 @@ class Sandbox:
         self.telegram = Telegram()
         self.gemini = Gemini()
         self.heygen = HeyGen()
+        self._page = ChatPage(self.telegram, self.x)
         self._services: dict[str, Service] = {name: getattr(self, name) for name in SERVICES}
         self._servers: dict[str, Server] = {}
         self._log_lock = threading.Lock()
@@ -41,6 +43,8 @@ class Sandbox:
         for name, service in self._services.items():
             self._servers[name] = Server(name, self._serve)
             service.url = self._servers[name].url
+        self._servers["page"] = Server("page", self._page.handle)
+        self._page.url = self._servers["page"].url
         for server in self._servers.values():
             server.listen()
         return self
@@ -80,6 +84,10 @@ class Sandbox:
             "X_APP_KEY": self.x.operator_app.key,
             "X_APP_SECRET": self.x.operator_app.secret,
         }
+
+    def chat_url(self, chat_id: int) -> str:
+        """A page on which a person can play this chat's user."""
+        return f"{self._page.url}/chat/{self.telegram.chat(chat_id).id}"
 
     def calls(self, service: str, pattern: str = "") -> list[Request]:
         """The logged requests to one service whose "METHOD /path" contains the pattern."""

@@ -1,0 +1,3 @@
+from .app import ChatPage
+
+__all__ = ["ChatPage"]

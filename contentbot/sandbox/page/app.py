@@ -1,0 +1,121 @@
+"""A Telegram-like page, so that a newcomer can try the bot with no accounts."""
+
+import re
+from importlib.resources import files
+
+from ..pictures import image_type
+from ..telegram import Chat, File, Message, Telegram
+from ..wire import Json, Request, Response, Upload, json_response
+from ..x import Post, X
+
+ASSETS = {"chat.html": "text/html", "chat.css": "text/css", "chat.js": "text/javascript"}
+HEADERS = {
+    "content-security-policy": "default-src 'self'; frame-ancestors 'none'",
+    "x-content-type-options": "nosniff",
+}
+_CHAT_PATH = re.compile(r"/chat/(-?[0-9]{1,19})(?:/(\w+))?")
+
+
+class ChatPage:
+    def __init__(self, telegram: Telegram, x: X) -> None:
+        self.url = ""
+        self._telegram = telegram
+        self._x = x
+
+    def handle(self, request: Request) -> Response:
+        response = self._route(request) if self._is_our_own(request) else Response(403)
+        response.headers |= HEADERS
+        return response
+
+    def _is_our_own(self, request: Request) -> bool:
+        """Other sites open in the same browser must not read the chat or type into it."""
+        return f"http://{request.headers.get('host')}" == self.url == request.headers.get("origin", self.url)
+
+    def _route(self, request: Request) -> Response:
+        path = _CHAT_PATH.fullmatch(request.path)
+        if not (path and (chat := self._telegram.chats.get(int(path[1])))):
+            return self._static(request.path)
+        match request.method, path[2]:
+            case "GET", None:
+                return self._static("/chat.html")
+            case "GET", "state":
+                return json_response(self._state(chat))
+            case "POST", "send" if "file" in request.uploads or request.form.get("text", "").strip():
+                # Forms send line breaks as CRLF, which Telegram never delivers.
+                _send(chat, request.form.get("text", "").strip().replace("\r\n", "\n"), request.uploads.get("file"))
+                return json_response({})
+            case "POST", "press" if request.form.get("message", "").isdecimal():
+                chat.press_data(request.form.get("data", ""), int(request.form["message"]))
+                return json_response({})
+        return Response(400)
+
+    def _static(self, path: str) -> Response:
+        match path.split("/")[1:]:
+            case [name] if name in ASSETS:
+                return Response(200, (files(__package__) / name).read_bytes(), f"{ASSETS[name]}; charset=utf-8")
+            case ["files", file_id] if file := self._telegram.files.get(file_id):
+                return _media(file.data, file.kind)
+            case ["media", media_id] if media_id.isdecimal() and (media := self._x.media.get(int(media_id))):
+                return _media(media.data, media.kind)
+        return Response(404)
+
+    def _state(self, chat: Chat) -> Json:
+        user = self._x.browser_user
+        with self._telegram.lock:
+            state = {
+                "messages": [_message(message) for message in chat.transcript],
+                "toasts": [toast.text for toast in chat.toasts],
+                "commands": self._telegram.commands,
+            }
+        return state | {"posts": [_post(post) for post in self._x.posts_by(user)] if user else []}
+
+
+def _send(chat: Chat, text: str, upload: Upload | None) -> None:
+    """Picks the kind of message as a Telegram app would."""
+    if upload is None:
+        chat.say(text)
+    elif image_type(upload.data) == "image/gif":
+        chat.send_animation(upload.data, text)
+    elif image_type(upload.data):
+        chat.send_photo(upload.data, text)
+    elif upload.name.lower().endswith((".mp4", ".mov")):
+        chat.send_video(upload.data, text)
+    else:
+        chat.send_document(upload.data, upload.name, text)
+
+
+def _media(data: bytes, kind: str) -> Response:
+    return Response(200, data, image_type(data) or ("application/octet-stream" if kind == "document" else "video/mp4"))
+
+
+def _attachment(url: str, data: bytes, kind: str, name: str) -> Json:
+    shown_as = "file" if kind in ("document", "voice") else "picture" if image_type(data) else "video"
+    return {"url": url, "shownAs": shown_as, "name": name}
+
+
+def _file(file: File) -> Json:
+    return _attachment(f"/files/{file.id}", file.data, file.kind, file.name or file.kind)
+
+
+def _message(message: Message) -> Json:
+    return {
+        "id": message.id,
+        "fromBot": message.from_bot,
+        "text": message.text,
+        "entities": message.content.entities,
+        "media": [_file(message.media)] if message.media else [],
+        "rows": [[vars(button) for button in row] for row in message.rows],
+        "at": message.at,
+    }
+
+
+def _post(post: Post) -> Json:
+    return {
+        "id": str(post.id),
+        "name": post.author.name,
+        "handle": post.author.handle,
+        "text": post.text,
+        "isReply": post.parent is not None,
+        "media": [_attachment(f"/media/{m.id}", m.data, m.kind, m.alt_text or m.kind) for m in post.media],
+        "at": post.timestamp,
+    }
