@@ -1,0 +1,73 @@
+"""How much a cycle may read from X without breaking the month's budget."""
+
+from collections import Counter
+from decimal import Decimal
+
+from django.db.models import Count, Q, Sum
+
+from tenants import ledger
+from tenants.clients.x.client import MIN_PAGE
+from tenants.models import Problem, Tenant
+from tenants.outbox import clear_problems, report_problem
+
+WARN_AT = Decimal("0.8")
+# Set aside with each post read, since a post once fetched is always scored.
+SCORING_MARGIN = Decimal("0.0005")
+# In a day, one account may use this share of what is left, so it can never use up the month.
+DAILY_SHARE = Decimal("0.03")
+MIN_DAILY_POSTS = 10
+
+WARNING = "budget_warning"
+REACHED = "budget_reached"
+
+
+class Allowance:
+    """A number of posts, reserved before any is read. Pages are taken from it and the unused part given back."""
+
+    def __init__(self, tenant: Tenant, *, held_back: Decimal = Decimal(0)) -> None:
+        self._tenant = tenant
+        read_today = Count("id", filter=Q(day=ledger.today(), item="post_read"))
+        charges = ledger.this_month(tenant.chat_id)
+        by_author = charges.values_list("author_id").annotate(total=Sum("dollars"), posts=read_today)
+        self._read_today = Counter({author_id: posts for author_id, _, posts in by_author})
+        self._spent = sum((dollars for _, dollars, _ in by_author), Decimal(0))
+        self._price = ledger.x_price("post_read")
+        self.dollars = max(Decimal(0), tenant.monthly_limit - self._spent - held_back)
+        self._posts = self._reserved = int(self.dollars / (self._price + SCORING_MARGIN))
+
+    @property
+    def is_spent(self) -> bool:
+        return self._posts < MIN_PAGE
+
+    def is_paced(self, author_id: int) -> bool:
+        return self._left_today(author_id) < MIN_PAGE
+
+    def take(self, author_id: int, *, most: int, least: int) -> int:
+        """A page size between the two, or 0 if not even the smallest page can be paid for."""
+        size = min(max(most, least), self._posts, self._left_today(author_id))
+        if size < least:
+            return 0
+        self.give_back(author_id, -size)
+        return size
+
+    def give_back(self, author_id: int, unused: int) -> None:
+        self._posts += unused
+        self._read_today[author_id] -= unused
+
+    def tell_user(self) -> None:
+        """Once at 80%, once at the limit, and once when watching can go on."""
+        chat_id = self._tenant.chat_id
+        spent = self._spent + (self._reserved - self._posts) * self._price
+        reached, warned = self.is_spent, spent >= self._tenant.monthly_limit * WARN_AT
+        told = set(Problem.objects.for_chat(chat_id).values_list("reason", flat=True))
+        if reached and REACHED not in told:
+            report_problem(chat_id, REACHED, activity=REACHED)
+        elif not reached and REACHED in told:
+            clear_problems(chat_id, activity=REACHED)
+        if warned and not reached and WARNING not in told:
+            report_problem(chat_id, WARNING, activity=WARNING)
+        elif not warned and WARNING in told:
+            Problem.objects.for_chat(chat_id).filter(reason=WARNING).delete()
+
+    def _left_today(self, author_id: int) -> int:
+        return max(MIN_DAILY_POSTS, int(self.dollars * DAILY_SHARE / self._price)) - self._read_today[author_id]

@@ -1,0 +1,161 @@
+"""Gemini through google-genai. The SDK takes a second to import, so only a process that calls it loads it."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime, time, timedelta
+from functools import cache
+from typing import TYPE_CHECKING, Any, TypeVar
+from zoneinfo import ZoneInfo
+
+import httpx
+from pydantic import TypeAdapter, ValidationError
+
+from tenants.clients import http
+from tenants.clients.deadline import Deadline
+from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError, TryLater, quote_safely
+from tenants.clients.meter import Meter, Usage
+
+if TYPE_CHECKING:
+    from google.genai import errors, models, types
+
+T = TypeVar("T")
+
+MAX_OUTPUT_TOKENS = 4096
+QUOTA_ZONE = ZoneInfo("America/Los_Angeles")
+BAD_KEY = "Google does not accept this Gemini key. Make a new one at aistudio.google.com/apikey."
+
+
+@dataclass(frozen=True)
+class Attachment:
+    data: bytes
+    mime: str
+
+
+class GeminiClient:
+    def __init__(self, key: str, *, base_url: str, timeout: float, deadline: Deadline, meter: Meter) -> None:
+        # Given a blank key, the SDK would quietly use one from the environment.
+        if not re.fullmatch(r"[!-~]+", key):
+            raise NeedsUser(BAD_KEY, Reason.GEMINI_KEY)
+        self._key = key
+        self._base_url = base_url
+        self._timeout = timeout
+        self._deadline = deadline
+        self._meter = meter
+
+    def check(self, model: str) -> None:
+        """That the key is good and the model exists. Free, and no proof of quota."""
+        with self._models(model) as api:
+            api.get(model=model)
+
+    def ask(
+        self, model: str, instruction: str, *data: object, answer: type[T], attachments: Sequence[Attachment] = ()
+    ) -> T:
+        """Send each of `data` as JSON, apart from the instruction, and return an answer of the given type."""
+        response = self._generate(
+            model,
+            [json.dumps(part, ensure_ascii=False) for part in data],
+            attachments,
+            system_instruction=instruction,
+            response_mime_type="application/json",
+            response_schema=answer,
+            max_output_tokens=MAX_OUTPUT_TOKENS,
+            thinking_config={"thinking_level": "LOW"},
+        )
+        if usage := response.usage_metadata:
+            written = (usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0)
+            self._meter.add(Usage("gemini", model, tokens_in=usage.prompt_token_count or 0, tokens_out=written))
+        text = "".join(part.text or "" for part in _finished_parts(response) if not part.thought)
+        try:
+            return _adapter(answer).validate_json(text.replace("\\u0000", ""))  # type: ignore[arg-type]
+        except ValidationError:
+            raise Refused("Gemini's answer was not in the form asked for.") from None
+
+    def draw(self, model: str, description: str) -> Attachment:
+        response = self._generate(model, [description], (), response_modalities=["IMAGE"])
+        for part in _finished_parts(response):
+            if part.inline_data and part.inline_data.data:
+                return Attachment(part.inline_data.data, part.inline_data.mime_type or "image/png")
+        raise Refused("Gemini sent no picture.")
+
+    def _generate(
+        self, model: str, texts: list[str], attachments: Sequence[Attachment], **config: Any
+    ) -> "types.GenerateContentResponse":
+        from google.genai import types
+
+        parts = [types.Part(text=text) for text in texts]
+        parts += [types.Part.from_bytes(data=file.data, mime_type=file.mime) for file in attachments]
+        options = types.GenerateContentConfig(
+            automatic_continuation=False,
+            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+            **config,
+        )
+        with self._models(model) as api:
+            return api.generate_content(model=model, contents=types.Content(role="user", parts=parts), config=options)
+
+    @contextmanager
+    def _models(self, model: str) -> Iterator["models.Models"]:
+        from google import genai
+        from google.genai import errors, types
+
+        timeout = self._deadline.limit(self._timeout)
+        with http.connection("Gemini") as connection:
+            # Left to itself the SDK loads the CA certificates three times for every client.
+            options = types.HttpOptions(
+                base_url=self._base_url,
+                api_version="v1",
+                timeout=max(1, int(timeout * 1000)),
+                httpx_client=connection,
+                httpx_async_client=_unused_async_client(),
+                async_client_args={"ssl": http.tls_context()},
+            )
+            client = genai.Client(api_key=self._key, vertexai=False, enterprise=False, http_options=options)
+            try:
+                yield client.models
+            except errors.APIError as error:
+                raise _failure(error, model, self._key) from None
+            except json.JSONDecodeError:
+                raise TryLater("Gemini sent an answer that could not be read.") from None
+
+
+@cache
+def _unused_async_client() -> httpx.AsyncClient:
+    return httpx.AsyncClient(verify=http.tls_context())
+
+
+@cache
+def _adapter(answer: type) -> TypeAdapter[Any]:
+    return TypeAdapter(answer)
+
+
+def _finished_parts(response: "types.GenerateContentResponse") -> list["types.Part"]:
+    candidate = response.candidates[0] if response.candidates else None
+    if candidate and candidate.finish_reason == "MAX_TOKENS":
+        raise Refused("Gemini's answer was cut short.")
+    if not candidate or candidate.finish_reason != "STOP" or not candidate.content:
+        raise Refused("Gemini declined to answer.")
+    return candidate.content.parts or []
+
+
+def _failure(error: "errors.APIError", model: str, key: str) -> ServiceError:
+    said = str(error.details)
+    if error.code in (401, 403) or "API_KEY_INVALID" in said:
+        return NeedsUser(BAD_KEY, Reason.GEMINI_KEY)
+    if error.code == 404:
+        return NeedsUser(f"Gemini does not offer {model}. The operator has to choose another.", Reason.GEMINI_MODEL)
+    if error.code == 429 and ("PerDay" in said or "limit: 0" in said):
+        tomorrow = datetime.now(QUOTA_ZONE).date() + timedelta(days=1)
+        message = f"Today's Gemini quota for {model} is used up. Turning on billing at aistudio.google.com lifts it."
+        return TryLater(message, Reason.GEMINI_QUOTA, datetime.combine(tomorrow, time.min, QUOTA_ZONE))
+    if error.code == 429:
+        delay = re.search(r"retryDelay\W+(\d+)", said)
+        retry_at = datetime.now(UTC) + timedelta(seconds=int(delay[1]) if delay else 60)
+        return TryLater("Gemini's rate limit was reached.", Reason.RATE_LIMIT, retry_at)
+    if error.code >= 500 or error.code in (408, 499):
+        return TryLater(f"Gemini is having trouble (error {error.code}).")
+    refusal = f"Gemini refused: {quote_safely(error.message, key)}"
+    if error.code == 402 or error.status == "FAILED_PRECONDITION":
+        return NeedsUser(refusal, Reason.GEMINI_KEY)
+    return Refused(refusal)

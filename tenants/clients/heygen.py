@@ -1,0 +1,123 @@
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import IO, Any
+
+import httpx
+
+from tenants.clients import http
+from tenants.clients.deadline import Deadline
+from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError, TryLater, quote_safely
+
+MAX_VIDEO_BYTES = 512 * 2**20
+MAX_PAGES = 10
+# HeyGen allows itself two minutes to accept a render.
+CREATE_TIMEOUT_FACTOR = 6
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A look or a voice."""
+
+    id: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Render:
+    video_url: str | None
+    page_url: str
+    failure: str | None
+
+
+class HeyGenClient:
+    def __init__(self, key: str, *, base_url: str, timeout: float, deadline: Deadline) -> None:
+        self._key = key
+        self._base_url = base_url
+        self._timeout = timeout
+        self._deadline = deadline
+
+    def check(self) -> None:
+        self._request("GET", "/v3/users/me")
+
+    def looks(self) -> list[Choice]:
+        """The user's own first, and only those ready to render."""
+        return [
+            Choice(look["id"], look.get("name") or look["id"])
+            for ownership in ("private", "public")
+            for look in self._request("GET", "/v3/avatars/looks", params={"ownership": ownership, "limit": 50})["data"]
+            if look.get("status") in (None, "completed")
+            and "avatar_iv" in (look.get("supported_api_engines") or ["avatar_iv"])
+        ]
+
+    def voices(self) -> list[Choice]:
+        return [
+            Choice(voice["voice_id"], ", ".join(filter(None, (voice.get("name"), voice.get("language")))))
+            for kind in ("private", "public")
+            for voice in self._request("GET", "/v3/voices", params={"type": kind, "limit": 50})["data"]
+        ]
+
+    def create(self, *, script: str, look_id: str, voice_id: str, title: str, idempotency_key: str) -> str:
+        """Within 24 hours, the same key and arguments give the first render again, unbilled."""
+        body = {"type": "avatar", "avatar_id": look_id, "script": script, "title": title, "resolution": "720p"}
+        if voice_id:
+            body["voice_id"] = voice_id
+        created = self._request("POST", "/v3/videos", writes=True, json=body, idempotency_key=idempotency_key)
+        if not created["data"].get("video_id"):
+            raise OutcomeUnknown("HeyGen did not name the video.")
+        return str(created["data"]["video_id"])
+
+    def find(self, title: str) -> str | None:
+        query: dict[str, str] = {}
+        for _ in range(MAX_PAGES):
+            page = self._request("GET", "/v3/videos", params=query)
+            for video in page["data"]:
+                if video.get("title") == title:
+                    return str(video["id"])
+            if not page.get("has_more"):
+                break
+            query = {"token": page["next_token"]}
+        return None
+
+    def status(self, video_id: str) -> Render:
+        video = self._request("GET", f"/v3/videos/{video_id}")["data"]
+        failure = quote_safely(video.get("failure_message") or "HeyGen gave no reason.", self._key)
+        return Render(
+            video_url=video.get("video_url") if video.get("status") == "completed" else None,
+            page_url=video.get("video_page_url") or "",
+            failure=failure if video.get("status") == "failed" else None,
+        )
+
+    def download(self, url: str, into: IO[bytes]) -> None:
+        http.download(
+            "HeyGen", url, into, max_bytes=MAX_VIDEO_BYTES, timeout=lambda: self._deadline.limit(self._timeout)
+        )
+
+    def _request(
+        self, method: str, path: str, *, writes: bool = False, idempotency_key: str = "", **options: Any
+    ) -> dict[str, Any]:
+        headers = {"X-Api-Key": self._key} | ({"Idempotency-Key": idempotency_key} if idempotency_key else {})
+        timeout = self._deadline.limit(self._timeout * (CREATE_TIMEOUT_FACTOR if writes else 1))
+        url = self._base_url + path
+        response = http.send("HeyGen", method, url, timeout=timeout, writes=writes, headers=headers, **options)
+        body = http.json_body("HeyGen", response, writes=writes)
+        if not response.is_success:
+            raise self._failure(response, body)
+        if body.get("data") is None:
+            raise http.unanswered("HeyGen sent an answer that could not be read.", writes=writes)
+        return body
+
+    def _failure(self, response: httpx.Response, body: dict[str, Any]) -> ServiceError:
+        status = response.status_code
+        if status in (401, 403):
+            return NeedsUser("HeyGen does not accept this key. Make a new one in its API settings.", Reason.HEYGEN_KEY)
+        if status == 402:
+            return NeedsUser("The HeyGen API wallet is empty. Top it up at heygen.com.", Reason.HEYGEN_CREDITS)
+        if status == 409:
+            return OutcomeUnknown("HeyGen is still working on the first request.")
+        if status == 429:
+            wait = response.headers.get("retry-after", "")
+            retry_at = datetime.now(UTC) + timedelta(seconds=int(wait) if wait.isdigit() else 60)
+            return TryLater("HeyGen is busy.", Reason.RATE_LIMIT, retry_at)
+        error = body.get("error")
+        said = quote_safely(error.get("message") if isinstance(error, dict) else f"error {status}", self._key)
+        return Refused(f"HeyGen refused: {said}", Reason.NOT_FOUND if status == 404 else Reason.REFUSED)

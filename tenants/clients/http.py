@@ -1,0 +1,92 @@
+"""Connections shared by every client in a process, and the meaning of a failed exchange."""
+
+import os
+import ssl
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from functools import cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from typing import IO, Any
+
+import httpx
+
+from tenants.clients.errors import OutcomeUnknown, Refused, ServiceError, TryLater
+
+NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError, httpx.UnsupportedProtocol)
+
+# What a thread lets go of while it waits: see tenants.gate.
+while_waiting: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextVar("while_waiting", default=nullcontext)
+
+# One connection to a client. A single big pool rescans all its connections on every request.
+_idle: defaultdict[str, deque[httpx.Client]] = defaultdict(deque)
+os.register_at_fork(after_in_child=_idle.clear)
+
+
+def waiting() -> AbstractContextManager[None]:
+    return while_waiting.get()()
+
+
+@cache
+def tls_context() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def unanswered(message: str, *, writes: bool) -> ServiceError:
+    return OutcomeUnknown(message) if writes else TryLater(message)
+
+
+@contextmanager
+def connection(service: str, *, writes: bool = False) -> Iterator[httpx.Client]:
+    try:
+        client = _idle[service].pop()
+    except IndexError:
+        # Users share connections, so no cookie may be kept.
+        client = httpx.Client(verify=tls_context(), cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])))
+    # httpx errors can quote the address, which for Telegram holds the token: neither text nor cause is passed on.
+    try:
+        with waiting():
+            yield client
+    except NEVER_SENT:
+        raise TryLater(f"{service} could not be reached.") from None
+    except httpx.HTTPError:
+        raise unanswered(f"{service} did not answer.", writes=writes) from None
+    finally:
+        _idle[service].append(client)
+
+
+def send(
+    service: str, method: str, url: str, *, timeout: float, writes: bool = False, **options: Any
+) -> httpx.Response:
+    """Any answer below 500. `writes` marks a request that must not be blindly repeated."""
+    with connection(service, writes=writes) as client:
+        response = client.request(method, url, timeout=timeout, **options)
+    if response.status_code >= 500 or response.status_code == 408:
+        raise unanswered(f"{service} is having trouble (error {response.status_code}).", writes=writes)
+    return response
+
+
+def json_body(service: str, response: httpx.Response, *, writes: bool = False) -> dict[str, Any]:
+    try:
+        body = response.json() if response.content else {}
+    except ValueError:
+        body = None
+    if isinstance(body, dict):
+        return body
+    if response.is_success:
+        raise unanswered(f"{service} sent an answer that could not be read.", writes=writes)
+    return {}
+
+
+def download(service: str, url: str, into: IO[bytes], *, max_bytes: int, timeout: Callable[[], float]) -> None:
+    """Stream a file, sending no credentials. `timeout` is asked for each chunk, and may raise to stop."""
+    with connection(service) as client, client.stream("GET", url, timeout=timeout(), follow_redirects=True) as response:
+        if not response.is_success:
+            raise TryLater(f"{service} did not hand over the file (error {response.status_code}).")
+        for chunk in response.iter_bytes():
+            into.write(chunk)
+            if response.num_bytes_downloaded > max_bytes:
+                raise Refused(f"The file from {service} is over {max_bytes // 2**20} MB.")
+            timeout()
+    into.flush()

@@ -1,0 +1,31 @@
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+
+
+@dataclass(frozen=True)
+class Usage:
+    """One billed thing: `item` is an X price's name, or a Gemini model."""
+
+    service: str
+    item: str
+    object_key: str | None = None
+    author_id: int | None = None
+    tokens_in: int = 0
+    tokens_out: int = 0
+    day: date = field(default_factory=lambda: datetime.now(UTC).date())
+
+
+class Meter:
+    """Collects usage from any thread, for the job's own thread to write down."""
+
+    def __init__(self) -> None:
+        self._usage: deque[Usage] = deque()
+
+    def add(self, usage: Usage) -> None:
+        self._usage.append(usage)
+
+    def drain(self) -> Iterator[Usage]:
+        while self._usage:
+            yield self._usage.popleft()

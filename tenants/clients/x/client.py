@@ -1,0 +1,151 @@
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused
+from tenants.clients.x.failures import READ_ONLY, unavailable
+from tenants.clients.x.objects import Page, Post, User
+from tenants.clients.x.session import XSession, reading_answer
+from tenants.clients.x.uploads import Uploads
+
+MIN_PAGE = 5
+MIN_SEARCH_PAGE = 10
+MAX_PAGE = 100
+
+# Plain fields are free. Expanding authors or referenced posts would be billed per object.
+_FIELDS = {
+    "tweet.fields": "author_id,created_at,conversation_id,in_reply_to_user_id,referenced_tweets,"
+    "note_tweet,article,entities,attachments,public_metrics"
+}
+
+
+class XClient:
+    def __init__(self, session: XSession, *, app_owner_id: int | None = None) -> None:
+        self._session = session
+        self._app_owner_id = app_owner_id
+        self.uploads = Uploads(session)
+
+    def me(self) -> User:
+        """Whose token this is, provided that it can post."""
+        body, headers = self._session.request("GET", "/2/users/me", {"user.fields": "subscription_type"})
+        if headers.get("x-access-level") == "read":
+            raise NeedsUser(READ_ONLY, Reason.X_READ_ONLY)
+        with reading_answer():
+            return User.parse(body["data"])
+
+    def users(self, handles: Sequence[str]) -> list[User]:
+        """Those that exist, out of at most MAX_PAGE handles."""
+        query = {"usernames": ",".join(handles), "user.fields": "description"}
+        body, _ = self._session.request("GET", "/2/users/by", query)
+        with reading_answer():
+            users = [User.parse(data) for data in body.get("data", ())]
+        for user in users:
+            self._session.bill("user_read", f"user:{user.id}", user.id)
+        return users
+
+    def timeline(
+        self,
+        user_id: int,
+        *,
+        size: int,
+        since_id: int | None = None,
+        until_id: int | None = None,
+        start_time: datetime | None = None,
+        exclude: Sequence[str] = (),
+        token: str | None = None,
+    ) -> Page:
+        query = {
+            "max_results": size,
+            "since_id": since_id,
+            "until_id": until_id,
+            "start_time": start_time and start_time.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+            "exclude": ",".join(exclude) or None,
+            "pagination_token": token,
+        }
+        price = "own_post_read" if user_id == self._app_owner_id else "post_read"
+        return self._page(self._read(f"/2/users/{user_id}/tweets", query), price)
+
+    def conversation(self, conversation_id: int, *, author_id: int, size: int, token: str | None = None) -> Page:
+        """The author's own posts in a conversation, from the last 7 days."""
+        query = {
+            "query": f"conversation_id:{conversation_id} from:{author_id}",
+            "max_results": size,
+            "next_token": token,
+        }
+        return self._page(self._read("/2/tweets/search/recent", query))
+
+    def post(self, post_id: int) -> Post:
+        return self._one(self._read(f"/2/tweets/{post_id}", {}))
+
+    def posts(self, post_ids: Sequence[int]) -> list[Post]:
+        """Those that still exist, out of at most MAX_PAGE ids."""
+        body, _ = self._session.request("GET", "/2/tweets", {"ids": ",".join(map(str, post_ids)), **_FIELDS})
+        return self._page(body).posts
+
+    def picture_url(self, post_id: int) -> str | None:
+        query = {"expansions": "attachments.media_keys", "media.fields": "url,preview_image_url"}
+        body = self._read(f"/2/tweets/{post_id}", query)
+        self._one(body)
+        media = (body.get("includes", {}).get("media") or [{}])[0]
+        return media.get("url") or media.get("preview_image_url")
+
+    def create_post(
+        self,
+        text: str,
+        *,
+        has_link: bool,
+        reply_to: int | None = None,
+        quote: int | None = None,
+        media_ids: Sequence[str] = (),
+        made_with_ai: bool = False,
+    ) -> int:
+        fields = {
+            "text": text,
+            "reply": reply_to and {"in_reply_to_tweet_id": str(reply_to)},
+            "quote_tweet_id": quote and str(quote),
+            "media": media_ids and {"media_ids": list(media_ids)},
+            "made_with_ai": made_with_ai,
+        }
+        given = {name: value for name, value in fields.items() if value}
+        body, _ = self._session.request("POST", "/2/tweets", writes=True, json=given)
+        with reading_answer(writes=True):
+            post_id = int(body["data"]["id"])
+        self.bill_post(post_id, has_link=has_link)
+        return post_id
+
+    def bill_post(self, post_id: int, *, has_link: bool) -> None:
+        """Also for a post found on the timeline after its answer was lost. Counted once either way."""
+        self._session.bill("post_with_link" if has_link else "post", f"created:{post_id}")
+
+    def delete_post(self, post_id: int) -> None:
+        """Safe to repeat: a post that is already gone counts as deleted."""
+        try:
+            body, _ = self._session.request("DELETE", f"/2/tweets/{post_id}")
+        except Refused as error:
+            if error.reason != Reason.NOT_FOUND:
+                raise
+        else:
+            if "data" not in body and "not-found" not in str(body):
+                raise OutcomeUnknown("X did not confirm that the post is deleted.")
+            if "data" in body:
+                self._session.bill("delete")
+
+    def _read(self, path: str, query: dict[str, Any]) -> dict[str, Any]:
+        body, _ = self._session.request("GET", path, query | _FIELDS)
+        if body.get("errors") and not body.get("data"):
+            raise unavailable(str(body).lower())
+        with reading_answer():
+            if not body:
+                raise ValueError
+        return body
+
+    def _one(self, body: dict[str, Any]) -> Post:
+        with reading_answer():
+            return self._page({"data": [body["data"]]}).posts[0]
+
+    def _page(self, body: dict[str, Any], price: str = "post_read") -> Page:
+        with reading_answer():
+            posts = [Post.parse(data) for data in body.get("data") or ()]
+        for post in posts:
+            self._session.bill(price, f"post:{post.id}", post.author_id)
+        return Page(posts, body.get("meta", {}).get("next_token"))

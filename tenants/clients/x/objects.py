@@ -1,0 +1,110 @@
+"""X's users and posts, as the rest of the project wants them."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, Self
+from xml.sax.saxutils import unescape
+
+_ID_EPOCH_MS = 1288834974657
+
+
+def id_time(post_id: int) -> datetime:
+    return datetime.fromtimestamp(((post_id >> 22) + _ID_EPOCH_MS) / 1000, UTC)
+
+
+def last_id_before(moment: datetime) -> int:
+    return ((int(moment.timestamp() * 1000) - _ID_EPOCH_MS) << 22) - 1
+
+
+@dataclass(frozen=True)
+class User:
+    id: int
+    handle: str
+    name: str
+    bio: str
+    is_premium: bool
+
+    @classmethod
+    def parse(cls, data: dict[str, Any]) -> Self:
+        return cls(
+            id=int(data["id"]),
+            handle=data["username"],
+            name=_storable(data.get("name") or ""),
+            bio=_storable(data.get("description") or ""),
+            is_premium=data.get("subscription_type") in ("Basic", "Premium", "PremiumPlus"),
+        )
+
+
+@dataclass(frozen=True)
+class Post:
+    id: int
+    versions: tuple[int, ...]
+    author_id: int
+    conversation_id: int
+    parent_id: int | None
+    parent_author_id: int | None
+    is_repost: bool
+    text: str
+    links: tuple[str, ...]
+    media_ids: tuple[str, ...]
+    created_at: datetime
+    metrics: dict[str, int]
+
+    @property
+    def first_id(self) -> int:
+        return self.versions[0]
+
+    @property
+    def latest_id(self) -> int:
+        return self.versions[-1]
+
+    @property
+    def replies_to_someone_else(self) -> bool:
+        return self.parent_id is not None and self.parent_author_id != self.author_id
+
+    @classmethod
+    def parse(cls, data: dict[str, Any]) -> Self:
+        post_id = int(data["id"])
+        references = {ref["type"]: int(ref["id"]) for ref in _either(data, "referenced_{}s") or ()}
+        body = _either(data, "note_{}") or data
+        urls = [url for source in (body, data) for url in (source.get("entities") or {}).get("urls", ())]
+        created_at = data.get("created_at")
+        return cls(
+            id=post_id,
+            versions=tuple(map(int, _either(data, "edit_history_{}_ids") or [post_id])),
+            author_id=int(data["author_id"]),
+            conversation_id=int(data.get("conversation_id") or post_id),
+            parent_id=references.get("replied_to"),
+            parent_author_id=int(data.get("in_reply_to_user_id") or 0) or None,
+            is_repost="retweeted" in references,
+            text=_whole_text(body.get("text", ""), urls, data.get("article") or {}),
+            links=tuple(url.get("expanded_url") or url["url"] for url in urls if not url.get("media_key")),
+            media_ids=tuple(key.split("_")[-1] for key in (data.get("attachments") or {}).get("media_keys", ())),
+            created_at=datetime.fromisoformat(created_at) if created_at else id_time(post_id),
+            metrics=data.get("public_metrics") or {},
+        )
+
+
+@dataclass(frozen=True)
+class Page:
+    """Newest first. A short or empty page need not be the last."""
+
+    posts: list[Post]
+    next_token: str | None
+
+
+def _either(data: dict[str, Any], name: str) -> Any:
+    """X names these fields after tweets or after posts, depending on the day."""
+    return data.get(name.format("tweet")) or data.get(name.format("post"))
+
+
+def _whole_text(text: str, urls: list[dict[str, Any]], article: dict[str, Any]) -> str:
+    text = unescape(text)
+    for url in urls:
+        text = text.replace(url["url"], "" if url.get("media_key") else url.get("expanded_url") or url["url"])
+    pieces = (article.get("title"), article.get("plain_text"), text.strip())
+    return _storable("\n\n".join(filter(None, pieces)))
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "").encode(errors="replace").decode()

@@ -1,0 +1,59 @@
+"""Signed, metered requests to X on behalf of one user."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import httpx
+from oauthlib import oauth1
+
+from tenants.clients import http
+from tenants.clients.deadline import Deadline
+from tenants.clients.meter import Meter, Usage
+from tenants.clients.x.failures import failure
+
+
+@dataclass(frozen=True, repr=False)
+class XKeys:
+    api_key: str
+    api_secret: str
+    access_token: str
+    access_secret: str
+
+
+class XSession:
+    def __init__(self, keys: XKeys, *, base_url: str, timeout: float, deadline: Deadline, meter: Meter) -> None:
+        self._secrets = (keys.api_key, keys.api_secret, keys.access_token, keys.access_secret)
+        self._signer = oauth1.Client(*self._secrets)
+        self._base_url = base_url
+        self._timeout = timeout
+        self._meter = meter
+        self.deadline = deadline
+
+    def request(
+        self, method: str, path: str, query: dict[str, Any] | None = None, *, writes: bool = False, **content: Any
+    ) -> tuple[dict[str, Any], httpx.Headers]:
+        given = {name: value for name, value in (query or {}).items() if value is not None}
+        url = self._base_url + path + (f"?{urlencode(given, quote_via=quote)}" if given else "")
+        # JSON and multipart bodies are not part of an OAuth 1.0a signature.
+        _, headers, _ = self._signer.sign(url, method)
+        # Cutting a write short would turn a sure outcome into an unknown one.
+        timeout = self._timeout if writes else self.deadline.limit(self._timeout)
+        response = http.send("X", method, url, timeout=timeout, writes=writes, headers=headers, **content)
+        body = http.json_body("X", response, writes=writes)
+        if not response.is_success:
+            raise failure(response, body, *self._secrets)
+        return body, response.headers
+
+    def bill(self, item: str, object_key: str | None = None, author_id: int | None = None) -> None:
+        self._meter.add(Usage("x", item, object_key, author_id))
+
+
+@contextmanager
+def reading_answer(*, writes: bool = False) -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, TypeError, ValueError):
+        raise http.unanswered("X sent an answer that could not be read.", writes=writes) from None

@@ -1,0 +1,62 @@
+"""Saving a user's keys. Each is checked with its service first, and either all are saved or none."""
+
+import re
+
+from django.conf import settings
+from django.db import transaction
+
+from tenants.clients.x.signin import SignIn, Token
+from tenants.context import GEMINI_KEY, HEYGEN_KEY, X_KEYS, X_TOKEN_KEYS, Context
+from tenants.encryption import seal
+from tenants.errors import InvalidInput
+from tenants.models import Credential, Problem, Tenant
+
+CHECK_SECONDS = 90
+
+
+def save_keys(chat_id: int, keys: dict[str, str], *, on_operator_app: bool = False) -> None:
+    """Adds the user if they are new."""
+    for name, value in keys.items():
+        if not re.fullmatch(r"[!-~]{1,500}", value):
+            raise InvalidInput(f"{name} has spaces or unusual characters in it. Copy it again.")
+    x_names = X_TOKEN_KEYS if on_operator_app else X_KEYS
+    missing = [name for name in x_names if name not in keys]
+    if 0 < len(missing) < len(x_names):
+        raise InvalidInput(f"X needs all four of its keys together. Missing: {', '.join(missing)}.")
+
+    sealed = {name: seal(value, chat_id=chat_id, name=name) for name, value in keys.items()}
+    trial = Context(Tenant(chat_id=chat_id, on_operator_app=on_operator_app), sealed, seconds=CHECK_SECONDS)
+    me = None if missing else trial.x.me()
+    if GEMINI_KEY in keys:
+        trial.gemini.check(settings.GEMINI_SCORING_MODEL)
+    if HEYGEN_KEY in keys:
+        trial.heygen.check()
+
+    with transaction.atomic():
+        tenant, _ = Tenant.objects.get_or_create(chat_id=chat_id)
+        credentials = Credential.objects.for_chat(chat_id)
+        if me:
+            credentials.filter(name__in=X_KEYS).delete()
+            tenant.change(x_user_id=me.id, x_handle=me.handle, x_premium=me.is_premium, on_operator_app=on_operator_app)
+        for name, value in sealed.items():
+            credentials.update_or_create(name=name, defaults={"sealed": value})
+            service = name.split("_")[0].lower()
+            Problem.objects.for_chat(chat_id).filter(reason__startswith=f"{service}_").delete()
+
+
+def saved_key_names(chat_id: int) -> set[str]:
+    return set(Credential.objects.for_chat(chat_id).values_list("name", flat=True))
+
+
+def can_sign_in() -> bool:
+    return bool(settings.X_APP_KEY and settings.X_APP_SECRET)
+
+
+def sign_in() -> SignIn:
+    if not can_sign_in():
+        raise InvalidInput("This bot has no X app of its own. Connect X with your own keys.")
+    return SignIn(settings.X_APP_KEY, settings.X_APP_SECRET, settings.X_API_URL, settings.HTTP_TIMEOUT_SECONDS)
+
+
+def finish_sign_in(chat_id: int, request: Token, pin: str) -> None:
+    save_keys(chat_id, dict(zip(X_TOKEN_KEYS, sign_in().finish(request, pin), strict=True)), on_operator_app=True)

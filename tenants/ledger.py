@@ -1,0 +1,67 @@
+"""What each user has spent, estimated from the price table in settings."""
+
+import calendar
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+
+from django.conf import settings
+from django.db.models import QuerySet, Sum
+from django.utils import timezone
+
+from tenants.clients.meter import Usage
+from tenants.models import Charge
+
+
+def x_price(item: str) -> Decimal:
+    return settings.PRICES["x"][item]
+
+
+def record(chat_id: int, usage: Sequence[Usage]) -> None:
+    if not usage:
+        return
+    charges = [
+        Charge(
+            day=used.day,
+            service=used.service,
+            item=used.item,
+            object_key=used.object_key,
+            author_id=used.author_id,
+            tokens=used.tokens_in + used.tokens_out,
+            dollars=x_price(used.item) if used.service == "x" else _gemini_cost(used),
+        )
+        for used in usage
+    ]
+    # The conflicts are objects that X has already billed today.
+    Charge.objects.for_chat(chat_id).bulk_create(charges, ignore_conflicts=True)
+
+
+def today() -> date:
+    return timezone.now().date()
+
+
+def this_month(chat_id: int) -> QuerySet[Charge]:
+    return Charge.objects.for_chat(chat_id).filter(day__gte=today().replace(day=1))
+
+
+def total(charges: QuerySet[Charge]) -> Decimal:
+    return charges.aggregate(total=Sum("dollars", default=Decimal(0)))["total"]
+
+
+def totals_by(charges: QuerySet[Charge], field: str) -> dict[object, Decimal]:
+    return dict(charges.values_list(field).annotate(total=Sum("dollars")))
+
+
+def projection(spent: Decimal, *, since: date) -> Decimal:
+    """The month's total if the rest of it costs as much a day as it has so far."""
+    day = today()
+    days_so_far = (day - max(since, day.replace(day=1))).days + 1
+    days_left = calendar.monthrange(day.year, day.month)[1] - day.day
+    return spent + spent / max(days_so_far, 1) * days_left
+
+
+def _gemini_cost(used: Usage) -> Decimal:
+    table = settings.PRICES["gemini"]
+    rates = [rate for rate in table.get(used.item, ()) if rate[0] <= used.day]
+    _, price_in, price_out = max(rates) if rates else max((r for m in table.values() for r in m), key=lambda r: r[2])
+    return (used.tokens_in * price_in + used.tokens_out * price_out) / 1_000_000

@@ -1,0 +1,22 @@
+from django.db import models
+
+from tenants.scoping import TenantOwned
+
+
+class Charge(TenantOwned):
+    """What one call or object is estimated to have cost."""
+
+    day = models.DateField(help_text="In UTC, as X counts days.")
+    service = models.CharField(max_length=8, choices=[("x", "X"), ("gemini", "Gemini")])
+    item = models.CharField(max_length=100)
+    object_key = models.CharField(max_length=32, null=True, blank=True)  # noqa: DJ001 - nulls never conflict
+    author_id = models.BigIntegerField(null=True, blank=True, help_text="The X account that was read.")
+    tokens = models.PositiveIntegerField(default=0)
+    dollars = models.DecimalField(max_digits=14, decimal_places=8)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["chat", "day", "object_key"], name="x_bills_once_a_day")]
+        indexes = [models.Index(fields=["day"], name="charge_day")]
+
+    def __str__(self) -> str:
+        return f"{self.item} on {self.day}"

@@ -1,0 +1,51 @@
+from django.db import models
+from django.utils import timezone
+
+from tenants.scoping import TenantOwned
+
+
+class Notice(TenantOwned):
+    """Something to tell the user. It is put into words when it is sent."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        SENT = "sent"
+        FAILED = "failed"
+
+    kind = models.CharField(max_length=50)
+    data = models.JSONField(default=dict, blank=True)
+    is_answer = models.BooleanField(default=False, help_text="The user is waiting for it, so it goes first.")
+    replaces = models.BigIntegerField(null=True, blank=True, help_text="The message to edit in place.")
+    status = models.CharField(max_length=8, choices=Status, default=Status.PENDING)
+    created_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(default=timezone.now, help_text="Moved ahead by a claim or a retry.")
+    tries = models.PositiveIntegerField(default=0)
+    progress = models.JSONField(default=list, blank=True, help_text="The pieces of a long notice already sent.")
+    message_id = models.BigIntegerField(null=True, blank=True)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["chat", "is_answer", "id"], condition=models.Q(status="pending"), name="notice_pending"
+            ),
+            models.Index(fields=["created_at"], name="notice_created"),
+        ]
+
+    def __str__(self) -> str:
+        return self.kind
+
+
+class Problem(TenantOwned):
+    """A lasting problem that the user has been told about."""
+
+    reason = models.CharField(max_length=32)
+    activity = models.CharField(max_length=32, help_text="What ran into it. Only that can show it has cleared.")
+    message = models.TextField(blank=True)
+    since = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["chat", "reason", "activity"], name="one_row_a_problem")]
+
+    def __str__(self) -> str:
+        return self.reason

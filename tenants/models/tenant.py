@@ -1,0 +1,124 @@
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone as clock
+
+from tenants.scoping import TenantOwned
+
+MAX_PAGE_SIZE = 10
+
+
+def default_budget() -> Decimal:
+    return settings.DEFAULT_MONTHLY_BUDGET
+
+
+class TenantQuerySet(models.QuerySet["Tenant"]):
+    def working(self) -> "TenantQuerySet":
+        return self.filter(is_active=True, paused_at=None, blocked_at=None)
+
+
+class Tenant(models.Model):
+    """One Telegram user, known by the id of their private chat with the bot."""
+
+    chat_id = models.BigIntegerField(primary_key=True)
+    name = models.CharField(max_length=130, blank=True)
+    timezone = models.CharField(max_length=64, default="UTC")
+    joined_at = models.DateTimeField(default=clock.now)
+    setup_left = models.JSONField(default=list, blank=True, help_text="Onboarding steps not yet done or skipped.")
+
+    is_active = models.BooleanField(default=True, help_text="Turned off by the operator.")
+    paused_at = models.DateTimeField(null=True, blank=True, help_text="Paused by the user.")
+    blocked_at = models.DateTimeField(null=True, blank=True, help_text="The user blocked the bot.")
+    last_cycle_at = models.DateTimeField(null=True, blank=True)
+
+    x_user_id = models.BigIntegerField("X user id", null=True, blank=True)
+    x_handle = models.CharField("X handle", max_length=50, blank=True)
+    x_premium = models.BooleanField("X Premium", default=False)
+    on_operator_app = models.BooleanField(default=False, help_text="Signed in on the operator's X app.")
+
+    budget = models.DecimalField(
+        max_digits=8, decimal_places=2, default=default_budget, validators=[MinValueValidator(0)]
+    )
+    budget_cap = models.DecimalField(
+        max_digits=8,
+        decimal_places=2,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text="The most this user may spend in a month on the operator's X app. Blank: the default cap.",
+    )
+
+    interests = models.TextField(blank=True, max_length=1000)
+    page_size = models.PositiveSmallIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(MAX_PAGE_SIZE)]
+    )
+    quiet_from = models.TimeField(null=True, blank=True)
+    quiet_until = models.TimeField(null=True, blank=True)
+    digest_times = models.JSONField(default=list, blank=True, help_text="Local times as HH:MM. Empty: every cycle.")
+    slots = models.JSONField(default=list, blank=True, help_text="Weekly posting times as [weekday, hour, minute].")
+    native_quotes = models.BooleanField(default=False, help_text="Only X's Enterprise plan allows them.")
+    wants_summary = models.BooleanField(default=True)
+    summary_due_at = models.DateTimeField(null=True, blank=True)
+
+    objects = TenantQuerySet.as_manager()
+
+    class Meta:
+        verbose_name = "user"
+        indexes = [
+            models.Index(
+                fields=["summary_due_at"], condition=models.Q(summary_due_at__isnull=False), name="tenant_summary_due"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        label = f"@{self.x_handle}" if self.x_handle else self.name
+        return f"{label} ({self.chat_id})" if label else str(self.chat_id)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def is_working(self) -> bool:
+        return self.is_active and not self.paused_at and not self.blocked_at
+
+    @property
+    def monthly_limit(self) -> Decimal:
+        if not self.on_operator_app:
+            return self.budget
+        return min(self.budget, settings.OPERATOR_APP_BUDGET_CAP if self.budget_cap is None else self.budget_cap)
+
+    @property
+    def digest_page_size(self) -> int:
+        return max(1, min(self.page_size or settings.DIGEST_PAGE_SIZE, MAX_PAGE_SIZE))
+
+    def change(self, **fields: object) -> None:
+        """Write only these fields: the bot, the cycle and the admin all hold copies of this row."""
+        for name, value in fields.items():
+            setattr(self, name, value)
+        Tenant.objects.filter(pk=self.pk).update(**fields)
+
+
+class Credential(TenantOwned):
+    name = models.CharField(max_length=32)
+    sealed = models.TextField(editable=False)
+    saved_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["chat", "name"], name="one_credential_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Invite(models.Model):
+    code = models.CharField(max_length=64, unique=True, editable=False)
+    note = models.CharField(max_length=200, blank=True, help_text="Who it is for.")
+    created_at = models.DateTimeField(default=clock.now, editable=False)
+    used_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    def __str__(self) -> str:
+        return self.note or f"Invite {self.pk}"

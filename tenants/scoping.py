@@ -1,0 +1,55 @@
+"""Rows that belong to one chat can be read only by naming that chat."""
+
+from collections.abc import Iterable
+from typing import Any, ClassVar, NoReturn, Self, TypeVar
+
+from django.db import models
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+class ScopeError(Exception):
+    pass
+
+
+class ChatQuerySet(models.QuerySet[Row]):
+    """One chat's rows. Rows created through it belong to that chat."""
+
+    chat_id: int
+
+    def _clone(self) -> Self:
+        clone = super()._clone()  # type: ignore[misc]
+        clone.chat_id = self.chat_id
+        return clone
+
+    def create(self, **fields: Any) -> Row:
+        return super().create(chat_id=self.chat_id, **fields)
+
+    def bulk_create(self, objs: Iterable[Row], *args: Any, **options: Any) -> list[Row]:
+        rows = list(objs)
+        for row in rows:
+            row.chat_id = self.chat_id  # type: ignore[attr-defined]
+        return super().bulk_create(rows, *args, **options)
+
+
+class ScopedManager(models.Manager[Row]):
+    def get_queryset(self) -> NoReturn:
+        raise ScopeError(f"{self.model.__name__}.objects answers only through .for_chat(chat_id).")
+
+    def for_chat(self, chat_id: int) -> ChatQuerySet[Row]:
+        if type(chat_id) is not int:
+            raise ScopeError(f"A chat id is an integer, not {type(chat_id).__name__}.")
+        rows: ChatQuerySet[Row] = ChatQuerySet(self.model)
+        rows.chat_id = chat_id
+        return rows.filter(chat_id=chat_id)
+
+
+class TenantOwned(models.Model):
+    chat = models.ForeignKey("tenants.Tenant", on_delete=models.CASCADE, related_name="+")
+
+    # First, so that it is Django's default manager: the admin, dumpdata and related rows need one that answers.
+    unscoped: ClassVar[models.Manager[Self]] = models.Manager()
+    objects: ClassVar[ScopedManager[Self]] = ScopedManager()
+
+    class Meta:
+        abstract = True

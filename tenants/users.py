@@ -1,0 +1,88 @@
+"""Finding users, letting them in, and their own settings."""
+
+import re
+import secrets
+from datetime import time
+from decimal import Decimal
+
+from django.utils import timezone
+
+from tenants.errors import InvalidInput
+from tenants.models import Invite, Tenant
+from tenants.models.tenant import MAX_PAGE_SIZE
+
+MAX_INTERESTS = 1000
+MAX_BUDGET = 100_000
+
+
+class UnknownUser(InvalidInput):
+    pass
+
+
+def parse_chat_id(value: object) -> int:
+    if type(value) not in (int, str) or not re.fullmatch(r"-?[0-9]{1,18}", str(value).strip()):
+        raise InvalidInput("A chat id is a whole number, such as 123456789.")
+    return int(str(value))
+
+
+def find_user(chat_id: int) -> Tenant:
+    try:
+        return Tenant.objects.get(chat_id=chat_id)
+    except Tenant.DoesNotExist:
+        raise UnknownUser(f"There is no user with chat id {chat_id}.") from None
+
+
+def find_active_user(chat_id: int) -> Tenant:
+    tenant = find_user(chat_id)
+    if not tenant.is_active:
+        raise UnknownUser(f"The user with chat id {chat_id} is disabled.")
+    return tenant
+
+
+def create_invite(note: str = "") -> Invite:
+    return Invite.objects.create(code=secrets.token_urlsafe(16), note=note)
+
+
+def use_invite(code: str) -> bool:
+    return bool(Invite.objects.filter(code=code, used_at=None).update(used_at=timezone.now()))
+
+
+def pause(tenant: Tenant) -> None:
+    tenant.change(paused_at=tenant.paused_at or timezone.now())
+
+
+def set_budget(tenant: Tenant, text: str) -> None:
+    amount = re.fullmatch(r"\$?\s*([0-9]{1,6}(?:[.,][0-9]{1,2})?)\s*(?:\$|usd|dollars?)?", text.strip(), re.I)
+    budget = Decimal(amount[1].replace(",", ".")) if amount else None
+    if budget is None or budget > MAX_BUDGET:
+        raise InvalidInput(f"A budget is a number of dollars up to {MAX_BUDGET}, such as 50.")
+    tenant.change(budget=budget)
+
+
+def set_interests(tenant: Tenant, text: str) -> None:
+    tenant.change(interests=within(text, MAX_INTERESTS))
+
+
+def set_page_size(tenant: Tenant, text: str) -> None:
+    tenant.change(page_size=number_between(text, 1, MAX_PAGE_SIZE, what="A page size"))
+
+
+def set_quiet_hours(tenant: Tenant, hours: tuple[time, time] | None) -> None:
+    start, end = hours or (None, None)
+    tenant.change(quiet_from=start, quiet_until=end)
+
+
+def set_digest_times(tenant: Tenant, times: list[time]) -> None:
+    tenant.change(digest_times=sorted({moment.strftime("%H:%M") for moment in times}))
+
+
+def within(text: str, limit: int) -> str:
+    if len(text.strip()) > limit:
+        raise InvalidInput(f"That is {len(text.strip())} characters; the limit is {limit}.")
+    return text.strip()
+
+
+def number_between(value: int | str, low: int, high: int, *, what: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,9}", str(value).strip()) or not low <= int(value) <= high:
+        raise InvalidInput(f"{what} is a whole number from {low} to {high}.")
+    return int(value)
