@@ -1,0 +1,68 @@
+"""What became of a post. Answered from stored rows alone, so asking is free."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from tenants import budget
+from tenants.clients.x.objects import id_time
+from tenants.models import Problem, Tenant
+from twitter.handles import PostLink
+from twitter.models import Tweet, TwitterAccount
+from twitter.watching import accounts_of
+
+NEAR_MISS_POINTS = 2
+NEAR_MISS_WINDOW = timedelta(days=3)
+
+
+@dataclass(frozen=True)
+class Fate:
+    """`name` is a stored item's status, or one of the reasons in `_why_not_stored`."""
+
+    name: str
+    account: TwitterAccount | None = None
+    item: Tweet | None = None
+
+
+def find_tweet(chat_id: int, post_id: int) -> Tweet | None:
+    return Tweet.objects.for_chat(chat_id).filter(Q(first_id=post_id) | Q(x_id=post_id)).first()
+
+
+def explain(tenant: Tenant, link: PostLink) -> Fate:
+    if tweet := find_tweet(tenant.chat_id, link.id):
+        item = tweet.head or tweet
+        return Fate(item.status, item.account, item)
+    account = accounts_of(tenant.chat_id).filter(handle__iexact=link.handle or "").first()
+    if account is None:
+        return Fate("not_watched" if link.handle else "no_author")
+    return Fate(_why_not_stored(tenant, account, link.id), account)
+
+
+def near_misses(chat_id: int) -> QuerySet[Tweet]:
+    return (
+        Tweet.objects.for_chat(chat_id)
+        .filter(status=Tweet.Status.LOW, scored_at__gte=timezone.now() - NEAR_MISS_WINDOW)
+        .filter(score__gte=F("account__threshold") - NEAR_MISS_POINTS)
+        .select_related("account")
+        .order_by("-score", "-first_id")
+    )
+
+
+def _why_not_stored(tenant: Tenant, account: TwitterAccount, post_id: int) -> str:
+    posted_at = id_time(post_id)
+    if posted_at < account.watch_from:
+        return "before_watching"
+    is_in_gap = (account.gap_after_id or 0) < post_id < (account.gap_before_id or 0)
+    was_passed = post_id <= (account.since_id or 0)
+    was_polled = account.last_polled_at and posted_at < account.last_polled_at and not account.last_error
+    if (was_passed or was_polled) and not is_in_gap:
+        return "left_out"
+    if account.is_paused or not tenant.is_working:
+        return "paused"
+    if Problem.objects.for_chat(tenant.chat_id).filter(reason=budget.REACHED).exists():
+        return "over_budget"
+    if budget.Allowance(tenant).is_paced(account.x_id):
+        return "paced"
+    return "unreadable" if account.last_error else "not_yet"

@@ -1,0 +1,84 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone
+
+from tenants.scoping import TenantOwned
+
+DEFAULT_THRESHOLD = 6
+
+
+class TwitterAccount(TenantOwned):
+    """An X account that one user watches."""
+
+    x_id = models.BigIntegerField("X id")
+    handle = models.CharField(max_length=50)
+    name = models.CharField(max_length=200, blank=True)
+    bio = models.TextField(blank=True)
+
+    is_paused = models.BooleanField(default=False)
+    is_removed = models.BooleanField(default=False, help_text="Kept so that its posts are never announced again.")
+    threshold = models.PositiveSmallIntegerField(
+        default=DEFAULT_THRESHOLD, validators=[MinValueValidator(1), MaxValueValidator(10)]
+    )
+    auto_approve = models.BooleanField(default=False)
+    tone = models.CharField(max_length=200, blank=True)
+    language = models.CharField(max_length=200, blank=True)
+    hashtags = models.CharField(max_length=200, blank=True)
+    use_picture = models.BooleanField(default=False, help_text="Show the model the post's picture when drafting.")
+
+    watch_from = models.DateTimeField(default=timezone.now)
+    since_id = models.BigIntegerField(null=True, blank=True, help_text="The newest post read.")
+    gap_after_id = models.BigIntegerField(null=True, blank=True, help_text="Posts between the two gap ids are unread.")
+    gap_before_id = models.BigIntegerField(null=True, blank=True)
+    gap_posts_read = models.PositiveIntegerField(default=0, help_text="How many were read above the gap.")
+    posts_since_overview = models.PositiveIntegerField(default=0)
+
+    last_polled_at = models.DateTimeField(null=True, blank=True)
+    next_poll_at = models.DateTimeField(null=True, blank=True, help_text="When X's rate limit resets.")
+    last_error = models.TextField(blank=True)
+    trouble = models.CharField(max_length=16, blank=True, help_text="Suspended, protected or not found.")
+
+    class Meta:
+        verbose_name = "watched account"
+        constraints = [
+            models.UniqueConstraint(fields=["chat", "x_id"], name="watch_an_account_once"),
+            models.CheckConstraint(condition=models.Q(threshold__range=(1, 10)), name="threshold_is_a_score"),
+            models.CheckConstraint(
+                condition=models.Q(is_paused=True) | models.Q(is_removed=False), name="removed_account_is_paused"
+            ),
+        ]
+        indexes = [models.Index(fields=["chat"], condition=models.Q(is_paused=False), name="account_watched")]
+
+    def __str__(self) -> str:
+        return f"@{self.handle}"
+
+    @property
+    def url(self) -> str:
+        return f"https://x.com/{self.handle}"
+
+    @property
+    def has_gap(self) -> bool:
+        return self.gap_before_id is not None
+
+    @property
+    def description(self) -> dict[str, str]:
+        """What the model is told about this author."""
+        overview: AccountOverview | None = getattr(self, "overview", None)
+        written = {field: getattr(overview, field) for field in AccountOverview.FIELDS} if overview else {}
+        return {"bio": self.bio, **written}
+
+
+class AccountOverview(TenantOwned):
+    FIELDS = ("persona", "topics", "style", "recent_themes")
+    MAX_LENGTH = 300
+
+    account = models.OneToOneField(TwitterAccount, on_delete=models.CASCADE, related_name="overview")
+    persona = models.CharField(max_length=MAX_LENGTH, blank=True)
+    topics = models.CharField(max_length=MAX_LENGTH, blank=True)
+    style = models.CharField(max_length=MAX_LENGTH, blank=True)
+    recent_themes = models.CharField(max_length=MAX_LENGTH, blank=True)
+    edited_fields = models.JSONField(default=list, blank=True, help_text="A refresh leaves these as they are.")
+    refreshed_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.persona or "Overview"

@@ -1,0 +1,133 @@
+"""Reading every watched account, several at a time. The pool's threads do HTTP only; the job's thread writes."""
+
+from collections import deque
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import nullcontext
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from tenants.budget import Allowance
+from tenants.clients.errors import NeedsUser, Reason, ServiceError, TryLater
+from tenants.clients.http import waiting
+from tenants.clients.x.client import MAX_PAGE, MIN_PAGE
+from tenants.clients.x.objects import Page
+from tenants.context import Context
+from tenants.leases import Held
+from tenants.outbox import clear_problems, notify, report_if_lasting
+from twitter.cursor import Cursor
+from twitter.models import TwitterAccount
+
+ACCOUNT_TROUBLES = (Reason.SUSPENDED, Reason.PROTECTED, Reason.NOT_FOUND)
+
+
+def poll(context: Context, lease: Held, allowance: Allowance) -> int:
+    """Returns the number of new posts. If any account failed, raises that after reading the others."""
+    now = timezone.now()
+    accounts = (
+        TwitterAccount.objects.for_chat(context.chat_id)
+        .filter(is_paused=False)
+        .order_by(F("last_polled_at").asc(nulls_first=True), "pk")
+    )
+    due = [account for account in accounts if not account.next_poll_at or account.next_poll_at <= now]
+    if not due:
+        return 0
+    run = _Poll(context, lease, allowance, due)
+    try:
+        run.read_all()
+    except ServiceError as error:
+        run.error = error
+    finally:
+        context.record_spend()
+    run.record_outcome()
+    if run.error:
+        raise run.error
+    return run.new_posts
+
+
+class _Poll:
+    def __init__(self, context: Context, lease: Held, allowance: Allowance, accounts: list[TwitterAccount]) -> None:
+        self._context = context
+        self._lease = lease
+        self._allowance = allowance
+        self._rows = TwitterAccount.objects.for_chat(context.chat_id)
+        self._queue = deque(Cursor(account) for account in accounts)
+        self._in_flight: dict[Future[Page], tuple[Cursor, int]] = {}
+        self._up_to_date: list[TwitterAccount] = []
+        self._is_stopped = False
+        self.new_posts = 0
+        self.error: ServiceError | None = None
+
+    def read_all(self) -> None:
+        with ThreadPoolExecutor(settings.POLL_THREADS) as pool:
+            self._request_pages(pool)
+            while self._in_flight:
+                with waiting():
+                    answered, _ = wait(self._in_flight, return_when=FIRST_COMPLETED)
+                for future in answered:
+                    self._receive(future)
+                self._request_pages(pool)
+
+    def record_outcome(self) -> None:
+        chat_id = self._context.chat_id
+        with transaction.atomic():
+            self._rows.filter(pk__in=[account.pk for account in self._up_to_date]).update(
+                last_polled_at=timezone.now(), next_poll_at=None, last_error="", trouble=""
+            )
+            for account in self._up_to_date:
+                if account.trouble:
+                    notify(chat_id, "account_back", account_id=account.pk)
+        if isinstance(self.error, NeedsUser):
+            report_if_lasting(chat_id, self.error, activity="polling")
+        elif self._up_to_date:
+            clear_problems(chat_id, activity="polling")
+        self._allowance.tell_user()
+
+    def _request_pages(self, pool: ThreadPoolExecutor) -> None:
+        exclude = ("replies", "retweets") if settings.X_EXCLUDE_KEEPS_SELF_REPLIES else ("retweets",)
+        while self._queue and len(self._in_flight) < settings.POLL_THREADS:
+            if self._is_stopped or self._allowance.is_spent:
+                return
+            cursor = self._queue.popleft()
+            x_id = cursor.account.x_id
+            # No size means that the account has had its share for today; its cursor waits for tomorrow.
+            if size := self._allowance.take(x_id, most=min(MAX_PAGE, cursor.wanted), least=MIN_PAGE):
+                page = pool.submit(self._context.x.timeline, x_id, size=size, exclude=exclude, **cursor.next_request())
+                self._in_flight[page] = cursor, size
+
+    def _receive(self, future: Future[Page]) -> None:
+        cursor, size = self._in_flight.pop(future)
+        try:
+            page = future.result()
+        except ServiceError as error:
+            self._allowance.give_back(cursor.account.x_id, size)
+            self._failed(cursor.account, error)
+            return
+        self._allowance.give_back(cursor.account.x_id, size - len(page.posts))
+        with self._lease.guarding() if cursor.is_moved_by(page) else nullcontext():
+            self.new_posts += cursor.advance(page)
+        if cursor.is_finished:
+            self._up_to_date.append(cursor.account)
+        else:
+            self._queue.append(cursor)
+
+    def _failed(self, account: TwitterAccount, error: ServiceError) -> None:
+        row = self._rows.filter(pk=account.pk)
+        if error.reason in ACCOUNT_TROUBLES:
+            with transaction.atomic():
+                row.update(last_polled_at=timezone.now(), last_error=str(error), trouble=error.reason)
+                if account.trouble != error.reason:
+                    notify(account.chat_id, "account_trouble", account_id=account.pk)
+            return
+        if not isinstance(self.error, NeedsUser):
+            self.error = error
+        if isinstance(error, NeedsUser) or error.reason in (Reason.RATE_LIMIT, Reason.OUT_OF_TIME):
+            # Not this account's doing: it keeps its place at the front, and the others would fare no better.
+            self._is_stopped = True
+            row.update(last_error=str(error))
+            if isinstance(error, TryLater) and error.retry_at:
+                self._rows.update(next_poll_at=error.retry_at)
+        else:
+            row.update(last_polled_at=timezone.now(), last_error=str(error))

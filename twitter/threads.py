@@ -1,0 +1,146 @@
+"""Joining an author's chain of self-replies into one item."""
+
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db.models import Q
+from django.utils import timezone
+
+from tenants.budget import Allowance
+from tenants.clients.errors import Refused, ServiceError
+from tenants.clients.x.client import MAX_PAGE, MIN_SEARCH_PAGE
+from tenants.clients.x.objects import Post
+from tenants.context import Context
+from tenants.leases import Held
+from twitter.digests import refresh_digest_of
+from twitter.models import Tweet, TwitterAccount
+from twitter.storing import store_posts
+
+Status = Tweet.Status
+
+# After this long, a thread is scored with the parts that are here.
+GIVE_UP_AFTER = timedelta(hours=24)
+
+
+def settle_threads(context: Context, lease: Held, allowance: Allowance) -> int:
+    """Returns the number of threads that became ready to score."""
+    tweets = Tweet.objects.for_chat(context.chat_id)
+    unsettled = tweets.filter(status__in=[Status.UNLINKED, Status.SETTLING]).select_related("account")
+    conversations = {(tweet.account, tweet.conversation_id) for tweet in unsettled}
+    if not conversations:
+        return 0
+
+    failure = None
+    incomplete = []
+    for account, conversation_id in conversations:
+        conversation = _Conversation(account, conversation_id)
+        with lease.guarding():
+            conversation.link()
+        if conversation.needs_filling and (conversation.is_overdue or not failure):
+            try:
+                found = [] if conversation.is_overdue else conversation.fetch_missing(context, allowance)
+            except ServiceError as error:
+                failure = error
+            else:
+                with lease.guarding():
+                    store_posts(account, found)
+                    conversation.link(is_final=True)
+        if conversation.orphans:
+            incomplete.append(conversation_id)
+
+    quiet = tweets.filter(status=Status.SETTLING, last_part_at__lte=_quiet_since())
+    settled = quiet.exclude(conversation_id__in=incomplete).update(status=Status.PENDING)
+    if failure:
+        raise failure
+    return settled
+
+
+def _quiet_since() -> datetime:
+    return timezone.now() - timedelta(minutes=settings.THREAD_QUIET_MINUTES)
+
+
+class _Conversation:
+    """One account's stored posts in one conversation."""
+
+    def __init__(self, account: TwitterAccount, conversation_id: int) -> None:
+        self._account = account
+        self._id = conversation_id
+        self._is_someone_elses = False
+        self._root: Tweet | None = None
+        self.orphans: list[Tweet] = []
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.orphans[0].fetched_at < timezone.now() - GIVE_UP_AFTER
+
+    @property
+    def needs_filling(self) -> bool:
+        """Searching is billed, so it waits until the thread is quiet and polling cannot bring the parts."""
+        if not self.orphans:
+            return False
+        return self.is_overdue or (self.orphans[-1].posted_at <= _quiet_since() and not self._account.has_gap)
+
+    def link(self, *, is_final: bool = False) -> None:
+        """Attach each self-reply to its parent's thread. In the final pass, a missing parent is taken as deleted."""
+        in_conversation = Q(conversation_id=self._id) | Q(first_id=self._id) | Q(x_id=self._id)
+        stored = Tweet.objects.for_chat(self._account.chat_id).filter(in_conversation, account=self._account)
+        tweets = list(stored.order_by("first_id"))
+        by_pk = {tweet.pk: tweet for tweet in tweets}
+        by_version = {version: tweet for tweet in tweets for version in (tweet.first_id, tweet.x_id)}
+        heads = (tweet for tweet in tweets if tweet.status not in (Status.UNLINKED, Status.PART, Status.DROPPED))
+        self._root = next(heads, None)
+        self.orphans = []
+        for tweet in tweets:
+            if tweet.status != Status.UNLINKED:
+                continue
+            parent = by_version.get(tweet.parent_id or 0) or (self._root if is_final else None)
+            if self._is_someone_elses or (parent and parent.status == Status.DROPPED):
+                _change(tweet, status=Status.DROPPED, text="")
+            elif parent and parent.status != Status.UNLINKED:
+                _attach(tweet, head=by_pk[parent.head_id or parent.pk])
+            elif is_final:
+                _change(tweet, status=Status.SETTLING, last_part_at=tweet.posted_at)
+                self._root = tweet
+            else:
+                self.orphans.append(tweet)
+        if self.orphans and self._root and self._root.status == Status.PENDING:
+            _change(self._root, status=Status.SETTLING, last_part_at=self._root.posted_at)
+
+    def fetch_missing(self, context: Context, allowance: Allowance) -> list[Post]:
+        """What X can still supply, as far as the allowance goes."""
+        author_id = self._account.x_id
+        found: list[Post] = []
+        if not self._root and allowance.take(author_id, most=1, least=1):
+            try:
+                found.append(context.x.post(self._id))
+            except Refused:
+                allowance.give_back(author_id, 1)
+        if found and found[0].author_id != author_id:
+            self._is_someone_elses = True
+            return []
+        present = {tweet.first_id for tweet in self.orphans} | {tweet.x_id for tweet in self.orphans}
+        present |= {version for post in found for version in post.versions}
+        if all(tweet.parent_id in present for tweet in self.orphans):
+            return found
+
+        token = None
+        while len(found) < MAX_PAGE and (size := allowance.take(author_id, most=MAX_PAGE, least=MIN_SEARCH_PAGE)):
+            page = context.x.conversation(self._id, author_id=author_id, size=size, token=token)
+            allowance.give_back(author_id, size - len(page.posts))
+            found += page.posts
+            if not (token := page.next_token):
+                break
+        return found
+
+
+def _attach(part: Tweet, *, head: Tweet) -> None:
+    _change(part, status=Status.PART, head_id=head.pk)
+    last_part_at = max(part.posted_at, head.last_part_at or part.posted_at)
+    _change(head, last_part_at=last_part_at, status=Status.ANNOUNCED if head.announced_at else Status.SETTLING)
+    refresh_digest_of(head)
+
+
+def _change(tweet: Tweet, **fields: object) -> None:
+    for name, value in fields.items():
+        setattr(tweet, name, value)
+    tweet.save(update_fields=list(fields))
