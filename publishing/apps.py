@@ -1,0 +1,18 @@
+from typing import Any
+
+from django.apps import AppConfig
+from django.db import transaction
+from django.db.models.signals import post_delete
+
+
+def delete_file(instance: Any, **_: object) -> None:
+    storage, name = instance.file.storage, instance.file.name
+    transaction.on_commit(lambda: storage.delete(name), robust=True)
+
+
+class PublishingConfig(AppConfig):
+    name = "publishing"
+
+    def ready(self) -> None:
+        # A signal, because most media rows go by cascade.
+        post_delete.connect(delete_file, sender=self.get_model("Media"))

@@ -1,0 +1,64 @@
+"""Writing drafts unasked for the accounts where the user wants that. Approved is not published."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from publishing.drafting import write_commentary
+from publishing.drafts import create_draft
+from publishing.models import Draft
+from publishing.sources import Source
+from tenants.clients.errors import Refused
+from tenants.context import Context
+from tenants.leases import Held
+from twitter.digests import BEST_FIRST, refresh_digest_of
+from twitter.models import Tweet
+
+GIVE_UP_AFTER = timedelta(hours=24)
+
+
+def auto_approve(context: Context, lease: Held) -> int:
+    tweets = Tweet.objects.for_chat(context.chat_id)
+    wanting = tweets.filter(wants_draft=True).select_related("account__overview").order_by(*BEST_FIRST)
+    written = 0
+    for tweet in wanting:
+        source = Source.of(tweet)
+        try:
+            text = write_commentary(context, source) if _deserves_draft(context, tweet) else None
+        except Refused:
+            text = None
+        with lease.guarding():
+            tweets.filter(pk=tweet.pk).update(wants_draft=False)
+            if text:
+                _save(context, source, text)
+                refresh_digest_of(tweet)
+                written += 1
+    return written
+
+
+def _deserves_draft(context: Context, tweet: Tweet) -> bool:
+    now = timezone.now()
+    drafts = Draft.objects.for_chat(context.chat_id)
+    midnight = now.astimezone(context.tenant.zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    return (
+        tweet.account.auto_approve
+        and tweet.status != Tweet.Status.LOW
+        and (tweet.scored_at or now) > now - GIVE_UP_AFTER
+        and not drafts.filter(source_first_id=tweet.first_id).exists()
+        and drafts.filter(origin=Draft.Origin.AUTO, created_at__gte=midnight).count() < settings.AUTO_APPROVE_PER_DAY
+    )
+
+
+@transaction.atomic
+def _save(context: Context, source: Source, text: str) -> None:
+    create_draft(
+        context.tenant,
+        [text],
+        source=source,
+        status=Draft.Status.APPROVED,
+        origin=Draft.Origin.AUTO,
+        origin_key=f"auto:{source.first_id}",
+        model_text=text,
+    )

@@ -1,0 +1,56 @@
+"""The right to publish one draft, for a short while. A claim that runs out leaves the draft simply due again."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from publishing.models import Draft
+from publishing.states import locked
+from tenants.models import Tenant
+
+
+class ClaimLost(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Claim:
+    chat_id: int
+    draft_id: int
+    token: uuid.UUID
+
+    def renew(self) -> datetime:
+        until = _expiry()
+        if not _row(self.chat_id, self.draft_id).filter(claim=self.token).update(due_at=until):
+            raise ClaimLost
+        return until
+
+    @contextmanager
+    def locked(self) -> Iterator[Draft]:
+        with locked(self.chat_id, self.draft_id) as draft:
+            if draft.claim != self.token:
+                raise ClaimLost
+            yield draft
+
+
+def claim_if_due(chat_id: int, draft_id: int) -> Claim | None:
+    token = uuid.uuid4()
+    # A subquery and not a join: PostgreSQL rechecks only the updated row's own conditions after a race.
+    working = Tenant.objects.working().filter(pk=chat_id)
+    due = _row(chat_id, draft_id).filter(due_at__lte=timezone.now(), chat__in=working)
+    claimed = due.update(status=Draft.Status.PUBLISHING, claim=token, due_at=_expiry(), upload_at=None)
+    return Claim(chat_id, draft_id, token) if claimed else None
+
+
+def _expiry() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.ATTEMPT_SECONDS)
+
+
+def _row(chat_id: int, draft_id: int) -> QuerySet[Draft]:
+    return Draft.objects.for_chat(chat_id).filter(pk=draft_id)

@@ -1,0 +1,118 @@
+"""Drafts that the model writes or rewrites. None goes out until the user has seen it and said so."""
+
+import io
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+
+from publishing.checks import LINK_LENGTH, length_limit
+from publishing.drafts import MAX_SOURCE_CHARACTERS, apply_rewrite, create_draft
+from publishing.media.attaching import attach, stored
+from publishing.models import Draft
+from publishing.sources import Source
+from publishing.states import Stale, find_draft, require_changeable
+from publishing.text.length import LIMIT, weighted_length
+from publishing.text.splitting import split_into_thread
+from publishing.writing import write
+from tenants.clients import http
+from tenants.clients.errors import ServiceError
+from tenants.clients.gemini import Attachment
+from tenants.context import Context
+from tenants.users import within
+from twitter import taste
+from twitter.models import TwitterAccount
+
+MAX_INSTRUCTION = 1000
+MAX_PICTURE_BYTES = 5 * 2**20
+VOICE_NOTE_LIMIT = 5 * LIMIT
+
+
+def write_commentary(context: Context, source: Source, *, instruction: str = "", persona: str = "") -> str:
+    """`persona` replaces, for this once, what the overview says of who the author is."""
+    account = source.account or TwitterAccount()
+    about_author = account.description | ({"persona": persona} if persona else {})
+    request: dict[str, object] = {
+        "task": "Write their own short commentary on the source post. Add a thought; do not summarise it.",
+        "source": {"author": source.handle, "text": source.text[:MAX_SOURCE_CHARACTERS], **about_author},
+        "instruction": within(instruction, MAX_INSTRUCTION),
+        "tone": account.tone,
+        "language": account.language,
+    }
+    hashtags = f" {account.hashtags}" if account.hashtags else ""
+    text = write(
+        context,
+        request,
+        limit=LIMIT - LINK_LENGTH - weighted_length(hashtags),
+        users_own=instruction,
+        attachments=_picture_of(context, source) if account.use_picture and source.has_media else (),
+    )
+    return " ".join([text, *(tag for tag in hashtags.split() if tag.lower() not in text.lower().split())])
+
+
+def draft_commentary(context: Context, source: Source, *, instruction: str = "") -> Draft:
+    """Asking for a draft also says that the user liked the post."""
+    text = write_commentary(context, source, instruction=instruction)
+    with transaction.atomic():
+        taste.record_feedback(
+            context.chat_id, first_id=source.first_id, author=source.handle, text=source.text, liked=True
+        )
+        return create_draft(context.tenant, [text], source=source, origin=Draft.Origin.MODEL, model_text=text)
+
+
+def draft_from_voice_note(context: Context, note: Attachment) -> Draft:
+    task = "Turn the attached voice note into a post in its own language. Keep their points and words; drop the filler."
+    text = write(context, {"task": task}, limit=VOICE_NOTE_LIMIT, attachments=[note])
+    texts = split_into_thread(text, limit=length_limit(context.tenant))
+    return create_draft(context.tenant, texts, origin=Draft.Origin.MODEL, model_text=text)
+
+
+def rewrite(context: Context, draft_id: int, revision: int, *, instruction: str) -> None:
+    draft = _as_seen(context, draft_id, revision)
+    reserved = LINK_LENGTH if draft.quote == Draft.Quote.LINK else 0
+    part_limit = length_limit(context.tenant)
+    # A Premium user's long post may stay long, but a short one should not grow.
+    limit = max(LIMIT * len(draft.parts.all()), min(weighted_length(draft.text), part_limit)) - reserved
+    request: dict[str, object] = {
+        "task": "Rewrite their draft as the instruction says, keeping its meaning and its language.",
+        "draft": draft.text[: 4 * MAX_SOURCE_CHARACTERS],
+        "source": draft.source_text and {"text": draft.source_text},
+        "instruction": within(instruction, MAX_INSTRUCTION),
+    }
+    text = write(context, request, limit=limit, users_own=f"{draft.text} {instruction}")
+    texts = split_into_thread(text, limit=part_limit, reserve_first=reserved)
+    apply_rewrite(context.chat_id, draft_id, revision, texts=texts)
+
+
+def add_generated_image(context: Context, draft_id: int, revision: int, *, description: str = "") -> None:
+    draft = _as_seen(context, draft_id, revision)
+    subject = within(description, MAX_INSTRUCTION) or f"an illustration for this post: {draft.text[:MAX_INSTRUCTION]}"
+    picture = context.gemini.draw(settings.GEMINI_IMAGE_MODEL, f"Make one picture, with no lettering in it: {subject}")
+    with tempfile.NamedTemporaryFile() as file:
+        file.write(picture.data)
+        file.flush()
+        with stored(context.chat_id, Path(file.name), is_generated=True) as (media, _):
+            attach(context.chat_id, draft_id, revision, media)
+
+
+def _as_seen(context: Context, draft_id: int, revision: int) -> Draft:
+    """Checked before paying the model, and again when its answer is applied."""
+    draft = find_draft(context.chat_id, draft_id)
+    if draft.revision != revision:
+        raise Stale(draft_id)
+    require_changeable(draft)
+    return draft
+
+
+def _picture_of(context: Context, source: Source) -> list[Attachment]:
+    # A draft without the picture is better than none.
+    with suppress(ServiceError):
+        if url := context.x.picture_url(source.id):
+            file = io.BytesIO()
+            timeout = settings.HTTP_TIMEOUT_SECONDS
+            http.download("X", url, file, max_bytes=MAX_PICTURE_BYTES, timeout=lambda: context.deadline.limit(timeout))
+            data = file.getvalue()
+            return [Attachment(data, "image/png" if data.startswith(b"\x89PNG") else "image/jpeg")]
+    return []

@@ -1,0 +1,152 @@
+"""Making and changing drafts. Every change names the revision that the user was looking at."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from django.db import transaction
+
+from publishing import voice
+from publishing.checks import LINK_LENGTH, check_storable, length_limit
+from publishing.models import Draft, Media, Part
+from publishing.sources import Source
+from publishing.states import leave_queue, locked, mark_changed, require_at_rest, require_changeable
+from publishing.text.splitting import split_into_thread
+from tenants.errors import InvalidInput
+from tenants.models import Tenant
+
+MAX_SOURCE_CHARACTERS = 8000
+
+
+@transaction.atomic
+def create_draft(tenant: Tenant, texts: Sequence[str], *, source: Source | None = None, **fields: Any) -> Draft:
+    """It may still be too long for X: that is checked before it can be scheduled."""
+    check_storable(texts)
+    if source:
+        fields |= {
+            "source_id": source.id,
+            "source_first_id": source.first_id,
+            "source_author_id": source.author_id,
+            "source_url": source.url,
+            "source_text": source.text[:MAX_SOURCE_CHARACTERS],
+            "quote": Draft.Quote.NATIVE if tenant.native_quotes else Draft.Quote.LINK,
+        }
+    draft = Draft(chat_id=tenant.chat_id, **fields)
+    draft.save()
+    parts = (Part(draft=draft, position=position, text=text) for position, text in enumerate(texts))
+    Part.objects.for_chat(tenant.chat_id).bulk_create(parts)
+    return draft
+
+
+@contextmanager
+def changing(chat_id: int, draft_id: int, revision: int | None) -> Iterator[Draft]:
+    with locked(chat_id, draft_id, revision) as draft:
+        require_changeable(draft)
+        yield draft
+        mark_changed(draft)
+
+
+def unsent_part(draft: Draft, position: int) -> Part:
+    part = draft.parts.get(position=position)
+    if part.x_id:
+        raise InvalidInput("That part is already on X.")
+    return part
+
+
+def edit_part(chat_id: int, draft_id: int, revision: int | None, *, position: int, text: str) -> None:
+    check_storable([text])
+    with changing(chat_id, draft_id, revision) as draft:
+        part = unsent_part(draft, position)
+        if draft.model_text and part.text != text:
+            voice.record_correction(chat_id, before=part.text, after=text)
+        part.text = text
+        part.save(update_fields=["text"])
+        draft.undo_texts = []
+
+
+def add_part(chat_id: int, draft_id: int, revision: int, *, text: str) -> None:
+    with changing(chat_id, draft_id, revision) as draft:
+        texts = [part.text for part in draft.parts.all()]
+        check_storable([*texts, text])
+        Part.objects.for_chat(chat_id).create(draft=draft, position=len(texts), text=text)
+        draft.undo_texts = []
+
+
+def remove_part(chat_id: int, draft_id: int, revision: int, *, position: int) -> None:
+    with changing(chat_id, draft_id, revision) as draft:
+        if draft.parts.count() == 1:
+            raise InvalidInput("That is the only part. Delete the draft instead.")
+        unsent_part(draft, position).delete()
+        _renumber(list(draft.parts.all()))
+        draft.undo_texts = []
+
+
+def pieces_of(tenant: Tenant, part: Part) -> list[str]:
+    has_link = part.outgoing_text != part.text
+    pieces = split_into_thread(part.text, limit=length_limit(tenant), reserve_first=LINK_LENGTH if has_link else 0)
+    return pieces if len(pieces) > 1 and not part.x_id else [part.text]
+
+
+def split_draft(tenant: Tenant, draft_id: int, revision: int) -> None:
+    """Turn each part that is too long into several."""
+    with changing(tenant.chat_id, draft_id, revision) as draft:
+        parts = []
+        for part in draft.parts.all():
+            part.text, *rest = pieces_of(tenant, part)
+            parts += [part, *(Part(chat_id=draft.chat_id, draft=draft, text=text) for text in rest)]
+        check_storable([part.text for part in parts])
+        for position, part in reversed(list(enumerate(parts))):
+            part.position = position
+            part.save()
+        draft.undo_texts = []
+
+
+def apply_rewrite(chat_id: int, draft_id: int, revision: int, *, texts: Sequence[str]) -> None:
+    with changing(chat_id, draft_id, revision) as draft:
+        draft.undo_texts = [part.text for part in draft.parts.all()]
+        draft.model_text = "\n\n".join(texts)
+        _replace_texts(draft, texts)
+
+
+def undo_rewrite(chat_id: int, draft_id: int, revision: int) -> None:
+    with changing(chat_id, draft_id, revision) as draft:
+        if not draft.undo_texts:
+            raise InvalidInput("There is no rewrite to undo.")
+        _replace_texts(draft, draft.undo_texts)
+        draft.undo_texts = []
+
+
+def set_quote(chat_id: int, draft_id: int, revision: int, *, with_link: bool) -> None:
+    with changing(chat_id, draft_id, revision) as draft:
+        unsent_part(draft, 0)
+        draft.quote = Draft.Quote.LINK if with_link and draft.source_url else Draft.Quote.NONE
+
+
+def delete_draft(chat_id: int, draft_id: int, revision: int) -> None:
+    """Nothing more of it goes out. Parts that are already on X stay there."""
+    with locked(chat_id, draft_id, revision) as draft:
+        require_at_rest(draft)
+        leave_queue(draft, Draft.Status.DELETED)
+        draft.revision += 1
+
+
+def live_draft_about(chat_id: int, first_id: int) -> Draft | None:
+    about = Draft.objects.for_chat(chat_id).filter(source_first_id=first_id)
+    return about.exclude(status__in=[Draft.Status.DELETED, Draft.Status.TAKEN_DOWN]).last()
+
+
+def _replace_texts(draft: Draft, texts: Sequence[str]) -> None:
+    check_storable(texts)
+    unsent_part(draft, 0)
+    parts = Part.objects.for_chat(draft.chat_id)
+    for position, text in enumerate(texts):
+        last, _ = parts.update_or_create(draft=draft, position=position, defaults={"text": text})
+    surplus = parts.filter(draft=draft, position__gte=len(texts))
+    Media.objects.for_chat(draft.chat_id).filter(part__in=surplus).update(part=last)
+    surplus.delete()
+
+
+def _renumber(parts: list[Part]) -> None:
+    for position, part in enumerate(parts):
+        part.position = position
+        part.save(update_fields=["position"])

@@ -1,0 +1,57 @@
+"""Answering the questions that held drafts ask. Editing, rescheduling or deleting a draft answers one too."""
+
+from enum import StrEnum
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from publishing.checks import check_draft
+from publishing.models import Draft, Hold
+from publishing.states import Stale, give_consent, hold, locked, open_attempt, open_hold
+from tenants.errors import InvalidInput
+from tenants.models import Tenant
+
+
+class Answer(StrEnum):
+    """The values travel in buttons, so they never change."""
+
+    SEND_NOW = "send"
+    KEEP_TIME = "keep"
+    LOOK_AGAIN = "look"
+
+
+def open_holds(chat_id: int) -> QuerySet[Hold]:
+    return Hold.objects.for_chat(chat_id).filter(resolved_at=None).order_by("pk")
+
+
+def resolve(tenant: Tenant, hold_id: int, answer: Answer) -> Draft:
+    """A hold is answered once. A change to its draft replaces it, so an answer covers only the text shown with it."""
+    asked = Hold.objects.for_chat(tenant.chat_id).get(pk=hold_id)
+    with locked(tenant.chat_id, asked.draft_id) as draft:
+        if open_hold(draft) != asked:
+            raise Stale(draft.pk)
+        check_draft(tenant, draft)
+        at = timezone.now()
+        if answer == Answer.KEEP_TIME:
+            if not draft.scheduled_at or draft.scheduled_at <= at:
+                raise InvalidInput("That time has passed. Choose another.")
+            at = draft.scheduled_at
+        attempt = open_attempt(draft)
+        if answer == Answer.LOOK_AGAIN and not attempt:
+            raise InvalidInput("It is now certain that this did not go out. Use Send again.")
+        if attempt and asked.reason == Hold.Reason.UNKNOWN:
+            attempt.may_resend = answer != Answer.LOOK_AGAIN
+            attempt.save(update_fields=["may_resend"])
+        draft.source_waived |= asked.reason in (Hold.Reason.SOURCE_DELETED, Hold.Reason.SOURCE_EDITED)
+        give_consent(tenant, draft, at)
+    return draft
+
+
+def hold_queue_after_restore(chat_id: int) -> list[int]:
+    """Any of these may have gone out since the backup was made. Returns their ids."""
+    drafts = Draft.objects.for_chat(chat_id).filter(status__in=[*Draft.QUEUED, Draft.Status.HELD])
+    draft_ids = list(drafts.values_list("pk", flat=True))
+    for draft_id in draft_ids:
+        with locked(chat_id, draft_id) as draft:
+            hold(draft, Hold.Reason.RESTORED)
+    return draft_ids

@@ -1,0 +1,94 @@
+"""Scheduling the rows of a spreadsheet: all of them or none, and none twice."""
+
+import hashlib
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from django.db import transaction
+from django.utils import timezone
+
+from publishing.checks import check_storable, length_limit
+from publishing.models import Draft, Part
+from publishing.pricing import text_price
+from publishing.sheets.reading import Problem, Row, read_schedule
+from publishing.text.rules import check_text
+from tenants.context import X_NOT_CONNECTED
+from tenants.errors import InvalidInput
+from tenants.keytext import looks_like_key
+from tenants.models import Tenant
+
+
+@dataclass
+class Plan:
+    new: list[Row] = field(default_factory=list)
+    already_imported: int = 0
+    problems: list[Problem] = field(default_factory=list)
+    needs_date_order: bool = False
+
+    @property
+    def price(self) -> Decimal:
+        return sum((text_price(row.text) for row in self.new), Decimal(0))
+
+    @property
+    def fingerprint(self) -> str:
+        """Equal for two plans only if they would schedule the same posts."""
+        return hashlib.sha256("".join(map(_key, self.new)).encode()).hexdigest()
+
+
+def plan_import(tenant: Tenant, data: bytes, *, day_first: bool | None = None) -> Plan:
+    now = timezone.now()
+    sheet = read_schedule(data, zone=tenant.zone, now=now, day_first=day_first)
+    imported = Draft.objects.for_chat(tenant.chat_id).filter(origin=Draft.Origin.IMPORTED)
+    known = set(imported.values_list("origin_key", flat=True))
+    plan = Plan(problems=list(sheet.problems))
+    if sheet.problems and day_first is None:
+        plan.needs_date_order = (
+            read_schedule(data, zone=tenant.zone, now=now, day_first=True).problems != sheet.problems
+        )
+    for row in sheet.rows:
+        if _key(row) in known:
+            plan.already_imported += 1
+            continue
+        known.add(_key(row))
+        try:
+            check_storable([row.text])
+            check_text(row.text, limit=length_limit(tenant))
+            if looks_like_key(row.text):
+                raise InvalidInput("The text looks like a key or a token.")
+            if row.at < now:
+                raise InvalidInput(f"{row.at.astimezone(tenant.zone):%Y-%m-%d %H:%M} is in the past.")
+        except InvalidInput as problem:
+            plan.problems.append(Problem(row.number, str(problem)))
+        else:
+            plan.new.append(row)
+    plan.problems.sort(key=lambda problem: problem.number)
+    return plan
+
+
+@transaction.atomic
+def carry_out(tenant: Tenant, plan: Plan) -> None:
+    if plan.problems:
+        raise InvalidInput("The file has errors, so nothing was scheduled.")
+    if tenant.x_user_id is None:
+        raise InvalidInput(X_NOT_CONNECTED)
+    # In bulk, so that 5,000 rows do not keep SQLite's one write lock for long.
+    drafts = Draft.objects.for_chat(tenant.chat_id).bulk_create(
+        Draft(
+            status=Draft.Status.SCHEDULED,
+            origin=Draft.Origin.IMPORTED,
+            origin_key=_key(row),
+            scheduled_at=row.at,
+            due_at=row.at,
+            revision=1,
+            consent_revision=1,
+            consent_x_user_id=tenant.x_user_id,
+            price=text_price(row.text),
+        )
+        for row in plan.new
+    )
+    parts = (Part(draft=draft, position=0, text=row.text) for draft, row in zip(drafts, plan.new, strict=True))
+    Part.objects.for_chat(tenant.chat_id).bulk_create(parts)
+
+
+def _key(row: Row) -> str:
+    return "import:" + hashlib.sha256(f"{row.at.timestamp()} {row.text}".encode()).hexdigest()

@@ -1,0 +1,228 @@
+import uuid
+from pathlib import PurePath
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from tenants.scoping import TenantOwned
+from twitter.handles import post_url
+
+
+class Draft(TenantOwned):
+    """A post or a thread of the user's own."""
+
+    class Status(models.TextChoices):
+        DRAFT = "draft"
+        APPROVED = "approved"
+        SCHEDULED = "scheduled"
+        PUBLISHING = "publishing"
+        HELD = "held"
+        PUBLISHED = "published"
+        TAKEN_DOWN = "taken_down"
+        DELETED = "deleted"
+
+    class Origin(models.TextChoices):
+        WRITTEN = "written"
+        MODEL = "model"
+        AUTO = "auto", "Auto-approve"
+        IMPORTED = "imported"
+        VIDEO = "video"
+
+    class Quote(models.TextChoices):
+        NONE = "none"
+        LINK = "link"
+        NATIVE = "native"
+
+    UNSCHEDULED = (Status.DRAFT, Status.APPROVED)
+    QUEUED = (Status.SCHEDULED, Status.PUBLISHING)
+    FINISHED = (Status.PUBLISHED, Status.TAKEN_DOWN, Status.DELETED)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.DRAFT)
+    origin = models.CharField(max_length=8, choices=Origin, default=Origin.WRITTEN)
+    revision = models.PositiveIntegerField(default=1, help_text="Goes up with every change that the user can see.")
+    created_at = models.DateTimeField(default=timezone.now)
+    origin_key = models.CharField(max_length=80, blank=True, help_text="What it was made from, if that makes just one.")
+    model_text = models.TextField(blank=True, help_text="As the model last wrote it.")
+    undo_texts = models.JSONField(default=list, blank=True, help_text="The parts before the last rewrite.")
+
+    source_id = models.BigIntegerField(null=True, blank=True, help_text="The version of the post that it is about.")
+    source_first_id = models.BigIntegerField(null=True, blank=True)
+    source_author_id = models.BigIntegerField(null=True, blank=True)
+    source_url = models.URLField(blank=True)
+    source_text = models.TextField(blank=True)
+    source_waived = models.BooleanField(default=False, help_text="Publish even though the source has changed.")
+    quote = models.CharField(max_length=6, choices=Quote, default=Quote.NONE)
+
+    scheduled_at = models.DateTimeField(null=True, blank=True)
+    consent_revision = models.PositiveIntegerField(null=True, blank=True)
+    consent_x_user_id = models.BigIntegerField(null=True, blank=True)
+    price = models.DecimalField(max_digits=8, decimal_places=3, default=0, help_text="Held back from the budget.")
+
+    due_at = models.DateTimeField(null=True, blank=True, help_text="Nobody works on it before this.")
+    backoff_until = models.DateTimeField(null=True, blank=True, help_text="The due-time loop also waits for this.")
+    upload_at = models.DateTimeField(null=True, blank=True, help_text="When to upload its media ahead of time.")
+    claim = models.UUIDField(null=True, blank=True)
+    tries = models.PositiveIntegerField(default=0)
+    last_error = models.TextField(blank=True)
+    delay_told = models.BooleanField(default=False)
+    published_at = models.DateTimeField(null=True, blank=True)
+    metrics = models.JSONField(default=dict, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["chat", "origin_key"], condition=~Q(origin_key=""), name="make_a_draft_once"
+            ),
+            models.CheckConstraint(
+                condition=Q(
+                    status__in=["scheduled", "publishing"], due_at__isnull=False, consent_revision__isnull=False
+                )
+                | (~Q(status__in=["scheduled", "publishing"]) & Q(due_at__isnull=True)),
+                name="due_only_with_consent",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="draft_due"),
+            models.Index(fields=["upload_at"], condition=Q(upload_at__isnull=False), name="draft_upload"),
+            models.Index(fields=["chat", "source_first_id"], name="draft_source"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Draft {self.pk}"
+
+    @property
+    def live_parts(self) -> list["Part"]:
+        return [part for part in self.parts.all() if part.is_live]
+
+    @property
+    def url(self) -> str:
+        return next((part.url for part in self.live_parts), "")
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(part.text for part in self.parts.all())
+
+
+class Part(TenantOwned):
+    draft = models.ForeignKey(Draft, on_delete=models.CASCADE, related_name="parts")
+    position = models.PositiveSmallIntegerField()
+    text = models.TextField(blank=True)
+    x_id = models.BigIntegerField("X id", null=True, blank=True)
+    x_handle = models.CharField("X handle", max_length=50, blank=True)
+    removed_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["draft", "position"], name="one_part_a_position")]
+
+    def __str__(self) -> str:
+        return f"Part {self.position + 1}"
+
+    @property
+    def is_live(self) -> bool:
+        return self.x_id is not None and self.removed_at is None
+
+    @property
+    def url(self) -> str:
+        return post_url(self.x_handle, self.x_id) if self.x_id else ""
+
+    @property
+    def outgoing_text(self) -> str:
+        """Exactly what is sent to X. Previews, checks and prices all start here."""
+        if self.position == 0 and self.draft.quote == Draft.Quote.LINK:
+            return f"{self.text} {self.draft.source_url}".lstrip()
+        return self.text
+
+
+def media_path(media: "Media", name: str) -> str:
+    return f"{media.chat_id}/{uuid.uuid4().hex}{PurePath(name).suffix}"
+
+
+class Media(TenantOwned):
+    class Kind(models.TextChoices):
+        IMAGE = "image"
+        GIF = "gif", "GIF"
+        VIDEO = "video"
+
+    part = models.ForeignKey(Part, on_delete=models.CASCADE, related_name="media")
+    file = models.FileField(upload_to=media_path)
+    kind = models.CharField(max_length=5, choices=Kind)
+    mime = models.CharField(max_length=32)
+    size = models.PositiveBigIntegerField()
+    alt_text = models.TextField(blank=True)
+    is_generated = models.BooleanField(default=False, help_text="Disclosed to X as made with AI.")
+    telegram_file_id = models.CharField(max_length=200, blank=True)
+
+    x_media_id = models.CharField("X media id", max_length=32, blank=True)
+    uploaded_for = models.BigIntegerField(null=True, blank=True, help_text="The X user whose upload it is.")
+    upload_expires_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+        verbose_name_plural = "media"
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.pk}"
+
+
+class Attempt(TenantOwned):
+    """One request to post one part, written down before it is made."""
+
+    class Outcome(models.TextChoices):
+        UNKNOWN = "unknown"
+        SENT = "sent"
+        UNSENT = "unsent", "Provably unsent"
+        WRITTEN_OFF = "written_off", "Not found, and the user moved on"
+
+    part = models.ForeignKey(Part, on_delete=models.CASCADE, related_name="attempts")
+    token = models.UUIDField(help_text="The claim under which it was made.")
+    x_user_id = models.BigIntegerField()
+    x_handle = models.CharField("X handle", max_length=50)
+    text = models.TextField(blank=True)
+    reply_to = models.BigIntegerField(null=True, blank=True)
+    media_ids = models.JSONField(default=list, blank=True)
+    started_at = models.DateTimeField(default=timezone.now)
+    deadline = models.DateTimeField(help_text="Until then it may still be in flight.")
+    outcome = models.CharField(max_length=12, choices=Outcome, default=Outcome.UNKNOWN)
+    looks = models.PositiveSmallIntegerField(default=0)
+    may_resend = models.BooleanField(default=False, help_text="The user said to send it again.")
+    x_id = models.BigIntegerField("X id", null=True, blank=True)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["part"], condition=Q(outcome="unknown"), name="never_resend_while_unknown"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Attempt {self.pk}"
+
+
+class Hold(TenantOwned):
+    """A question that a draft is waiting on. `publishing.holds.resolve` answers it."""
+
+    class Reason(models.TextChoices):
+        UNKNOWN = "unknown", "Not found on the timeline"
+        REFUSED = "refused", "Refused by X"
+        LATE = "late", "Too late to send unasked"
+        CHANGED = "changed", "Changed since it was scheduled"
+        ACCOUNT = "account", "Another X account is connected"
+        SOURCE_DELETED = "source_deleted", "Its source is gone"
+        SOURCE_EDITED = "source_edited", "Its source was edited"
+        RESTORED = "restored", "Restored from a backup"
+
+    draft = models.ForeignKey(Draft, on_delete=models.CASCADE, related_name="holds")
+    reason = models.CharField(max_length=16, choices=Reason)
+    detail = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    resolved_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["draft"], condition=Q(resolved_at=None), name="one_question_at_a_time"),
+        ]
+
+    def __str__(self) -> str:
+        return self.get_reason_display()

@@ -1,0 +1,125 @@
+"""A confirmed video: ordered once, watched, downloaded and handed to a draft."""
+
+import tempfile
+from datetime import timedelta
+from pathlib import Path
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from publishing.checks import problem_with
+from publishing.drafts import create_draft
+from publishing.media.attaching import put_on, stored
+from publishing.models import Draft, Video
+from publishing.scheduling import schedule
+from tenants.clients.errors import NeedsUser, OutcomeUnknown, Refused, ServiceError, TryLater
+from tenants.context import Context
+from tenants.errors import InvalidInput
+from tenants.outbox import clear_problems, notify, report_if_lasting
+
+STALE_AFTER = timedelta(minutes=30)
+GIVE_UP_AFTER = timedelta(hours=24)
+# HeyGen remembers an idempotency key for 24 hours.
+REORDER_WITHIN = timedelta(hours=23)
+
+
+def check_videos(context: Context) -> int:
+    """Returns how many became ready. If one met a failure, raises that after checking the others."""
+    generating = Video.objects.for_chat(context.chat_id).filter(status=Video.Status.GENERATING).order_by("pk")
+    ready, failure = 0, None
+    for video_id in list(generating.values_list("pk", flat=True)):
+        try:
+            ready += advance(context, video_id)
+        except ServiceError as error:
+            failure = failure or error
+    if failure:
+        raise failure
+    return ready
+
+
+def advance(context: Context, video_id: int) -> bool:
+    """Take one video a step further, and say whether it is now ready."""
+    now = timezone.now()
+    row = Video.objects.for_chat(context.chat_id).filter(pk=video_id, status=Video.Status.GENERATING)
+    if not row.filter(next_check_at__lte=now).update(next_check_at=now + timedelta(seconds=context.deadline.remaining)):
+        return False
+    video = row.get()
+    next_check_at = now
+    try:
+        return _fetch(context, video, row) if video.heygen_id else _order(context, video, row)
+    except (Refused, InvalidInput) as error:
+        _fail(video, row, str(error))
+        return False
+    except ServiceError as error:
+        if isinstance(error, NeedsUser) and not video.may_be_ordered:
+            _fail(video, row, str(error))
+        else:
+            report_if_lasting(context.chat_id, error, activity="videos")
+        if isinstance(error, TryLater) and error.retry_at:
+            next_check_at = error.retry_at
+        raise
+    finally:
+        row.update(next_check_at=next_check_at)
+        _mind_the_time(video, row)
+
+
+def _order(context: Context, video: Video, row: QuerySet[Video]) -> bool:
+    heygen = context.heygen
+    # The idempotency key is only reported to work, so a render that may exist is looked for first.
+    heygen_id = heygen.find(video.title) if video.may_be_ordered else None
+    if heygen_id is None and _age(video) < REORDER_WITHIN:
+        row.update(may_be_ordered=True)
+        try:
+            heygen_id = heygen.create(
+                script=video.script,
+                look_id=video.look_id,
+                voice_id=video.voice_id,
+                title=video.title,
+                idempotency_key=str(video.idempotency_key),
+            )
+        except OutcomeUnknown:
+            video.may_be_ordered = True
+            raise
+    row.update(heygen_id=heygen_id or "")
+    return False
+
+
+def _fetch(context: Context, video: Video, row: QuerySet[Video]) -> bool:
+    render = context.heygen.status(video.heygen_id)
+    clear_problems(context.chat_id, activity="videos")
+    if render.failure:
+        raise Refused(f"HeyGen could not render it: {render.failure}")
+    if not render.video_url:
+        return False
+    row.update(page_url=render.page_url[:500])
+    with tempfile.NamedTemporaryFile() as file:
+        context.heygen.download(render.video_url, file)
+        with stored(context.chat_id, Path(file.name), is_generated=True) as (media, _), transaction.atomic():
+            tenant = context.tenant
+            draft = create_draft(tenant, [video.caption], origin=Draft.Origin.VIDEO, origin_key=f"video:{video.pk}")
+            put_on(draft.parts.get(), [media])
+            row.update(status=Video.Status.READY, draft=draft, next_check_at=None)
+            is_agreed = video.publish_at and tenant.x_user_id and video.publish_as == tenant.x_user_id
+            if is_agreed and not problem_with(tenant, draft):
+                schedule(tenant, draft.pk, draft.revision, at=video.publish_at)
+            notify(context.chat_id, "draft", draft_id=draft.pk, news="video_ready")
+    return True
+
+
+@transaction.atomic
+def _mind_the_time(video: Video, row: QuerySet[Video]) -> None:
+    if _age(video) > GIVE_UP_AFTER:
+        _fail(video, row, "HeyGen had not finished it after 24 hours.")
+    elif _age(video) > STALE_AFTER and row.filter(stale_told=False).update(stale_told=True):
+        notify(video.chat_id, "video", video_id=video.pk)
+
+
+@transaction.atomic
+def _fail(video: Video, row: QuerySet[Video], reason: str) -> None:
+    if row.update(status=Video.Status.FAILED, error=reason, next_check_at=None):
+        notify(video.chat_id, "video", video_id=video.pk)
+
+
+def _age(video: Video) -> timedelta:
+    return timezone.now() - (video.confirmed_at or video.created_at)

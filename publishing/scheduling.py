@@ -1,0 +1,56 @@
+"""Consent: the user saying that a draft, as they saw it, should go out."""
+
+from datetime import datetime
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from publishing.checks import check_draft
+from publishing.models import Draft
+from publishing.slots import Slot, next_free_slot, parse_slots
+from publishing.states import give_consent, leave_queue, locked, require_changeable
+from tenants.clock import When
+from tenants.errors import InvalidInput
+from tenants.models import Tenant
+
+DEFAULT_SLOTS = "daily 9:00, 13:00, 17:00"
+
+
+def schedule(tenant: Tenant, draft_id: int, revision: int, *, at: datetime | None = None) -> None:
+    """With no time, it goes out now."""
+    with locked(tenant.chat_id, draft_id, revision) as draft:
+        require_changeable(draft)
+        check_draft(tenant, draft)
+        give_consent(tenant, draft, at or timezone.now())
+
+
+def schedule_ahead(tenant: Tenant, draft_id: int, revision: int, *, at: datetime) -> None:
+    """For a time offered earlier, which may have passed by now."""
+    if at <= timezone.now():
+        raise InvalidInput("That time has passed. Choose another.")
+    schedule(tenant, draft_id, revision, at=at)
+
+
+def unschedule(chat_id: int, draft_id: int, revision: int) -> None:
+    with locked(chat_id, draft_id, revision) as draft:
+        require_changeable(draft)
+        leave_queue(draft, Draft.Status.DRAFT)
+        draft.scheduled_at = None
+        draft.revision += 1
+
+
+def queue_of(chat_id: int) -> QuerySet[Draft]:
+    return Draft.objects.for_chat(chat_id).filter(status__in=Draft.QUEUED).order_by("scheduled_at", "pk")
+
+
+def slots_of(tenant: Tenant) -> list[Slot]:
+    return [Slot(*slot) for slot in tenant.slots] or parse_slots(DEFAULT_SLOTS)
+
+
+def set_slots(tenant: Tenant, text: str) -> None:
+    tenant.change(slots=[list(slot) for slot in parse_slots(text)])
+
+
+def next_slot(tenant: Tenant) -> When:
+    taken = {at for at in queue_of(tenant.chat_id).values_list("scheduled_at", flat=True) if at}
+    return next_free_slot(slots_of(tenant), zone=tenant.zone, after=timezone.now(), taken=taken)

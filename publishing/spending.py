@@ -1,0 +1,56 @@
+"""Where one user's money went this month, and what it led to."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from django.db.models import Count
+
+from publishing.models import Draft
+from publishing.pricing import held_back
+from tenants import ledger
+from tenants.models import Tenant
+from twitter.models import TwitterAccount
+
+
+@dataclass(frozen=True)
+class AccountCost:
+    account: TwitterAccount
+    dollars: Decimal
+    drafts: int
+
+
+@dataclass(frozen=True)
+class Spending:
+    total: Decimal
+    x_reads: Decimal
+    x_writes: Decimal
+    gemini: Decimal
+    projected: Decimal
+    held_back: Decimal
+    limit: Decimal
+    accounts: list[AccountCost]
+
+
+def spending_of(tenant: Tenant) -> Spending:
+    charges = ledger.this_month(tenant.chat_id)
+    total = ledger.total(charges)
+    gemini = ledger.total(charges.filter(service="gemini"))
+    x_reads = ledger.total(charges.filter(item__endswith="_read"))
+    by_author = ledger.totals_by(charges, "author_id")
+    drafts = Draft.objects.for_chat(tenant.chat_id).filter(created_at__date__gte=ledger.today().replace(day=1))
+    drafts_by_author = dict(drafts.values_list("source_author_id").annotate(Count("id")))
+    accounts = [
+        AccountCost(account, by_author[account.x_id], drafts_by_author.get(account.x_id, 0))
+        for account in TwitterAccount.objects.for_chat(tenant.chat_id)
+        if account.x_id in by_author
+    ]
+    return Spending(
+        total=total,
+        x_reads=x_reads,
+        x_writes=total - x_reads - gemini,
+        gemini=gemini,
+        projected=ledger.projection(total, since=tenant.joined_at.date()),
+        held_back=held_back(tenant.chat_id),
+        limit=tenant.monthly_limit,
+        accounts=sorted(accounts, key=lambda cost: -cost.dollars),
+    )

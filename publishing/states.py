@@ -1,0 +1,95 @@
+"""The few ways in which a draft's state moves. Each needs the draft's row to be locked."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from publishing.models import Attempt, Draft, Hold
+from publishing.pricing import reserve_for
+from tenants.context import X_NOT_CONNECTED
+from tenants.errors import InvalidInput
+from tenants.models import Tenant
+
+UPLOAD_AHEAD = timedelta(minutes=15)
+
+
+class Stale(InvalidInput):
+    """The draft is no longer as the user last saw it."""
+
+    def __init__(self, draft_id: int) -> None:
+        super().__init__("That draft has changed since.")
+        self.draft_id = draft_id
+
+
+def find_draft(chat_id: int, draft_id: int) -> Draft:
+    return Draft.objects.for_chat(chat_id).prefetch_related("parts__media").get(pk=draft_id)
+
+
+@contextmanager
+def locked(chat_id: int, draft_id: int, revision: int | None = None) -> Iterator[Draft]:
+    """The draft, saved on the way out. With a revision, only if that is still the current one."""
+    with transaction.atomic():
+        draft = Draft.objects.for_chat(chat_id).select_for_update().get(pk=draft_id)
+        if revision is not None and revision != draft.revision:
+            raise Stale(draft.pk)
+        yield draft
+        draft.save()
+
+
+def require_at_rest(draft: Draft) -> None:
+    """That no worker has it and that it is not over."""
+    if draft.status == Draft.Status.PUBLISHING or draft.status in Draft.FINISHED:
+        raise Stale(draft.pk)
+
+
+def require_changeable(draft: Draft) -> None:
+    require_at_rest(draft)
+    if open_attempt(draft):
+        raise InvalidInput("This draft may already be on X. Settle that first: see /status.")
+
+
+def open_attempt(draft: Draft) -> Attempt | None:
+    return Attempt.objects.for_chat(draft.chat_id).filter(part__draft=draft, outcome=Attempt.Outcome.UNKNOWN).first()
+
+
+def open_hold(draft: Draft) -> Hold | None:
+    return Hold.objects.for_chat(draft.chat_id).filter(draft=draft, resolved_at=None).first()
+
+
+def give_consent(tenant: Tenant, draft: Draft, at: datetime) -> None:
+    """The user has seen this revision and wants it on their current X account at this time."""
+    if tenant.x_user_id is None:
+        raise InvalidInput(X_NOT_CONNECTED)
+    leave_queue(draft, Draft.Status.SCHEDULED)
+    draft.revision += 1
+    draft.consent_revision, draft.consent_x_user_id = draft.revision, tenant.x_user_id
+    draft.scheduled_at = draft.due_at = at
+    draft.price = reserve_for(draft)
+    if at > timezone.now() and any(part.media.all() for part in draft.parts.all()):
+        draft.upload_at = at - UPLOAD_AHEAD
+
+
+def leave_queue(draft: Draft, status: Draft.Status) -> None:
+    """Drop the claim, the timers and any open question."""
+    if draft.status == Draft.Status.HELD:
+        Hold.objects.for_chat(draft.chat_id).filter(draft=draft, resolved_at=None).update(resolved_at=timezone.now())
+    draft.status = status
+    draft.claim = draft.due_at = draft.backoff_until = draft.upload_at = None
+    draft.tries, draft.last_error, draft.delay_told = 0, "", False
+
+
+def hold(draft: Draft, reason: Hold.Reason, detail: str = "") -> None:
+    leave_queue(draft, Draft.Status.HELD)
+    Hold.objects.for_chat(draft.chat_id).create(draft=draft, reason=reason, detail=detail)
+
+
+def mark_changed(draft: Draft) -> None:
+    """Whatever the user agreed to, this is no longer it."""
+    draft.revision += 1
+    if draft.status in (Draft.Status.SCHEDULED, Draft.Status.HELD):
+        hold(draft, Hold.Reason.CHANGED)
+    else:
+        draft.status = Draft.Status.DRAFT

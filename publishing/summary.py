@@ -1,0 +1,108 @@
+"""The weekly summary: what went out, how it did, what it cost, and which accounts were never useful."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from decimal import Decimal
+
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from publishing.models import Draft
+from publishing.pricing import held_back
+from tenants import ledger
+from tenants.budget import Allowance
+from tenants.clients.errors import ServiceError
+from tenants.clock import resolve_local
+from tenants.context import Context
+from tenants.leases import Held
+from tenants.models import Charge, Tenant
+from tenants.outbox import notify
+from twitter.models import Feedback, Tweet, TwitterAccount
+
+WEEK = timedelta(days=7)
+# Each is a billed read.
+MAX_MEASURED = 20
+MIN_POSTS_TO_JUDGE = 10
+
+
+@dataclass(frozen=True)
+class Summary:
+    published: int
+    best: list[Draft]
+    dollars: Decimal
+    never_useful: list[TwitterAccount]
+
+
+def send_summary_if_due(context: Context, lease: Held) -> int:
+    tenant, now = context.tenant, timezone.now()
+    if not tenant.wants_summary or (tenant.summary_due_at and tenant.summary_due_at > now):
+        return 0
+    if tenant.summary_due_at is None:
+        tenant.change(summary_due_at=_next_monday_morning(tenant, after=now + timedelta(days=3)))
+        return 0
+    is_eventful = _published(tenant.chat_id, now).exists() or _charges(tenant.chat_id, now).exists()
+    with suppress(ServiceError):
+        _measure(context, list(_published(tenant.chat_id, now)[:MAX_MEASURED]))
+    context.record_spend()
+    with lease.guarding():
+        # After an empty week there is no next one, so that an idle user gets no job at all.
+        tenant.change(summary_due_at=_next_monday_morning(tenant, after=now) if is_eventful else None)
+        if is_eventful:
+            notify(tenant.chat_id, "summary", until=now.isoformat())
+    return int(is_eventful)
+
+
+def set_wants_summary(tenant: Tenant, wanted: bool) -> None:
+    tenant.change(wants_summary=wanted, summary_due_at=None)
+
+
+def summary_of(chat_id: int, until: datetime) -> Summary:
+    published = list(_published(chat_id, until))
+    return Summary(
+        published=len(published),
+        best=sorted(published, key=lambda draft: -draft.metrics.get("like_count", -1))[:5],
+        dollars=ledger.total(_charges(chat_id, until)),
+        never_useful=_never_useful(chat_id),
+    )
+
+
+def _published(chat_id: int, until: datetime) -> QuerySet[Draft]:
+    drafts = Draft.objects.for_chat(chat_id).filter(status=Draft.Status.PUBLISHED)
+    return drafts.filter(published_at__range=(until - WEEK, until)).order_by("-published_at").prefetch_related("parts")
+
+
+def _charges(chat_id: int, until: datetime) -> QuerySet[Charge]:
+    return Charge.objects.for_chat(chat_id).filter(day__gte=(until - WEEK).date(), day__lt=until.date())
+
+
+def _measure(context: Context, drafts: list[Draft]) -> None:
+    by_post_id = {part.x_id: draft for draft in drafts for part in draft.live_parts[:1] if part.x_id}
+    price = len(by_post_id) * ledger.x_price("post_read")
+    if by_post_id and Allowance(context.tenant, held_back=held_back(context.chat_id)).dollars >= price:
+        for post in context.x.posts(list(by_post_id)):
+            if draft := by_post_id.get(post.first_id):
+                Draft.objects.for_chat(context.chat_id).filter(pk=draft.pk).update(metrics=post.metrics)
+
+
+def _never_useful(chat_id: int) -> list[TwitterAccount]:
+    """Read often, yet never in a digest, drafted from or liked. The most read come first."""
+    drafted = Draft.objects.for_chat(chat_id).exclude(source_author_id=None).values("source_author_id")
+    liked = Feedback.objects.for_chat(chat_id).filter(liked=True).values("author")
+    return list(
+        TwitterAccount.objects.for_chat(chat_id)
+        .filter(is_paused=False)
+        .exclude(x_id__in=drafted)
+        .exclude(handle__in=liked)
+        .annotate(
+            low=Count("tweets", filter=Q(tweets__status=Tweet.Status.LOW)),
+            announced=Count("tweets", filter=Q(tweets__status=Tweet.Status.ANNOUNCED)),
+        )
+        .filter(low__gte=MIN_POSTS_TO_JUDGE, announced=0)
+        .order_by("-low")[:5]
+    )
+
+
+def _next_monday_morning(tenant: Tenant, *, after: datetime) -> datetime:
+    day = after.astimezone(tenant.zone).date()
+    return resolve_local(datetime.combine(day + timedelta(days=7 - day.weekday()), time(9)), tenant.zone).at

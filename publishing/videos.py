@@ -1,0 +1,116 @@
+"""A video up to the moment that the user agrees to pay for it."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Literal
+
+from django.db import transaction
+from django.utils import timezone
+
+from publishing.checks import length_limit
+from publishing.models import Video
+from publishing.text.rules import check_text
+from publishing.writing import write
+from tenants.context import Context
+from tenants.errors import InvalidInput
+from tenants.models import Tenant
+from tenants.users import within
+
+# About two minutes of speech. X takes 140 seconds.
+MAX_SCRIPT = 1800
+WRITTEN_SCRIPT = 700
+MAX_TOPIC = 1000
+
+Option = Literal["look", "voice"]
+
+
+def start_video(context: Context, *, script: str = "", topic: str = "", caption: str = "") -> Video:
+    """From the user's script, or one that Gemini writes on their topic. Nothing is ordered yet."""
+    check_text(caption, limit=length_limit(context.tenant))
+    if not (within(script, MAX_SCRIPT) or within(topic, MAX_TOPIC)):
+        raise InvalidInput("A video needs a script, or a topic to write one about.")
+    choices = {
+        "look": [[look.id, look.name[:200]] for look in context.heygen.looks()],
+        "voice": [[voice.id, voice.name[:200]] for voice in context.heygen.voices()],
+    }
+    if not choices["look"]:
+        raise InvalidInput("This HeyGen account has no look that is ready to render. Make one at heygen.com.")
+    if not script.strip():
+        task = "Write what they will say to the camera in a short video on the topic. Spoken words only."
+        script = write(context, {"task": task, "topic": topic}, limit=WRITTEN_SCRIPT, users_own=topic)
+    video = Video(chat_id=context.chat_id, script=script.strip(), caption=caption, choices=choices)
+    video.look_id, video.look_name = choices["look"][0]
+    last = Video.objects.for_chat(context.chat_id).exclude(confirmed_at=None).last()
+    if last and [last.look_id, last.look_name] in choices["look"]:
+        video.look_id, video.look_name = last.look_id, last.look_name
+        video.voice_id, video.voice_name = last.voice_id, last.voice_name
+    video.save()
+    return video
+
+
+def find_choice(video: Video, option: Option, wanted: str) -> int:
+    """The position of a look or a voice, given its id or its name."""
+    for index, (choice_id, name) in enumerate(video.choices[option]):
+        if wanted == choice_id or wanted.lower() in (name.lower(), name.split(",")[0].lower()):
+            return index
+    on_offer = "; ".join(f"{name} ({choice_id})" for choice_id, name in video.choices[option][:10])
+    raise InvalidInput(f"HeyGen offers no {option} “{wanted}”. It has: {on_offer}.")
+
+
+def choose(chat_id: int, video_id: int, revision: int | None, *, option: Option, index: int) -> None:
+    with _unconfirmed(chat_id, video_id, revision) as video:
+        if not 0 <= index < len(video.choices[option]):
+            raise InvalidInput(f"That {option} is not on offer.")
+        setattr(video, f"{option}_id", video.choices[option][index][0])
+        setattr(video, f"{option}_name", video.choices[option][index][1])
+
+
+def set_script(chat_id: int, video_id: int, revision: int, *, text: str) -> None:
+    with _unconfirmed(chat_id, video_id, revision) as video:
+        video.script = within(text, MAX_SCRIPT) or video.script
+
+
+def set_caption(tenant: Tenant, video_id: int, revision: int, *, text: str) -> None:
+    check_text(text, limit=length_limit(tenant))
+    with _unconfirmed(tenant.chat_id, video_id, revision) as video:
+        video.caption = text
+
+
+def discard(chat_id: int, video_id: int, revision: int) -> None:
+    with _unconfirmed(chat_id, video_id, revision) as video:
+        video.status, video.error = Video.Status.FAILED, "You discarded it."
+
+
+def confirm(tenant: Tenant, video_id: int, revision: int | None, *, publish_at: datetime | None = None) -> None:
+    """The user agrees to pay for one render."""
+    with _unconfirmed(tenant.chat_id, video_id, revision) as video:
+        video.status = Video.Status.GENERATING
+        video.confirmed_at = video.next_check_at = timezone.now()
+        video.publish_at, video.publish_as = publish_at, tenant.x_user_id
+
+
+def reopen(chat_id: int, video_id: int, revision: int) -> None:
+    """Back from failed to a script, which has to be confirmed again."""
+    Video.objects.for_chat(chat_id).filter(pk=video_id, revision=revision, status=Video.Status.FAILED).update(
+        status=Video.Status.SCRIPT,
+        revision=revision + 1,
+        idempotency_key=uuid.uuid4(),
+        may_be_ordered=False,
+        heygen_id="",
+        page_url="",
+        stale_told=False,
+        error="",
+    )
+
+
+@contextmanager
+def _unconfirmed(chat_id: int, video_id: int, revision: int | None) -> Iterator[Video]:
+    with transaction.atomic():
+        video = Video.objects.for_chat(chat_id).select_for_update().get(pk=video_id)
+        if video.status != Video.Status.SCRIPT or revision not in (None, video.revision):
+            raise InvalidInput("That video has changed since. See /video.")
+        yield video
+        video.revision += 1
+        video.save()
