@@ -1,0 +1,98 @@
+"""What a handler or a job can do in one user's chat. All of it is rows, so it commits with the change itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+from django_q.tasks import async_task
+
+from contentbot.bot.delivery import ERASE
+from contentbot.bot.models import Conversation, Job
+from tenants.models import Notice, Tenant
+
+QUESTION_LASTS = timedelta(hours=6)
+MAX_WAITING_JOBS = 20
+
+
+@dataclass(frozen=True, repr=False)
+class Question:
+    name: str
+    state: dict[str, Any]
+
+
+class Chat:
+    def __init__(self, tenant: Tenant, *, message_id: int | None = None, progress_id: int | None = None) -> None:
+        self.user = tenant
+        self.id = tenant.chat_id
+        self._message_id = message_id
+        self._progress_id = progress_id
+        # The question being answered, which a failed job reopens, and the one that a command or button closed.
+        self.question: Question | None = None
+        self.interrupted: Question | None = None
+        self.toast = ""
+        self.is_forgotten = False
+
+    def say(self, kind: str, /, **data: Any) -> Notice:
+        return Notice.objects.for_chat(self.id).create(kind=kind, data=data, is_answer=True)
+
+    def show(self, kind: str, /, **data: Any) -> None:
+        """In place of the message whose button was pressed, or of a job's progress line."""
+        Notice.objects.for_chat(self.id).create(kind=kind, data=data, is_answer=True, replaces=self.take_replaceable())
+
+    def take_replaceable(self) -> int | None:
+        message_id, progress_id = self._message_id, self._progress_id
+        self._message_id = self._progress_id = None
+        if progress_id is None:
+            return message_id
+        progress = Notice.objects.for_chat(self.id).filter(pk=progress_id)
+        # If the work was quicker than Telegram, the progress line need not be sent at all.
+        progress.filter(tries=0).update(status=Notice.Status.SENT)
+        return progress.values_list("message_id", flat=True).first()
+
+    def erase(self, message_id: int) -> None:
+        self.say(ERASE, message_id=message_id)
+
+    def expect(self, handler: Callable[..., None], /, **state: Any) -> None:
+        """Send the user's next message to this handler."""
+        self.reopen(Question(handler.__name__, state))
+
+    def reopen(self, question: Question) -> None:
+        sealed = Conversation.seal(self.id, question.state)
+        fields = {"question": question.name, "sealed": sealed, "expires_at": timezone.now() + QUESTION_LASTS}
+        Conversation.objects.for_chat(self.id).update_or_create(defaults=fields)
+
+    def open_question(self) -> Question | None:
+        row = Conversation.objects.for_chat(self.id).filter(expires_at__gt=timezone.now()).first()
+        return Question(row.question, row.unseal()) if row else None
+
+    def interrupt(self) -> None:
+        self.interrupted, self.question = self.question, None
+
+    def close_question(self) -> None:
+        Conversation.objects.for_chat(self.id).delete()
+
+    def later(self, job: Callable[..., None], /, *, quietly: bool = False, **args: Any) -> None:
+        """Run this on the interactive queue, showing progress meanwhile. Asking twice runs it once."""
+        if args in self.waiting(job):
+            self.toast = "already_working"
+        elif Job.objects.for_chat(self.id).count() >= MAX_WAITING_JOBS:
+            self.say("too_busy")
+        else:
+            question = self.question and [self.question.name, self.question.state]
+            Job.objects.for_chat(self.id).create(
+                name=job.__name__,
+                sealed=Job.seal(self.id, {"args": args, "question": question}),
+                progress=None if quietly else self.say("working", job=job.__name__),
+            )
+            queue_jobs(self.id)
+
+    def waiting(self, job: Callable[..., None]) -> list[dict[str, Any]]:
+        """The arguments of each unfinished job of this kind."""
+        return [row.unseal()["args"] for row in Job.objects.for_chat(self.id).filter(name=job.__name__)]
+
+
+def queue_jobs(chat_id: int) -> None:
+    async_task("contentbot.bot.jobs.run_next", chat_id, cluster=settings.INTERACTIVE_QUEUE)

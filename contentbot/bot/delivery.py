@@ -1,0 +1,117 @@
+"""Emptying the outbox. Each chat has two lines, answers and everything else, and each line keeps its order."""
+
+import logging
+import time
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import Error as DatabaseError
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+import contentbot.bot.screens  # noqa: F401 - registers the lookups
+from contentbot.bot.messages import compose
+from contentbot.bot.sending import Sender
+from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
+from tenants.models import Notice
+
+logger = logging.getLogger(__name__)
+
+ERASE = "erase"
+UNDELIVERABLE = "undeliverable"
+CLAIM = timedelta(minutes=3)
+LONGEST_BACKOFF_SECONDS = 60
+CHATS_AT_ONCE = 200
+
+
+def chats_with_notices(*, answers: bool) -> list[int]:
+    pending = Notice.unscoped.filter(status=Notice.Status.PENDING, is_answer=answers)
+    ahead = pending.filter(chat_id=OuterRef("chat_id"), pk__lt=OuterRef("pk"))
+    first_in_line = pending.filter(~Exists(ahead), due_at__lte=timezone.now(), chat__blocked_at=None)
+    return list(first_in_line.order_by("pk").values_list("chat_id", flat=True)[:CHATS_AT_ONCE])
+
+
+def deliver_next(chat_id: int, *, answers: bool) -> bool:
+    """Send the first notice in one line, if it is due and unclaimed. Says whether the line moved."""
+    line = _pending(chat_id).filter(is_answer=answers)
+    notice = line.select_related("chat").order_by("pk").first()
+    now = timezone.now()
+    if notice is None or notice.chat.blocked_at:
+        return False
+    row = line.filter(pk=notice.pk)
+    if not row.filter(due_at__lte=now, tries=notice.tries).update(due_at=now + CLAIM, tries=notice.tries + 1):
+        return False
+    try:
+        message_id = _send(notice)
+    except Refused as error:
+        _give_up(notice, str(error))
+    except ServiceError as error:
+        _postpone(notice, error)
+        return False
+    except DatabaseError:
+        raise
+    except Exception as error:
+        logger.exception("chat=%s notice=%s could not be composed", chat_id, notice.kind)
+        _give_up(notice, f"Unexpected {type(error).__name__}; see the log.")
+    else:
+        row.update(status=Notice.Status.SENT, message_id=message_id, error="")
+    return True
+
+
+def deliver_answers(chat_id: int) -> None:
+    while deliver_next(chat_id, answers=True):
+        pass
+
+
+def deliver_for_a_while(chat_id: int) -> None:
+    """For doors that must work with no other process running. Short retries are waited out."""
+    if not settings.TELEGRAM_BOT_TOKEN:
+        logger.warning("TELEGRAM_BOT_TOKEN is not set, so messages wait in the outbox.")
+        return
+    give_up_at = time.monotonic() + settings.MANUAL_DELIVERY_SECONDS
+    while (remaining := give_up_at - time.monotonic()) > 0:
+        if deliver_next(chat_id, answers=True) or deliver_next(chat_id, answers=False):
+            continue
+        first = _pending(chat_id).filter(chat__blocked_at=None).order_by("-is_answer", "pk").first()
+        if first is None or (wait := (first.due_at - timezone.now()).total_seconds()) > remaining:
+            return
+        time.sleep(max(wait, 0.01))
+
+
+def _pending(chat_id: int) -> QuerySet[Notice]:
+    return Notice.objects.for_chat(chat_id).filter(status=Notice.Status.PENDING)
+
+
+def _send(notice: Notice) -> int | None:
+    if notice.kind == ERASE:
+        Sender(notice).erase(notice.data["message_id"])
+        return None
+    try:
+        message = compose(notice.chat, notice.kind, notice.data)
+    except ObjectDoesNotExist:
+        message = compose(notice.chat, "gone", {}) if notice.is_answer else None
+    return Sender(notice).send(message) if message else None
+
+
+def _postpone(notice: Notice, error: ServiceError) -> None:
+    logger.warning("chat=%s notice=%s waits: %s", notice.chat_id, notice.kind, error)
+    now = timezone.now()
+    pending = _pending(notice.chat_id)
+    due_at = now + timedelta(seconds=min(2 ** min(notice.tries, 10), LONGEST_BACKOFF_SECONDS))
+    if error.reason == Reason.BOT_BLOCKED:
+        notice.chat.change(blocked_at=now)
+        due_at = now
+    elif isinstance(error, TryLater) and error.retry_at:
+        due_at = error.retry_at
+        pending.filter(due_at__lt=due_at).update(due_at=due_at)
+    pending.filter(pk=notice.pk).update(due_at=due_at, error=str(error))
+
+
+@transaction.atomic
+def _give_up(notice: Notice, why: str) -> None:
+    logger.error("chat=%s notice=%s failed: %s", notice.chat_id, notice.kind, why)
+    _pending(notice.chat_id).filter(pk=notice.pk).update(status=Notice.Status.FAILED, error=why)
+    if notice.kind != UNDELIVERABLE:
+        Notice.objects.for_chat(notice.chat_id).create(kind=UNDELIVERABLE, is_answer=notice.is_answer)

@@ -1,0 +1,61 @@
+"""Deciding what one update means. No network call is made from here: that is for jobs."""
+
+from django.db import InterfaceError, OperationalError, transaction
+
+from contentbot.bot import routes
+from contentbot.bot.chat import Chat
+from contentbot.bot.failures import explain
+from contentbot.bot.handlers import files, keys, writing
+from contentbot.bot.incoming import Incoming
+
+
+def dispatch(chat: Chat, incoming: Incoming) -> None:
+    try:
+        question = chat.open_question()
+        is_secret = keys.holds_secret(incoming, question)
+        if is_secret and incoming.message_id:
+            chat.erase(incoming.message_id)
+        if incoming.kind == "edited_message":
+            return
+        # A failure undoes the whole turn, so a question that was answered badly stays open.
+        with transaction.atomic():
+            chat.question = question
+            if question:
+                chat.close_question()
+            if is_secret:
+                keys.receive(chat, incoming.text)
+            else:
+                _route(chat, incoming)
+    except (InterfaceError, OperationalError):
+        raise
+    except Exception as error:
+        explain(chat, error)
+
+
+def _route(chat: Chat, incoming: Incoming) -> None:
+    question = chat.question
+    if incoming.kind == "callback_query":
+        if press := routes.parse_press(incoming.button_data):
+            handler, args = press
+            chat.interrupt()
+            handler(chat, *args)
+        else:
+            chat.say("gone")
+    elif incoming.command:
+        name, rest = incoming.command
+        chat.interrupt()
+        routes.commands.get(name, _unknown_command)(chat, rest)
+    elif incoming.file:
+        files.receive(chat, incoming, incoming.file)
+    elif not incoming.text.strip():
+        if question:
+            chat.reopen(question)
+        chat.say("unsupported")
+    elif question and question.name in routes.answers:
+        routes.answers[question.name](chat, incoming.text, **question.state)
+    else:
+        writing.receive(chat, incoming.text, hidden_links=incoming.hidden_links)
+
+
+def _unknown_command(chat: Chat, _: str) -> None:
+    chat.say("unknown_command")

@@ -1,0 +1,26 @@
+"""What the user is told when a handler or a job fails."""
+
+import logging
+
+from django.core.exceptions import ObjectDoesNotExist
+
+from contentbot.bot.chat import Chat
+from publishing.states import Stale
+from tenants.clients.errors import NeedsUser, ServiceError
+from tenants.encryption import CannotDecrypt
+from tenants.errors import InvalidInput
+
+logger = logging.getLogger(__name__)
+
+
+def explain(chat: Chat, error: Exception) -> None:
+    if isinstance(error, Stale):
+        chat.toast = "stale"
+        chat.show("draft", draft_id=error.draft_id, news="stale")
+    elif isinstance(error, ObjectDoesNotExist):
+        chat.say("gone")
+    elif isinstance(error, InvalidInput | ServiceError | CannotDecrypt):
+        chat.say("error", message=str(error), is_asking=bool(chat.question), needs_keys=isinstance(error, NeedsUser))
+    else:
+        logger.error("chat=%s could not be served", chat.id, exc_info=error)
+        chat.say("crashed")

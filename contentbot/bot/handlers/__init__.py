@@ -1,0 +1,31 @@
+"""Handlers parse, call one use case and say what to show. Importing this package registers them all."""
+
+from contentbot.bot.handlers import (
+    accounts,
+    basics,
+    digests,
+    editing,
+    files,
+    imports,
+    keys,
+    preferences,
+    publishing,
+    setup,
+    videos,
+    writing,
+)
+
+__all__ = [
+    "accounts",
+    "basics",
+    "digests",
+    "editing",
+    "files",
+    "imports",
+    "keys",
+    "preferences",
+    "publishing",
+    "setup",
+    "videos",
+    "writing",
+]

@@ -1,0 +1,89 @@
+"""Commands that only show something, and those about the user's account as a whole."""
+
+from typing import Literal, get_args
+
+from django.utils import timezone
+
+from contentbot.bot import routes
+from contentbot.bot.chat import Chat
+from contentbot.bot.screens.exports import FILES
+from publishing.sources import link_in
+from tenants import users
+from tenants.errors import InvalidInput
+from tenants.outbox import notify
+from twitter.watching import resume_user
+
+Screen = Literal["help", "accounts", "drafts", "queue", "status", "settings", "spend", "missed", "taste", "voice"]
+Listing = Literal["accounts", "drafts", "queue"]
+
+FORGET_WITHIN_SECONDS = 600
+
+
+def _show_on_command(screen: str) -> None:
+    routes.command(screen)(lambda chat, _: chat.say(screen))
+
+
+for _screen in get_args(Screen):
+    _show_on_command(_screen)
+
+
+@routes.button("go")
+def go(chat: Chat, screen: Screen) -> None:
+    chat.say(screen)
+
+
+@routes.button("list")
+def turn_page(chat: Chat, listing: Listing, page: int) -> None:
+    chat.show(listing, page=page)
+
+
+@routes.command("cancel")
+def cancel(chat: Chat, _: str) -> None:
+    chat.say("cancelled", was_asking=bool(chat.interrupted))
+
+
+@routes.command("why")
+def why(chat: Chat, text: str) -> None:
+    if text:
+        take_why_link(chat, text)
+    else:
+        chat.expect(take_why_link)
+        chat.say("ask_why")
+
+
+@routes.answer
+def take_why_link(chat: Chat, text: str) -> None:
+    link = link_in(text)
+    chat.say("why", post_id=link.id, handle=link.handle)
+
+
+@routes.command("pause")
+def pause(chat: Chat, _: str) -> None:
+    users.pause(chat.user)
+    chat.say("paused")
+
+
+@routes.command("resume")
+def resume(chat: Chat, _: str) -> None:
+    resume_user(chat.user, paused_at=None)
+    chat.say("resumed")
+
+
+@routes.command("export")
+def export(chat: Chat, _: str) -> None:
+    chat.say("exporting")
+    for name in FILES:
+        notify(chat.id, "export", name=name)
+
+
+@routes.command("forget")
+def ask_to_forget(chat: Chat, _: str) -> None:
+    chat.say("ask_forget", asked_at=int(timezone.now().timestamp()))
+
+
+@routes.button("forget")
+def forget(chat: Chat, asked_at: int) -> None:
+    if not 0 <= timezone.now().timestamp() - asked_at < FORGET_WITHIN_SECONDS:
+        raise InvalidInput("That question has expired, and nothing was erased. Send /forget again.")
+    chat.user.delete()
+    chat.is_forgotten = True

@@ -1,0 +1,45 @@
+"""The buttons under a digest."""
+
+from contentbot.bot import routes
+from contentbot.bot.chat import Chat
+from publishing.drafting import draft_commentary
+from publishing.drafts import live_draft_about
+from publishing.sources import Source, find_source
+from tenants.context import Context
+from twitter import taste
+from twitter.handles import PostLink
+from twitter.models import Digest, Tweet
+
+
+@routes.button("page")
+def turn_page(chat: Chat, digest_id: int, page: int) -> None:
+    if not Digest.objects.for_chat(chat.id).filter(pk=digest_id).update(page=page % 10_000):
+        raise Digest.DoesNotExist
+    chat.show("digest", digest_id=digest_id)
+
+
+@routes.button("rate")
+def rate(chat: Chat, tweet_id: int, liked: bool) -> None:
+    _record(chat, Tweet.objects.for_chat(chat.id).get(pk=tweet_id), liked=liked)
+    chat.toast = "liked" if liked else "disliked"
+
+
+@routes.button("comment")
+def comment(chat: Chat, tweet_id: int) -> None:
+    tweet = Tweet.objects.for_chat(chat.id).get(pk=tweet_id)
+    if draft := live_draft_about(chat.id, tweet.first_id):
+        _record(chat, tweet, liked=True)
+        chat.say("draft", draft_id=draft.pk)
+    else:
+        chat.later(comment_on, post_id=tweet.x_id, handle=tweet.account.handle, angle="")
+
+
+@routes.job
+def comment_on(chat: Chat, context: Context, *, post_id: int, handle: str | None, angle: str) -> None:
+    source = find_source(context, PostLink(post_id, handle, ""))
+    chat.show("draft", draft_id=draft_commentary(context, source, instruction=angle).pk)
+
+
+def _record(chat: Chat, tweet: Tweet, *, liked: bool) -> None:
+    source = Source.of(tweet)
+    taste.record_feedback(chat.id, first_id=source.first_id, author=source.handle, text=source.text, liked=liked)

@@ -1,0 +1,129 @@
+"""The buttons that change what a draft says or shows."""
+
+from typing import Literal
+
+from contentbot.bot import routes
+from contentbot.bot.chat import Chat
+from contentbot.bot.handlers.cards import as_seen, refresh
+from publishing import drafting, drafts
+from publishing.media import attaching
+from tenants.context import Context
+
+Tone = Literal["shorter", "plainer", "punchier", "warmer"]
+
+
+@routes.button("edit")
+def ask_for_text(chat: Chat, draft_id: int, revision: int, position: int) -> None:
+    drafts.unsent_part(as_seen(chat, draft_id, revision), position)
+    chat.expect(take_text, draft_id=draft_id, revision=revision, position=position)
+    refresh(chat, draft_id, menu="edit", position=position)
+
+
+@routes.answer
+def take_text(chat: Chat, text: str, *, draft_id: int, revision: int, position: int) -> None:
+    drafts.edit_part(chat.id, draft_id, revision, position=position, text=text)
+    refresh(chat, draft_id)
+
+
+@routes.button("add_part")
+def ask_for_part(chat: Chat, draft_id: int, revision: int) -> None:
+    as_seen(chat, draft_id, revision)
+    chat.expect(take_part, draft_id=draft_id, revision=revision)
+    refresh(chat, draft_id, menu="add_part")
+
+
+@routes.answer
+def take_part(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
+    drafts.add_part(chat.id, draft_id, revision, text=text)
+    refresh(chat, draft_id)
+
+
+@routes.button("remove_part")
+def remove_part(chat: Chat, draft_id: int, revision: int, position: int) -> None:
+    drafts.remove_part(chat.id, draft_id, revision, position=position)
+    refresh(chat, draft_id)
+
+
+@routes.button("split")
+def split(chat: Chat, draft_id: int, revision: int) -> None:
+    drafts.split_draft(chat.user, draft_id, revision)
+    refresh(chat, draft_id)
+
+
+@routes.button("quote")
+def set_link(chat: Chat, draft_id: int, revision: int, with_link: bool) -> None:
+    drafts.set_quote(chat.id, draft_id, revision, with_link=with_link)
+    refresh(chat, draft_id)
+
+
+@routes.button("rewrite")
+def ask_for_instruction(chat: Chat, draft_id: int, revision: int) -> None:
+    as_seen(chat, draft_id, revision)
+    chat.expect(take_instruction, draft_id=draft_id, revision=revision)
+    refresh(chat, draft_id, menu="rewrite")
+
+
+@routes.button("tone")
+def rewrite_in_tone(chat: Chat, draft_id: int, revision: int, tone: Tone) -> None:
+    take_instruction(chat, f"Make it {tone}.", draft_id=draft_id, revision=revision)
+
+
+@routes.answer
+def take_instruction(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
+    as_seen(chat, draft_id, revision)
+    chat.later(rewrite, draft_id=draft_id, revision=revision, instruction=text)
+
+
+@routes.job
+def rewrite(chat: Chat, context: Context, *, draft_id: int, revision: int, instruction: str) -> None:
+    drafting.rewrite(context, draft_id, revision, instruction=instruction)
+    refresh(chat, draft_id)
+
+
+@routes.button("undo")
+def undo(chat: Chat, draft_id: int, revision: int) -> None:
+    drafts.undo_rewrite(chat.id, draft_id, revision)
+    refresh(chat, draft_id)
+
+
+@routes.button("image")
+def ask_for_image(chat: Chat, draft_id: int, revision: int) -> None:
+    as_seen(chat, draft_id, revision)
+    chat.expect(take_image_description, draft_id=draft_id, revision=revision)
+    refresh(chat, draft_id, menu="image")
+
+
+@routes.button("draw")
+def draw_from_text(chat: Chat, draft_id: int, revision: int) -> None:
+    take_image_description(chat, "", draft_id=draft_id, revision=revision)
+
+
+@routes.answer
+def take_image_description(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
+    as_seen(chat, draft_id, revision)
+    chat.later(draw, draft_id=draft_id, revision=revision, description=text)
+
+
+@routes.job
+def draw(chat: Chat, context: Context, *, draft_id: int, revision: int, description: str) -> None:
+    drafting.add_generated_image(context, draft_id, revision, description=description)
+    chat.show("draft", draft_id=draft_id)
+
+
+@routes.button("detach")
+def detach(chat: Chat, draft_id: int, revision: int, media_id: int) -> None:
+    attaching.detach(chat.id, draft_id, revision, media_id=media_id)
+    chat.show("draft", draft_id=draft_id)
+
+
+@routes.button("alt")
+def ask_for_alt_text(chat: Chat, draft_id: int, revision: int, media_id: int) -> None:
+    as_seen(chat, draft_id, revision)
+    chat.expect(take_alt_text, draft_id=draft_id, revision=revision, media_id=media_id)
+    refresh(chat, draft_id, menu="alt")
+
+
+@routes.answer
+def take_alt_text(chat: Chat, text: str, *, draft_id: int, revision: int, media_id: int) -> None:
+    attaching.set_alt_text(chat.id, draft_id, revision, media_id=media_id, text=text)
+    refresh(chat, draft_id)

@@ -1,0 +1,111 @@
+"""Taking keys, whenever they arrive. A key never goes anywhere but to its own service."""
+
+import re
+from functools import partial
+from typing import Literal
+
+from contentbot.bot import routes
+from contentbot.bot.chat import Chat, Question
+from contentbot.bot.handlers import setup
+from contentbot.bot.incoming import Incoming
+from tenants import credentials
+from tenants.context import GEMINI_KEY, HEYGEN_KEY, X_KEYS, Context
+from tenants.errors import InvalidInput
+from tenants.keytext import looks_like_key, parse_key_block
+
+Service = Literal["x", "gemini", "heygen"]
+NAMES: dict[str, tuple[str, ...]] = {"x": X_KEYS, "gemini": (GEMINI_KEY,), "heygen": (HEYGEN_KEY,)}
+
+_ONE_VALUE = re.compile(r"""\s*["'`“‘]?([\w.+/=-]{10,})["'`”’]?\s*""", re.ASCII)
+_GEMINI_VALUE = re.compile(r"AIza|AQ\.")
+
+
+def holds_secret(incoming: Incoming, question: Question | None) -> bool:
+    if incoming.command and re.fullmatch(r"/start [\w-]{22}", incoming.text):
+        return False  # An invite code looks much like a key.
+    is_awaited = question is not None and question.name == take_key.__name__ and not incoming.command
+    return looks_like_key(incoming.text) or (is_awaited and bool(_ONE_VALUE.fullmatch(incoming.text)))
+
+
+def receive(chat: Chat, text: str) -> None:
+    """The message itself is already being deleted."""
+    state = chat.question.state if chat.question and chat.question.name == take_key.__name__ else {}
+    so_far: dict[str, str] = state.get("so_far", {})
+    keys = parse_key_block(text)
+    if not keys and (value := _ONE_VALUE.fullmatch(text)):
+        awaited = [name for name in NAMES.get(state.get("service", ""), ()) if name not in so_far]
+        keys = dict.fromkeys([GEMINI_KEY] if _GEMINI_VALUE.match(value[1]) else awaited[:1], value[1])
+    if not keys:
+        if chat.question:
+            chat.reopen(chat.question)
+        chat.say("key_deleted")
+        return
+
+    keys = so_far | keys
+    x_keys = {name: value for name, value in keys.items() if name in X_KEYS}
+    if 0 < len(x_keys) < len(X_KEYS):
+        keys = {name: value for name, value in keys.items() if name not in X_KEYS}
+        _ask(chat, "x", so_far=x_keys)
+    if keys:
+        service = next(service for service, names in NAMES.items() if keys.keys() & set(names))
+        chat.question = Question(take_key.__name__, {"service": service, "so_far": {}})
+        chat.later(check_keys, keys=keys)
+
+
+@routes.answer
+def take_key(chat: Chat, text: str, *, service: Service, so_far: dict[str, str]) -> None:
+    """Only what is not a key gets this far."""
+    raise InvalidInput("That does not look like a key. Paste it on its own.")
+
+
+@routes.job
+def check_keys(chat: Chat, context: Context, *, keys: dict[str, str]) -> None:
+    credentials.save_keys(chat.id, keys)
+    _connected(chat, *(service for service, names in NAMES.items() if names[0] in keys))
+
+
+@routes.button("connect")
+def connect(chat: Chat, service: Service) -> None:
+    _ask(chat, service, so_far={})
+
+
+@routes.button("sign_in")
+def start_sign_in(chat: Chat) -> None:
+    chat.later(request_pin)
+
+
+@routes.job
+def request_pin(chat: Chat, context: Context) -> None:
+    sign_in = credentials.sign_in()
+    request = sign_in.begin()
+    chat.expect(take_pin, request=request)
+    chat.show("ask_pin", url=sign_in.page_url(request))
+
+
+@routes.answer
+def take_pin(chat: Chat, text: str, *, request: list[str]) -> None:
+    pin = "".join(text.split())
+    if not re.fullmatch(r"[0-9]{4,12}", pin):
+        raise InvalidInput("The PIN is the number that X shows after you authorise the app.")
+    chat.later(check_pin, request=request, pin=pin)
+
+
+@routes.job
+def check_pin(chat: Chat, context: Context, *, request: list[str], pin: str) -> None:
+    credentials.finish_sign_in(chat.id, (request[0], request[1]), pin)
+    _connected(chat, "x")
+
+
+def _ask(chat: Chat, service: Service, *, so_far: dict[str, str]) -> None:
+    chat.expect(take_key, service=service, so_far=so_far)
+    wanted = next(name for name in NAMES[service] if name not in so_far)
+    chat.say("ask_key", service=service, wanted=wanted, have=len(so_far), can_sign_in=credentials.can_sign_in())
+
+
+def _connected(chat: Chat, *services: str) -> None:
+    chat.show("connected", services=services)
+    setup.finish(chat, *services)
+
+
+setup.prompts["x"] = partial(connect, service="x")
+setup.prompts["gemini"] = partial(connect, service="gemini")

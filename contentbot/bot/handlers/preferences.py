@@ -1,0 +1,95 @@
+"""/settings, /taste and /voice."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
+
+from contentbot.bot import routes
+from contentbot.bot.chat import Chat
+from contentbot.bot.handlers import setup
+from publishing import scheduling, summary, voice
+from tenants import users
+from tenants.clock import parse_clock_range, parse_clocks
+from tenants.context import Context
+from tenants.models import Tenant
+from tenants.zones import find_zone
+from twitter import taste
+
+Field = Literal[
+    "zone", "interests", "budget", "page_size", "quiet", "digest_times", "slots", "preferences", "profile", "banned"
+]
+Clearable = Literal["interests", "quiet", "digest_times", "profile", "banned"]
+
+# How each typed setting is saved, and the screen that shows it. Empty text clears it.
+_TYPED: dict[str, tuple[Callable[[Tenant, str], None], str]] = {
+    "interests": (users.set_interests, "settings"),
+    "budget": (users.set_budget, "settings"),
+    "page_size": (users.set_page_size, "settings"),
+    "quiet": (lambda user, text: users.set_quiet_hours(user, parse_clock_range(text) if text else None), "settings"),
+    "digest_times": (lambda user, text: users.set_digest_times(user, parse_clocks(text) if text else []), "settings"),
+    "slots": (scheduling.set_slots, "queue"),
+    "preferences": (lambda user, text: taste.set_preferences(user.chat_id, text), "taste"),
+    "profile": (lambda user, text: voice.set_profile(user.chat_id, text), "voice"),
+    "banned": (lambda user, text: voice.set_banned_phrases(user.chat_id, text), "voice"),
+}
+
+
+@routes.button("set")
+def ask_for(chat: Chat, field: Field) -> None:
+    chat.expect(take_setting, field=field)
+    chat.say("ask_setting", field=field)
+
+
+@routes.answer
+def take_setting(chat: Chat, text: str, *, field: Field) -> None:
+    if field == "zone":
+        chat.later(look_up_zone, place=text)
+        return
+    save, screen = _TYPED[field]
+    save(chat.user, text)
+    if not setup.finish(chat, field):
+        chat.show(screen)
+
+
+@routes.button("clear")
+def clear(chat: Chat, field: Clearable) -> None:
+    take_setting(chat, "", field=field)
+
+
+@routes.job
+def look_up_zone(chat: Chat, context: Context, *, place: str) -> None:
+    chat.user.change(timezone=find_zone(place))
+    chat.show("zone_set")
+    setup.finish(chat, "zone")
+
+
+@routes.button("switch")
+def switch(chat: Chat, setting: Literal["native_quotes", "summary"], is_on: bool) -> None:
+    if setting == "summary":
+        summary.set_wants_summary(chat.user, is_on)
+    else:
+        chat.user.change(native_quotes=is_on)
+    chat.show("settings")
+
+
+@routes.button("reset_taste")
+def reset_taste(chat: Chat, is_confirmed: bool) -> None:
+    if is_confirmed:
+        taste.reset(chat.id)
+    chat.show("taste", is_confirming=not is_confirmed)
+
+
+@routes.button("build_voice")
+def start_building_voice(chat: Chat) -> None:
+    chat.later(build_voice)
+
+
+@routes.job
+def build_voice(chat: Chat, context: Context) -> None:
+    voice.build_profile(context)
+    chat.show("voice")
+
+
+setup.prompts["zone"] = partial(ask_for, field="zone")
+setup.prompts["interests"] = partial(ask_for, field="interests")
+setup.prompts["budget"] = partial(ask_for, field="budget")

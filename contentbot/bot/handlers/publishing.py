@@ -1,0 +1,89 @@
+"""The buttons that decide whether and when a draft goes out."""
+
+from datetime import UTC, datetime
+from typing import Literal
+
+from django.utils import timezone
+
+from contentbot.bot import routes
+from contentbot.bot.chat import Chat
+from contentbot.bot.handlers.cards import as_seen, refresh
+from publishing import holds, scheduling
+from publishing.drafts import delete_draft
+from publishing.states import find_draft
+from publishing.takedown import take_down
+from publishing.times import parse_when
+from tenants.context import Context
+
+
+@routes.button("open")
+def open_draft(chat: Chat, draft_id: int) -> None:
+    chat.say("draft", draft_id=find_draft(chat.id, draft_id).pk)
+
+
+@routes.button("menu")
+def open_menu(chat: Chat, draft_id: int, revision: int, menu: Literal["main", "parts", "take_down"]) -> None:
+    as_seen(chat, draft_id, revision)
+    refresh(chat, draft_id, menu=menu)
+
+
+@routes.button("publish")
+def publish(chat: Chat, draft_id: int, revision: int) -> None:
+    scheduling.schedule(chat.user, draft_id, revision)
+    refresh(chat, draft_id)
+
+
+@routes.button("slot")
+def take_next_slot(chat: Chat, draft_id: int, revision: int) -> None:
+    slot = scheduling.next_slot(chat.user)
+    scheduling.schedule(chat.user, draft_id, revision, at=slot.at)
+    refresh(chat, draft_id, note=slot.notice)
+
+
+@routes.button("schedule")
+def ask_for_time(chat: Chat, draft_id: int, revision: int) -> None:
+    as_seen(chat, draft_id, revision)
+    chat.expect(take_time, draft_id=draft_id, revision=revision)
+    refresh(chat, draft_id, menu="schedule")
+
+
+@routes.button("at")
+def schedule_at(chat: Chat, draft_id: int, revision: int, timestamp: int) -> None:
+    as_seen(chat, draft_id, revision)
+    scheduling.schedule_ahead(chat.user, draft_id, revision, at=datetime.fromtimestamp(timestamp, UTC))
+    refresh(chat, draft_id)
+
+
+@routes.answer
+def take_time(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
+    when = parse_when(text, zone=chat.user.zone, now=timezone.now())
+    scheduling.schedule(chat.user, draft_id, revision, at=when.at)
+    refresh(chat, draft_id, note=when.notice)
+
+
+@routes.button("unschedule")
+def unschedule(chat: Chat, draft_id: int, revision: int) -> None:
+    scheduling.unschedule(chat.id, draft_id, revision)
+    refresh(chat, draft_id)
+
+
+@routes.button("resolve")
+def resolve(chat: Chat, hold_id: int, answer: holds.Answer) -> None:
+    refresh(chat, holds.resolve(chat.user, hold_id, answer).pk)
+
+
+@routes.button("delete")
+def delete(chat: Chat, draft_id: int, revision: int) -> None:
+    delete_draft(chat.id, draft_id, revision)
+    refresh(chat, draft_id)
+
+
+@routes.button("take_down")
+def start_taking_down(chat: Chat, draft_id: int) -> None:
+    chat.later(remove_from_x, draft_id=find_draft(chat.id, draft_id).pk)
+
+
+@routes.job
+def remove_from_x(chat: Chat, context: Context, *, draft_id: int) -> None:
+    take_down(context, draft_id)
+    refresh(chat, draft_id)

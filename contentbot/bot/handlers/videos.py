@@ -1,0 +1,100 @@
+"""/video."""
+
+from contextlib import suppress
+from typing import Literal
+
+from contentbot.bot import routes
+from contentbot.bot.chat import Chat
+from publishing import rendering, videos
+from publishing.models import Video
+from tenants.clients.errors import ServiceError
+from tenants.context import HEYGEN_KEY, Context
+from tenants.credentials import saved_key_names
+
+
+@routes.command("video")
+def video(chat: Chat, text: str) -> None:
+    has_key = HEYGEN_KEY in saved_key_names(chat.id)
+    if has_key and text:
+        take_script(chat, text)
+        return
+    if has_key:
+        chat.expect(take_script)
+    chat.say("videos", has_key=has_key)
+
+
+@routes.answer
+def take_script(chat: Chat, text: str) -> None:
+    chat.later(prepare_video, script=text, topic="")
+
+
+@routes.button("video_topic")
+def ask_for_topic(chat: Chat) -> None:
+    chat.expect(take_topic)
+    chat.say("ask_video_text", field="topic")
+
+
+@routes.answer
+def take_topic(chat: Chat, text: str) -> None:
+    chat.later(prepare_video, script="", topic=text)
+
+
+@routes.job
+def prepare_video(chat: Chat, context: Context, *, script: str, topic: str) -> None:
+    chat.show("video", video_id=videos.start_video(context, script=script, topic=topic).pk)
+
+
+@routes.button("video")
+def open_video(chat: Chat, video_id: int, menu: Literal["main", "look", "voice"], page: int) -> None:
+    chat.show("video", video_id=_find(chat, video_id).pk, menu=menu, page=page)
+
+
+@routes.button("video_pick")
+def pick(chat: Chat, video_id: int, revision: int, option: videos.Option, index: int) -> None:
+    videos.choose(chat.id, video_id, revision, option=option, index=index)
+    chat.show("video", video_id=video_id)
+
+
+@routes.button("video_text")
+def ask_for_text(chat: Chat, video_id: int, revision: int, field: Literal["script", "caption"]) -> None:
+    chat.expect(take_video_text, video_id=_find(chat, video_id).pk, revision=revision, field=field)
+    chat.say("ask_video_text", field=field)
+
+
+@routes.answer
+def take_video_text(chat: Chat, text: str, *, video_id: int, revision: int, field: str) -> None:
+    if field == "script":
+        videos.set_script(chat.id, video_id, revision, text=text)
+    else:
+        videos.set_caption(chat.user, video_id, revision, text=text)
+    chat.show("video", video_id=video_id)
+
+
+@routes.button("video_render")
+def confirm(chat: Chat, video_id: int, revision: int) -> None:
+    videos.confirm(chat.user, video_id, revision)
+    chat.show("video", video_id=video_id)
+    chat.later(order_video, quietly=True, video_id=video_id)
+
+
+@routes.job
+def order_video(chat: Chat, context: Context, *, video_id: int) -> None:
+    # The user has been told, or the next cycle tries again.
+    with suppress(ServiceError):
+        rendering.advance(context, video_id)
+
+
+@routes.button("video_discard")
+def discard(chat: Chat, video_id: int, revision: int) -> None:
+    videos.discard(chat.id, video_id, revision)
+    chat.show("video", video_id=video_id)
+
+
+@routes.button("video_reopen")
+def reopen(chat: Chat, video_id: int, revision: int) -> None:
+    videos.reopen(chat.id, _find(chat, video_id).pk, revision)
+    chat.show("video", video_id=video_id)
+
+
+def _find(chat: Chat, video_id: int) -> Video:
+    return Video.objects.for_chat(chat.id).get(pk=video_id)

@@ -1,0 +1,83 @@
+"""Putting a notice into words: a template, and a function that looks up what the template shows."""
+
+import html
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from django.template import Context, Engine, Origin
+from django.template.loaders import filesystem
+from django.utils import timezone
+
+from contentbot.bot.markup import SPLIT, units
+from publishing.models import Media
+from tenants.models import Tenant
+
+MAX_MESSAGE_UNITS = 4096
+
+Values = dict[str, Any]
+Lookup = Callable[..., Values | None]
+lookups: dict[str, Lookup] = {}
+
+
+@dataclass
+class Message:
+    texts: list[str]
+    keyboard: list[list[dict[str, str]]]
+    media: list[Media] = field(default_factory=list)
+    document: tuple[str, bytes] | None = None
+    edits_only: int | None = None
+
+
+class TidyLoader(filesystem.Loader):
+    """Lets templates be indented: a line loses its indentation, and a line of tags alone leaves no line behind."""
+
+    def get_contents(self, origin: Origin) -> str:
+        source = re.sub(r"^ +", "", super().get_contents(origin), flags=re.MULTILINE)
+        return re.sub(r"^((?:\{%(?:(?!%\}).)*%\}|\{#.*#\})+)\n", r"\1", source, flags=re.MULTILINE)
+
+
+_engine = Engine(
+    dirs=[str(Path(__file__).parent / "wording")],
+    loaders=[("django.template.loaders.cached.Loader", [f"{__name__}.TidyLoader"])],
+    builtins=["contentbot.bot.markup"],
+)
+
+
+def screen(lookup: Lookup) -> Lookup:
+    """Register the lookup for the template of the same name. Returning None means there is nothing left to say.
+
+    The values `media`, `document` and `edits_only` also go on the Message.
+    """
+    lookups[lookup.__name__] = lookup
+    return lookup
+
+
+def compose(tenant: Tenant, kind: str, data: Values) -> Message | None:
+    values = lookups[kind](tenant, **data) if kind in lookups else data
+    if values is None:
+        return None
+    keyboard: list[list[dict[str, str]]] = [[]]
+    with timezone.override(tenant.zone):
+        text = words(kind, **{**data, **values, "user": tenant, "keyboard": keyboard})
+    extras = {name: values[name] for name in ("media", "document", "edits_only") if name in values}
+    return Message(_pack(text.split(SPLIT)), [row for row in keyboard if row], **extras)
+
+
+def words(template: str, /, **values: Any) -> str:
+    return _engine.get_template(f"{template}.html").render(Context(values)).strip()
+
+
+def _pack(blocks: list[str]) -> list[str]:
+    texts = [""]
+    for block in blocks:
+        if units(_visible(texts[-1] + block)) > MAX_MESSAGE_UNITS:
+            texts.append("")
+        texts[-1] += block
+    return [text.strip() for text in texts if _visible(text).strip()]
+
+
+def _visible(markup: str) -> str:
+    return html.unescape(re.sub(r"<[^>]*>", "", markup))

@@ -1,0 +1,111 @@
+"""Drafts, the queue and videos."""
+
+from datetime import datetime, time, timedelta
+from urllib.parse import quote, urlencode
+
+from django.core.paginator import Paginator
+from django.utils import timezone
+
+from contentbot.bot.messages import Values, screen
+from publishing import checks, pricing, scheduling
+from publishing.drafts import pieces_of
+from publishing.holds import open_holds
+from publishing.models import Draft, Part, Video
+from publishing.slots import describe_slots
+from publishing.states import find_draft, open_attempt, open_hold
+from publishing.text.length import weighted_length
+from tenants.clients.telegram import MAX_UPLOAD_BYTES
+from tenants.clock import resolve_local
+from tenants.models import Tenant
+from twitter.handles import post_url
+
+LIST_PAGE_SIZE = 8
+# Telegram allows about 10 kB for all of a message's buttons.
+MAX_COMPOSER_URL = 4000
+
+
+@screen
+def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0, **data: Values) -> Values:
+    draft = find_draft(user.chat_id, draft_id)
+    parts = list(draft.parts.all())
+    is_open = draft.status not in (*Draft.FINISHED, Draft.Status.PUBLISHING)
+    values = {
+        "draft": draft,
+        "parts": [{"part": part, "length": weighted_length(part.outgoing_text)} for part in parts],
+        "live": len(draft.live_parts),
+        "limit": checks.length_limit(user),
+        "is_open": is_open,
+        "is_unsure": draft.status != Draft.Status.PUBLISHED and bool(open_attempt(draft)),
+        "menu": menu if is_open or menu == "take_down" else "main",
+        "takedown_price": pricing.takedown_price(draft),
+    }
+    if not is_open:
+        return values
+    problem = checks.problem_with(user, draft)
+    media = [media for part in parts if not part.x_id for media in part.media.all()]
+    return values | {
+        "hold": open_hold(draft),
+        "is_ahead": bool(draft.scheduled_at and draft.scheduled_at > timezone.now()),
+        "problem": problem,
+        "can_split": bool(problem) and any(len(pieces_of(user, part)) > 1 for part in parts),
+        "is_repeat": checks.repeats_a_post(draft),
+        "price": pricing.posting_price(draft),
+        "composer_url": _composer_url(parts[0]),
+        "quick_times": _quick_times(user) if menu == "schedule" else [],
+        "editing": parts[min(position, len(parts) - 1)],
+        "too_big_to_show": any(item.size > MAX_UPLOAD_BYTES for item in media),
+        "media": [item for item in media if item.pk not in data.get("media_seen", ())],
+    }
+
+
+@screen
+def drafts(user: Tenant, *, page: int = 1) -> Values:
+    waiting = Draft.objects.for_chat(user.chat_id).filter(status__in=[*Draft.UNSCHEDULED, Draft.Status.HELD])
+    return {"page": Paginator(waiting.order_by("-pk").prefetch_related("parts"), LIST_PAGE_SIZE).get_page(page)}
+
+
+@screen
+def queue(user: Tenant, *, page: int = 1) -> Values:
+    return {
+        "page": Paginator(scheduling.queue_of(user.chat_id).prefetch_related("parts"), LIST_PAGE_SIZE).get_page(page),
+        "slots": describe_slots(scheduling.slots_of(user)),
+        "next_slot": scheduling.next_slot(user).at,
+        "held": open_holds(user.chat_id).count(),
+    }
+
+
+@screen
+def posted_twice(user: Tenant, *, handle: str, post_id: int) -> Values:
+    return {"url": post_url(handle, post_id)}
+
+
+@screen
+def videos(user: Tenant, **_: object) -> Values:
+    return {"videos": Video.objects.for_chat(user.chat_id).select_related("draft").order_by("-pk")[:5]}
+
+
+@screen
+def video(user: Tenant, *, video_id: int, menu: str = "main", page: int = 1) -> Values:
+    video = Video.objects.for_chat(user.chat_id).get(pk=video_id)
+    choices = [(index, name) for index, (_, name) in enumerate(video.choices.get(menu, ()))]
+    return {"video": video, "menu": menu, "page": Paginator(choices, LIST_PAGE_SIZE).get_page(page)}
+
+
+def _composer_url(first: Part) -> str:
+    """X's own composer, prefilled. It costs nothing, and there a link to a post opens as a real quote."""
+    draft = first.draft
+    fields = {"text": first.text} | ({"url": draft.source_url} if draft.quote != Draft.Quote.NONE else {})
+    url = f"https://x.com/intent/tweet?{urlencode(fields, quote_via=quote)}"
+    return url if len(url) <= MAX_COMPOSER_URL and not first.x_id else ""
+
+
+def _quick_times(user: Tenant) -> list[Values]:
+    now = timezone.now()
+    today = now.astimezone(user.zone).date()
+    soon = now.replace(second=0, microsecond=0) + timedelta(hours=1)
+    usual = [
+        resolve_local(datetime.combine(day, time(hour)), user.zone).at
+        for day in (today, today + timedelta(days=1))
+        for hour in (9, 13, 18)
+    ]
+    return [{"at": at, "timestamp": int(at.timestamp())} for at in [soon, *(at for at in usual if at > soon)][:4]]

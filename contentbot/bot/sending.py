@@ -1,0 +1,98 @@
+"""The Telegram calls that make up one notice."""
+
+import hashlib
+import io
+from contextlib import suppress
+from pathlib import PurePath
+from typing import Any
+
+from contentbot.bot.api import await_turn, telegram
+from contentbot.bot.messages import Message
+from publishing.models import Media
+from tenants.clients.errors import Refused
+from tenants.clients.telegram import MAX_UPLOAD_BYTES
+from tenants.models import Notice
+
+_SENT_AS = {Media.Kind.IMAGE: "photo", Media.Kind.GIF: "animation", Media.Kind.VIDEO: "video"}
+
+
+class Sender:
+    """Remembers on the notice which pieces have gone, so that a retry repeats none of them."""
+
+    def __init__(self, notice: Notice) -> None:
+        self._notice = notice
+
+    def send(self, message: Message) -> int | None:
+        """Returns the id of the message that has the buttons."""
+        *earlier, last = message.texts
+        buttons = {"inline_keyboard": message.keyboard}
+        if message.document:
+            name, content = message.document
+            files = {"document": (name, io.BytesIO(content))}
+            return self._call("sendDocument", files=files, caption=last, parse_mode="HTML")["message_id"]
+        replaced = message.edits_only or self._notice.replaces
+        if replaced and not earlier and not message.media:
+            # A message that is too old or was deleted cannot be edited.
+            with suppress(Refused):
+                self._call("editMessageText", message_id=replaced, reply_markup=buttons, **_text(last))
+                return replaced
+        if message.edits_only:
+            return None
+
+        for media in message.media:
+            if self._is_new(piece := f"media:{media.pk}"):
+                self._send_media(media)
+                self._done(piece)
+        for index, text in enumerate(earlier):
+            if self._is_new(piece := f"text:{index}:{hashlib.sha256(text.encode()).hexdigest()[:16]}"):
+                self._call("sendMessage", **_text(text))
+                self._done(piece)
+        if replaced and self._is_new("replaced"):
+            self.erase(replaced)
+            self._done("replaced")
+        return self._call("sendMessage", reply_markup=buttons if message.keyboard else None, **_text(last))[
+            "message_id"
+        ]
+
+    def erase(self, message_id: int) -> None:
+        with suppress(Refused):
+            telegram().call("deleteMessage", chat_id=self._notice.chat_id, message_id=message_id)
+
+    def _send_media(self, media: Media) -> None:
+        if media.size > MAX_UPLOAD_BYTES:
+            return
+        field = _SENT_AS[Media.Kind(media.kind)]
+        if media.telegram_file_id:
+            with suppress(Refused):
+                self._call(f"send{field.title()}", **{field: media.telegram_file_id})
+                return
+        with suppress(FileNotFoundError):
+            try:
+                sent = self._upload(media, field)[field]
+            except Refused:
+                # Telegram will not show every shape of picture that X will.
+                self._upload(media, "document")
+            else:
+                file_id = (sent[-1] if field == "photo" else sent)["file_id"]
+                Media.objects.for_chat(media.chat_id).filter(pk=media.pk).update(telegram_file_id=file_id)
+
+    def _upload(self, media: Media, field: str) -> dict[str, Any]:
+        name = media.file.name or ""
+        with media.file.storage.open(name) as file:
+            return self._call(f"send{field.title()}", files={field: (PurePath(name).name, file)})
+
+    def _call(self, method: str, **fields: Any) -> Any:
+        notice = self._notice
+        await_turn(notice.chat_id, is_answer=notice.is_answer, is_edit=method.startswith("edit"))
+        return telegram().call(method, chat_id=notice.chat_id, **fields)
+
+    def _is_new(self, piece: str) -> bool:
+        return piece not in self._notice.progress
+
+    def _done(self, piece: str) -> None:
+        self._notice.progress.append(piece)
+        self._notice.save(update_fields=["progress"])
+
+
+def _text(markup: str) -> dict[str, Any]:
+    return {"text": markup, "parse_mode": "HTML", "link_preview_options": {"is_disabled": True}}

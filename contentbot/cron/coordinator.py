@@ -1,0 +1,85 @@
+"""Finding the users with work, and giving each a job."""
+
+import logging
+import math
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+from django_q.models import OrmQ
+from django_q.tasks import async_task
+
+from contentbot.cron.cycle import run_cycle
+from publishing.models import Draft, Video
+from tenants import gate, leases
+from tenants.models import Tenant
+from tenants.users import UnknownUser
+from twitter.models import Tweet, TwitterAccount
+
+logger = logging.getLogger(__name__)
+
+CYCLE_QUEUE = settings.Q_CLUSTER["name"]
+RUN_USERS = "contentbot.cron.coordinator.run_users"
+# Up to this many users, each has a queue task of their own.
+MAX_SEPARATE_TASKS = 50
+MAX_USERS_PER_TASK = 250
+
+
+def users_with_work() -> list[int]:
+    """One query, whoever has waited longest first."""
+    now = timezone.now()
+    work = (
+        TwitterAccount.unscoped.filter(is_paused=False)
+        .values("chat_id")
+        .union(
+            Draft.unscoped.filter(due_at__lte=now).values("chat_id"),
+            Video.unscoped.filter(status=Video.Status.GENERATING).values("chat_id"),
+            Tweet.unscoped.filter(Tweet.UNFINISHED).values("chat_id"),
+            Tweet.unscoped.filter(wants_draft=True).values("chat_id"),
+            Tenant.objects.filter(summary_due_at__lte=now).values("chat_id"),
+        )
+    )
+    users = Tenant.objects.working().filter(chat_id__in=work)
+    return list(users.order_by(F("last_cycle_at").asc(nulls_first=True), "chat_id").values_list("chat_id", flat=True))
+
+
+def queue_users() -> list[int]:
+    """Replaces what the last cycle left in the queue, so an overrun neither piles up nor starves anyone."""
+    chat_ids = users_with_work()
+    size = _users_per_task(len(chat_ids))
+    with transaction.atomic():
+        unfetched = OrmQ.objects.filter(key=CYCLE_QUEUE, lock__lte=timezone.now())
+        left_over, _ = unfetched.filter(pk__in=[task.pk for task in unfetched if task.func() == RUN_USERS]).delete()
+        for start in range(0, len(chat_ids), size):
+            async_task(RUN_USERS, *chat_ids[start : start + size], cluster=CYCLE_QUEUE)
+    logger.info("queued users=%s replaced_tasks=%s", len(chat_ids), left_over)
+    return chat_ids
+
+
+def run_users(*chat_ids: int) -> None:
+    """A queue task. Each user's job has its own thread, context, lease and deadline."""
+    start_by = time.monotonic() + settings.CYCLE_SECONDS
+    with ThreadPoolExecutor(settings.CYCLE_THREADS) as pool:
+        for chat_id in chat_ids:
+            pool.submit(_run_user, chat_id, start_by)
+
+
+def _run_user(chat_id: int, start_by: float) -> None:
+    if time.monotonic() > start_by:
+        logger.warning("chat=%s was not reached in this cycle and goes first in the next", chat_id)
+        return
+    try:
+        with gate.database(), suppress(leases.Busy, UnknownUser):
+            run_cycle(chat_id)
+    except Exception:
+        logger.exception("chat=%s cycle crashed", chat_id)
+
+
+def _users_per_task(users: int) -> int:
+    if users <= MAX_SEPARATE_TASKS:
+        return 1
+    return min(MAX_USERS_PER_TASK, math.ceil(users / settings.Q_CLUSTER["workers"]))

@@ -1,0 +1,101 @@
+"""One user's job. Each step works from stored state and fails alone."""
+
+import logging
+import time
+from collections.abc import Callable
+from functools import cache
+
+from django.conf import settings
+from django.db import connection
+from django.utils import timezone
+
+from contentbot.cron.models import CycleRun
+from publishing.auto_approve import auto_approve
+from publishing.posting import publish_due
+from publishing.pricing import held_back
+from publishing.rendering import check_videos
+from publishing.summary import send_summary_if_due
+from tenants import leases
+from tenants.budget import Allowance
+from tenants.clients.errors import ServiceError
+from tenants.context import Context, open_context
+from tenants.encryption import CannotDecrypt
+from twitter import taste
+from twitter.digests import make_digest
+from twitter.overviews import refresh_overviews
+from twitter.polling import poll
+from twitter.scoring import score_pending
+from twitter.threads import settle_threads
+
+logger = logging.getLogger(__name__)
+
+LEASE_MARGIN_SECONDS = 60
+# A step that hangs may use only this share of the time left, so the steps after it still run.
+STEP_SHARE = 0.5
+# The digest is waiting behind it.
+AUTO_APPROVE_SECONDS = 30
+
+
+def run_cycle(chat_id: int) -> CycleRun:
+    """Thread-safe. Raises `leases.Busy` if this user's cycle is already running."""
+    started_at, started = timezone.now(), time.monotonic()
+    with (
+        leases.holding(f"cycle:{chat_id}", seconds=settings.CYCLE_SECONDS + LEASE_MARGIN_SECONDS) as lease,
+        open_context(chat_id, seconds=settings.CYCLE_SECONDS) as context,
+    ):
+        context.tenant.change(last_cycle_at=started_at)
+        steps = [_run_step(context, name, step) for name, step in _steps(context, lease).items()]
+        return CycleRun.objects.for_chat(chat_id).create(
+            started_at=started_at,
+            seconds=time.monotonic() - started,
+            ok=all(step["status"] != "failed" for step in steps),
+            steps=steps,
+        )
+
+
+def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]:
+    @cache
+    def allowance() -> Allowance:
+        return Allowance(context.tenant, held_back=held_back(context.chat_id))
+
+    def approve_briefly() -> int:
+        with context.deadline.narrowed(AUTO_APPROVE_SECONDS):
+            return auto_approve(context, lease)
+
+    return {
+        "publish_drafts": lambda: publish_due(context, videos=False),
+        "publish_videos": lambda: publish_due(context, videos=True),
+        "check_videos": lambda: check_videos(context),
+        "poll": lambda: poll(context, lease, allowance()),
+        "threads": lambda: settle_threads(context, lease, allowance()),
+        "score": lambda: score_pending(context, lease),
+        "auto_approve": approve_briefly,
+        "digest": lambda: make_digest(context, lease),
+        "learn": lambda: refresh_overviews(context) + taste.learn(context),
+        "summary": lambda: send_summary_if_due(context, lease),
+    }
+
+
+def _run_step(context: Context, name: str, step: Callable[[], int]) -> dict[str, object]:
+    started = time.monotonic()
+    result: dict[str, object] = {"name": name, "status": "ok", "count": 0, "error": None}
+    try:
+        if context.tenant.is_working:
+            with context.deadline.narrowed(context.deadline.remaining * STEP_SHARE):
+                result["count"] = step()
+            context.record_spend()
+        else:
+            result["status"] = "skipped"
+    except (ServiceError, CannotDecrypt, leases.Busy) as error:
+        result |= {"status": "failed", "error": str(error)}
+    except Exception as error:
+        # A surprise may quote anything, so only the log gets its text.
+        logger.exception("chat=%s step=%s crashed", context.chat_id, name)
+        result |= {"status": "failed", "error": f"Unexpected {type(error).__name__}; see the log."}
+        connection.close_if_unusable_or_obsolete()
+    result["seconds"] = round(time.monotonic() - started, 3)
+    logger.info(
+        "chat=%(chat_id)s step=%(name)s status=%(status)s count=%(count)s seconds=%(seconds)s error=%(error)s",
+        {"chat_id": context.chat_id, **result},
+    )
+    return result

@@ -1,0 +1,22 @@
+from django.db import models
+
+from tenants.scoping import TenantOwned
+
+
+class CycleRun(TenantOwned):
+    """One user's job in one cycle."""
+
+    started_at = models.DateTimeField(db_index=True)
+    seconds = models.FloatField()
+    ok = models.BooleanField()
+    steps = models.JSONField(help_text="Each step's name, status, count, error and seconds.")
+
+    class Meta:
+        verbose_name = "cycle"
+
+    def __str__(self) -> str:
+        return f"Cycle of {self.started_at:%Y-%m-%d %H:%M}"
+
+    def as_json(self) -> dict[str, object]:
+        steps = [{key: step[key] for key in ("name", "status", "count", "error")} for step in self.steps]
+        return {"chatId": self.chat_id, "ok": self.ok, "steps": steps}

@@ -1,0 +1,62 @@
+"""Threads for one kind of work, so that no kind waits behind another."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Generic, TypeVar
+
+from tenants import gate
+
+logger = logging.getLogger(__name__)
+
+Key = TypeVar("Key", bound=Hashable)
+
+REST_AFTER_CRASH_SECONDS = 2
+
+
+class Lane(Generic[Key]):
+    """Runs `work(key)`, never twice at once for one key."""
+
+    def __init__(self, name: str, *, work: Callable[[Key], object], threads: int) -> None:
+        self._name = name
+        self._work = work
+        self._threads = threads
+        self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
+        self._lock = threading.Lock()
+        self._must_repeat: dict[Key, bool] = {}
+
+    def submit(self, key: Key) -> None:
+        """For new work: if the key is being worked on, it gets another turn straight after."""
+        with self._lock:
+            is_running = self._must_repeat[key] = key in self._must_repeat
+        if not is_running:
+            self._pool.submit(self._run, key)
+
+    def top_up(self, find: Callable[[], Iterable[Key]]) -> None:
+        """For work found by looking, which is not worth a query while there is a long line."""
+        if len(self._must_repeat) < self._threads * 10:
+            for key in find():
+                if key not in self._must_repeat:
+                    self.submit(key)
+
+    def stop(self, *, wait: bool) -> None:
+        self._pool.shutdown(wait=wait, cancel_futures=True)
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._must_repeat
+
+    def _run(self, key: Key) -> None:
+        while True:
+            try:
+                with gate.database():
+                    self._work(key)
+            except Exception:
+                logger.exception("%s crashed on %s", self._name, key)
+                time.sleep(REST_AFTER_CRASH_SECONDS)
+            with self._lock:
+                if not self._must_repeat.pop(key):
+                    return
+                self._must_repeat[key] = False

@@ -1,0 +1,42 @@
+from argparse import ArgumentTypeError
+from typing import Any, NoReturn
+
+from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.db import OperationalError, ProgrammingError
+
+from tenants.clients.errors import ServiceError
+from tenants.encryption import CannotDecrypt
+from tenants.errors import InvalidInput
+from tenants.users import parse_chat_id
+
+
+class Command(BaseCommand):
+    """Bad input gives one clear line on stderr and a non-zero exit."""
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+
+        def error(message: str) -> NoReturn:
+            if parser.called_from_command_line:
+                parser.exit(2, f"{subcommand}: {message}\n")
+            raise CommandError(message)
+
+        parser.error = error  # type: ignore[method-assign]
+        return parser
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().execute(*args, **options)
+        except (InvalidInput, ServiceError, CannotDecrypt) as error:
+            raise CommandError(str(error)) from None
+        except (OperationalError, ProgrammingError) as error:
+            cause = str(error).splitlines()[0]
+            is_new = "no such table" in cause or ("relation" in cause and "does not exist" in cause)
+            raise CommandError("Run `migrate` first." if is_new else f"The database failed: {cause}") from error
+
+
+def chat_id(text: str) -> int:
+    try:
+        return parse_chat_id(text)
+    except InvalidInput as error:
+        raise ArgumentTypeError(str(error)) from None

@@ -1,0 +1,80 @@
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+from django.db import transaction
+from django.utils import timezone
+
+from contentbot.management import base
+from publishing.checks import check_draft, check_storable, repeats_a_post
+from publishing.drafts import create_draft
+from publishing.media.attaching import put_on, set_alt_text, stored
+from publishing.models import Media
+from publishing.pricing import posting_price
+from publishing.scheduling import schedule
+from publishing.sources import find_source, link_in
+from publishing.times import parse_when
+from tenants.context import open_context
+from tenants.errors import InvalidInput
+
+
+class Command(base.Command):
+    help = "Save a draft. With --at it is approved and scheduled. This command does not itself publish."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("chat_id", type=base.chat_id, metavar="CHAT_ID")
+        parser.add_argument("--text", action="append", required=True, help="one for each part of a thread")
+        parser.add_argument("--media", action="append", default=[], metavar="FILE", help="goes on the first part")
+        parser.add_argument(
+            "--alt", action="append", default=[], metavar="TEXT", help="alt text, in the order of --media"
+        )
+        parser.add_argument("--quote", metavar="URL", help="the post that this is about")
+        parser.add_argument("--at", metavar="WHEN", help="now, ISO 8601, or the user's local time")
+
+    def handle(
+        self,
+        *,
+        chat_id: int,
+        text: list[str],
+        media: list[str],
+        alt: list[str],
+        quote: str | None,
+        at: str | None,
+        **_: Any,
+    ) -> None:
+        check_storable(text)
+        if len(alt) > len(media):
+            raise InvalidInput("There are more --alt texts than --media files.")
+        with open_context(chat_id) as context, ExitStack() as files:
+            user = context.tenant
+            when = None if at is None else parse_when(at, zone=user.zone, now=timezone.now())
+            source = find_source(context, link_in(quote)) if quote else None
+            attached = [self._store(files, chat_id, Path(name)) for name in media]
+            with transaction.atomic():
+                draft = create_draft(user, text, source=source)
+                put_on(draft.parts.all()[0], attached)
+                for item, description in zip(attached, alt, strict=False):
+                    set_alt_text(chat_id, draft.pk, draft.revision, media_id=item.pk, text=description)
+                    draft.refresh_from_db()
+                check_draft(user, draft)
+                if when:
+                    schedule(user, draft.pk, draft.revision, at=when.at)
+
+        state = f"scheduled for {when.at.astimezone(user.zone):%Y-%m-%d %H:%M %Z}" if when else "saved, not scheduled"
+        self.stdout.write(f"{draft} is {state}. Publishing it costs about ${posting_price(draft)}.")
+        if when and when.notice:
+            self.stdout.write(when.notice)
+        if repeats_a_post(draft):
+            self.stdout.write("Warning: this text has already been posted, so X may refuse it as a duplicate.")
+
+    def _store(self, files: ExitStack, chat_id: int, path: Path) -> Media:
+        if not path.is_file():
+            raise InvalidInput(f"{path}: there is no such file.")
+        try:
+            media, note = files.enter_context(stored(chat_id, path))
+        except (InvalidInput, PermissionError) as error:
+            raise InvalidInput(f"{path.name}: {error}") from None
+        if note:
+            self.stdout.write(f"{path.name}: {note}")
+        return media

@@ -1,0 +1,17 @@
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from contentbot.bot.api import invite_link
+from contentbot.management import base
+from tenants.users import create_invite
+
+
+class Command(base.Command):
+    help = "Print a link that lets one person join."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--note", default="", help="who it is for, shown in the admin")
+
+    def handle(self, *, note: str, **_: Any) -> None:
+        self.stdout.write(invite_link(create_invite(note[:200]).code))

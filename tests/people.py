@@ -1,0 +1,143 @@
+"""Users as the tests meet them: through commands and Telegram updates, against the sandbox."""
+
+import io
+import json
+from contextlib import suppress
+from unittest import mock
+
+from django.conf import settings
+from django.core.management import CommandError, call_command
+from django.utils.module_loading import import_string
+from django_q.models import OrmQ
+
+from contentbot.bot import delivery, updates
+from contentbot.bot.receiving import Poller
+from contentbot.cron import due
+from publishing.models import Draft
+from tenants.models import Tenant
+
+
+def command(*args, stdin=""):
+    """Run a management command and return what it printed."""
+    printed = io.StringIO()
+    with mock.patch("sys.stdin", io.StringIO(stdin)):
+        call_command(*map(str, args), stdout=printed)
+    return printed.getvalue()
+
+
+def key_lines(keys):
+    return "".join(f"{name}={value}\n" for name, value in keys.items())
+
+
+def run_queue(name):
+    """What a django-q cluster would do, in this process."""
+    while task := OrmQ.objects.filter(key=name).order_by("pk").first():
+        task.delete()
+        import_string(task.func())(*task.args())
+
+
+def handle_updates():
+    poller = Poller()
+    while poller.poll(seconds=0):
+        pass
+    for chat_id in updates.chats_with_updates():
+        updates.handle_chat(chat_id)
+
+
+def run_bot():
+    """What `serve` would do between cycles, until there is nothing left."""
+    handle_updates()
+    run_queue(settings.INTERACTIVE_QUEUE)
+    for key in due.due_uploads():
+        due.upload_draft(key)
+    for key in due.due_drafts():
+        due.publish_draft(key)
+    for answers in (True, False):
+        for chat_id in delivery.chats_with_notices(answers=answers):
+            while delivery.deliver_next(chat_id, answers=answers):
+                pass
+
+
+class Person:
+    def __init__(self, sb, chat_id, handle, **profile):
+        self.sb = sb
+        self.id = chat_id
+        self.x = sb.x.add_user(handle, **profile)
+        self.x_keys = sb.x.issue_keys(self.x)
+        self.gemini_key = sb.gemini.issue_key()
+        self.heygen_key = sb.heygen.issue_key()
+        self.chat = sb.telegram.chat(chat_id, first_name=handle.title())
+
+    @classmethod
+    def added(cls, sb, chat_id, handle, **profile):
+        person = cls(sb, chat_id, handle, **profile)
+        command("add_user", chat_id, stdin=key_lines(person.keys))
+        return person
+
+    @property
+    def keys(self):
+        return {**self.x_keys.as_env(), "GEMINI_API_KEY": self.gemini_key, "HEYGEN_API_KEY": self.heygen_key}
+
+    @property
+    def tenant(self):
+        return Tenant.objects.get(pk=self.id)
+
+    @property
+    def drafts(self):
+        return Draft.objects.for_chat(self.id).order_by("pk")
+
+    @property
+    def posts(self):
+        return self.sb.x.posts_by(self.x)
+
+    @property
+    def posted(self):
+        return [post.text for post in self.posts]
+
+    @property
+    def last(self):
+        return self.chat.last
+
+    @property
+    def digests(self):
+        return self.told("worth a look")
+
+    def told(self, words):
+        return [message for message in self.chat.messages if words in message.text]
+
+    def run(self, name, *args, **options):
+        return command(name, self.id, *args, **options)
+
+    def watch(self, handle, *options):
+        """Returns the X account, which is made if it does not exist."""
+        try:
+            account = self.sb.x.user(handle)
+        except KeyError:
+            account = self.sb.x.add_user(handle)
+        self.run("watch", handle, *options)
+        return account
+
+    def schedule(self, *texts, at="now", options=()):
+        self.run("add_draft", *(f"--text={text}" for text in texts), "--at", at, *options)
+        return self.drafts.last()
+
+    def cycle(self):
+        """Returns the steps by name."""
+        printed = io.StringIO()
+        with suppress(CommandError):
+            call_command("run_user_cron", str(self.id), "--json", stdout=printed)
+        return {step["name"]: step for step in json.loads(printed.getvalue())["steps"]}
+
+    def say(self, text):
+        self.chat.say(text)
+        run_bot()
+        return self.last
+
+    def press(self, label, message=None):
+        self.chat.press(label, message)
+        run_bot()
+        return self.last
+
+
+def labels(message):
+    return [button.label for button in message.buttons]

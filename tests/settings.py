@@ -1,0 +1,30 @@
+"""The product's settings, with nothing taken from the machine that runs the tests."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+_home = tempfile.mkdtemp(prefix="contentbot-test-")
+atexit.register(shutil.rmtree, _home, ignore_errors=True)
+os.environ.update(
+    CONTENTBOT_HOME=_home,
+    CONTENTBOT_ENV_FILE=os.devnull,
+    DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""),
+    SECRET_KEY="a secret key for the tests, long enough for Django's own checks",
+    ENCRYPTION_KEYS="an encryption key for the tests, and a long one",
+    TELEGRAM_MESSAGES_PER_SECOND="100000",
+    TELEGRAM_CHAT_MESSAGES_PER_SECOND="100000",
+    **dict.fromkeys(("X_API_URL", "TELEGRAM_API_URL", "GEMINI_API_URL", "HEYGEN_API_URL"), "http://127.0.0.1:9"),
+    **dict.fromkeys(("TELEGRAM_BOT_TOKEN", "TELEGRAM_WEBHOOK_URL", "ADMIN_SECRET", "X_APP_KEY", "X_APP_SECRET"), ""),
+)
+
+from contentbot.settings import *  # noqa: E402, F403
+from contentbot.settings import DATABASE_URL, DATABASES  # noqa: E402
+
+if not DATABASE_URL:
+    # A file, so that threads and other processes see it too. No test cuts the power.
+    DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
+    DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+MANUAL_DELIVERY_SECONDS = 0.9
