@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint requirements
+.PHONY: setup demo test test-postgres lint requirements
 
 setup: .venv/.installed
 
@@ -16,6 +16,9 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest --numprocesses 3 --quiet
+
+test-postgres: setup
+	$(BIN)/python -m tests.postgres $(MAKE) --no-print-directory test
 
 lint: setup
 	$(BIN)/ruff check .
