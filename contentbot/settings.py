@@ -166,6 +166,12 @@ Q_CLUSTER = {
     },
 }
 
+# Serving
+
+STALE_AFTER_SECONDS = env("STALE_AFTER_SECONDS", 60.0)
+STOP_SECONDS = env("STOP_SECONDS", 60.0)
+OPERATOR_CHAT_ID = env("OPERATOR_CHAT_ID", 0)
+
 # Django
 
 DEBUG = False
