@@ -31,4 +31,4 @@ lint: setup
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
 requirements:
 	$(COMPILE) --extra dev --output-file requirements-dev.txt
-	$(COMPILE) --constraints requirements-dev.txt --output-file requirements.txt
+	$(COMPILE) --extra s3 --constraints requirements-dev.txt --output-file requirements.txt
