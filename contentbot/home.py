@@ -2,7 +2,6 @@
 
 import io
 import os
-import secrets
 import sqlite3
 import tempfile
 from contextlib import closing, suppress
@@ -12,17 +11,27 @@ from django.core.exceptions import ImproperlyConfigured
 from dotenv import dotenv_values
 from platformdirs import user_data_path
 
+from contentbot.environment import env
 from tenants.decoding import decode_text
+from tenants.encryption import new_secret
+from tenants.errors import InvalidInput
 
 
 def load_env_file() -> None:
     """Fill in from the file whatever the environment does not set."""
-    path = Path(os.environ.get("CONTENTBOT_ENV_FILE", ".env"))
-    if path.is_file():
-        values = dotenv_values(stream=io.StringIO(decode_text(path.read_bytes()), newline=None), interpolate=False)
-        for name, value in values.items():
-            if value:
-                os.environ.setdefault(name, value)
+    named = os.environ.get("CONTENTBOT_ENV_FILE")
+    path = Path(named or ".env").expanduser()
+    if not named and not path.is_file():
+        return
+    try:
+        text = decode_text(path.read_bytes())
+    except OSError as error:
+        raise ImproperlyConfigured(f"The settings file {path} cannot be read: {error.strerror}.") from None
+    except InvalidInput as error:
+        raise ImproperlyConfigured(f"The settings file {path} cannot be read. {error}") from None
+    for name, value in dotenv_values(stream=io.StringIO(text, newline=None), interpolate=False).items():
+        if value:
+            os.environ.setdefault(name, value)
 
 
 def make_home() -> Path:
@@ -34,20 +43,34 @@ def make_home() -> Path:
     return home
 
 
-def stored_secret(path: Path, *, may_generate: bool) -> str:
-    if may_generate and not path.exists():
-        with tempfile.NamedTemporaryFile("w", dir=path.parent) as new, suppress(FileExistsError):
-            new.write(secrets.token_urlsafe(48) + "\n")
-            new.flush()
-            os.fsync(new.fileno())
-            # A link appears whole or not at all, so processes starting together agree on one secret.
-            os.link(new.name, path)
-    return path.read_text().strip() if path.exists() else ""
+def secret(name: str, *, home: Path, sqlite_file: Path) -> str:
+    """From the environment, or else from the file of that name in the home, which a new install generates."""
+    if given := env(name, ""):
+        return given
+    path = home / name.lower()
+    try:
+        # If the database is elsewhere or in use, a new secret would only hide that the real one is missing.
+        if not (path.exists() or env("DATABASE_URL", "") or _holds_encrypted_rows(sqlite_file)):
+            _generate(path)
+        return decode_text(path.read_bytes()).strip() if path.exists() else ""
+    except (OSError, sqlite3.Error, InvalidInput) as error:
+        raise ImproperlyConfigured(f"{name} cannot be kept in CONTENTBOT_HOME ({home}): {error}") from None
 
 
-def holds_credentials(database: Path) -> bool:
+def _generate(path: Path) -> None:
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as new, suppress(FileExistsError):
+        new.write(new_secret() + "\n")
+        new.flush()
+        os.fsync(new.fileno())
+        # A link appears whole or not at all, so processes starting together agree on one secret.
+        os.link(new.name, path)
+
+
+def _holds_encrypted_rows(database: Path) -> bool:
     if not database.exists():
         return False
     with closing(sqlite3.connect(database, timeout=30)) as connection:
-        has_table = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'tenants_credential'").fetchone()
-        return bool(has_table and connection.execute("SELECT 1 FROM tenants_credential LIMIT 1").fetchone())
+        tables = connection.execute(
+            "SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c WHERE c.name = 'sealed'"
+        ).fetchall()
+        return any(connection.execute(f"SELECT 1 FROM {table} WHERE sealed != ''").fetchone() for (table,) in tables)

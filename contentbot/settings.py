@@ -1,64 +1,33 @@
 """Every setting, with its default. docs/reference.md explains the ones read from the environment."""
 
-import os
 from datetime import date
 from decimal import Decimal
 from typing import Any
+from urllib.parse import urlsplit
 
 import django_stubs_ext
-import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from contentbot.home import holds_credentials, load_env_file, make_home, stored_secret
+from contentbot.environment import database, env, media_storage, one_of, origin
+from contentbot.home import load_env_file, make_home, secret
+from tenants.encryption import split_keys
 
 django_stubs_ext.monkeypatch()
 load_env_file()
-
-
-def env(name: str, default: Any) -> Any:
-    """The variable, typed like its default. Blank means unset, and a leading `$` is just a character."""
-    value = os.environ.get(name, "").strip()
-    if not value:
-        return default
-    try:
-        return environ.Env.parse_value(value, type(default))
-    except (ValueError, ArithmeticError):
-        raise ImproperlyConfigured(f"{name} must be a number, such as {default}.") from None
-
 
 # Storage and secrets
 
 HOME = make_home()
 DATABASE_URL = env("DATABASE_URL", "")
 _sqlite_file = HOME / "contentbot.sqlite3"
-_database: dict[str, Any] = (
-    environ.Env.db_url_config(DATABASE_URL)
-    if DATABASE_URL
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": _sqlite_file}
-)
-if _database.get("ENGINE") == "django.db.backends.sqlite3":
-    # FULL: the record that a post is about to go out has to survive a power cut.
-    _database["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-    }
-elif _database.get("ENGINE") != "django.db.backends.postgresql":
-    raise ImproperlyConfigured("DATABASE_URL must look like postgres://user:password@host/name.")
+_database = database(DATABASE_URL, sqlite_file=_sqlite_file)
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DATABASE_CONNECTIONS = env("DATABASE_CONNECTIONS", 4)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-
-def _secret(name: str) -> str:
-    path = HOME / name.lower()
-    return env(name, "") or stored_secret(
-        path, may_generate=not (path.exists() or DATABASE_URL or holds_credentials(_sqlite_file))
-    )
-
-
-SECRET_KEY = _secret("SECRET_KEY")
-ENCRYPTION_KEYS = [key.strip() for key in _secret("ENCRYPTION_KEYS").split(",") if key.strip()]
+SECRET_KEY = secret("SECRET_KEY", home=HOME, sqlite_file=_sqlite_file)
+ENCRYPTION_KEYS = split_keys(secret("ENCRYPTION_KEYS", home=HOME, sqlite_file=_sqlite_file))
+ENCRYPTION_KEYS_FILE = None if env("ENCRYPTION_KEYS", "") else HOME / "encryption_keys"
 if _missing := [name for name in ("SECRET_KEY", "ENCRYPTION_KEYS") if not globals()[name]]:
     raise ImproperlyConfigured(
         f"Set {' and '.join(_missing)}. Secrets are not generated when DATABASE_URL is set or users' keys are "
@@ -69,16 +38,16 @@ MEDIA_ROOT = HOME / "media"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 STORAGES: dict[str, dict[str, Any]] = {
-    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "default": media_storage(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 
 # Outside services
 
-X_API_URL = env("X_API_URL", "https://api.x.com").rstrip("/")
-TELEGRAM_API_URL = env("TELEGRAM_API_URL", "https://api.telegram.org").rstrip("/")
-GEMINI_API_URL = env("GEMINI_API_URL", "https://generativelanguage.googleapis.com").rstrip("/")
-HEYGEN_API_URL = env("HEYGEN_API_URL", "https://api.heygen.com").rstrip("/")
+X_API_URL = origin("X_API_URL", "https://api.x.com")
+TELEGRAM_API_URL = origin("TELEGRAM_API_URL", "https://api.telegram.org")
+GEMINI_API_URL = origin("GEMINI_API_URL", "https://generativelanguage.googleapis.com")
+HEYGEN_API_URL = origin("HEYGEN_API_URL", "https://api.heygen.com")
 HTTP_TIMEOUT_SECONDS = env("HTTP_TIMEOUT_SECONDS", 20.0)
 
 X_APP_KEY = env("X_APP_KEY", "")
@@ -93,7 +62,7 @@ TELEGRAM_BOT_TOKEN = env("TELEGRAM_BOT_TOKEN", "")
 TELEGRAM_WEBHOOK_URL = env("TELEGRAM_WEBHOOK_URL", "")
 TELEGRAM_MESSAGES_PER_SECOND = env("TELEGRAM_MESSAGES_PER_SECOND", 25.0)
 TELEGRAM_CHAT_MESSAGES_PER_SECOND = env("TELEGRAM_CHAT_MESSAGES_PER_SECOND", 1.0)
-SIGNUP = env("SIGNUP", "invite")
+SIGNUP = one_of("SIGNUP", "invite", "open")
 ADMIN_SECRET = env("ADMIN_SECRET", "")
 
 # Money, in US dollars
@@ -138,7 +107,8 @@ LOOK_AGAIN_SECONDS = env("LOOK_AGAIN_SECONDS", 180.0)
 CYCLE_SECONDS = min(env("CYCLE_SECONDS", 240.0), 480.0)
 CYCLE_THREADS = env("CYCLE_THREADS", 32)
 JOB_SECONDS = 420
-MANUAL_DELIVERY_SECONDS = 10.0
+# The longest wait for Telegram that `run_user_cron` sits out.
+SHORT_RETRY_SECONDS = 10.0
 INTERACTIVE_QUEUE = "interactive"
 
 
@@ -195,6 +165,7 @@ INSTALLED_APPS = [
     "django_q",
 ]
 MIDDLEWARE = [
+    "contentbot.ops.monitoring.answer_healthz",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -220,13 +191,34 @@ TEMPLATES = [
 STATIC_URL = "static/"
 WHITENOISE_USE_FINDERS = True
 
+# Behind a TLS proxy
+
+PUBLIC_URL = origin("PUBLIC_URL", "", example="https://bot.example.com")
+# The one address, or *, whose X-Forwarded-For and X-Forwarded-Proto are believed.
+TRUSTED_PROXY = env("TRUSTED_PROXY", "127.0.0.1" if PUBLIC_URL.startswith("https://") else "")
+if _host := urlsplit(PUBLIC_URL).hostname:
+    ALLOWED_HOSTS.append(f"[{_host}]" if ":" in _host else _host)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+if PUBLIC_URL.startswith("https://"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    # Probes, scrapers and cron jobs call these on the machine itself, past the proxy.
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^internal/", r"^metrics$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # HSTS for subdomains, and the browsers' preload list, would bind hosts that are not ours.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
 # These write addresses, headers or form fields to their logs, and those hold keys.
 _KEY_PRINTING_LOGGERS = ("google_genai", "httpcore", "httpx", "httpx2", "oauthlib", "requests_oauthlib", "urllib3")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": env("LOG_LEVEL", "INFO").upper()},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"},
+        "json": {"()": "contentbot.logs.JsonFormatter"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": one_of("LOG_FORMAT", "plain", "json")}},
+    "root": {"handlers": ["stderr"], "level": one_of("LOG_LEVEL", "INFO", "DEBUG", "WARNING", "ERROR", "CRITICAL")},
     "loggers": {name: {"level": "WARNING"} for name in (*_KEY_PRINTING_LOGGERS, "django-q", "PIL")},
 }

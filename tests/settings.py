@@ -12,7 +12,7 @@ os.environ.update(
     CONTENTBOT_ENV_FILE=os.devnull,
     DATABASE_URL=os.environ.get("TEST_DATABASE_URL", ""),
     SECRET_KEY="a secret key for the tests, long enough for Django's own checks",
-    ENCRYPTION_KEYS="an encryption key for the tests, and a long one",
+    ENCRYPTION_KEYS="an encryption key for the tests and nothing else",
     TELEGRAM_MESSAGES_PER_SECOND="100000",
     TELEGRAM_CHAT_MESSAGES_PER_SECOND="100000",
     **dict.fromkeys(("X_API_URL", "TELEGRAM_API_URL", "GEMINI_API_URL", "HEYGEN_API_URL"), "http://127.0.0.1:9"),
@@ -27,4 +27,4 @@ if not DATABASE_URL:
     DATABASES["default"]["TEST"] = {"NAME": f"{_home}/test.sqlite3"}
     DATABASES["default"]["OPTIONS"]["init_command"] = "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-MANUAL_DELIVERY_SECONDS = 0.9
+SHORT_RETRY_SECONDS = 0.1
