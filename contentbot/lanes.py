@@ -44,10 +44,6 @@ class Lane(Generic[Key]):
     def stop(self, *, wait: bool) -> None:
         self._pool.shutdown(wait=wait, cancel_futures=True)
 
-    @property
-    def is_idle(self) -> bool:
-        return not self._must_repeat
-
     def _run(self, key: Key) -> None:
         while True:
             try:

@@ -4,10 +4,12 @@ from django.views.generic import RedirectView
 
 from contentbot.bot.views import webhook
 from contentbot.cron.views import user_cron
+from contentbot.ops.monitoring import metrics
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("admin/", admin.site.urls),
+    path("internal/metrics", metrics),
     path("internal/user-cron", user_cron),
     path("telegram/webhook", webhook),
 ]

@@ -5,71 +5,73 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
+from itertools import count
 from typing import Any
 
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
+from django.utils import timezone
 
 from contentbot.bot import delivery, jobs, receiving, updates
 from contentbot.cron import due
 from contentbot.lanes import Lane
 from tenants import leases
-from tenants.clients.errors import ServiceError
+from tenants.clients.errors import ServiceError, TryLater
 
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.5
 # Work that normally arrives by another way is looked for only this often.
 TICKS_PER_SWEEP = 10
-RETRY_SECONDS = 5
-POLLER_LEASE_SECONDS = 45
+RETRY_SECONDS = 2
+# A poller that is killed leaves the bot deaf for this long.
+POLLER_LEASE_SECONDS = receiving.LONG_POLL_SECONDS + 5
 NOTICES_PER_TURN = 2
 
 Source = tuple[Lane[Any], Callable[[], Iterable[Any]]]
 
 
-def run(stopping: threading.Event, *, on_sweep: Callable[[], None] = lambda: None) -> None:
+def run(stopping: threading.Event, *, on_tick: Callable[[], None]) -> None:
     """Until `stopping` is set. Work that has begun is then finished."""
-    handling = Lane("updates", work=updates.handle_chat, threads=16)
     urgent: list[Source] = [(Lane("publishing", work=due.publish_draft, threads=32), due.due_drafts)]
     occasional: list[Source] = [(Lane("uploads", work=due.upload_draft, threads=4), due.due_uploads)]
+    handling = Lane("updates", work=updates.handle_chat, threads=16)
+    receiver = _Receiver(handling, stopping)
     if settings.TELEGRAM_BOT_TOKEN:
+        with_notices = delivery.chats_with_notices
         urgent += [
-            (
-                Lane("answers", work=delivery.deliver_answers, threads=8),
-                partial(delivery.chats_with_notices, answers=True),
-            ),
-            (Lane("outbox", work=_deliver_some, threads=6), partial(delivery.chats_with_notices, answers=False)),
+            (Lane("answers", work=delivery.deliver_answers, threads=8), partial(with_notices, answers=True)),
+            (Lane("outbox", work=_deliver_some, threads=6), partial(with_notices, answers=False)),
         ]
         occasional += [
             (handling, updates.chats_with_updates),
             (Lane("requeue", work=jobs.requeue, threads=1), jobs.chats_with_forgotten_jobs),
         ]
-        receiver = _Receiver(handling, stopping)
         receiver.start()
-    else:
-        receiver = None
 
-    tick = 0
-    while not stopping.is_set():
-        is_sweep = tick % TICKS_PER_SWEEP == 0
-        try:
-            for lane, find in urgent + (occasional if is_sweep else []):
-                lane.top_up(find)
-            if is_sweep:
-                on_sweep()
-        except DatabaseError as error:
-            logger.warning("The database did not answer: %s", error)
-            connection.close()
-        tick += 1
-        stopping.wait(TICK_SECONDS)
+    for tick in count():
+        is_answering = _top_up(urgent + occasional if tick % TICKS_PER_SWEEP == 0 else urgent)
+        on_tick()
+        if stopping.wait(TICK_SECONDS if is_answering else RETRY_SECONDS):
+            break
 
-    if receiver:
-        receiver.resign()
+    receiver.resign()
     for wait in (False, True):
         for lane, _ in urgent + occasional:
             lane.stop(wait=wait)
+
+
+def _top_up(sources: list[Source]) -> bool:
+    """Says whether the database answered."""
+    try:
+        for lane, find in sources:
+            lane.top_up(find)
+    except DatabaseError as error:
+        logger.warning("The database did not answer: %s", error)
+        connection.close()
+        return False
+    return True
 
 
 def _deliver_some(chat_id: int) -> None:
@@ -88,25 +90,26 @@ class _Receiver(threading.Thread):
         self._handling = handling
         self._stopping = stopping
         self._lease: leases.Held | None = None
+        self._poller: receiving.Poller | None = None
+        self._last_complaint = ""
 
     def run(self) -> None:
-        last_complaint = ""
-        while not self._stopping.is_set():
+        pause = 0.0
+        while not self._stopping.wait(pause):
+            pause = RETRY_SECONDS
             try:
                 if settings.TELEGRAM_WEBHOOK_URL:
                     receiving.register()
-                    return
+                    break
                 self._poll_while_holding_lease()
             except leases.Busy:
                 pass
             except Exception as error:
-                if str(error) != last_complaint and not self._stopping.is_set():
-                    last_complaint = str(error)
-                    logger.warning("Cannot get updates: %s", error, exc_info=not isinstance(error, ServiceError))
-            finally:
+                self._complain(error)
+                if isinstance(error, TryLater) and error.retry_at:
+                    pause = max(pause, (error.retry_at - timezone.now()).total_seconds())
                 self.resign()
                 connection.close()
-            self._stopping.wait(RETRY_SECONDS)
 
     def resign(self) -> None:
         lease, self._lease = self._lease, None
@@ -116,9 +119,17 @@ class _Receiver(threading.Thread):
 
     def _poll_while_holding_lease(self) -> None:
         self._lease = lease = leases.acquire("telegram-poller", seconds=POLLER_LEASE_SECONDS)
-        receiving.register()
-        poller = receiving.Poller()
+        if self._poller is None:
+            receiving.register()
+            self._poller = receiving.Poller()
         while not self._stopping.is_set():
             lease.renew()
-            for chat_id in poller.poll():
+            for chat_id in self._poller.poll():
                 self._handling.submit(chat_id)
+            self._last_complaint = ""
+        self.resign()
+
+    def _complain(self, error: Exception) -> None:
+        if str(error) != self._last_complaint and not self._stopping.is_set():
+            self._last_complaint = str(error)
+            logger.warning("Cannot get updates: %s", error, exc_info=not isinstance(error, ServiceError))

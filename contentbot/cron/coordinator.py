@@ -5,6 +5,7 @@ import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 
 from django.conf import settings
 from django.db import transaction
@@ -14,6 +15,7 @@ from django_q.models import OrmQ
 from django_q.tasks import async_task
 
 from contentbot.cron.cycle import run_cycle
+from contentbot.cron.models import Alert
 from publishing.models import Draft, Video
 from tenants import gate, leases
 from tenants.models import Tenant
@@ -64,19 +66,22 @@ def run_users(*chat_ids: int) -> None:
     """A queue task. Each user's job has its own thread, context, lease and deadline."""
     start_by = time.monotonic() + settings.CYCLE_SECONDS
     with ThreadPoolExecutor(settings.CYCLE_THREADS) as pool:
-        for chat_id in chat_ids:
-            pool.submit(_run_user, chat_id, start_by)
+        reached = list(pool.map(partial(_run_user, start_by=start_by), chat_ids))
+    if not all(reached):
+        Alert.note(Alert.Kind.OVERRUN)
 
 
-def _run_user(chat_id: int, start_by: float) -> None:
+def _run_user(chat_id: int, *, start_by: float) -> bool:
+    """Says whether the user's turn came in time."""
     if time.monotonic() > start_by:
         logger.warning("chat=%s was not reached in this cycle and goes first in the next", chat_id)
-        return
+        return False
     try:
         with gate.database(), suppress(leases.Busy, UnknownUser):
             run_cycle(chat_id)
     except Exception:
         logger.exception("chat=%s cycle crashed", chat_id)
+    return True
 
 
 def _users_per_task(users: int) -> int:

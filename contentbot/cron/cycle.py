@@ -95,7 +95,7 @@ def _run_step(context: Context, name: str, step: Callable[[], int]) -> dict[str,
         connection.close_if_unusable_or_obsolete()
     result["seconds"] = round(time.monotonic() - started, 3)
     logger.info(
-        "chat=%(chat_id)s step=%(name)s status=%(status)s count=%(count)s seconds=%(seconds)s error=%(error)s",
-        {"chat_id": context.chat_id, **result},
+        "chat=%(chat_id)s step=%(step)s status=%(status)s count=%(count)s seconds=%(seconds)s error=%(error)s",
+        {"chat_id": context.chat_id, "step": name, **result},
     )
     return result

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django_q.models import Task
 
 from contentbot.bot.models import Conversation, Update
-from contentbot.cron.models import CycleRun
+from contentbot.cron.models import CycleRun, Heartbeat
 from publishing.models import Draft, Media
 from tenants import leases
 from tenants.models import Charge, Lease, Notice, Throttle
@@ -55,6 +55,7 @@ def tidy() -> None:
         Conversation.unscoped.filter(expires_at__lt=now),
         Update.objects.filter(sealed="", received_at__lt=now - KEEP_UPDATE_IDS),
         Task.objects.filter(stopped__lt=now - KEEP_RUNS),
+        Heartbeat.objects.filter(beat_at__lt=now - KEEP_RUNS),
         Lease.objects.filter(expires_at__lt=now - timedelta(days=1)),
         Throttle.objects.filter(until__lt=now - timedelta(days=1)),
         Session.objects.filter(expire_date__lt=now),

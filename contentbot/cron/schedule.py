@@ -6,6 +6,7 @@ from django_q.models import Schedule
 from contentbot.cron.coordinator import queue_users
 from contentbot.cron.housekeeping import tidy_if_due
 
+NAME = "coordinator"
 CYCLE_MINUTES = 15
 
 
@@ -23,5 +24,5 @@ def install(**_: object) -> None:
         "repeats": -1,
     }
     Schedule.objects.update_or_create(
-        name="coordinator", defaults=fields, create_defaults={**fields, "next_run": timezone.now()}
+        name=NAME, defaults=fields, create_defaults={**fields, "next_run": timezone.now()}
     )

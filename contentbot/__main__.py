@@ -1,0 +1,3 @@
+from contentbot.cli import main
+
+main()

@@ -1,0 +1,110 @@
+"""Prometheus metrics. They are read from stored rows, so any web process answers for the whole deployment."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db.models import Count, Min, QuerySet
+from django.utils import timezone
+from django_q.models import OrmQ
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from contentbot.cron.coordinator import CYCLE_QUEUE
+from contentbot.cron.models import CycleRun
+from contentbot.cron.schedule import CYCLE_MINUTES
+from contentbot.ops import health
+from publishing.models import Attempt, Draft
+from tenants.models import Notice
+
+WINDOW = timedelta(minutes=CYCLE_MINUTES)
+QUANTILES = (0.5, 0.95, 0.99, 1.0)
+QUEUES = (CYCLE_QUEUE, settings.INTERACTIVE_QUEUE)
+SERVICES = ("x", "gemini", "heygen", "telegram", "internal")
+SERVICE_OF_STEP = {
+    **dict.fromkeys(("publish_drafts", "publish_videos", "poll", "threads", "summary"), "x"),
+    **dict.fromkeys(("score", "auto_approve", "learn"), "gemini"),
+    "check_videos": "heygen",
+}
+
+
+class StoredMetrics(Collector):
+    def collect(self) -> Iterator[Metric]:
+        now = timezone.now()
+        freshness = {part.name: part.is_fresh for part in health.check()}
+        yield _labelled("worker_up", "1 while the worker's heartbeat is fresh.", "part", freshness)
+        yield from _cycles(now - WINDOW)
+        yield from _queues(now)
+        yield from _publishing(now)
+        yield _labelled("errors", _recent("Failed steps, posts and messages"), "service", _errors(now - WINDOW))
+
+
+def _cycles(since: datetime) -> Iterator[Metric]:
+    seconds = list(CycleRun.unscoped.filter(started_at__gte=since).values_list("seconds", flat=True))
+    yield _gauge("cycles", _recent("Users' cycles that ran"), len(seconds))
+    yield _quantiles("cycle_seconds", _recent("How long one user's cycle took"), seconds)
+
+
+def _queues(now: datetime) -> Iterator[Metric]:
+    # Until a task is fetched, its `lock` is when it was queued.
+    unfetched = OrmQ.objects.filter(lock__lte=now)
+    lines = {queue: unfetched.filter(key=queue).aggregate(depth=Count("pk"), oldest=Min("lock")) for queue in QUEUES}
+    unsent = Notice.unscoped.filter(status=Notice.Status.PENDING, chat__blocked_at=None)
+    lines["outbox"] = unsent.aggregate(depth=Count("pk"), oldest=Min("created_at"))
+    depths = {name: line["depth"] for name, line in lines.items()}
+    waits = {name: (now - (line["oldest"] or now)).total_seconds() for name, line in lines.items()}
+    yield _labelled("queue_depth", "Tasks or messages that are waiting.", "queue", depths)
+    yield _labelled("queue_wait_seconds", "How long the oldest of them has waited.", "queue", waits)
+
+
+def _publishing(now: datetime) -> Iterator[Metric]:
+    first_parts = _attempts(now - WINDOW).filter(
+        outcome=Attempt.Outcome.SENT, part__position=0, part__draft__scheduled_at__isnull=False
+    )
+    times = first_parts.values_list("started_at", "part__draft__scheduled_at")
+    lateness = [max(0.0, (sent - wanted).total_seconds()) for sent, wanted in times]
+    yield _quantiles("publish_lateness_seconds", _recent("From a draft's time to its first part being sent"), lateness)
+    overdue = Draft.unscoped.filter(
+        due_at__isnull=False, scheduled_at__lte=now, chat__is_active=True, chat__paused_at=None, chat__blocked_at=None
+    )
+    yield _gauge("drafts_overdue", "Scheduled drafts whose time has come and that are not yet out.", overdue.count())
+
+
+def _errors(since: datetime) -> dict[str, int]:
+    errors = Counter(dict.fromkeys(SERVICES, 0))
+    for steps in CycleRun.unscoped.filter(started_at__gte=since, ok=False).values_list("steps", flat=True):
+        errors.update(_service_of(step) for step in steps if step["status"] == "failed")
+    errors["x"] += _attempts(since).exclude(error="").count()
+    errors["telegram"] += Notice.unscoped.filter(created_at__gte=since).exclude(error="").count()
+    return errors
+
+
+def _attempts(since: datetime) -> QuerySet[Attempt]:
+    return Attempt.unscoped.filter(started_at__gte=since)
+
+
+def _service_of(step: dict[str, str]) -> str:
+    return "internal" if step["error"].startswith("Unexpected") else SERVICE_OF_STEP.get(step["name"], "internal")
+
+
+def _recent(what: str) -> str:
+    return f"{what}, in the last {CYCLE_MINUTES} minutes."
+
+
+def _gauge(name: str, meaning: str, value: float) -> Metric:
+    return GaugeMetricFamily(f"contentbot_{name}", meaning, value=value)
+
+
+def _labelled(name: str, meaning: str, label: str, values: Mapping[str, float]) -> Metric:
+    family = GaugeMetricFamily(f"contentbot_{name}", meaning, labels=[label])
+    for key, value in values.items():
+        family.add_metric([key], value)
+    return family
+
+
+def _quantiles(name: str, meaning: str, values: list[float]) -> Metric:
+    ordered = sorted(values) or [math.nan]
+    ranked = {f"{share:g}": ordered[math.ceil(share * len(ordered)) - 1] for share in QUANTILES}
+    return _labelled(name, meaning, "quantile", ranked)
