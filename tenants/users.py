@@ -51,6 +51,15 @@ def pause(tenant: Tenant) -> None:
     tenant.change(paused_at=tenant.paused_at or timezone.now())
 
 
+def disable(tenant: Tenant) -> None:
+    tenant.change(is_active=False)
+
+
+def set_budget_cap(tenant: Tenant, cap: Decimal | None) -> None:
+    """The operator's limit for a user on the operator's X app. None is the default cap."""
+    tenant.change(budget_cap=cap)
+
+
 def set_budget(tenant: Tenant, text: str) -> None:
     amount = re.fullmatch(r"\$?\s*([0-9]{1,6}(?:[.,][0-9]{1,2})?)\s*(?:\$|usd|dollars?)?", text.strip(), re.I)
     budget = Decimal(amount[1].replace(",", ".")) if amount else None
