@@ -96,7 +96,7 @@ def configure(account: TwitterAccount, setting: str, value: str | int) -> None:
         case "tone" | "language":
             cleaned = within(str(value), MAX_SETTING_LENGTH)
         case "hashtags":
-            cleaned = _parse_hashtags(within(str(value), MAX_SETTING_LENGTH // 2))
+            cleaned = parse_hashtags(str(value))
         case _:
             raise InvalidInput("Accounts have no such setting.")
     _row(account).update(**{setting: cleaned})
@@ -106,8 +106,8 @@ def parse_threshold(value: str | int) -> int:
     return number_between(value, 1, 10, what="A threshold")
 
 
-def _parse_hashtags(text: str) -> str:
-    tags = list(dict.fromkeys(re.findall(r"[^\s#,;]+", text)))
+def parse_hashtags(text: str) -> str:
+    tags = list(dict.fromkeys(re.findall(r"[^\s#,;]+", within(text, MAX_SETTING_LENGTH // 2))))
     if len(tags) > MAX_HASHTAGS or any(re.search(r"[@$./:]", tag) for tag in tags):
         raise InvalidInput(f"Give up to {MAX_HASHTAGS} hashtags, such as #python #django.")
     return " ".join(f"#{tag}" for tag in tags)

@@ -18,6 +18,10 @@ class CycleRun(TenantOwned):
     def __str__(self) -> str:
         return f"Cycle of {self.started_at:%Y-%m-%d %H:%M}"
 
+    @property
+    def errors(self) -> str:
+        return " ".join(f"{step['name']}: {step['error']}" for step in self.steps if step["error"])
+
     def as_json(self) -> dict[str, object]:
         steps = [{key: step[key] for key in ("name", "status", "count", "error")} for step in self.steps]
         return {"chatId": self.chat_id, "ok": self.ok, "steps": steps}
