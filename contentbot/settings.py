@@ -151,12 +151,13 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 INSTALLED_APPS = [
     "contentbot",
+    "contentbot.admin",
     "contentbot.bot",
     "contentbot.cron",
     "publishing",
     "twitter",
     "tenants",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",

@@ -1,14 +1,14 @@
-from django.contrib import admin
 from django.urls import path
 from django.views.generic import RedirectView
 
+from contentbot.admin.site import site
 from contentbot.bot.views import webhook
 from contentbot.cron.views import user_cron
 from contentbot.ops.monitoring import metrics
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
-    path("admin/", admin.site.urls),
+    path("admin/", site.urls),
     path("internal/metrics", metrics),
     path("internal/user-cron", user_cron),
     path("telegram/webhook", webhook),

@@ -1,0 +1,78 @@
+"""Cells and links. Whatever goes in is escaped."""
+
+from collections.abc import Callable
+from datetime import datetime
+from operator import attrgetter
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.utils import quote
+from django.db.models import Model
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.http import urlencode
+from django.utils.text import Truncator
+
+from tenants.scoping import TenantOwned
+
+Column = Callable[[Any], str | None]
+
+EXCERPT_CHARACTERS = 140
+TONES = {
+    **dict.fromkeys(("ok", "working", "watched", "published", "sent", "ready", "announced"), "good"),
+    **dict.fromkeys(("paused", "held", "unknown", "blocked"), "warning"),
+    **dict.fromkeys(("failed", "failing", "disabled", "unsent"), "bad"),
+}
+
+
+def page_url(model: type[Model], pk: object) -> str:
+    return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_change", args=[quote(pk)])
+
+
+def list_url(model: type[Model], **filters: Any) -> str:
+    return f"{reverse(f'admin:{model._meta.app_label}_{model._meta.model_name}_changelist')}?{urlencode(filters)}"
+
+
+def link(row: Model) -> str:
+    return format_html('<a href="{}"><bdi>{}</bdi></a>', page_url(type(row), row.pk), row)
+
+
+def outside_link(url: str, label: str = "Open on X") -> str | None:
+    if not url.startswith("https://"):
+        return None
+    return format_html('<a class="outside" href="{}" target="_blank" rel="noreferrer">{}</a>', url, label)
+
+
+def badge(state: str, label: str = "") -> str:
+    label = label or state.replace("_", " ").capitalize()
+    return format_html('<span class="badge {}">{}</span>', TONES.get(state, ""), label)
+
+
+def moment(at: datetime | None) -> str | None:
+    return format_html('<time datetime="{}">{}</time>', at.isoformat(), f"{at:%Y-%m-%d %H:%M}") if at else None
+
+
+def excerpt(text: str) -> str | None:
+    short = Truncator(text).chars(EXCERPT_CHARACTERS)
+    return format_html('<span class="excerpt" dir="auto">{}</span>', short) if text else None
+
+
+def column(title: str, field: str, show: Callable[[Any], str | None]) -> Column:
+    """A list column that shows one attribute through one of the functions above."""
+
+    @admin.display(description=title)
+    def cell(row: Model) -> str | None:
+        return show(attrgetter(field)(row))
+
+    cell.__name__ = field.replace(".", "_")
+    return cell
+
+
+@admin.display(description="user")
+def user(row: TenantOwned) -> str:
+    return link(row.chat)
+
+
+@admin.display(description="status")
+def status(row: Any) -> str:
+    return badge(row.status, row.get_status_display())

@@ -1,0 +1,99 @@
+"""Filters that are typed rather than listed, because there may be thousands of users and accounts."""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.admin.options import IncorrectLookupParameters
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+
+from tenants.errors import InvalidInput
+from tenants.models import Tenant
+from tenants.users import parse_chat_id
+from twitter.models import TwitterAccount
+
+
+class TypedFilter(admin.SimpleListFilter):
+    template = "admin/contentbot/typed_filter.html"
+    input_type = "search"
+    placeholder = ""
+
+    def has_output(self) -> bool:
+        return True
+
+    def lookups(self, request: HttpRequest, model_admin: admin.ModelAdmin[Any]) -> list[Any]:
+        return []
+
+    def choices(self, changelist: Any) -> Iterator[Any]:
+        """The list's other parameters, which the filter's form has to carry along."""
+        for name, values in changelist.filter_params.items():
+            if name != self.parameter_name:
+                yield from ((name, value) for value in values)
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        text = (self.value() or "").strip()
+        return queryset.filter(self.condition(text)) if text else queryset
+
+    @staticmethod
+    def condition(text: str) -> Q:
+        raise NotImplementedError
+
+
+class UserFilter(TypedFilter):
+    title = parameter_name = "user"
+    placeholder = "Chat id, @handle or name"
+
+    @staticmethod
+    def condition(text: str) -> Q:
+        try:
+            return Q(chat_id=parse_chat_id(text))
+        except InvalidInput:
+            return Q(chat__in=Tenant.objects.filter(Q(x_handle__iexact=text.lstrip("@")) | Q(name__iexact=text)))
+
+
+class AccountFilter(TypedFilter):
+    title = "account"
+    parameter_name = "handle"
+    placeholder = "@handle"
+
+    @staticmethod
+    def condition(text: str) -> Q:
+        return Q(account__in=TwitterAccount.unscoped.filter(handle__iexact=text.lstrip("@")))
+
+
+def up_to_day(field: str) -> type[TypedFilter]:
+    """Lists run newest first, so this jumps to any day."""
+
+    class DayFilter(TypedFilter):
+        title = "last day to show"
+        parameter_name = "until"
+        input_type = "date"
+
+    def condition(text: str) -> Q:
+        try:
+            return Q((f"{field}__lte", datetime.combine(date.fromisoformat(text), time.max, UTC)))
+        except ValueError as error:
+            raise IncorrectLookupParameters(error) from None
+
+    return DayFilter
+
+
+def one_of(name: str, conditions: dict[str, Q]) -> type[admin.SimpleListFilter]:
+    """A fixed list of choices, which costs no query to draw."""
+
+    class ChoiceFilter(admin.SimpleListFilter):
+        title = parameter_name = name
+
+        def lookups(self, request: HttpRequest, model_admin: admin.ModelAdmin[Any]) -> list[tuple[str, str]]:
+            return [(choice, choice.capitalize()) for choice in conditions]
+
+        def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+            if not (choice := self.value()):
+                return queryset
+            if choice not in conditions:
+                raise IncorrectLookupParameters(choice)
+            return queryset.filter(conditions[choice])
+
+    return ChoiceFilter

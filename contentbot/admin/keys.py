@@ -1,0 +1,85 @@
+"""Keys go in and never come out. These views hold no transaction, because saving asks each service first."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.response import TemplateResponse
+from django.views.decorators.debug import sensitive_post_parameters
+
+from contentbot.admin.columns import page_url
+from contentbot.admin.permissions import may, require
+from tenants.clients.errors import ServiceError
+from tenants.context import KEY_NAMES
+from tenants.credentials import save_keys
+from tenants.errors import InvalidInput
+from tenants.models import Credential, Tenant
+from tenants.users import find_user, parse_chat_id
+
+
+class KeysForm(forms.Form):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args, label_suffix="")
+        for name in KEY_NAMES:
+            widget = forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"})
+            self.fields[name] = forms.CharField(label=name, required=False, widget=widget)
+
+    def save(self, chat_id: int) -> list[str]:
+        """The names of the keys saved. If none were, the form says why."""
+        keys = {name: self.cleaned_data[name] for name in KEY_NAMES if self.cleaned_data[name]}
+        try:
+            if not keys:
+                raise InvalidInput("Give at least one key.")
+            save_keys(chat_id, keys)
+        except (InvalidInput, ServiceError) as error:
+            self.add_error(None, str(error))
+            return []
+        return list(keys)
+
+
+class NewUserForm(KeysForm):
+    chat_id = forms.CharField(help_text="Of their private chat with the bot.")
+
+    def clean_chat_id(self) -> int:
+        try:
+            chat_id = parse_chat_id(self.cleaned_data["chat_id"])
+        except InvalidInput as error:
+            raise forms.ValidationError(str(error)) from None
+        if Tenant.objects.filter(pk=chat_id).exists():
+            raise forms.ValidationError("That user is already here. Set their keys on their own page.")
+        return chat_id
+
+
+@sensitive_post_parameters()
+def add_user(request: HttpRequest, page: admin.ModelAdmin[Tenant]) -> HttpResponse:
+    require(page.has_add_permission(request))
+    form = NewUserForm(request.POST or None)
+    if form.is_valid() and (names := form.save(form.cleaned_data["chat_id"])):
+        tenant = find_user(form.cleaned_data["chat_id"])
+        page.log_addition(request, tenant, "Added")
+        return _saved(request, page, tenant, names)
+    return _show(request, page, form, title="Add user")
+
+
+@sensitive_post_parameters()
+def replace_keys(request: HttpRequest, page: admin.ModelAdmin[Tenant], chat_id: str) -> HttpResponse:
+    require(may(request, "change", Credential))
+    if (tenant := page.get_object(request, chat_id)) is None:
+        raise Http404
+    form = KeysForm(request.POST or None)
+    if form.is_valid() and (names := form.save(tenant.chat_id)):
+        return _saved(request, page, tenant, names)
+    return _show(request, page, form, title=f"Set keys for {tenant}")
+
+
+def _saved(request: HttpRequest, page: admin.ModelAdmin[Tenant], tenant: Tenant, names: list[str]) -> HttpResponse:
+    message = f"Checked and saved {', '.join(names)}."
+    page.log_change(request, tenant, message)
+    messages.success(request, message)
+    return HttpResponseRedirect(page_url(Tenant, tenant.pk))
+
+
+def _show(request: HttpRequest, page: admin.ModelAdmin[Tenant], form: KeysForm, *, title: str) -> HttpResponse:
+    context = page.admin_site.each_context(request) | {"title": title, "form": form}
+    return TemplateResponse(request, "admin/contentbot/keys.html", context)

@@ -1,0 +1,29 @@
+"""Which keys are stored, and what is wrong with them. The keys themselves are set on the user's page."""
+
+from django.contrib import admin
+from django.db.models import Q
+
+from contentbot.admin.base import OwnedPage
+from contentbot.admin.columns import column, excerpt, moment, user
+from contentbot.admin.filters import one_of
+from contentbot.admin.site import site
+from tenants.context import KEY_NAMES
+from tenants.models import Credential, Problem
+
+SERVICES = dict.fromkeys(name.split("_")[0].lower() for name in KEY_NAMES)
+
+
+@admin.register(Credential, site=site)
+class CredentialPage(OwnedPage[Credential]):
+    change_form_template = "admin/contentbot/credential.html"
+    list_display = ("name", user, column("saved", "saved_at", moment))
+    list_filter = (one_of("service", {name: Q(name__istartswith=name) for name in SERVICES}), "saved_at")
+    search_fields = ("name",)
+    hidden_fields = ("sealed",)
+
+
+@admin.register(Problem, site=site)
+class ProblemPage(OwnedPage[Problem]):
+    list_display = ("reason", user, "activity", column("message", "message", excerpt), column("since", "since", moment))
+    list_filter = ("reason", "since")
+    search_fields = ("reason", "message")

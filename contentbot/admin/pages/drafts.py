@@ -1,0 +1,116 @@
+"""Drafts and their history. None of it has a form: only the user changes a draft, and only the publisher moves it."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+
+from contentbot.admin.actions import row_action
+from contentbot.admin.base import OwnedPage
+from contentbot.admin.columns import badge, column, excerpt, link, moment, outside_link, status, user
+from contentbot.admin.filters import one_of, up_to_day
+from contentbot.admin.permissions import may_view
+from contentbot.admin.site import site
+from contentbot.admin.troubles import DELAYED_DRAFT, OPEN_HOLD
+from publishing import retrying
+from publishing.models import Attempt, Draft, Hold, Media, Part
+
+IS_UNSURE = Q(pk__in=Attempt.unscoped.filter(outcome=Attempt.Outcome.UNKNOWN).values("part__draft"))
+
+
+@row_action("Retry now", done="Due again now", applies=retrying.is_delayed)
+def retry(draft: Draft) -> None:
+    retrying.retry_now(draft.chat_id, draft.pk)
+
+
+@row_action("Ask the user again", done="Asked again", applies=lambda draft: draft.status == Draft.Status.HELD)
+def ask_again(draft: Draft) -> None:
+    retrying.ask_again(draft.chat_id, draft.pk)
+
+
+@admin.register(Draft, site=site)
+class DraftPage(OwnedPage[Draft]):
+    change_form_template = "admin/contentbot/draft.html"
+    list_display = (
+        "__str__",
+        column("text", "text", excerpt),
+        status,
+        user,
+        column("scheduled for", "scheduled_at", moment),
+        column("last error", "last_error", excerpt),
+        column("link", "url", outside_link),
+    )
+    list_filter = (
+        "status",
+        one_of("trouble", {"delayed": DELAYED_DRAFT, "outcome unknown": IS_UNSURE}),
+        "origin",
+        "created_at",
+        up_to_day("created_at"),
+    )
+    search_fields = ("parts__text", "last_error")
+    actions = (retry, ask_again)
+    fieldsets = (
+        (None, {"fields": ("chat", "status", "origin", "created_at", "scheduled_at", "published_at", "metrics")}),
+        ("Sending", {"fields": ("last_error", "tries", "due_at", "backoff_until", "price")}),
+        ("Consent", {"fields": ("revision", "consent_revision", "consent_x_user_id")}),
+        ("Source", {"classes": ("collapse",), "fields": ("source", "source_text", "quote", "source_waived")}),
+    )
+
+    def source(self, draft: Draft) -> str:
+        return outside_link(draft.source_url, draft.source_url) or "None"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Draft]:
+        return super().get_queryset(request).prefetch_related("parts")
+
+    def details(self, request: HttpRequest, row: Draft) -> dict[str, Any]:
+        return {
+            "parts": row.parts.prefetch_related("media", "attempts"),
+            "holds": row.holds.order_by("-pk"),
+            "may_view_media": may_view(request, Media),
+        }
+
+
+@admin.register(Part, site=site)
+class PartPage(OwnedPage[Part]):
+    list_display = (
+        "__str__",
+        column("draft", "draft", link),
+        column("text", "text", excerpt),
+        user,
+        column("link", "url", outside_link),
+    )
+    list_select_related = ("chat", "draft")
+    list_filter = (one_of("state", {"posted": Q(x_id__isnull=False), "not posted": Q(x_id=None)}),)
+    search_fields = ("text", "x_id")
+
+
+@admin.register(Attempt, site=site)
+class AttemptPage(OwnedPage[Attempt]):
+    list_display = (
+        "__str__",
+        column("outcome", "outcome", badge),
+        column("draft", "part.draft", link),
+        "part",
+        user,
+        column("started", "started_at", moment),
+        column("error", "error", excerpt),
+    )
+    list_select_related = ("chat", "part__draft")
+    list_filter = ("outcome", "started_at")
+    search_fields = ("text", "error")
+
+
+@admin.register(Hold, site=site)
+class HoldPage(OwnedPage[Hold]):
+    list_display = (
+        "reason",
+        column("draft", "draft", link),
+        user,
+        column("detail", "detail", excerpt),
+        column("asked", "created_at", moment),
+        column("answered", "resolved_at", moment),
+    )
+    list_select_related = ("chat", "draft")
+    list_filter = (one_of("state", {"open": OPEN_HOLD, "answered": ~OPEN_HOLD}), "reason", "created_at")
+    search_fields = ("detail",)

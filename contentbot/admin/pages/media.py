@@ -1,0 +1,65 @@
+"""Pictures and videos. A stored file has no public address: it is served only here, to staff who may view it."""
+
+from django.contrib import admin
+from django.http import FileResponse, Http404, HttpRequest
+from django.template.defaultfilters import filesizeformat
+from django.urls import URLPattern, path
+
+from contentbot.admin.base import OwnedPage
+from contentbot.admin.columns import badge, column, excerpt, link, moment, outside_link, user
+from contentbot.admin.permissions import require
+from contentbot.admin.site import site
+from publishing.models import Media, Video
+
+
+@admin.register(Media, site=site)
+class MediaPage(OwnedPage[Media]):
+    change_form_template = "admin/contentbot/media.html"
+    list_display = (
+        "__str__",
+        column("draft", "part.draft", link),
+        user,
+        column("size", "size", filesizeformat),
+        column("alt text", "alt_text", excerpt),
+        "is_generated",
+    )
+    list_select_related = ("chat", "part__draft")
+    list_filter = ("kind", "is_generated")
+    search_fields = ("alt_text",)
+    hidden_fields = ("file", "telegram_file_id")
+
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.file_view)
+        return [path("<int:pk>/file/", view, name="media_file"), *super().get_urls()]
+
+    def file_view(self, request: HttpRequest, pk: int) -> FileResponse:
+        require(self.has_view_permission(request))
+        if (media := self.get_object(request, str(pk))) is None:
+            raise Http404
+        try:
+            return FileResponse(media.file.open("rb"), content_type=media.mime)
+        except FileNotFoundError:
+            raise Http404 from None
+
+
+@admin.register(Video, site=site)
+class VideoPage(OwnedPage[Video]):
+    list_display = (
+        "__str__",
+        column("script", "script", excerpt),
+        column("stage", "stage", badge),
+        user,
+        column("created", "created_at", moment),
+        column("error", "error", excerpt),
+    )
+    list_select_related = ("chat", "draft")
+    list_filter = ("status", "created_at")
+    search_fields = ("script", "caption", "heygen_id", "error")
+    fieldsets = (
+        (None, {"fields": ("chat", "status", "error", "draft", "script", "caption", "look_name", "voice_name")}),
+        ("Times", {"fields": ("created_at", "confirmed_at", "next_check_at", "publish_at")}),
+        ("HeyGen", {"fields": ("may_be_ordered", "heygen_id", "page")}),
+    )
+
+    def page(self, video: Video) -> str:
+        return outside_link(video.page_url, "Open on HeyGen") or "None"

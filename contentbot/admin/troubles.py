@@ -1,0 +1,78 @@
+"""What is held or failing. The front page counts each kind, and the lists filter by the same conditions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from operator import attrgetter
+from typing import Any
+
+from django.db.models import Model, Q
+from django.http import HttpRequest
+from django.utils import timezone
+from django_q.models import Failure
+
+from contentbot.admin.columns import list_url
+from contentbot.admin.permissions import may_view
+from contentbot.cron.models import CycleRun
+from publishing.models import Attempt, Draft, Hold, Video
+from tenants.models import Notice, Problem
+from twitter.models import TwitterAccount
+
+OPEN_HOLD = Q(resolved_at=None)
+DELAYED_DRAFT = Q(due_at__isnull=False) & ~Q(last_error="")
+FAILING_ACCOUNT = Q(is_paused=False) & ~Q(last_error="")
+
+MAX_COUNT = 99
+EXAMPLES = 3
+RECENT = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Trouble:
+    title: str
+    count: str
+    url: str
+    examples: list[tuple[Model, str]]
+
+
+@dataclass(frozen=True)
+class Kind:
+    title: str
+    model: type[Model]
+    why: str
+    condition: Q
+    filters: dict[str, Any]
+
+    def find(self) -> Trouble | None:
+        rows = self.model._default_manager.order_by()
+        # Unordered, so that the database is free to use the index for the condition.
+        found = sorted(rows.filter(self.condition).values_list("pk", flat=True)[: MAX_COUNT + 1], reverse=True)
+        if not found:
+            return None
+        examples = rows.filter(pk__in=found[:EXAMPLES]).select_related().order_by("-pk")
+        return Trouble(
+            title=self.title,
+            count=f"{MAX_COUNT}+" if len(found) > MAX_COUNT else str(len(found)),
+            url=list_url(self.model, **self.filters),
+            examples=[(row, attrgetter(self.why)(row)) for row in examples],
+        )
+
+
+def troubles(request: HttpRequest) -> list[Trouble]:
+    return [trouble for kind in _kinds() if may_view(request, kind.model) and (trouble := kind.find())]
+
+
+def _kinds() -> Iterator[Kind]:
+    def plain(title: str, model: type[Model], why: str, **lookups: Any) -> Kind:
+        return Kind(title, model, why, Q(**lookups), lookups)
+
+    since = (timezone.now() - RECENT).replace(microsecond=0)
+    yield Kind("Drafts held for their user's answer", Hold, "detail", OPEN_HOLD, {"state": "open"})
+    yield Kind("Drafts delayed", Draft, "last_error", DELAYED_DRAFT, {"trouble": "delayed"})
+    yield plain("Posts whose outcome is unknown", Attempt, "error", outcome__exact=Attempt.Outcome.UNKNOWN)
+    yield plain("Problems that a user has to fix", Problem, "message")
+    yield Kind("Accounts that cannot be read", TwitterAccount, "last_error", FAILING_ACCOUNT, {"state": "failing"})
+    yield plain("Cycles failed in the last day", CycleRun, "errors", ok__exact=False, started_at__gte=since)
+    yield plain("Videos failed in the last day", Video, "error", status__exact="failed", confirmed_at__gte=since)
+    yield plain("Messages undelivered in the last day", Notice, "error", status__exact="failed", created_at__gte=since)
+    yield plain("Queue tasks failed in the last day", Failure, "func", stopped__gte=since)
