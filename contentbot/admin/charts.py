@@ -43,7 +43,7 @@ def posts_published() -> Chart:
 
 def scores() -> Chart:
     recent = Tweet.unscoped.filter(score__in=SCORES, posted_at__gte=_start_of(recent_days()[0]))
-    counts = dict(recent.values_list("score").annotate(Count("*")))
+    counts = dict(recent.values_list("score").annotate(posts=Count("*")))
     return _chart(f"Scores, last {DAYS} days", {str(score): counts.get(score, 0) for score in SCORES})
 
 
