@@ -47,7 +47,7 @@ def spending_of(tenant: Tenant) -> Spending:
     return Spending(
         total=total,
         x_reads=x_reads,
-        x_writes=total - x_reads - gemini,
+        x_writes=ledger.total(charges.filter(service="x").exclude(item__endswith="_read")),
         gemini=gemini,
         projected=ledger.projection(total, since=tenant.joined_at.date()),
         held_back=held_back(tenant.chat_id),
