@@ -61,7 +61,7 @@ GEMINI_IMAGE_MODEL = env("GEMINI_IMAGE_MODEL", "gemini-nano-banana-2.1")
 TELEGRAM_BOT_TOKEN = env("TELEGRAM_BOT_TOKEN", "")
 TELEGRAM_WEBHOOK_URL = env("TELEGRAM_WEBHOOK_URL", "")
 TELEGRAM_MESSAGES_PER_SECOND = env("TELEGRAM_MESSAGES_PER_SECOND", 25.0)
-TELEGRAM_CHAT_MESSAGES_PER_SECOND = env("TELEGRAM_CHAT_MESSAGES_PER_SECOND", 1.0)
+TELEGRAM_CHAT_MESSAGES_PER_SECOND = env("TELEGRAM_CHAT_MESSAGES_PER_SECOND", 0.9)
 SIGNUP = one_of("SIGNUP", "invite", "open")
 ADMIN_SECRET = env("ADMIN_SECRET", "")
 
@@ -205,7 +205,7 @@ if PUBLIC_URL.startswith("https://"):
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
     # Probes, scrapers and cron jobs call these on the machine itself, past the proxy.
-    SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^internal/", r"^metrics$"]
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^internal/"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     # HSTS for subdomains, and the browsers' preload list, would bind hosts that are not ours.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]

@@ -2,8 +2,9 @@ from argparse import ArgumentTypeError
 from typing import Any, NoReturn
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
-from django.db import OperationalError, ProgrammingError
+from django.db import Error as DatabaseError
 
+from contentbot.ops.schema import explain
 from tenants.clients.errors import ServiceError
 from tenants.encryption import CannotDecrypt
 from tenants.errors import InvalidInput
@@ -29,10 +30,8 @@ class Command(BaseCommand):
             return super().execute(*args, **options)
         except (InvalidInput, ServiceError, CannotDecrypt) as error:
             raise CommandError(str(error)) from None
-        except (OperationalError, ProgrammingError) as error:
-            cause = str(error).splitlines()[0]
-            is_new = "no such table" in cause or ("relation" in cause and "does not exist" in cause)
-            raise CommandError("Run `migrate` first." if is_new else f"The database failed: {cause}") from error
+        except DatabaseError as error:
+            raise CommandError(explain(error)) from error
 
 
 def chat_id(text: str) -> int:

@@ -1,0 +1,60 @@
+"""A restored database is behind the world: posts and messages have gone out that it never heard of."""
+
+from datetime import datetime
+
+from django.apps import apps
+from django.db.models import F, Max
+from django.utils import timezone
+
+from contentbot.bot.models import Conversation, Job, Update
+from contentbot.cron.models import Alert, Heartbeat
+from contentbot.ops.backups.rebuilding import set_last_id
+from publishing.holds import hold_queue_after_restore
+from publishing.models import Draft, Video
+from tenants.models import Lease, Notice, Throttle
+from tenants.outbox import notify
+from tenants.scoping import TenantOwned
+from twitter.models import TwitterAccount
+from twitter.watching import start_from_now
+
+# More ids or revisions than can have been handed out since the backup, yet few enough to fit in a button.
+SKIPPED_AT_LEAST = 100_000
+SKIPPED_PER_SECOND = 10
+
+
+def make_safe_to_resume(*, since: datetime) -> int:
+    """Returns how many drafts now wait for their users."""
+    seconds = max(0, int((timezone.now() - since).total_seconds()))
+    _outdate_buttons(skip=SKIPPED_AT_LEAST + SKIPPED_PER_SECOND * seconds)
+    _clear_work_in_progress()
+    start_from_now(TwitterAccount.unscoped.all())
+    # Such a video may have been paid for and published since. It is looked for at HeyGen, and arrives unscheduled.
+    Video.unscoped.filter(status=Video.Status.GENERATING).update(may_be_ordered=True, publish_at=None, publish_as=None)
+
+    held = 0
+    unfinished = Draft.unscoped.exclude(status__in=Draft.FINISHED)
+    for chat_id in list(unfinished.values_list("chat_id", flat=True).distinct()):
+        for draft_id in hold_queue_after_restore(chat_id):
+            notify(chat_id, "draft", draft_id=draft_id)
+            held += 1
+    return held
+
+
+def _outdate_buttons(*, skip: int) -> None:
+    """Buttons sent since the backup are still in Telegram. Their ids and revisions must never mean something else."""
+    Draft.unscoped.exclude(status__in=Draft.FINISHED).update(revision=F("revision") + skip)
+    Video.unscoped.filter(status=Video.Status.SCRIPT).update(revision=F("revision") + skip)
+    for model in apps.get_models():
+        if issubclass(model, TenantOwned):
+            set_last_id(model, model.unscoped.aggregate(last=Max("pk", default=0))["last"] + skip)
+
+
+def _clear_work_in_progress() -> None:
+    for model in (Alert, Conversation, Heartbeat, Job, Lease, Throttle):
+        model._default_manager.all().delete()
+    # A tap that was waiting has been acted on since.
+    Update.objects.exclude(sealed="").update(sealed="")
+    # An answer would overwrite a newer message. Other notices stay: one told twice is better than one never told.
+    Notice.unscoped.filter(status=Notice.Status.PENDING, is_answer=True).update(
+        status=Notice.Status.FAILED, error="Dropped when a backup was restored."
+    )

@@ -1,0 +1,125 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import CommandError, call_command
+
+from tests.ops.installs import contentbot, fresh_env, read_settings
+
+SECRETS = {"SECRET_KEY": "s" * 64, "ENCRYPTION_KEYS": "e" * 64}
+
+
+def test_secrets_are_generated_once_and_for_their_owner_only(tmp_path):
+    home = tmp_path / "new"
+    first, second = read_settings(home), read_settings(home)
+
+    assert (first.SECRET_KEY, first.ENCRYPTION_KEYS) == (second.SECRET_KEY, second.ENCRYPTION_KEYS)
+    assert first.SECRET_KEY not in first.ENCRYPTION_KEYS
+    modes = {path.name: path.stat().st_mode & 0o777 for path in (home, *home.iterdir())}
+    assert modes == {"new": 0o700, "secret_key": 0o600, "encryption_keys": 0o600}
+
+
+def test_secrets_are_not_generated_for_a_database_elsewhere(tmp_path):
+    with pytest.raises(ImproperlyConfigured, match="Set SECRET_KEY and ENCRYPTION_KEYS"):
+        read_settings(tmp_path, DATABASE_URL="postgres://127.0.0.1:9/contentbot")
+
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("table", ["tenants_credential", "bot_update"])
+def test_a_lost_key_is_not_replaced_while_encrypted_rows_exist(tmp_path, table):
+    read_settings(tmp_path)
+    (tmp_path / "encryption_keys").unlink()
+    with closing(sqlite3.connect(tmp_path / "contentbot.sqlite3")) as database:
+        database.executescript(f"CREATE TABLE {table} (sealed); INSERT INTO {table} VALUES ('0123abcd:AAAA')")
+
+    with pytest.raises(ImproperlyConfigured, match=r"Set ENCRYPTION_KEYS\. .* Put back the value you had"):
+        read_settings(tmp_path)
+
+    assert not (tmp_path / "encryption_keys").exists()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_env_file_is_read_however_it_was_saved(tmp_path, encoding, newline):
+    lines = [
+        "TELEGRAM_BOT_TOKEN=1:abc",
+        "# a comment",
+        "",
+        "  export SIGNUP = 'Open'  # for now",
+        'ADMIN_SECRET="$a#b c"',
+        "POLL_THREADS= 3 ",
+        "RETENTION_DAYS=",
+        "CYCLE_THREADS=1",
+    ]
+    (tmp_path / ".env").write_bytes(newline.join(lines).encode(encoding))
+
+    read = read_settings(tmp_path, CONTENTBOT_ENV_FILE=str(tmp_path / ".env"), CYCLE_THREADS="2")
+
+    assert (read.TELEGRAM_BOT_TOKEN, read.SIGNUP, read.ADMIN_SECRET) == ("1:abc", "open", "$a#b c")
+    assert (read.POLL_THREADS, read.RETENTION_DAYS, read.CYCLE_THREADS) == (3, 14, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "says"),
+    [
+        ("POLL_THREADS", "1.5", "POLL_THREADS must be a whole number, such as 10."),
+        ("HTTP_TIMEOUT_SECONDS", "2m", "must be a number, such as 20."),
+        ("DEFAULT_MONTHLY_BUDGET", "NaN", "must be a number"),
+        ("DEFAULT_MONTHLY_BUDGET", "$50", "must be a number"),
+        ("X_EXCLUDE_KEEPS_SELF_REPLIES", "maybe", "must be one of: true"),
+        ("SIGNUP", "closed", "SIGNUP must be one of: invite, open."),
+        ("LOG_LEVEL", "loud", "LOG_LEVEL must be one of"),
+        ("ENCRYPTION_KEYS", " , ", "Set ENCRYPTION_KEYS"),
+        ("X_API_URL", "http://127.0.0.1:9/2", "X_API_URL must be a scheme and a host with no path"),
+        ("GEMINI_API_URL", "127.0.0.1:9", "a scheme and a host"),
+        ("PUBLIC_URL", "https://localhost:port", "such as https://bot.example.com"),
+        ("DATABASE_URL", "mysql://127.0.0.1/contentbot", "must look like postgres://"),
+        ("DATABASE_URL", "postgres://me:pass/word@127.0.0.1/contentbot", "percent-encoded"),
+        ("DATABASE_URL", "postgres://127.0.0.1", "must look like postgres://"),
+        ("DATABASE_URL", "contentbot", "must look like postgres://"),
+        ("S3_BUCKET", "media", "needs S3_ACCESS_KEY"),
+        ("CONTENTBOT_ENV_FILE", "/nowhere/.env", "cannot be read: No such file"),
+        ("CONTENTBOT_HOME", "/dev/null/home", "cannot be used"),
+    ],
+)
+def test_a_value_that_cannot_be_read_is_named(tmp_path, name, value, says):
+    with pytest.raises(ImproperlyConfigured) as refusal:
+        read_settings(tmp_path, **SECRETS | {name: value})
+
+    assert says in str(refusal.value)
+    assert "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("CYCLE_THREADS", 0),
+        ("DEFAULT_MONTHLY_BUDGET", -1),
+        ("ENCRYPTION_KEYS", ["hunter2"]),
+        ("X_APP_KEY", "without its secret"),
+        ("TELEGRAM_WEBHOOK_URL", "http://localhost/telegram/webhook"),
+    ],
+)
+def test_a_value_that_cannot_work_fails_a_check_with_a_hint(settings, name, value):
+    setattr(settings, name, value)
+
+    with pytest.raises(CommandError, match=rf"{name}.*\n\s+HINT"):
+        call_command("check")
+
+
+@pytest.mark.parametrize(
+    ("args", "variables", "says"),
+    [
+        (["migrate"], {"SIGNUP": "closed"}, "SIGNUP must be"),
+        (["run_coordinator"], {}, "Run `migrate` first."),
+        (["migrate"], {"DATABASE_URL": "postgres://127.0.0.1:9/contentbot", **SECRETS}, "database cannot be used"),
+    ],
+)
+def test_the_command_ends_in_one_line(tmp_path, args, variables, says):
+    result = contentbot(*args, env=fresh_env(tmp_path, **variables))
+
+    assert result.returncode == 1
+    assert says in result.stderr
+    assert len(result.stderr.splitlines()) == 1
