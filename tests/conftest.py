@@ -1,16 +1,17 @@
 import ipaddress
 import os
 import sys
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from urllib.parse import quote
 
 import pytest
-import time_machine
 from django.db import connection
 
 from contentbot.sandbox import Sandbox
 from tenants import gate
-from tests.people import Person
+from tests.clock import travelling
+from tests.people import Person, run_bot
+from tests.specs import check_new_shapes
 
 
 def _refuse_other_hosts(event, args):
@@ -39,7 +40,7 @@ def running_sandbox():
 
 @pytest.fixture
 def sb(running_sandbox, settings, transactional_db, tmp_path):
-    """The sandbox, empty, with the product pointed at it."""
+    """The sandbox, empty, with the product pointed at it. What it was sent must agree with the specifications."""
     running_sandbox.reset()
     for name, value in running_sandbox.environment().items():
         setattr(settings, name, value)
@@ -47,6 +48,7 @@ def sb(running_sandbox, settings, transactional_db, tmp_path):
     yield running_sandbox
     gate.close_idle()
     assert not running_sandbox.crashes
+    check_new_shapes(running_sandbox.requests)
 
 
 @pytest.fixture
@@ -62,17 +64,20 @@ def bob(sb):
 
 @pytest.fixture
 def clock():
-    """Moves the wall clock, for the product and the sandbox alike. It starts on a Wednesday at 10:00 UTC."""
-    with time_machine.travel(datetime(2027, 2, 10, 10, tzinfo=UTC)) as traveller:
+    """It starts on a Wednesday at 10:00 UTC."""
+    with travelling(datetime(2027, 2, 10, 10, tzinfo=UTC)) as clock:
+        yield clock
 
-        class Clock:
-            move_to = traveller.move_to
 
-            @staticmethod
-            def advance(**amount):
-                traveller.shift(timedelta(**amount))
+@pytest.fixture
+def wait(clock):
+    """Lets time pass, and the bot do whatever has become due."""
 
-        yield Clock
+    def wait(**amount):
+        clock.advance(**amount)
+        run_bot()
+
+    return wait
 
 
 @pytest.fixture

@@ -10,8 +10,9 @@ from django.core.management import CommandError, call_command
 from django.utils.module_loading import import_string
 from django_q.models import OrmQ
 
-from contentbot.bot import delivery, updates
+from contentbot.bot import delivery
 from contentbot.bot.receiving import Poller
+from contentbot.bot.updates import chats_with_updates, handle_chat
 from contentbot.cron import due
 from publishing.models import Draft
 from tenants.models import Tenant
@@ -40,13 +41,14 @@ def handle_updates():
     poller = Poller()
     while poller.poll(seconds=0):
         pass
-    for chat_id in updates.chats_with_updates():
-        updates.handle_chat(chat_id)
+    for chat_id in chats_with_updates():
+        handle_chat(chat_id)
 
 
-def run_bot():
+def run_bot(*, updates=True):
     """What `serve` would do between cycles, until there is nothing left."""
-    handle_updates()
+    if updates:
+        handle_updates()
     run_queue(settings.INTERACTIVE_QUEUE)
     for key in due.due_uploads():
         due.upload_draft(key)

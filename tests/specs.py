@@ -25,6 +25,7 @@ X_SPELLINGS = {
 X_TWEET_ONLY_FIELDS = {"author_id", "in_reply_to_user_id", "referenced_tweets", "edit_history_tweet_ids"}
 TELEGRAM_SCALARS = {"String": (str,), "Integer": (int,), "Float": (int, float), "Boolean": (bool,)}
 UPLOAD = object()
+_checked_shapes = set()
 
 
 def load(name):
@@ -41,6 +42,22 @@ def check_request(request):
         _check_x(request, load("x-openapi.json"))
     elif request.service == "telegram" and not request.path.startswith("/file/"):
         _check_telegram(request, load("telegram-bot-api.json"))
+
+
+def check_new_shapes(requests):
+    """Check each request that differs, in more than its ids and words, from all that were checked before."""
+    for request in requests if os.environ.get("CONTENTBOT_SPECS") else ():
+        query = {name: value for name, value in request.query.items() if name not in ("start_time", "usernames")}
+        shape = re.sub(r"\d{4,}", "0", f"{request.line} {query}"), _shape(request.json), *request.form, *request.files
+        if shape not in _checked_shapes:
+            check_request(request)
+            _checked_shapes.add(shape)
+
+
+def _shape(value):
+    if isinstance(value, dict):
+        return frozenset((name, _shape(item)) for name, item in value.items())
+    return frozenset(map(_shape, value)) if isinstance(value, list) else type(value)
 
 
 @cache

@@ -24,6 +24,7 @@ UNDELIVERABLE = "undeliverable"
 CLAIM = timedelta(minutes=3)
 LONGEST_BACKOFF_SECONDS = 60
 CHATS_AT_ONCE = 200
+MANUAL_DELIVERY_SECONDS = 10
 
 
 def chats_with_notices(*, answers: bool) -> list[int]:
@@ -70,12 +71,15 @@ def deliver_for_a_while(chat_id: int) -> None:
     if not settings.TELEGRAM_BOT_TOKEN:
         logger.warning("TELEGRAM_BOT_TOKEN is not set, so messages wait in the outbox.")
         return
-    give_up_at = time.monotonic() + settings.MANUAL_DELIVERY_SECONDS
+    give_up_at = time.monotonic() + MANUAL_DELIVERY_SECONDS
     while (remaining := give_up_at - time.monotonic()) > 0:
         if deliver_next(chat_id, answers=True) or deliver_next(chat_id, answers=False):
             continue
         first = _pending(chat_id).filter(chat__blocked_at=None).order_by("-is_answer", "pk").first()
-        if first is None or (wait := (first.due_at - timezone.now()).total_seconds()) > remaining:
+        if first is None:
+            return
+        wait = (first.due_at - timezone.now()).total_seconds()
+        if wait > min(remaining, settings.SHORT_RETRY_SECONDS):
             return
         time.sleep(max(wait, 0.01))
 

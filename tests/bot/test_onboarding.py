@@ -1,0 +1,145 @@
+import pytest
+from django.db import connection
+
+from tenants.credentials import saved_key_names
+from tenants.models import Tenant
+from tests.people import Person, command, key_lines, labels, run_bot
+
+
+def invite_code():
+    return command("invite").strip().split("?start=")[1]
+
+
+def everything_stored():
+    with connection.cursor() as cursor:
+        tables = connection.introspection.table_names()
+        return str([cursor.execute(f'SELECT * FROM "{table}"') and cursor.fetchall() for table in tables])
+
+
+@pytest.fixture
+def cy(sb, bob):
+    """Someone who has just opened an invite link."""
+    cy = Person(sb, 3003, "cy")
+    cy.say(f"/start {invite_code()}")
+    return cy
+
+
+def test_from_an_invite_to_a_published_post(sb, cy, bob):
+    sb.x.add_user("nasa")
+    cy.press("Sign in with X")
+    _, page = cy.chat.button("Open X")
+    cy.say(sb.x.authorize(page.url, cy.x))
+    for answer in (cy.gemini_key, "Lisbon", "Rockets & <robots>", "$20", "@nasa nobody"):
+        cy.say(answer)
+    assert "You are set up" in cy.last.text and cy.told("Not found on X: nobody")
+
+    cy.say("Hello from my phone")
+    cy.press("Publish")
+
+    user = cy.tenant
+    assert (user.on_operator_app, user.timezone, user.budget) == (True, "Europe/Lisbon", 20)
+    assert user.interests == "Rockets & <robots>"
+    assert cy.posted == ["Hello from my phone"] and cy.posts[0].url in cy.last.text
+    assert not cy.told("Checking…") and bob.chat.messages == []
+
+
+def test_a_wrong_pin_can_be_corrected(sb, cy):
+    cy.press("Sign in with X")
+    assert "PIN is the number" in cy.say("what PIN?").text
+    assert "did not accept that PIN" in cy.say("0000000").text
+
+    cy.press("Start over")
+    cy.say(sb.x.authorize(cy.chat.button("Open X")[1].url, cy.x))
+
+    assert cy.tenant.x_handle == "cy"
+
+
+@pytest.mark.parametrize("as_one_block", [True, False])
+def test_own_keys_are_checked_deleted_and_never_stored_in_clear(cy, as_one_block):
+    keys = cy.x_keys.as_env()
+    for message in [key_lines(keys)] if as_one_block else keys.values():
+        cy.say(message)
+        assert not any(key in everything_stored() for key in keys.values())
+
+    assert (cy.tenant.x_handle, cy.tenant.on_operator_app) == ("cy", False)
+    assert [message.text[:6] for message in cy.chat.own_messages] == ["/start"]
+    assert "Connect Gemini" in cy.last.text
+
+
+def test_a_read_only_token_is_explained_and_can_be_replaced(sb, cy):
+    assert "Read and write" in cy.say(key_lines(sb.x.issue_keys(cy.x, read_only=True).as_env())).text
+    assert saved_key_names(cy.id) == set()
+
+    for key in cy.x_keys.as_env().values():
+        cy.say(key)
+
+    assert cy.tenant.x_handle == "cy"
+
+
+def test_it_can_be_left_and_resumed(cy, clock):
+    cy.say(key_lines(cy.x_keys.as_env()))
+    cy.say("/cancel")
+    assert "Publish · $0.015" in labels(cy.say("A draft in the meantime"))
+    clock.advance(days=3)
+
+    assert "Connect Gemini" in cy.say("/start").text
+    for label in ("Skip", "Skip", "Skip", "Keep $50", "Skip"):
+        cy.press(label)
+
+    assert "You are set up" in cy.last.text
+
+
+def test_a_key_file_is_taken_as_keys_and_deleted(cy):
+    cy.chat.send_document(key_lines(cy.keys).encode("utf-16"), "keys.env")
+
+    run_bot()
+
+    assert len(saved_key_names(cy.id)) == 6 and len(cy.chat.own_messages) == 1
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [[], ["Hello", "Edit"], ["Hello", "Rewrite"], ["Hello", "Add image"], ["/settings", "Interests"], ["/video"]],
+    ids=str,
+)
+def test_a_key_never_becomes_a_draft_or_reaches_gemini(sb, ada, opening):
+    secrets = [ada.x_keys.access_token, sb.gemini.issue_key(), sb.telegram.token]
+    for step, text in zip((ada.say, ada.press), opening, strict=False):
+        step(text)
+
+    ada.say(f"oops {secrets[0]} sorry")
+    ada.say(f"/video about {secrets[1]}")
+    ada.chat.send_photo(b"picture", caption=f"my token {secrets[2]}")
+    run_bot()
+
+    kept = everything_stored() + str([message.text for message in ada.chat.transcript])
+    assert not any(secret in kept for secret in secrets) and not sb.gemini.prompts
+
+
+class TestJoining:
+    def test_an_invite_works_once(self, sb):
+        code = invite_code()
+        for person in (Person(sb, 1, "first"), second := Person(sb, 2, "second")):
+            person.say(f"/start {code}")
+
+        assert list(Tenant.objects.values_list("pk", flat=True)) == [1]
+        assert "private" in second.last.text
+
+    def test_a_stranger_gets_one_polite_line(self, sb):
+        stranger = Person(sb, 9, "stranger")
+        for text in ("/start", "/start guess", "Hello?"):
+            stranger.say(text)
+
+        assert len(stranger.chat.messages) == 1 and not Tenant.objects.exists()
+
+    def test_open_signup_needs_no_invite(self, sb, settings):
+        settings.SIGNUP = "open"
+
+        assert "Connect X" in Person(sb, 9, "anyone").say("/start").text
+
+    def test_a_disabled_user_can_do_nothing(self, ada):
+        ada.tenant.change(is_active=False)
+
+        assert "turned off" in ada.say(f"/start {invite_code()}").text
+        ada.say("Hello")
+        assert not ada.drafts
