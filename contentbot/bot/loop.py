@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import Error as DatabaseError
@@ -22,51 +22,59 @@ from tenants.clients.errors import ServiceError, TryLater
 logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.5
-# Work that normally arrives by another way is looked for only this often.
-TICKS_PER_SWEEP = 10
+# How many ticks apart a source is looked at. Looking is most of what an idle server does.
+EVERY_TICK = 1
+EVERY_SECOND = 2
+# For work that is not urgent, or that normally arrives by another way.
+NOW_AND_THEN = 10
 RETRY_SECONDS = 2
 # A poller that is killed leaves the bot deaf for this long.
 POLLER_LEASE_SECONDS = receiving.LONG_POLL_SECONDS + 5
 NOTICES_PER_TURN = 2
 
-Source = tuple[Lane[Any], Callable[[], Iterable[Any]]]
+
+class Source(NamedTuple):
+    every: int
+    find: Callable[[], Iterable[Any]]
+    lane: Lane[Any]
 
 
 def run(stopping: threading.Event, *, on_tick: Callable[[], None]) -> None:
     """Until `stopping` is set. Work that has begun is then finished."""
-    urgent: list[Source] = [(Lane("publishing", work=due.publish_draft, threads=32), due.due_drafts)]
-    occasional: list[Source] = [(Lane("uploads", work=due.upload_draft, threads=4), due.due_uploads)]
+    sources = [
+        Source(EVERY_SECOND, due.due_drafts, Lane("publishing", work=due.publish_draft, threads=32)),
+        Source(NOW_AND_THEN, due.due_uploads, Lane("uploads", work=due.upload_draft, threads=4)),
+    ]
     handling = Lane("updates", work=updates.handle_chat, threads=16)
     receiver = _Receiver(handling, stopping)
     if settings.TELEGRAM_BOT_TOKEN:
-        with_notices = delivery.chats_with_notices
-        urgent += [
-            (Lane("answers", work=delivery.deliver_answers, threads=8), partial(with_notices, answers=True)),
-            (Lane("outbox", work=_deliver_some, threads=6), partial(with_notices, answers=False)),
-        ]
-        occasional += [
-            (handling, updates.chats_with_updates),
-            (Lane("requeue", work=jobs.requeue, threads=1), jobs.chats_with_forgotten_jobs),
+        with_answers = partial(delivery.chats_with_notices, answers=True)
+        with_news = partial(delivery.chats_with_notices, answers=False)
+        sources += [
+            Source(EVERY_TICK, with_answers, Lane("answers", work=delivery.deliver_answers, threads=8)),
+            Source(EVERY_SECOND, with_news, Lane("outbox", work=_deliver_some, threads=6)),
+            Source(NOW_AND_THEN, updates.chats_with_updates, handling),
+            Source(NOW_AND_THEN, jobs.chats_with_forgotten_jobs, Lane("requeue", work=jobs.requeue, threads=1)),
         ]
         receiver.start()
 
     for tick in count():
-        is_answering = _top_up(urgent + occasional if tick % TICKS_PER_SWEEP == 0 else urgent)
+        is_answering = _top_up(source for source in sources if tick % source.every == 0)
         on_tick()
         if stopping.wait(TICK_SECONDS if is_answering else RETRY_SECONDS):
             break
 
     receiver.resign()
     for wait in (False, True):
-        for lane, _ in urgent + occasional:
-            lane.stop(wait=wait)
+        for source in sources:
+            source.lane.stop(wait=wait)
 
 
-def _top_up(sources: list[Source]) -> bool:
+def _top_up(sources: Iterable[Source]) -> bool:
     """Says whether the database answered."""
     try:
-        for lane, find in sources:
-            lane.top_up(find)
+        for source in sources:
+            source.lane.top_up(source.find)
     except DatabaseError as error:
         logger.warning("The database did not answer: %s", error)
         connection.close()

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
+import httpx
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
@@ -24,15 +25,31 @@ def migrate() -> None:
 
 def preload(*, gemini: bool) -> None:
     """What is loaded here is in memory once, and not once for each of a dozen processes."""
-    for module in (settings.ROOT_URLCONF, "contentbot.bot.jobs", "contentbot.cron.schedule"):
+    # Memory that is freed now leaves holes, and whoever fills one gets a copy of its whole page.
+    gc.disable()
+    for module in (settings.ROOT_URLCONF, "contentbot.bot.jobs", "contentbot.cron.schedule", "httpcore"):
         import_module(module)
     tls_context()
     if gemini:
-        # The SDK builds much of itself with its first client. This one calls nothing.
-        import_module("google.genai").Client(api_key="unused", vertexai=False, enterprise=False).close()
-    gc.collect()
+        _rehearse_gemini()
     # A collection writes to every object that it visits, which would give each process its own copy.
     gc.freeze()
+    gc.enable()
+
+
+def _rehearse_gemini() -> None:
+    """The SDK builds its validators during its first call. This one never leaves the process."""
+    from google import genai
+
+    reply = {"candidates": [{"content": {"parts": [{"text": "[]"}]}}], "usageMetadata": {}}
+    nowhere = httpx.Client(transport=httpx.MockTransport(lambda _: httpx.Response(200, json=reply)))
+    options = genai.types.HttpOptions(base_url="http://localhost", httpx_client=nowhere)
+    with genai.Client(api_key="unused", vertexai=False, enterprise=False, http_options=options) as client:
+        config = genai.types.GenerateContentConfig(
+            response_schema=list[str],
+            automatic_function_calling=genai.types.AutomaticFunctionCallingConfig(disable=True),
+        )
+        client.models.generate_content(model="unused", contents="unused", config=config)
 
 
 @contextmanager
