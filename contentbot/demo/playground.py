@@ -1,0 +1,73 @@
+"""`demo --serve`: the whole product, left running."""
+
+import re
+import secrets
+import subprocess
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.contrib.auth.models import User
+from django.core.management import CommandError
+
+from contentbot.cron.coordinator import queue_users
+from contentbot.demo import cast
+from contentbot.demo.stage import Stage, schedule_bobs_thread, set_stage
+
+NEWS_SECONDS = 120
+
+DIRECTIONS = """\
+Chat as Ada, who has a digest waiting:
+  {ada_url}
+
+Or join as a new user, by sending /start:
+  {newcomer_url}
+  X:         tap Sign in with X
+  Gemini:    {gemini_key}
+  Accounts:  {handles}
+
+See it as the operator:
+  {admin_url}
+  Username:  demo
+  Password:  {password}
+
+The accounts post again, and a cycle runs, every {minutes} minutes. Ctrl-C stops it all and deletes the data."""
+
+
+def run(say: Callable[[str], None]) -> None:
+    with set_stage("--port=0") as stage:
+        sandbox = stage.sandbox
+        sandbox.x.browser_user = sandbox.x.user(cast.ADA.handle)
+        sandbox.telegram.chat(cast.NEWCOMER_CHAT_ID, first_name="Newcomer")
+        password = secrets.token_hex(6)
+        User.objects.create_superuser("demo", password=password)
+        schedule_bobs_thread()
+        stage.post_news()
+        queue_users()
+        stage.wait_for("the first digest", lambda: sandbox.telegram.chat(cast.ADA.chat_id).messages)
+        say(
+            DIRECTIONS.format(
+                ada_url=sandbox.chat_url(cast.ADA.chat_id),
+                newcomer_url=sandbox.chat_url(cast.NEWCOMER_CHAT_ID),
+                gemini_key=sandbox.gemini.issue_key(),
+                handles=" ".join(f"@{account.handle}" for account in cast.ACCOUNTS),
+                admin_url=_admin_url(stage),
+                password=password,
+                minutes=NEWS_SECONDS // 60,
+            )
+        )
+        while _is_serving_after(stage, NEWS_SECONDS):
+            stage.post_news()
+            queue_users()
+        raise CommandError("The demo's `serve` has stopped.")
+
+
+def _admin_url(stage: Stage) -> str:
+    """It is on the first line that `serve` prints."""
+    assert stage.serve.stdout
+    return re.findall(r"http://\S+", stage.serve.stdout.readline())[0]
+
+
+def _is_serving_after(stage: Stage, seconds: float) -> bool:
+    with suppress(subprocess.TimeoutExpired):
+        stage.serve.wait(seconds)
+    return stage.serve.returncode is None

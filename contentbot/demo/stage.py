@@ -1,0 +1,94 @@
+"""The real product, running against the sandbox with the demo's users in it."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import CommandError
+
+import contentbot
+from contentbot.demo import cast
+from contentbot.sandbox import Sandbox
+from contentbot.serving.preparing import migrate
+from publishing.drafts import create_draft
+from publishing.scheduling import schedule
+from tenants.context import GEMINI_KEY, open_context
+from tenants.credentials import save_keys
+from tenants.users import find_user
+from twitter.watching import watch
+
+PATIENCE_SECONDS = 60
+
+
+class Stage:
+    def __init__(self, sandbox: Sandbox, serve: "subprocess.Popen[str]") -> None:
+        self.sandbox = sandbox
+        self.serve = serve
+        self._rounds = count()
+
+    def post_news(self) -> None:
+        """Each watched account posts once."""
+        turn = next(self._rounds)
+        for index, account in enumerate(cast.ACCOUNTS):
+            text = account.posts[turn % len(account.posts)].format(n=40 - 13 * index + turn)
+            self.sandbox.x.post(self.sandbox.x.user(account.handle), text)
+
+    def wait_for(self, what: str, has_happened: Callable[[], object]) -> None:
+        give_up_at = time.monotonic() + PATIENCE_SECONDS
+        while not has_happened():
+            if self.serve.poll() is not None or time.monotonic() > give_up_at:
+                raise CommandError(f"The demo gave up waiting for {what}.")
+            time.sleep(0.1)
+
+
+@contextmanager
+def set_stage(*serve_options: str) -> Iterator[Stage]:
+    with Sandbox() as sandbox:
+        for name, value in sandbox.environment().items():
+            os.environ[name] = value
+            setattr(settings, name, value)
+        with _serving(serve_options) as serve:
+            migrate()
+            for account in cast.ACCOUNTS:
+                sandbox.x.add_user(account.handle, account.name)
+            for user in cast.USERS:
+                _add(sandbox, user)
+            yield Stage(sandbox, serve)
+
+
+def schedule_bobs_thread() -> None:
+    bob = find_user(cast.BOB.chat_id)
+    draft = create_draft(bob, list(cast.BOBS_THREAD))
+    schedule(bob, draft.pk, draft.revision)
+
+
+@contextmanager
+def _serving(options: tuple[str, ...]) -> Iterator["subprocess.Popen[str]"]:
+    with subprocess.Popen(
+        [sys.executable, "-m", "contentbot", "serve", *options],
+        cwd=Path(contentbot.__file__).parents[1],
+        stdout=subprocess.PIPE,
+        text=True,
+        # Ctrl-C is for the demo, which then stops this once.
+        process_group=0,
+    ) as serve:
+        try:
+            yield serve
+        finally:
+            serve.terminate()
+            serve.communicate()
+
+
+def _add(sandbox: Sandbox, user: cast.User) -> None:
+    sandbox.telegram.chat(user.chat_id, first_name=user.name)
+    x_keys = sandbox.x.issue_keys(sandbox.x.add_user(user.handle, user.name))
+    save_keys(user.chat_id, {**x_keys.as_env(), GEMINI_KEY: sandbox.gemini.issue_key()})
+    find_user(user.chat_id).change(name=user.name, timezone=user.timezone)
+    with open_context(user.chat_id) as context:
+        watch(context, " ".join(account.handle for account in user.watches))

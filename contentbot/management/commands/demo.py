@@ -1,0 +1,35 @@
+import signal
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError, CommandParser
+
+from contentbot.demo import playground, tour
+from contentbot.demo.isolation import HOME_PREFIX
+from contentbot.management import base
+
+OPENING = """\
+This is the real contentbot, in a throwaway home. X, Telegram and Gemini are simulated on
+this machine, and so are the scores and the drafts. The people and accounts are invented.
+"""
+
+
+class Command(base.Command):
+    help = "Run the real cycle against simulated services, in a throwaway home, with no keys."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--serve", action="store_true", help="stay up, with a chat page and the admin")
+
+    def handle(self, *, serve: bool, **_: Any) -> None:
+        if not settings.HOME.name.startswith(HOME_PREFIX):
+            raise CommandError("Run it as `contentbot demo` or `manage.py demo`, which give it a home of its own.")
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.default_int_handler)
+        self._say(OPENING)
+        with suppress(KeyboardInterrupt):
+            (playground if serve else tour).run(self._say)
+
+    def _say(self, text: str) -> None:
+        self.stdout.write(f"{text}\n")
+        self.stdout.flush()
