@@ -204,8 +204,8 @@ if PUBLIC_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
-    # Probes, scrapers and cron jobs call these on the machine itself, past the proxy.
-    SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^internal/"]
+    # Scrapers and cron jobs call these on the machine itself, past the proxy.
+    SECURE_REDIRECT_EXEMPT = [r"^internal/"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     # HSTS for subdomains, and the browsers' preload list, would bind hosts that are not ours.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
