@@ -1,9 +1,11 @@
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, call_command
+from dotenv import dotenv_values
 
 from tests.ops.installs import contentbot, fresh_env, read_settings
 
@@ -38,6 +40,14 @@ def test_a_lost_key_is_not_replaced_while_encrypted_rows_exist(tmp_path, table):
         read_settings(tmp_path)
 
     assert not (tmp_path / "encryption_keys").exists()
+
+
+def test_the_example_env_file_changes_nothing_and_names_real_settings(tmp_path):
+    example = Path(__file__).parents[2] / ".env.example"
+    readers = "".join(path.read_text() for path in example.parent.glob("contentbot/*.py"))
+
+    assert read_settings(tmp_path, CONTENTBOT_ENV_FILE=str(example)).SIGNUP == "invite"
+    assert [name for name in dotenv_values(example) if f'"{name}"' not in readers] == ["POSTGRES_PASSWORD"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
