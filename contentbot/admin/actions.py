@@ -18,7 +18,7 @@ MAX_ROWS = 100
 @dataclass
 class RowAction:
     work: Callable[[Any], None]
-    label: str
+    short_description: str
     done: str
     applies: Callable[[Any], bool]
     most: int
@@ -26,8 +26,7 @@ class RowAction:
     allowed_permissions = ("act",)
 
     def __post_init__(self) -> None:
-        self.name = self.__name__ = self.work.__name__
-        self.short_description = self.label
+        self.__name__ = self.work.__name__
 
     def __call__(self, page: admin.ModelAdmin[Any], request: HttpRequest, selected: QuerySet[Any]) -> None:
         rows = list(selected[: self.most + 1])

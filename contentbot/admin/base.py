@@ -105,8 +105,8 @@ class Page(admin.ModelAdmin[Row]):
         self, request: HttpRequest, context: dict[str, Any], *args: Any, obj: Row | None = None, **kwargs: Any
     ) -> HttpResponse:
         if obj is not None:
-            offered = (action for action, _, _ in filter(None, self.get_actions(request).values()))
-            buttons = [action for action in offered if isinstance(action, RowAction) and action.applies(obj)]
+            offered = filter(None, self.get_actions(request).values())
+            buttons = [(name, label) for act, name, label in offered if isinstance(act, RowAction) and act.applies(obj)]
             context |= {"title": str(obj), "subtitle": None, "buttons": buttons, **self.details(request, obj)}
         return super().render_change_form(request, context, *args, obj=obj, **kwargs)
 

@@ -13,6 +13,7 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.text import Truncator
 
+from tenants.models import Tenant
 from tenants.scoping import TenantOwned
 
 Column = Callable[[Any], str | None]
@@ -44,7 +45,7 @@ def outside_link(url: str, label: str = "Open on X") -> str | None:
 
 
 def badge(state: str, label: str = "") -> str:
-    label = label or state.replace("_", " ").capitalize()
+    label = label or ("OK" if state == "ok" else state.replace("_", " ").capitalize())
     return format_html('<span class="badge {}">{}</span>', TONES.get(state, ""), label)
 
 
@@ -55,6 +56,11 @@ def moment(at: datetime | None) -> str | None:
 def excerpt(text: str) -> str | None:
     short = Truncator(text).chars(EXCERPT_CHARACTERS)
     return format_html('<span class="excerpt" dir="auto">{}</span>', short) if text else None
+
+
+def yes_no(value: bool) -> str:
+    """Django's red cross reads as a fault."""
+    return "Yes" if value else "No"
 
 
 def column(title: str, field: str, show: Callable[[Any], str | None]) -> Column:
@@ -70,7 +76,13 @@ def column(title: str, field: str, show: Callable[[Any], str | None]) -> Column:
 
 @admin.display(description="user")
 def user(row: TenantOwned) -> str:
-    return link(row.chat)
+    label = f"@{row.chat.x_handle}" if row.chat.x_handle else row.chat.name or row.chat_id
+    return format_html('<a href="{}" title="{}"><bdi>{}</bdi></a>', page_url(Tenant, row.chat_id), row.chat, label)
+
+
+@admin.display(description="link")
+def on_x(row: Any) -> str | None:
+    return outside_link(row.url, "X")
 
 
 @admin.display(description="status")

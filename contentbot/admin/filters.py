@@ -43,7 +43,7 @@ class TypedFilter(admin.SimpleListFilter):
 
 class UserFilter(TypedFilter):
     title = parameter_name = "user"
-    placeholder = "Chat id, @handle or name"
+    placeholder = "Chat id or @handle"
 
     @staticmethod
     def condition(text: str) -> Q:
@@ -84,7 +84,8 @@ def one_of(name: str, conditions: dict[str, Q]) -> type[admin.SimpleListFilter]:
     """A fixed list of choices, which costs no query to draw."""
 
     class ChoiceFilter(admin.SimpleListFilter):
-        title = parameter_name = name
+        title = name
+        parameter_name = name.replace(" ", "_")
 
         def lookups(self, request: HttpRequest, model_admin: admin.ModelAdmin[Any]) -> list[tuple[str, str]]:
             return [(choice, choice.capitalize()) for choice in conditions]

@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import OwnedPage
-from contentbot.admin.columns import badge, column, excerpt, link, list_url, moment, outside_link, user
+from contentbot.admin.columns import badge, column, excerpt, link, list_url, moment, on_x, user, yes_no
 from contentbot.admin.filters import AccountFilter, one_of
 from contentbot.admin.site import site
 from contentbot.admin.troubles import FAILING_ACCOUNT
@@ -58,8 +58,8 @@ class AccountPage(OwnedPage[TwitterAccount]):
         column("last poll", "last_polled_at", moment),
         column("last error", "last_error", excerpt),
         "threshold",
-        "auto_approve",
-        column("link", "url", outside_link),
+        column("auto-approve", "auto_approve", yes_no),
+        on_x,
     )
     list_filter = (one_of("state", STATES), "auto_approve", "last_polled_at")
     search_fields = ("handle", "name", "last_error")

@@ -22,7 +22,7 @@ class CyclePage(OwnedPage[CycleRun]):
     list_display = (
         column("started", "started_at", moment),
         user,
-        column("result", "ok", lambda ok: badge("ok", "OK") if ok else badge("failed")),
+        column("result", "ok", lambda ok: badge("ok" if ok else "failed")),
         column("took", "seconds", "{:.2f} s".format),
         "work",
         column("errors", "errors", excerpt),

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import OwnedPage
-from contentbot.admin.columns import badge, column, excerpt, link, moment, outside_link, status, user
+from contentbot.admin.columns import badge, column, excerpt, link, moment, on_x, outside_link, status, user
 from contentbot.admin.filters import one_of, up_to_day
 from contentbot.admin.permissions import may_view
 from contentbot.admin.site import site
@@ -39,7 +39,7 @@ class DraftPage(OwnedPage[Draft]):
         user,
         column("scheduled for", "scheduled_at", moment),
         column("last error", "last_error", excerpt),
-        column("link", "url", outside_link),
+        on_x,
     )
     list_filter = (
         "status",
@@ -78,7 +78,7 @@ class PartPage(OwnedPage[Part]):
         column("draft", "draft", link),
         column("text", "text", excerpt),
         user,
-        column("link", "url", outside_link),
+        on_x,
     )
     list_select_related = ("chat", "draft")
     list_filter = (one_of("state", {"posted": Q(x_id__isnull=False), "not posted": Q(x_id=None)}),)

@@ -6,7 +6,7 @@ from django.template.defaultfilters import filesizeformat
 from django.urls import URLPattern, path
 
 from contentbot.admin.base import OwnedPage
-from contentbot.admin.columns import badge, column, excerpt, link, moment, outside_link, user
+from contentbot.admin.columns import badge, column, excerpt, link, moment, outside_link, user, yes_no
 from contentbot.admin.permissions import require
 from contentbot.admin.site import site
 from publishing.models import Media, Video
@@ -21,7 +21,7 @@ class MediaPage(OwnedPage[Media]):
         user,
         column("size", "size", filesizeformat),
         column("alt text", "alt_text", excerpt),
-        "is_generated",
+        column("generated", "is_generated", yes_no),
     )
     list_select_related = ("chat", "part__draft")
     list_filter = ("kind", "is_generated")

@@ -8,7 +8,7 @@ from django.http import HttpRequest
 
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import SEARCH_DEPTH, OwnedPage
-from contentbot.admin.columns import column, excerpt, link, moment, outside_link, status, user
+from contentbot.admin.columns import column, excerpt, link, moment, on_x, status, user
 from contentbot.admin.filters import AccountFilter, one_of, up_to_day
 from contentbot.admin.site import site
 from tenants.errors import InvalidInput
@@ -46,10 +46,10 @@ class TweetPage(OwnedPage[Tweet]):
         column("account", "account", link),
         user,
         column("posted", "posted_at", moment),
-        column("link", "url", outside_link),
+        on_x,
     )
     list_select_related = ("chat", "account")
-    list_filter = (AccountFilter, "status", one_of("scored", SCORES), "posted_at", up_to_day("posted_at"))
+    list_filter = (AccountFilter, "status", one_of("score range", SCORES), "posted_at", up_to_day("posted_at"))
     search_fields = ("text", "reason")
     search_help_text = (
         f"A link to a post, its id, an @handle, or words. Words are looked for in the newest {SEARCH_DEPTH:,} "

@@ -12,7 +12,7 @@ from django.urls import URLPattern, path
 from contentbot.admin import keys
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import Page
-from contentbot.admin.columns import badge, column, list_url, moment
+from contentbot.admin.columns import badge, column, list_url, moment, yes_no
 from contentbot.admin.filters import one_of
 from contentbot.admin.permissions import may, may_view
 from contentbot.admin.site import site
@@ -89,7 +89,7 @@ class UserPage(Page[Tenant]):
         "state",
         column("last cycle", "last_cycle_at", moment),
         column("monthly limit", "monthly_limit", dollars),
-        "on_operator_app",
+        column("on your X app", "on_operator_app", yes_no),
         column("joined", "joined_at", moment),
     )
     list_filter = (one_of("state", STATES), "on_operator_app", "joined_at")

@@ -10,6 +10,7 @@ register = template.Library()
 
 for _cell in (columns.badge, columns.excerpt, columns.link, columns.moment, columns.outside_link, dollars):
     register.filter(_cell)
+register.filter("owner", columns.user)
 
 
 @register.filter
