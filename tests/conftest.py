@@ -1,16 +1,14 @@
 import ipaddress
-import os
 import sys
 from datetime import UTC, datetime
-from urllib.parse import quote
 
 import pytest
-from django.db import connection
 
 from contentbot.sandbox import Sandbox
 from tenants import gate
 from tests.clock import travelling
 from tests.people import Person, run_bot
+from tests.processes import shared_environment
 from tests.specs import check_new_shapes
 
 
@@ -82,17 +80,4 @@ def wait(clock):
 
 @pytest.fixture
 def process_env(sb, tmp_path):
-    """The environment in which another process shares this test's database, media and sandbox."""
-    database = connection.settings_dict
-    if connection.vendor == "sqlite":
-        url = f"sqlite:///{database['NAME']}"
-    else:
-        login = f"{quote(database['USER'])}:{quote(database['PASSWORD'])}"
-        url = f"postgres://{login}@{database['HOST']}:{database['PORT']}/{database['NAME']}"
-    return {
-        **os.environ,
-        **sb.environment(),
-        "DJANGO_SETTINGS_MODULE": "contentbot.settings",
-        "CONTENTBOT_HOME": str(tmp_path),
-        "DATABASE_URL": url,
-    }
+    return shared_environment(sb, tmp_path)

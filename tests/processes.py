@@ -29,7 +29,7 @@ def wait_until(condition, seconds=PATIENCE_SECONDS):
 
 
 def shared_environment(sandbox, home):
-    """The environment in which another process shares this one's database and sandbox."""
+    """The environment in which another process shares this one's database and sandbox, and the media in `home`."""
     database = connection.settings_dict
     if connection.vendor == "sqlite":
         url = f"sqlite:///{database['NAME']}"
