@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test test-postgres lint requirements
+.PHONY: setup demo test test-postgres lint wheel-check requirements
 
 setup: .venv/.installed
 
@@ -26,6 +26,9 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	DJANGO_SETTINGS_MODULE=tests.settings $(BIN)/python -m django makemigrations --check --dry-run
+
+wheel-check: setup
+	$(BIN)/python -m tests.wheel_check
 
 # Pins again after a change to pyproject.toml. Needs uv.
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate

@@ -1,7 +1,7 @@
 """The backup format, which later releases have to keep reading.
 
 A zip file, whose checksums show damage. It holds `manifest.json`, a `tables/NAME.jsonl` for each table, with one JSON
-object a row keyed by column, and each stored file as `media/NAME`.
+object a row keyed by field, and each stored file as `media/NAME`.
 """
 
 import zlib

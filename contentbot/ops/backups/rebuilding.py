@@ -42,11 +42,11 @@ def fill(model: type[models.Model], lines: Iterable[bytes]) -> None:
     """In plain SQL, because saving a model would overwrite its `auto_now` fields."""
     fields = model._meta.local_concrete_fields
     quote = connection.ops.quote_name
-    columns = ", ".join(quote(field.column) for field in fields)
+    columns = ", ".join(quote(str(field.column)) for field in fields)
     insert = f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({', '.join(['%s'] * len(fields))})"
     with connection.cursor() as cursor:
         rows = (
-            [field.get_db_prep_save(field.to_python(row[field.column]), cursor.db) for field in fields]
+            [field.get_db_prep_save(field.to_python(row[field.attname]), cursor.db) for field in fields]
             for row in map(json.loads, lines)
         )
         while batch := list(islice(rows, ROWS_AT_ONCE)):

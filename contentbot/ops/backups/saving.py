@@ -94,7 +94,7 @@ def _write_tables(archive: ZipFile) -> Manifest:
 def _rows(model: type[models.Model]) -> Iterator[dict[str, Any]]:
     fields = model._meta.local_concrete_fields
     for row in model._base_manager.order_by("pk").iterator(ROWS_AT_ONCE):
-        yield {field.column: _value(field, row) for field in fields}
+        yield {field.attname: _value(field, row) for field in fields}
 
 
 def _value(field: models.Field, row: models.Model) -> object:

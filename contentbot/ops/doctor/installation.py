@@ -19,6 +19,7 @@ from tenants.credentials import can_sign_in, sign_in
 from tenants.encryption import current_key_ids
 
 PROBE = b"Written and deleted by `doctor`."
+PROBE_ERRORS: tuple[type[Exception], ...] = (*STORAGE_ERRORS, httpx.HTTPError)
 
 
 def check_settings() -> Iterator[Finding]:
@@ -79,7 +80,7 @@ def check_storage() -> Finding:
             is_public = is_bucket and _opens_unsigned(default_storage.url(name))
         finally:
             default_storage.delete(name)
-    except (*STORAGE_ERRORS, httpx.HTTPError) as error:
+    except PROBE_ERRORS as error:
         fix = "Correct the S3_ settings." if is_bucket else f"Make {settings.MEDIA_ROOT} writable, with room to spare."
         return failed("Media", schema.first_line(error), fix=fix)
     if is_public:
