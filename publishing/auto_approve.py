@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
 from publishing.drafting import write_commentary
@@ -51,7 +50,6 @@ def _deserves_draft(context: Context, tweet: Tweet) -> bool:
     )
 
 
-@transaction.atomic
 def _save(context: Context, source: Source, text: str) -> None:
     create_draft(
         context.tenant,

@@ -149,7 +149,7 @@ def _finish(claim: Claim) -> None:
         states.leave_queue(draft, Draft.Status.PUBLISHED)
         draft.published_at = timezone.now()
         clear_problems(claim.chat_id, activity="publishing")
-        notify(claim.chat_id, "draft", draft_id=draft.pk)
+        notify(claim.chat_id, "outcome", draft_id=draft.pk)
 
 
 def _ask(claim: Claim, reason: Hold.Reason, detail: str) -> None:
@@ -157,7 +157,7 @@ def _ask(claim: Claim, reason: Hold.Reason, detail: str) -> None:
         states.hold(draft, reason, detail)
         if reason == Hold.Reason.REFUSED:
             forget_uploads(draft)
-        notify(claim.chat_id, "draft", draft_id=draft.pk)
+        notify(claim.chat_id, "outcome", draft_id=draft.pk)
 
 
 def _failed(claim: Claim, error: ServiceError) -> None:

@@ -1,6 +1,5 @@
 """Many threads, few database connections: a thread holds one only while it is not waiting on the network."""
 
-import logging
 import os
 import queue
 import time
@@ -13,8 +12,6 @@ from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from tenants.clients.http import while_waiting
-
-logger = logging.getLogger(__name__)
 
 # A connection that has sat idle this long is tested before use, in case the server restarted.
 TRUSTED_IDLE_SECONDS = 1.0

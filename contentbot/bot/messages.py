@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from django.template import Context, Engine, Origin
 from django.template.loaders import filesystem
@@ -19,6 +19,7 @@ MAX_MESSAGE_UNITS = 4096
 
 Values = dict[str, Any]
 Lookup = Callable[..., Values | None]
+L = TypeVar("L", bound=Lookup)
 lookups: dict[str, Lookup] = {}
 
 
@@ -28,6 +29,7 @@ class Message:
     keyboard: list[list[dict[str, str]]]
     media: list[Media] = field(default_factory=list)
     document: tuple[str, bytes] | None = None
+    replaces: int | None = None
     edits_only: int | None = None
 
 
@@ -46,10 +48,10 @@ _engine = Engine(
 )
 
 
-def screen(lookup: Lookup) -> Lookup:
+def screen(lookup: L) -> L:
     """Register the lookup for the template of the same name. Returning None means there is nothing left to say.
 
-    The values `media`, `document` and `edits_only` also go on the Message.
+    The values `media`, `document`, `replaces` and `edits_only` also go on the Message.
     """
     lookups[lookup.__name__] = lookup
     return lookup
@@ -62,7 +64,7 @@ def compose(tenant: Tenant, kind: str, data: Values) -> Message | None:
     keyboard: list[list[dict[str, str]]] = [[]]
     with timezone.override(tenant.zone):
         text = words(kind, **{**data, **values, "user": tenant, "keyboard": keyboard})
-    extras = {name: values[name] for name in ("media", "document", "edits_only") if name in values}
+    extras = {name: values[name] for name in ("media", "document", "replaces", "edits_only") if name in values}
     return Message(_pack(text.split(SPLIT)), [row for row in keyboard if row], **extras)
 
 

@@ -30,7 +30,7 @@ class Sender:
             name, content = message.document
             files = {"document": (name, io.BytesIO(content))}
             return self._call("sendDocument", files=files, caption=last, parse_mode="HTML")["message_id"]
-        replaced = message.edits_only or self._notice.replaces
+        replaced = message.edits_only or message.replaces or self._notice.replaces
         if replaced and not earlier and not message.media:
             # A message that is too old or was deleted cannot be edited.
             with suppress(Refused):
@@ -50,9 +50,8 @@ class Sender:
         if replaced and self._is_new("replaced"):
             self.erase(replaced)
             self._done("replaced")
-        return self._call("sendMessage", reply_markup=buttons if message.keyboard else None, **_text(last))[
-            "message_id"
-        ]
+        sent = self._call("sendMessage", reply_markup=buttons if message.keyboard else None, **_text(last))
+        return sent["message_id"]
 
     def erase(self, message_id: int) -> None:
         with suppress(Refused):

@@ -118,9 +118,9 @@ def test_an_old_button_says_what_became_of_the_draft(sb, ada, fate, words):
 
 
 def test_a_receipt_takes_its_post_down(ada):
-    ada.say("Hello")
+    card = ada.say("Hello")
     ada.press("Publish")
-    assert ada.chat.button("View on X")[1].url == ada.posts[0].url
+    assert ada.chat.messages == [card] and ada.chat.button("View on X")[1].url == ada.posts[0].url
 
     ada.press("Take down")
     ada.press("Yes, take it down · $0.005")

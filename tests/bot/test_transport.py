@@ -8,6 +8,7 @@ from contentbot.bot.models import Job, Update
 from contentbot.lanes import Lane
 from tenants import leases
 from tests.people import handle_updates, run_bot, run_queue
+from tests.processes import wait_until
 
 
 def test_an_update_is_stored_sealed_before_it_is_acknowledged_and_erased_once_handled(sb, ada):
@@ -151,6 +152,7 @@ class TestWebhook:
 
         assert [deliver(update), deliver(update)] == [200, 200]
 
+        wait_until(lambda: ada.chat.messages)
         lane.stop(wait=True)
         assert ada.drafts.count() == len(ada.chat.messages) == 1
 

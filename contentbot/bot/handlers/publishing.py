@@ -30,7 +30,7 @@ def open_menu(chat: Chat, draft_id: int, revision: int, menu: Literal["main", "p
 @routes.button("publish")
 def publish(chat: Chat, draft_id: int, revision: int) -> None:
     scheduling.schedule(chat.user, draft_id, revision)
-    refresh(chat, draft_id)
+    refresh(chat, draft_id, awaits_outcome=True)
 
 
 @routes.button("slot")
@@ -69,7 +69,7 @@ def unschedule(chat: Chat, draft_id: int, revision: int) -> None:
 
 @routes.button("resolve")
 def resolve(chat: Chat, hold_id: int, answer: holds.Answer) -> None:
-    refresh(chat, holds.resolve(chat.user, hold_id, answer).pk)
+    refresh(chat, holds.resolve(chat.user, hold_id, answer).pk, awaits_outcome=answer != holds.Answer.KEEP_TIME)
 
 
 @routes.button("delete")

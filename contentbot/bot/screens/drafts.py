@@ -16,19 +16,21 @@ from publishing.states import find_draft, open_attempt, open_hold
 from publishing.text.length import weighted_length
 from tenants.clients.telegram import MAX_UPLOAD_BYTES
 from tenants.clock import resolve_local
-from tenants.models import Tenant
+from tenants.models import Notice, Tenant
 from twitter.handles import post_url
 
 LIST_PAGE_SIZE = 8
 # Telegram allows about 10 kB for all of a message's buttons.
 MAX_COMPOSER_URL = 4000
+STILL_WATCHING = timedelta(seconds=30)
 
 
 @screen
 def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0, **data: Values) -> Values:
     draft = find_draft(user.chat_id, draft_id)
     parts = list(draft.parts.all())
-    is_open = draft.status not in (*Draft.FINISHED, Draft.Status.PUBLISHING)
+    is_going = user.is_working and draft.due_at and draft.due_at <= timezone.now() and not draft.last_error
+    is_open = draft.status not in (*Draft.FINISHED, Draft.Status.PUBLISHING) and not is_going
     values = {
         "draft": draft,
         "parts": [{"part": part, "length": weighted_length(part.outgoing_text)} for part in parts],
@@ -56,6 +58,15 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "too_big_to_show": any(item.size > MAX_UPLOAD_BYTES for item in media),
         "media": [item for item in media if item.pk not in data.get("media_seen", ())],
     }
+
+
+@screen
+def outcome(user: Tenant, *, draft_id: int) -> Values:
+    """A receipt or a question. If the user has just pressed Publish, it takes the place of that card."""
+    recent = Notice.objects.for_chat(user.chat_id).filter(created_at__gt=timezone.now() - STILL_WATCHING, kind="draft")
+    card = recent.filter(data__draft_id=draft_id).last()
+    is_watched = card and card.data.get("awaits_outcome")
+    return draft(user, draft_id=draft_id) | {"replaces": card.message_id if card and is_watched else None}
 
 
 @screen

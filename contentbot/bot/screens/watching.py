@@ -45,8 +45,8 @@ def digest(user: Tenant, *, digest_id: int) -> Values:
 @screen
 def digest_update(user: Tenant, *, digest_id: int) -> Values | None:
     values = digest(user, digest_id=digest_id)
-    notice = values and values["digest"].notice
-    return {**values, "edits_only": notice.message_id} if values and notice and notice.message_id else None
+    notice = values["digest"].notice
+    return {**values, "edits_only": notice.message_id} if notice and notice.message_id else None
 
 
 @screen
