@@ -11,9 +11,6 @@ _CASHTAG = re.compile(
     r"(?<![^\s\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069])"
     r"\$[A-Za-z]{1,6}(?:[._][A-Za-z]{1,2})?(?=$|[\s!-/:-@\[-`{-~])"
 )
-_MENTION = re.compile(
-    r"(?:(?<![A-Za-z0-9_!#$%&*@＠])|(?<=\b[Rr][Tt]))[@＠][A-Za-z0-9_]{1,20}+(?![@＠\u00c0-\u024f]|://)"
-)
 
 
 def check_text(text: str, *, limit: int) -> None:
@@ -35,10 +32,6 @@ def check_text(text: str, *, limit: int) -> None:
             f"X allows one cashtag in a post, and this has {len(cashtags)}, starting with {cashtags[0]} "
             f"and {cashtags[1]}. Take the $ off all but one."
         )
-
-
-def has_mention(text: str) -> bool:
-    return bool(_MENTION.search(without_links(text)))
 
 
 def fingerprint(text: str) -> str:

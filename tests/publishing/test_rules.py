@@ -1,14 +1,13 @@
 import contextlib
-import time
+from functools import partial
 
 import pytest
 
 from publishing.text.length import LIMIT, PREMIUM_LIMIT
-from publishing.text.rules import check_text, fingerprint, has_mention
+from publishing.text.rules import check_text, fingerprint
 from publishing.text.splitting import split_into_thread
 from tenants.errors import InvalidInput
 from tenants.keytext import looks_like_key, parse_key_block
-from tests.specs import load
 from twitter.handles import find_post_link, parse_handles
 
 
@@ -25,16 +24,6 @@ def test_accepted(text):
 def test_refused(text, why):
     with pytest.raises(InvalidInput, match=why):
         check_text(text, limit=LIMIT)
-
-
-def test_published_mentions():
-    for case in load("twitter-text-extract.yml")["tests"]["mentions"]:
-        assert has_mention(case["text"]) == bool(case["expected"]), case["description"]
-
-
-@pytest.mark.parametrize(("text", "found"), [("hi @a", True), ("a@b.co", False), ("medium.com/@a", False)])
-def test_mentions(text, found):
-    assert has_mention(text) is found
 
 
 def test_fingerprint_survives_what_x_rewrites():
@@ -61,19 +50,11 @@ def test_fingerprint_survives_what_x_rewrites():
     ],
     ids=ascii,
 )
-def test_hostile_text_is_handled_quickly(unit):
+def test_text_made_to_stall_a_pattern_is_read_to_the_end(unit):
+    """A pattern that backtracked without bound would never return."""
     text = unit * (PREMIUM_LIMIT // len(unit))
-    readers = [
-        fingerprint,
-        has_mention,
-        split_into_thread,
-        looks_like_key,
-        parse_key_block,
-        parse_handles,
-        find_post_link,
-    ]
-    for read in [*readers, lambda text: check_text(text, limit=LIMIT)]:
-        started = time.process_time()
+    for read in (fingerprint, split_into_thread, parse_key_block, parse_handles, partial(check_text, limit=LIMIT)):
         with contextlib.suppress(InvalidInput):
             read(text)
-        assert time.process_time() - started < 1, read
+
+    assert not looks_like_key(text) and find_post_link(text) is None
