@@ -1,7 +1,6 @@
 """What every page shares: it is read-only unless it says otherwise, and its list stays quick on a large table."""
 
 import re
-from collections.abc import Sequence
 from typing import Any, ClassVar, TypeVar
 
 from django import forms
@@ -9,7 +8,7 @@ from django.contrib import admin
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.utils import flatten_fieldsets
 from django.contrib.admin.views.main import PAGE_VAR
-from django.db.models import Model, Q, QuerySet
+from django.db.models import BigIntegerField, Model, Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from contentbot.admin.actions import RowAction
@@ -30,8 +29,8 @@ class Page(admin.ModelAdmin[Row]):
     list_max_show_all = 0
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
-    sortable_by: Sequence[str] = ()
-    ordering: Sequence[str] = ("-pk",)
+    sortable_by = ()
+    ordering: ClassVar[tuple[str, ...]] = ("-pk",)
 
     hidden_fields: ClassVar[tuple[str, ...]] = ()
     """Never shown, and never filtered on."""
@@ -56,7 +55,7 @@ class Page(admin.ModelAdmin[Row]):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Row]:
         return super().get_queryset(request).defer(*self.hidden_fields)
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest) -> bool:
         if lookup.split("__")[0] in self.hidden_fields or "\0" in value:
             return False
         return super().lookup_allowed(lookup, value, request)
@@ -71,7 +70,7 @@ class Page(admin.ModelAdmin[Row]):
         term = search_term.strip()
         if not term:
             return queryset, False
-        if self.id_fields and re.fullmatch(r"-?[0-9]{1,19}", term):
+        if self.id_fields and re.fullmatch(r"-?[0-9]{1,19}", term) and abs(int(term)) <= BigIntegerField.MAX_BIGINT:
             by_id = queryset.filter(Q(*((field, int(term)) for field in self.id_fields), _connector=Q.OR))
             if by_id.exists():
                 return by_id, False
@@ -99,23 +98,25 @@ class Page(admin.ModelAdmin[Row]):
         raise NotImplementedError
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        return super().changelist_view(request, {"title": str(self.opts.verbose_name_plural).capitalize()})
+        return super().changelist_view(
+            request, {"title": str(self.opts.verbose_name_plural).capitalize(), **(extra_context or {})}
+        )
 
     def render_change_form(
-        self, request: HttpRequest, context: dict[str, Any], *args: Any, obj: Row | None = None, **kwargs: Any
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
     ) -> HttpResponse:
-        if obj is not None:
+        if (obj := context["original"]) is not None:
             offered = filter(None, self.get_actions(request).values())
             buttons = [(name, label) for act, name, label in offered if isinstance(act, RowAction) and act.applies(obj)]
             context |= {"title": str(obj), "subtitle": None, "buttons": buttons, **self.details(request, obj)}
-        return super().render_change_form(request, context, *args, obj=obj, **kwargs)
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def details(self, request: HttpRequest, row: Row) -> dict[str, Any]:
         """More context for the row's own template."""
         return {}
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Row]) -> Any:
-        response = super().response_action(request, queryset)
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse | None:
+        response = super().response_action(request, *args, **kwargs)
         if response and "from_detail" in request.POST:
             return HttpResponseRedirect(page_url(self.model, request.POST[ACTION_CHECKBOX_NAME]))
         return response
@@ -124,7 +125,7 @@ class Page(admin.ModelAdmin[Row]):
 class OwnedPage(Page[Row]):
     """For rows that belong to a user. They are listed newest first."""
 
-    list_select_related: Sequence[str] = ("chat",)
+    list_select_related: ClassVar[tuple[str, ...]] = ("chat",)
     id_fields: ClassVar[tuple[str, ...]] = ("pk", "chat_id")
     search_help_text = f"An id, or words. Words are looked for in the newest {SEARCH_DEPTH:,} that pass the filters."
 

@@ -16,7 +16,7 @@ from django.utils.text import Truncator
 from tenants.models import Tenant
 from tenants.scoping import TenantOwned
 
-Column = Callable[[Any], str | None]
+Column = Callable[[Any], str]
 
 EXCERPT_CHARACTERS = 140
 TONES = {
@@ -26,7 +26,7 @@ TONES = {
 }
 
 
-def page_url(model: type[Model], pk: object) -> str:
+def page_url(model: type[Model], pk: int | str) -> str:
     return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_change", args=[quote(pk)])
 
 
@@ -38,9 +38,9 @@ def link(row: Model) -> str:
     return format_html('<a href="{}"><bdi>{}</bdi></a>', page_url(type(row), row.pk), row)
 
 
-def outside_link(url: str, label: str = "Open on X") -> str | None:
+def outside_link(url: str, label: str = "Open on X") -> str:
     if not url.startswith("https://"):
-        return None
+        return ""
     return format_html('<a class="outside" href="{}" target="_blank" rel="noreferrer">{}</a>', url, label)
 
 
@@ -49,13 +49,13 @@ def badge(state: str, label: str = "") -> str:
     return format_html('<span class="badge {}">{}</span>', TONES.get(state, ""), label)
 
 
-def moment(at: datetime | None) -> str | None:
-    return format_html('<time datetime="{}">{}</time>', at.isoformat(), f"{at:%Y-%m-%d %H:%M}") if at else None
+def moment(at: datetime | None) -> str:
+    return format_html('<time datetime="{}">{}</time>', at.isoformat(), f"{at:%Y-%m-%d %H:%M}") if at else ""
 
 
-def excerpt(text: str) -> str | None:
+def excerpt(text: str) -> str:
     short = Truncator(text).chars(EXCERPT_CHARACTERS)
-    return format_html('<span class="excerpt" dir="auto">{}</span>', short) if text else None
+    return format_html('<span class="excerpt" dir="auto">{}</span>', short) if text else ""
 
 
 def yes_no(value: bool) -> str:
@@ -63,11 +63,11 @@ def yes_no(value: bool) -> str:
     return "Yes" if value else "No"
 
 
-def column(title: str, field: str, show: Callable[[Any], str | None]) -> Column:
+def column(title: str, field: str, show: Callable[[Any], str]) -> Column:
     """A list column that shows one attribute through one of the functions above."""
 
     @admin.display(description=title)
-    def cell(row: Model) -> str | None:
+    def cell(row: Model) -> str:
         return show(attrgetter(field)(row))
 
     cell.__name__ = field.replace(".", "_")
@@ -81,7 +81,7 @@ def user(row: TenantOwned) -> str:
 
 
 @admin.display(description="link")
-def on_x(row: Any) -> str | None:
+def on_x(row: Any) -> str:
     return outside_link(row.url, "X")
 
 

@@ -71,11 +71,12 @@ def up_to_day(field: str) -> type[TypedFilter]:
         parameter_name = "until"
         input_type = "date"
 
-    def condition(text: str) -> Q:
-        try:
-            return Q((f"{field}__lte", datetime.combine(date.fromisoformat(text), time.max, UTC)))
-        except ValueError as error:
-            raise IncorrectLookupParameters(error) from None
+        @staticmethod
+        def condition(text: str) -> Q:
+            try:
+                return Q((f"{field}__lte", datetime.combine(date.fromisoformat(text), time.max, UTC)))
+            except ValueError as error:
+                raise IncorrectLookupParameters(error) from None
 
     return DayFilter
 

@@ -1,10 +1,8 @@
 """Keys go in and never come out. These views hold no transaction, because saving asks each service first."""
 
-from typing import Any
-
 from django import forms
 from django.contrib import admin, messages
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.template.response import TemplateResponse
 from django.views.decorators.debug import sensitive_post_parameters
 
@@ -19,8 +17,8 @@ from tenants.users import find_user, parse_chat_id
 
 
 class KeysForm(forms.Form):
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args, label_suffix="")
+    def __init__(self, data: QueryDict | None) -> None:
+        super().__init__(data, label_suffix="")
         for name in KEY_NAMES:
             widget = forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"})
             self.fields[name] = forms.CharField(label=name, required=False, widget=widget)

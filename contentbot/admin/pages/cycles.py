@@ -32,7 +32,7 @@ class CyclePage(OwnedPage[CycleRun]):
     ordering = ("-started_at",)
     fields = ("chat", "started_at", "ok")
 
-    def work(self, run: CycleRun) -> str | None:
+    def work(self, run: CycleRun) -> str:
         return excerpt(", ".join(f"{step['name']} {step['count']}" for step in run.steps if step["count"]))
 
     def details(self, request: HttpRequest, row: CycleRun) -> dict[str, Any]:

@@ -32,7 +32,7 @@ class InvitePage(Page[Invite]):
     def has_delete_permission(self, request: HttpRequest, obj: Invite | None = None) -> bool:
         return may(request, "delete", Invite)
 
-    def get_fields(self, request: HttpRequest, obj: Invite | None = None) -> list[str]:
+    def get_fields(self, request: HttpRequest, obj: Invite | None = None) -> Any:
         return ["note", "created_at", "used_at"] if obj else ["note"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Invite | None = None) -> list[str]:

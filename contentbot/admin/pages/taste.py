@@ -9,7 +9,7 @@ from publishing.models import Correction, Voice
 from twitter.models import Feedback, Taste
 
 
-def _lines(lines: list[str]) -> str | None:
+def _lines(lines: list[str]) -> str:
     return excerpt("; ".join(lines))
 
 

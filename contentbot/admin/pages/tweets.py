@@ -96,8 +96,8 @@ class DigestPage(OwnedPage[Digest]):
     list_filter = ("created_at",)
     search_fields = ("chat__name", "chat__x_handle")
 
-    def delivery(self, digest: Digest) -> str | None:
-        return status(digest.notice) if digest.notice else None
+    def delivery(self, digest: Digest) -> str:
+        return status(digest.notice) if digest.notice else ""
 
     def details(self, request: HttpRequest, row: Digest) -> dict[str, Any]:
         items = Tweet.objects.for_chat(row.chat_id).filter(digest=row)

@@ -2,5 +2,5 @@
 const names = [...document.querySelectorAll("#result_list thead th")].map((cell) => cell.textContent.trim());
 for (const cell of document.querySelectorAll("#result_list td:not(.action-checkbox)")) {
   cell.dataset.label = names[cell.cellIndex];
-  cell.classList.toggle("blank", cell.textContent.trim() === "-");
+  cell.classList.toggle("blank", !cell.querySelector("img") && ["", "-"].includes(cell.textContent.trim()));
 }

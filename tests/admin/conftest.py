@@ -1,0 +1,89 @@
+import uuid
+
+import pytest
+from django.contrib.auth.models import Permission
+from django.test import Client
+from django.utils import timezone
+from django_q.models import Task
+
+from contentbot.bot.models import Conversation, Job, Update
+from contentbot.cron.models import Alert, Heartbeat
+from contentbot.sandbox import picture
+from publishing.models import Correction, Hold, Video, Voice
+from publishing.states import hold, locked
+from tenants.models import Notice, Problem
+from tenants.users import create_invite
+from tests.admin.browsing import MARKUP, PRIVATE, Operator
+from twitter.models import AccountOverview, Feedback, Taste, TwitterAccount
+
+
+@pytest.fixture
+def operator(sb, clock, admin_user):
+    """After `clock`, whose first jump would end the session."""
+    return Operator(admin_user)
+
+
+@pytest.fixture
+def staff(sb, clock, django_user_model):
+    """Makes a member of staff who has only the named permissions."""
+
+    def make(*codenames):
+        user = django_user_model.objects.create(username=uuid.uuid4().hex, is_staff=True)
+        user.user_permissions.set(Permission.objects.filter(codename__in=codenames))
+        return Operator(user)
+
+    return make
+
+
+@pytest.fixture
+def stranger(sb):
+    return Client()
+
+
+@pytest.fixture
+def populate(sb, clock, tmp_path):
+    """Gives a user a row in every table, with markup wherever there is text."""
+    (image := tmp_path / "picture.png").write_bytes(picture())
+
+    def fill(person):
+        def add(model, **fields):
+            return model.objects.for_chat(person.id).create(**fields)
+
+        source = person.watch("nasa")
+        clock.advance(seconds=2)
+        sb.x.post(source, f"{MARKUP} [score 9]")
+        person.schedule(f"{MARKUP} from {person.id}", options=("--media", image))
+        person.cycle()
+        with locked(person.id, person.schedule(MARKUP, at="in 2h").pk) as draft:
+            hold(draft, Hold.Reason.REFUSED, MARKUP)
+
+        now = timezone.now()
+        person.tenant.change(name=MARKUP, interests=MARKUP)
+        accounts = TwitterAccount.objects.for_chat(person.id)
+        accounts.update(name=MARKUP, bio=MARKUP, last_error=MARKUP)
+        add(AccountOverview, account=accounts.get(), persona=MARKUP)
+        add(Feedback, first_id=1, author="nasa", excerpt=MARKUP, liked=True)
+        add(Taste, own_preferences=[MARKUP])
+        add(Voice, profile=MARKUP, banned_phrases=[MARKUP])
+        add(Correction, before=MARKUP, after=MARKUP)
+        add(Video, script=MARKUP, status="failed", error=MARKUP, confirmed_at=now, page_url="javascript:alert(1)")
+        add(Problem, reason="x_keys", activity="polling", message=MARKUP)
+        add(Notice, kind="error", data={"message": PRIVATE}, status="failed", error=MARKUP)
+        add(Conversation, question="take_key", expires_at=now, sealed=PRIVATE)
+        add(Job, name="check_keys", sealed=PRIVATE)
+        Update.objects.create(update_id=person.id, chat_id=person.id, sealed=PRIVATE)
+        Task.objects.create(
+            id=person.id,
+            name="task",
+            func="f",
+            args=(person.id,),
+            result=PRIVATE,
+            started=now,
+            stopped=now,
+            success=False,
+        )
+        Heartbeat.objects.create(part="bot", process=f"host:{person.id}", beat_at=now)
+        Alert.note(Alert.Kind.OVERRUN)
+        create_invite(MARKUP)
+
+    return fill

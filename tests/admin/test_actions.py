@@ -1,0 +1,138 @@
+from contentbot.admin.columns import list_url, page_url
+from contentbot.cron.models import CycleRun
+from publishing.models import Attempt, Draft
+from tenants import leases
+from tenants.models import Tenant
+from tests.people import run_bot
+from twitter import watching
+from twitter.models import Tweet, TwitterAccount
+
+
+def test_running_a_cycle_serves_only_the_selected_user(ada, bob, operator):
+    ada.schedule("Ada's")
+    bob.schedule("Bob's")
+
+    assert "Ran the cycle" in operator.act("run_cycle", ada.tenant)
+
+    assert (ada.posted, bob.posted) == (["Ada's"], [])
+    assert ada.told("Published")
+
+
+def test_a_cycle_that_is_busy_or_fails_says_so(sb, ada, bob, operator):
+    bob.watch("nasa")
+    sb.fail("x", "/tweets", "error", times=None)
+
+    with leases.holding(f"cycle:{ada.id}", seconds=60):
+        said = operator.act("run_cycle", ada.tenant, bob.tenant)
+
+    assert "already running" in said
+    assert "poll:" in said
+    assert "Ran the cycle" not in said
+
+
+def test_pausing_or_disabling_stops_publishing_and_tells_the_user(ada, bob, operator):
+    for stop, start, words in (("pause", "resume", "Paused"), ("disable", "enable", "turned off")):
+        ada.schedule(stop)
+        operator.act(stop, ada.tenant)
+        run_bot()
+        assert stop not in ada.posted
+        assert words in ada.last.text
+        assert bob.tenant.is_working
+
+        operator.act(start, ada.tenant)
+        run_bot()
+        assert stop in ada.posted
+
+
+def test_an_account_can_be_paused_and_resumed_but_not_brought_back_once_removed(ada, bob, operator):
+    ada.watch("nasa")
+    bob.watch("nasa")
+    adas, bobs = TwitterAccount.unscoped.order_by("chat_id")
+    watching.remove(bobs)
+
+    operator.act("pause", adas)
+    assert operator.listed(TwitterAccount, state="paused") == [adas]
+
+    assert "only they can" in operator.act("resume", adas, bobs)
+    assert operator.listed(TwitterAccount, state="watched") == [adas]
+
+
+def test_rescoring_asks_the_model_again_and_announces_nothing_twice(sb, ada, bob, operator):
+    bob.watch("nasa")
+    sb.x.post(ada.watch("nasa"), "Launch [score 9]")
+    ada.cycle()
+    bob.cycle()
+
+    operator.act("rescore", Tweet.objects.for_chat(ada.id).get())
+
+    assert (ada.cycle()["score"]["count"], bob.cycle()["score"]["count"]) == (1, 0)
+    assert len(ada.digests) == 1
+
+
+def test_retry_ends_the_wait_of_a_draft_that_provably_did_not_go_out(sb, ada, bob, operator):
+    sb.fail("x", "POST /2/tweets", "rate_limit", seconds=900)
+    draft = ada.schedule("Hello")
+    run_bot()
+    run_bot()
+    assert ada.posted == []
+
+    operator.act("retry", draft)
+    run_bot()
+
+    assert ada.posted == ["Hello"]
+
+
+def test_retry_never_resends_an_unknown_outcome(sb, ada, bob, operator, clock):
+    sb.fail("x", "POST /2/tweets", "error")
+    draft = ada.schedule("Hello")
+
+    for _ in range(4):
+        run_bot()
+        assert "may already be on X" in operator.act("retry", draft)
+        clock.advance(minutes=4)
+
+    assert ada.drafts.get().status == Draft.Status.HELD
+    assert (ada.posted, Attempt.unscoped.get().may_resend) == ([], False)
+
+    operator.act("ask_again", draft)
+    run_bot()
+    assert len(ada.told("whether this went out")) == 2
+    assert ada.posted == []
+
+
+def test_retry_gives_no_consent_and_brings_nothing_forward(ada, bob, operator, clock):
+    ada.schedule("Too late")
+    clock.advance(hours=3)
+    ada.schedule("Published")
+    ada.schedule("Tomorrow", at="in 24h")
+    ada.run("add_draft", "--text", "Never approved")
+    run_bot()
+    before = list(ada.drafts.values())
+
+    assert operator.act("retry", *ada.drafts).count("not waiting to be tried again") == 4
+    run_bot()
+
+    assert list(ada.drafts.values()) == before
+    assert ada.posted == ["Published"]
+
+
+def test_actions_need_the_models_change_permission(ada, bob, staff):
+    viewer, editor = staff("view_tenant"), staff("change_tenant")
+
+    viewer.act("run_cycle", ada.tenant)
+    assert not CycleRun.unscoped.exists()
+    assert "Run cycle now" not in viewer.page(ada.tenant)
+
+    editor.act("run_cycle", ada.tenant)
+    assert CycleRun.unscoped.exists()
+    assert "Ran the cycle" in editor.read(page_url(Tenant, ada.id).replace("change", "history"))
+
+
+def test_too_large_a_selection_does_nothing(ada, bob, operator):
+    Tenant.objects.bulk_create(Tenant(chat_id=number) for number in range(100))
+
+    selection = {"action": "disable", "index": 0, "select_across": 1, "_selected_action": ada.id}
+    response = operator.post(list_url(Tenant), selection, follow=True)
+
+    assert "at most 100" in response.text
+    assert not Tenant.objects.filter(is_active=False).exists()

@@ -1,0 +1,49 @@
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.admin.browsing import MARKUP
+from twitter.models import Tweet
+
+CHROMIUM = shutil.which("chromium")
+PHONE = {"width": 390, "height": 800}
+
+
+@pytest.mark.skipif(not CHROMIUM, reason="chromium is not on the PATH")
+def test_an_operator_finds_a_post_and_rescores_it_from_a_phone(ada, bob, populate, admin_user, live_server):
+    populate(ada)
+    populate(bob)
+    surprises = []
+
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as browser:
+        page = browser.new_page(viewport=PHONE)
+        page.on("pageerror", lambda error: surprises.append(error))
+        page.on("dialog", lambda dialog: (surprises.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: request.url.startswith(live_server.url) or surprises.append(request.url))
+        page.on("response", lambda response: response.status < 400 or surprises.append(response.url))
+
+        def see(text):
+            expect(page.get_by_text(text).first).to_be_visible()
+            page.wait_for_load_state()
+            assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+
+        page.goto(live_server.url)
+        page.get_by_label("Username").fill("admin")
+        page.get_by_label("Password").fill("password")
+        page.get_by_role("button", name="Log in").click()
+        see("Held or failing")
+
+        page.get_by_role("link", name="Tweets").click()
+        page.get_by_label("Filter by user").fill("@ada")
+        page.keyboard.press("Enter")
+        see("1 tweet.")
+        expect(page.locator("td[data-label=Score]")).to_have_text("9")
+
+        page.get_by_role("link", name=MARKUP).click()
+        page.get_by_role("button", name="Score again").click()
+        see("Will be scored again")
+        see("Post by @nasa")
+
+    assert surprises == []
+    assert Tweet.unscoped.get(status=Tweet.Status.PENDING).chat_id == ada.id

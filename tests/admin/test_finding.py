@@ -1,0 +1,79 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from contentbot.admin import base, paging
+from contentbot.admin.columns import list_url
+from twitter.models import Tweet, TwitterAccount
+
+START = datetime(2027, 2, 1, 12, tzinfo=UTC)
+
+
+def store(person, handle, x_id, text="", *, day=0, **fields):
+    account, _ = TwitterAccount.objects.for_chat(person.id).get_or_create(handle=handle, x_id=len(handle))
+    ids = dict.fromkeys(("x_id", "first_id", "conversation_id"), x_id)
+    fields = {"status": "low", "posted_at": START + timedelta(days=day), **ids, **fields}
+    return Tweet.objects.for_chat(person.id).create(account=account, text=text, **fields)
+
+
+def test_tweets_are_found_by_user_account_status_score_date_and_search(ada, bob, operator):
+    launch = store(ada, "nasa", 11, "Launch in 2027", score=9, status="announced")
+    lunch = store(ada, "esa", 12, "Lunch", score=2, day=1)
+    bobs = store(bob, "nasa", 11, "Launch in 2027", score=5, day=2)
+
+    for filters, expected in [
+        ({}, [bobs, lunch, launch]),
+        ({"user": bob.id}, [bobs]),
+        ({"user": " @ADA "}, [lunch, launch]),
+        ({"user": "nobody"}, []),
+        ({"handle": "@NASA"}, [bobs, launch]),
+        ({"handle": "nasa", "user": ada.id}, [launch]),
+        ({"status__exact": "low"}, [bobs, lunch]),
+        ({"score_range": "9–10"}, [launch]),
+        ({"until": "2027-02-02"}, [lunch, launch]),
+        ({"q": "lunch"}, [lunch]),
+        ({"q": "2027"}, [bobs, launch]),
+        ({"q": "12"}, [lunch]),
+        ({"q": "@esa"}, [lunch]),
+        ({"q": "https://x.com/nasa/status/11?s=20"}, [bobs, launch]),
+    ]:
+        assert operator.listed(Tweet, **filters) == expected, filters
+    assert "@bob" not in operator.read(list_url(Tweet, user=ada.id))
+
+
+def test_a_filter_that_makes_no_sense_is_refused(operator):
+    for filters in ({"until": "soon"}, {"score_range": "11"}, {"user": "a\0"}, {"chat__name": "x"}):
+        assert operator.get(list_url(Tweet, **filters)).status_code in (302, 400), filters
+
+
+def test_any_part_shows_its_whole_thread_in_order_with_links(ada, bob, operator):
+    head = store(ada, "nasa", 1, "The start")
+    last = store(ada, "nasa", 3, "The end", head=head, status="part")
+    store(ada, "nasa", 2, "The middle", head=head, status="part")
+    store(bob, "nasa", 1, "Bob's copy")
+
+    html = operator.page(last)
+
+    assert html.index("The start") < html.index("The middle") < html.index("The end")
+    assert head.url in html
+    assert "copy" not in html
+
+
+@pytest.fixture
+def many(ada, bob):
+    return [store(ada, "nasa", number, f"Post {number:03}", day=number) for number in range(160)]
+
+
+def test_a_list_too_long_to_count_says_so_and_still_pages_to_its_end(many, operator, monkeypatch):
+    monkeypatch.setattr(paging, "COUNT_AHEAD", 60)
+
+    assert "More than 60" in operator.read(list_url(Tweet))
+    assert operator.listed(Tweet, p=4) == many[9::-1]
+
+
+def test_a_search_for_words_reaches_older_rows_through_the_filters(many, operator, monkeypatch):
+    monkeypatch.setattr(base, "SEARCH_DEPTH", 100)
+
+    assert operator.listed(Tweet, q='"Post 060"') == [many[60]]
+    assert operator.listed(Tweet, q='"Post 059"') == []
+    assert operator.listed(Tweet, q='"Post 059"', until="2027-05-01") == [many[59]]

@@ -1,0 +1,150 @@
+import re
+from decimal import Decimal
+
+from django.contrib.admin.models import LogEntry
+
+from contentbot.admin.columns import page_url
+from contentbot.admin.site import site
+from tenants import users
+from tenants.context import GEMINI_KEY
+from tenants.models import Credential, Invite, Tenant
+from tenants.scoping import TenantOwned
+from tests.people import Person, run_bot
+from twitter import watching
+from twitter.models import AccountOverview, TwitterAccount
+
+ADAS_KEYS = "/admin/tenants/tenant/1001/keys/"
+
+
+def sealed_keys():
+    return set(Credential.unscoped.values_list("sealed", flat=True))
+
+
+def test_no_form_adds_moves_or_deletes_a_users_rows(ada, bob, populate, operator):
+    populate(ada)
+    for model in (model for model in site._registry if issubclass(model, TenantOwned)):
+        before = list(model.unscoped.order_by("pk").values())
+        url = page_url(model, before[0]["id"])
+
+        assert operator.post(url.replace("change/", "delete/"), {"post": "yes"}).status_code == 403
+        assert operator.post(re.sub(r"\d+/change/", "add/", url)).status_code == 403
+        if site.get_model_admin(model).editable_fields:
+            assert operator.open_form(model.unscoped.first())(chat=bob.id, account=0).status_code == 302
+        else:
+            assert operator.post(url, {"chat": bob.id, "status": "scheduled"}).status_code == 403
+        assert list(model.unscoped.order_by("pk").values()) == before
+
+
+def test_a_draft_page_saved_after_publishing_posts_nothing_again(sb, ada, bob, operator):
+    sb.x.refuses_duplicates = False
+    save = operator.open_form(ada.schedule("Once"))
+    run_bot()
+
+    assert save(status="scheduled").status_code == 403
+
+    run_bot()
+    assert ada.posted == ["Once"]
+
+
+def test_an_old_form_saves_only_what_the_operator_changed(ada, bob, operator):
+    ada.watch("nasa", "--auto-approve")
+    account = TwitterAccount.unscoped.get()
+    save = operator.open_form(account)
+    watching.configure(account, "threshold", 9)
+    watching.configure(account, "auto_approve", False)
+    TwitterAccount.unscoped.update(since_id=77)
+
+    assert "Give up to 3 hashtags" in save(hashtags="a b c d").text
+    save(hashtags="space, mars")
+
+    account.refresh_from_db()
+    assert (account.hashtags, account.threshold, account.auto_approve, account.since_id) == (
+        "#space #mars",
+        9,
+        False,
+        77,
+    )
+
+
+def test_an_edited_overview_field_is_kept_from_the_next_refresh(ada, bob, operator):
+    ada.watch("nasa")
+    overview = AccountOverview.objects.for_chat(ada.id).create(account=TwitterAccount.unscoped.get(), topics="Space")
+
+    operator.open_form(overview)(persona="An agency")
+
+    overview.refresh_from_db()
+    assert (overview.persona, overview.edited_fields) == ("An agency", ["persona"])
+
+
+def test_the_operator_caps_a_budget_without_undoing_a_pause(ada, bob, operator):
+    ada.tenant.change(on_operator_app=True)
+    save = operator.open_form(ada.tenant)
+    users.pause(ada.tenant)
+
+    assert save(budget_cap="-1").status_code == 200
+    save(budget_cap="12.50")
+
+    assert (ada.tenant.monthly_limit, bob.tenant.budget_cap) == (Decimal("12.50"), None)
+    assert ada.tenant.paused_at
+
+
+def test_a_key_is_checked_and_then_used(sb, ada, bob, operator):
+    key = sb.gemini.issue_key()
+
+    response = operator.post(ADAS_KEYS, {GEMINI_KEY: f" {key} "}, follow=True)
+
+    assert key not in response.text + LogEntry.objects.get().change_message
+    sb.x.post(ada.watch("nasa"), "Launch")
+    ada.cycle()
+    assert {prompt.key for prompt in sb.gemini.prompts} == {key}
+
+
+def test_a_refused_key_is_neither_saved_nor_shown_back(ada, bob, operator, staff):
+    before = sealed_keys()
+
+    for keys in ({GEMINI_KEY: "not-the-right-key"}, {"X_API_KEY": "not-the-right-key"}, {GEMINI_KEY: ""}):
+        html = operator.post(ADAS_KEYS, keys).text
+        assert "Nothing was saved" in html
+        assert "not-the-right-key" not in html
+    assert staff("change_tenant").post(ADAS_KEYS, {GEMINI_KEY: bob.gemini_key}).status_code == 403
+    assert sealed_keys() == before
+
+
+def test_adding_a_user_takes_keys_and_cannot_replace_another_users(sb, ada, operator):
+    cy = Person(sb, 3003, "cy")
+
+    assert "already here" in operator.post("/admin/tenants/tenant/add/", {"chat_id": ada.id, **cy.keys}).text
+    operator.post("/admin/tenants/tenant/add/", {"chat_id": cy.id, **cy.keys})
+
+    assert (ada.tenant.x_handle, cy.tenant.x_handle) == ("ada", "cy")
+
+
+def test_a_user_is_erased_only_after_being_disabled(ada, bob, populate, operator):
+    populate(ada)
+    url = f"/admin/tenants/tenant/{ada.id}/delete/"
+    assert operator.post(url, {"post": "yes"}).status_code == 403
+
+    operator.act("disable", ada.tenant)
+    assert "with their keys" in operator.read(url)
+    operator.post(url, {"post": "yes"})
+
+    assert list(Tenant.objects.all()) == [bob.tenant]
+    assert not ada.drafts.exists()
+
+
+def test_an_invite_link_lets_one_person_in(sb, operator, staff):
+    html = operator.post("/admin/tenants/invite/add/", {"note": "For Cy"}, follow=True).text
+    (code,) = re.findall(r"https://t\.me/\w+\?start=([\w-]+)", html)
+    assert code not in staff("view_invite").page(Invite.objects.get())
+
+    Person(sb, 3003, "cy").say(f"/start {code}")
+    Person(sb, 4004, "di").say(f"/start {code}")
+
+    assert [tenant.pk for tenant in Tenant.objects.all()] == [3003]
+    assert code not in operator.page(Invite.objects.get())
+
+
+def test_an_invite_says_why_it_has_no_link(operator, settings):
+    settings.TELEGRAM_BOT_TOKEN = ""
+
+    assert "TELEGRAM_BOT_TOKEN" in operator.post("/admin/tenants/invite/add/", follow=True).text

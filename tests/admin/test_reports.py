@@ -1,0 +1,64 @@
+from datetime import UTC, datetime, timedelta
+from decimal import Decimal
+
+from tenants import ledger
+from tenants.models import Charge, Tenant
+from tests.people import run_bot
+from twitter.models import TwitterAccount
+
+
+def charge(person, dollars, *, days_ago=0, service="x", **fields):
+    day = ledger.today() - timedelta(days=days_ago)
+    Charge.objects.for_chat(person.id).create(day=day, service=service, item="post_read", dollars=dollars, **fields)
+
+
+def test_a_new_installation_says_that_nothing_is_running(operator):
+    assert operator.read("/admin/").count("Not running") == 3
+    assert "Nobody has spent" in operator.read("/admin/spend/")
+
+
+def test_the_overview_shows_health_cycles_and_charts(ada, bob, populate, operator):
+    populate(ada)
+
+    shown = operator.get("/admin/").context
+
+    assert [part.name for part in shown["health"] if part.is_fresh] == ["bot"]
+    assert [run.chat_id for run in shown["cycles"]] == [ada.id]
+    read, scores, published, spend = shown["charts"]
+    assert (read.bars[-1].value, published.bars[-1].value, spend.bars[-1].percent) == ("1", "1", 100)
+    assert [bar.label for bar in scores.bars if bar.percent] == ["9"]
+
+
+def test_each_trouble_links_to_a_list_of_just_those_rows(sb, ada, bob, populate, operator):
+    sb.fail("x", "POST /2/tweets", "error")
+    bob.schedule("No answer")
+    run_bot()
+    sb.fail("x", "POST /2/tweets", "rate_limit")
+    bob.schedule("Delayed")
+    bob.cycle()
+    populate(ada)
+
+    troubles = operator.get("/admin/").context["troubles"]
+
+    assert len(troubles) == 9
+    for trouble in troubles:
+        listed = list(operator.get(trouble.url).context["cl"].result_list)
+        assert (str(len(listed)), listed) == (trouble.count, [row for row, _ in trouble.examples]), trouble.title
+
+
+def test_spend_is_this_months_by_user_and_by_account(clock, ada, bob, operator):
+    nasa = ada.watch("nasa")
+    Tenant.objects.update(joined_at=datetime(2027, 1, 1, tzinfo=UTC))
+    Charge.unscoped.all().delete()
+    charge(ada, 4, author_id=nasa.id)
+    charge(ada, 1, service="gemini", days_ago=9)
+    charge(ada, 100, days_ago=10)
+    charge(bob, 10, author_id=nasa.id)
+    ada.drafts.create(source_author_id=nasa.id)
+
+    everyone = operator.get("/admin/spend/").context
+    (cost,) = operator.get(f"/admin/spend/{ada.id}/").context["spending"].accounts
+
+    assert everyone["totals"] == {"total": 15, "x": 14, "gemini": 1, "projected": 42}
+    assert [(user.pk, spend.total) for user, spend in everyone["rows"]] == [(bob.id, 10), (ada.id, 5)]
+    assert (cost.account, cost.dollars, cost.drafts) == (TwitterAccount.unscoped.get(), Decimal(4), 1)
