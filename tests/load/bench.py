@@ -1,0 +1,34 @@
+"""`make bench`. docs/performance.md has the method."""
+
+import argparse
+
+from tests.load import measures
+from tests.load.cycle import measure_cycle
+from tests.load.reporting import report
+
+OTHERS = {
+    "burst": measures.measure_burst,
+    "plain": measures.measure_against_plain,
+    "idle": measures.measure_idle,
+    "polling": measures.measure_polling,
+    "coordinator": measures.measure_coordinator,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Times the real product against the sandbox.")
+    parser.add_argument("--measure", nargs="+", choices=["cycle", *OTHERS], default=["cycle", "burst"])
+    parser.add_argument("--users", nargs="+", type=int, default=[1000], help="the size of the cycle; or several")
+    parser.add_argument("--sqlite", action="store_true", help="in place of a throwaway PostgreSQL")
+    options = parser.parse_args()
+    if min(options.users) < 10:
+        parser.error("--users must be at least 10")
+
+    if "cycle" in options.measure:
+        per_user = [measure_cycle(users, sqlite=options.sqlite) for users in options.users]
+        if len(per_user) > 1:
+            sizes = f"{options.users[0]:,} to {options.users[-1]:,}"
+            report(f"Time per user, from {sizes} users", f"{per_user[-1] / per_user[0] - 1:+.0%}")
+    for name, measure in OTHERS.items():
+        if name in options.measure:
+            measure(sqlite=options.sqlite)

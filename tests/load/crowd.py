@@ -1,0 +1,63 @@
+"""Many users at once, made in bulk."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from publishing.drafts import create_draft
+from publishing.scheduling import schedule
+from tenants.clients.x.objects import last_id_before
+from tenants.encryption import seal
+from tenants.models import Credential, Tenant
+from twitter.models import TwitterAccount
+
+
+@dataclass(eq=False)
+class Member:
+    id: int
+    x: object
+    x_keys: object
+    gemini_key: str
+    chat: object
+    watches: list = field(default_factory=list)
+
+    def schedule(self, texts, at):
+        with transaction.atomic():
+            tenant = Tenant(chat_id=self.id, x_user_id=self.x.id)
+            draft = create_draft(tenant, texts)
+            schedule(tenant, draft.pk, draft.revision, at=at)
+
+
+def gather(sb, users, *, accounts_each, shared=()):
+    """Users who have been watching for a while: accounts of their own, and any that are shared."""
+    now = timezone.now()
+    crowd = []
+    for chat_id in range(1, users + 1):
+        x = sb.x.add_user(f"user{chat_id}")
+        own = [sb.x.add_user(f"a{chat_id}_{number}", bio="Writes about software") for number in range(accounts_each)]
+        chat = sb.telegram.chat(chat_id)
+        crowd.append(Member(chat_id, x, sb.x.issue_keys(x), sb.gemini.issue_key(), chat, [*own, *shared]))
+    with transaction.atomic():
+        Tenant.objects.bulk_create(
+            Tenant(
+                chat_id=member.id, x_user_id=member.x.id, x_handle=member.x.handle, summary_due_at=now + timedelta(7)
+            )
+            for member in crowd
+        )
+        Credential.unscoped.bulk_create(
+            Credential(chat_id=member.id, name=name, sealed=seal(key, chat_id=member.id, name=name))
+            for member in crowd
+            for name, key in {**member.x_keys.as_env(), "GEMINI_API_KEY": member.gemini_key}.items()
+        )
+        since_id = last_id_before(now)
+        TwitterAccount.unscoped.bulk_create(
+            (
+                TwitterAccount(chat_id=member.id, x_id=each.id, handle=each.handle, bio=each.bio, since_id=since_id)
+                for member in crowd
+                for each in member.watches
+            ),
+            batch_size=2000,
+        )
+    return crowd

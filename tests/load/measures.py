@@ -1,0 +1,104 @@
+"""The benchmark's smaller measures."""
+
+import time
+from datetime import timedelta
+
+from django.db import connection
+from django.utils import timezone
+
+from contentbot.cron.coordinator import users_with_work
+from contentbot.cron.models import CycleRun
+from tenants.models import Tenant
+from tests.load.crowd import gather
+from tests.load.cycle import LATENCY, Workload
+from tests.load.reporting import percentile, progress, report, require
+from tests.load.stage import analyse, stage, start_cycle
+from tests.processes import wait_until
+from twitter.models import Tweet, TwitterAccount
+
+PLAIN = {"CYCLE_THREADS": "1", "POLL_THREADS": "1", "CYCLE_SECONDS": "480"}
+IDLE_SECONDS = 60
+
+
+def measure_burst(*, sqlite, users=500):
+    with stage(sqlite=sqlite) as staged:
+        sb = staged.sb
+        sb.latency.update(LATENCY)
+        crowd = gather(sb, users, accounts_each=0)
+        with staged.serving():
+            at = timezone.now() + timedelta(seconds=15)
+            for member in crowd:
+                member.schedule([f"By {member.id}"], at)
+            require("scheduling ends before the due time", [at] if timezone.now() > at else [])
+            progress(f"{users} posts are due at {at:%H:%M:%S}")
+            wait_until(lambda: all(member.chat.messages for member in crowd), seconds=300)
+        posts = {member: sb.x.posts_by(member.x) for member in crowd}
+    require("each is posted once", (m.id for m in crowd if [post.text for post in posts[m]] != [f"By {m.id}"]))
+    require("each receipt has its link", (m.id for m in crowd if posts[m][0].url not in m.chat.last.text))
+    last = max(post.timestamp for (post,) in posts.values())
+    report(f"{users} posts due in the same second, until all are on X", f"{last - at.timestamp():.1f} s")
+
+
+def measure_against_plain(*, sqlite, users=200):
+    seconds = []
+    for overrides in (PLAIN, {}):
+        with stage(sqlite=sqlite) as staged:
+            workload = Workload(staged.sb, users)
+            with staged.serving(**overrides):
+                seconds.append(workload.run())
+    plain, threaded = seconds
+    report(f"Against the plain way, {users} users", f"{plain / threaded:.1f} times ({plain:.0f} s, {threaded:.1f} s)")
+
+
+def measure_idle(*, sqlite, users=50):
+    with stage(sqlite=sqlite) as staged:
+        workload = Workload(staged.sb, users)
+        with staged.serving() as serve:
+            workload.run()
+            progress(f"Idling for {IDLE_SECONDS} s")
+            before = serve.cpu_seconds()
+            time.sleep(IDLE_SECONDS)
+            share, megabytes = (serve.cpu_seconds() - before) / IDLE_SECONDS, serve.megabytes()
+    report(f"Idle after one cycle of {users} users", f"{megabytes:.0f} MB, {share:.1%} of a core")
+
+
+def measure_polling(*, sqlite, accounts=50):
+    seconds = []
+    for overrides in (PLAIN, {}):
+        with stage(sqlite=sqlite) as staged:
+            staged.sb.latency["x"] = 0.3
+            gather(staged.sb, 1, accounts_each=accounts)
+            with staged.serving(**overrides):
+                start_cycle()
+                run = wait_until(CycleRun.unscoped.first)
+        require("the cycle succeeds", [] if run.ok else [run.steps])
+        seconds += [step["seconds"] for step in run.steps if step["name"] == "poll"]
+    report(f"Polling {accounts} accounts at 300 ms", f"{seconds[1]:.1f} s, against {seconds[0]:.1f} s one by one")
+
+
+def measure_coordinator(*, sqlite, users=100_000, tweets_each=10):
+    """Every user has an account and its posts. One in a hundred has not paused it."""
+    with stage(sqlite=sqlite):
+        progress(f"Storing {users:,} users and {users * tweets_each:,} posts")
+        chat_ids = range(1, users + 1)
+        Tenant.objects.bulk_create((Tenant(chat_id=n) for n in chat_ids), batch_size=2000)
+        accounts = (TwitterAccount(chat_id=n, x_id=n, handle=f"a{n}", is_paused=n % 100 > 0) for n in chat_ids)
+        TwitterAccount.unscoped.bulk_create(accounts, batch_size=2000)
+        with connection.cursor() as cursor:
+            for number in range(tweets_each):
+                cursor.execute(
+                    f"INSERT INTO {Tweet._meta.db_table} (chat_id, account_id, first_id, x_id, conversation_id, text, "
+                    "has_media, posted_at, fetched_at, is_purged, status, reason, story, wants_draft) "
+                    "SELECT chat_id, id, %s, %s, %s, %s, false, watch_from, watch_from, false, %s, '', '', false "
+                    f"FROM {TwitterAccount._meta.db_table}",
+                    [number, number, number, "word " * 40, "low" if number % 2 else "announced"],
+                )
+        analyse()
+        times = []
+        for _ in range(11):
+            started = time.perf_counter()
+            found = users_with_work()
+            times.append(time.perf_counter() - started)
+    require("it finds exactly the users with work", set(found) ^ set(chat_ids[99::100]))
+    median, worst = percentile(times, 0.5) * 1000, max(times) * 1000
+    report(f"Coordinator query, {users:,} users", f"{median:.0f} ms (median of 11; worst {worst:.0f} ms)")
