@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test test-postgres lint wheel-check requirements
+.PHONY: setup demo test test-postgres lint wheel-check bench soak requirements
 
 setup: .venv/.installed
 
@@ -29,6 +29,10 @@ lint: setup
 
 wheel-check: setup
 	$(BIN)/python -m tests.wheel_check
+
+# For other sizes and measures: make bench ARGS=--help
+bench soak: setup
+	$(BIN)/python -m tests.load $@ $(ARGS)
 
 # Pins again after a change to pyproject.toml. Needs uv.
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate
