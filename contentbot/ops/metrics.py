@@ -60,11 +60,9 @@ def _queues(now: datetime) -> Iterator[Metric]:
 
 
 def _publishing(now: datetime) -> Iterator[Metric]:
-    first_parts = _attempts(now - WINDOW).filter(
-        outcome=Attempt.Outcome.SENT, part__position=0, part__draft__scheduled_at__isnull=False
-    )
+    first_parts = _attempts(now - WINDOW).filter(outcome=Attempt.Outcome.SENT, part__position=0)
     times = first_parts.values_list("started_at", "part__draft__scheduled_at")
-    lateness = [max(0.0, (sent - wanted).total_seconds()) for sent, wanted in times]
+    lateness = [max(0.0, (sent - wanted).total_seconds()) for sent, wanted in times if wanted]
     yield _quantiles("publish_lateness_seconds", _recent("From a draft's time to its first part being sent"), lateness)
     overdue = Draft.unscoped.filter(
         due_at__isnull=False, scheduled_at__lte=now, chat__is_active=True, chat__paused_at=None, chat__blocked_at=None

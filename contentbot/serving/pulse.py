@@ -6,6 +6,7 @@ import os
 import socket
 import time
 from contextlib import suppress
+from typing import Any
 
 from django.conf import settings
 from django.db import Error as DatabaseError
@@ -27,7 +28,7 @@ class Pulse:
     """Made before the fork. The supervisor reads only memory, so a database outage gets nothing restarted."""
 
     def __init__(self, part: str) -> None:
-        self._row = {"part": part, "process": f"{socket.gethostname()}:{os.getpid()}"}
+        self._row: dict[str, Any] = {"part": part, "process": f"{socket.gethostname()}:{os.getpid()}"}
         self._beat_at = multiprocessing.RawValue("d", time.monotonic())
         self._next_store = 0.0
 
