@@ -14,6 +14,7 @@ class CycleRun(TenantOwned):
 
     class Meta:
         verbose_name = "cycle"
+        indexes = [models.Index(fields=["started_at"], condition=models.Q(ok=False), name="cycle_failed")]
 
     def __str__(self) -> str:
         return f"Cycle of {self.started_at:%Y-%m-%d %H:%M}"

@@ -86,6 +86,7 @@ class Draft(TenantOwned):
             models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="draft_due"),
             models.Index(fields=["upload_at"], condition=Q(upload_at__isnull=False), name="draft_upload"),
             models.Index(fields=["chat", "source_first_id"], name="draft_source"),
+            models.Index(fields=["published_at"], name="draft_published"),
         ]
 
     def __str__(self) -> str:

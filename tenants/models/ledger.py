@@ -16,7 +16,11 @@ class Charge(TenantOwned):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["chat", "day", "object_key"], name="x_bills_once_a_day")]
-        indexes = [models.Index(fields=["day"], name="charge_day")]
+        # Both end in the amount, so that sums never touch the table.
+        indexes = [
+            models.Index(fields=["day", "dollars"], name="charge_day"),
+            models.Index(fields=["chat", "day", "service", "dollars"], name="charge_chat_day"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.item} on {self.day}"

@@ -30,6 +30,7 @@ class Notice(TenantOwned):
                 fields=["chat", "is_answer", "id"], condition=models.Q(status="pending"), name="notice_pending"
             ),
             models.Index(fields=["created_at"], name="notice_created"),
+            models.Index(fields=["created_at"], condition=models.Q(status="failed"), name="notice_failed"),
         ]
 
     def __str__(self) -> str:

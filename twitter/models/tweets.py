@@ -58,10 +58,15 @@ class Tweet(TenantOwned):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["chat", "first_id"], name="store_a_tweet_once")]
         indexes = [
-            models.Index(fields=["status", "chat"], name="tweet_status"),
+            models.Index(fields=["status", "chat", "posted_at"], name="tweet_status"),
             models.Index(fields=["chat", "conversation_id"], name="tweet_conversation"),
             models.Index(fields=["chat"], condition=Q(wants_draft=True), name="tweet_wants_draft"),
             models.Index(fields=["fetched_at"], condition=Q(is_purged=False), name="tweet_to_purge"),
+            # For the admin, which lists and charts every user's tweets.
+            models.Index(fields=["posted_at"], name="tweet_posted"),
+            models.Index(fields=["status", "posted_at"], name="tweet_status_posted"),
+            models.Index(fields=["score", "posted_at"], name="tweet_score_posted"),
+            models.Index(fields=["x_id"], name="tweet_x_id"),
         ]
 
     def __str__(self) -> str:
