@@ -21,7 +21,7 @@ from tenants import leases
 from tenants.models import Lease, Tenant
 from tests.media_samples import mp4
 from tests.ops.installs import contentbot, picture
-from tests.people import command, labels
+from tests.people import command
 from tests.postgres import Postgres, find_programs
 
 
@@ -126,6 +126,7 @@ def test_nothing_goes_out_twice_after_a_restore(sb, ada, bob, archive, clock, wa
     leases.acquire(f"cycle:{bob.id}", seconds=10**6)
     command("backup", archive)
 
+    forgotten_card = bob.say("Written after the backup")
     sb.x.post(nasa, "News [score 9]")
     for _ in range(3):
         wait(minutes=25)
@@ -136,6 +137,8 @@ def test_nothing_goes_out_twice_after_a_restore(sb, ada, bob, archive, clock, wa
     assert "Held 2 scheduled drafts" in command("restore", archive, "--replace")
 
     assert not OrmQ.objects.exists() and not Lease.objects.exists()
+    bob.say("Must not take over that card's buttons")
+    bob.press("Publish", forgotten_card)
     for _ in range(3):
         wait(minutes=25)
         ada.cycle()
@@ -145,20 +148,10 @@ def test_nothing_goes_out_twice_after_a_restore(sb, ada, bob, archive, clock, wa
     assert Video.objects.for_chat(ada.id).get().stage == "ready"
     assert len(ada.told("restored from a backup")) == 1
 
-    bob.press(next(label for label in labels(bob.last) if label.startswith("Keep")))
+    (question,) = bob.told("restored from a backup")
+    bob.press("Keep", question)
     wait(days=1, hours=22)
     assert bob.posted == ["Still ahead"]
-
-
-def test_a_button_sent_since_the_backup_publishes_nothing(ada, bob, archive):
-    command("backup", archive)
-    forgotten_card = ada.say("Written after the backup")
-
-    command("restore", archive, "--replace")
-    ada.say("Not to be published")
-    ada.press("Publish", forgotten_card)
-
-    assert ada.posted == []
 
 
 def test_a_backup_from_an_older_release_is_migrated_as_it_is_restored(lived_in, archive):
@@ -167,12 +160,11 @@ def test_a_backup_from_an_older_release_is_migrated_as_it_is_restored(lived_in, 
     call_command("migrate", "cron", "zero", verbosity=0)
     try:
         command("backup", archive)
+        command("restore", archive, "--replace")
+        assert schema.is_migrated()
     finally:
         call_command("migrate", verbosity=0)
 
-    command("restore", archive, "--replace")
-
-    assert schema.is_migrated()
     assert lasting(every_row()) == lasting(rows | {"cron_cyclerun": []})
 
 
