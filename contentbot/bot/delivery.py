@@ -29,6 +29,9 @@ MANUAL_DELIVERY_SECONDS = 10
 
 def chats_with_notices(*, answers: bool) -> list[int]:
     pending = Notice.unscoped.filter(status=Notice.Status.PENDING, is_answer=answers)
+    # Asked twice a second, and the query below takes several times as long to build.
+    if not pending.exists():
+        return []
     ahead = pending.filter(chat_id=OuterRef("chat_id"), pk__lt=OuterRef("pk"))
     first_in_line = pending.filter(~Exists(ahead), due_at__lte=timezone.now(), chat__blocked_at=None)
     return list(first_in_line.order_by("pk").values_list("chat_id", flat=True)[:CHATS_AT_ONCE])
