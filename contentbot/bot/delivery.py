@@ -13,7 +13,7 @@ from django.utils import timezone
 
 import contentbot.bot.screens  # noqa: F401 - registers the lookups
 from contentbot.bot.messages import compose
-from contentbot.bot.sending import Sender
+from contentbot.bot.sending import Sender, claim_expiry
 from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
 from tenants.models import Notice
 
@@ -21,7 +21,6 @@ logger = logging.getLogger(__name__)
 
 ERASE = "erase"
 UNDELIVERABLE = "undeliverable"
-CLAIM = timedelta(minutes=3)
 LONGEST_BACKOFF_SECONDS = 60
 CHATS_AT_ONCE = 200
 MANUAL_DELIVERY_SECONDS = 10
@@ -45,7 +44,7 @@ def deliver_next(chat_id: int, *, answers: bool) -> bool:
     if notice is None or notice.chat.blocked_at:
         return False
     row = line.filter(pk=notice.pk)
-    if not row.filter(due_at__lte=now, tries=notice.tries).update(due_at=now + CLAIM, tries=notice.tries + 1):
+    if not row.filter(due_at__lte=now, tries=notice.tries).update(due_at=claim_expiry(), tries=notice.tries + 1):
         return False
     try:
         message_id = _send(notice)

@@ -3,17 +3,26 @@
 import hashlib
 import io
 from contextlib import suppress
+from datetime import datetime, timedelta
 from pathlib import PurePath
 from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
 
 from contentbot.bot.api import await_turn, telegram
 from contentbot.bot.messages import Message
 from publishing.models import Media
 from tenants.clients.errors import Refused
-from tenants.clients.telegram import MAX_UPLOAD_BYTES
+from tenants.clients.telegram import MAX_UPLOAD_BYTES, UPLOAD_TIMEOUT_FACTOR
 from tenants.models import Notice
 
 _SENT_AS = {Media.Kind.IMAGE: "photo", Media.Kind.GIF: "animation", Media.Kind.VIDEO: "video"}
+
+
+def claim_expiry(*, timeouts: int = 1) -> datetime:
+    """Short, because if the sender dies, its chat hears nothing until then."""
+    return timezone.now() + timedelta(seconds=settings.HTTP_TIMEOUT_SECONDS * (timeouts + 1))
 
 
 class Sender:
@@ -21,6 +30,7 @@ class Sender:
 
     def __init__(self, notice: Notice) -> None:
         self._notice = notice
+        self._has_called = False
 
     def send(self, message: Message) -> int | None:
         """Returns the id of the message that has the buttons."""
@@ -82,6 +92,10 @@ class Sender:
 
     def _call(self, method: str, **fields: Any) -> Any:
         notice = self._notice
+        if self._has_called or "files" in fields:
+            notice.due_at = claim_expiry(timeouts=UPLOAD_TIMEOUT_FACTOR if "files" in fields else 1)
+            notice.save(update_fields=["due_at"])
+        self._has_called = True
         await_turn(notice.chat_id, is_answer=notice.is_answer, is_edit=method.startswith("edit"))
         return telegram().call(method, chat_id=notice.chat_id, **fields)
 

@@ -1,4 +1,5 @@
 import json
+from unittest.mock import Mock
 
 import pytest
 from django.db import OperationalError
@@ -28,13 +29,23 @@ def test_a_restart_in_mid_conversation_loses_nothing(ada, monkeypatch):
     ada.press("Edit")
     ada.chat.say("Second try")
     with monkeypatch.context() as patched, pytest.raises(OperationalError):
-        patched.setattr(updates.Chat, "take_replaceable", lambda _: (_ for _ in ()).throw(OperationalError))
+        patched.setattr(updates.Chat, "take_replaceable", Mock(side_effect=OperationalError))
         handle_updates()
     assert ada.drafts.get().text == "First try"
 
     run_bot()
 
     assert (ada.drafts.get().text, ada.drafts.get().revision) == ("Second try", 2)
+
+
+def test_a_message_whose_sender_died_holds_up_its_chat_for_under_a_minute(ada, wait, monkeypatch):
+    with monkeypatch.context() as patched, pytest.raises(OperationalError):
+        patched.setattr("contentbot.bot.delivery.compose", Mock(side_effect=OperationalError))
+        ada.say("Hello")
+
+    wait(seconds=45)
+
+    assert ada.told("Hello")
 
 
 def test_a_chats_updates_are_handled_in_order(ada, bob):

@@ -68,8 +68,10 @@ class Soak:
                 self._kill_a_worker(serve)
             if second == self.seconds // 2:
                 self.postgres.restart()
-                self.events["database restarts"] += 1
+                self.events["Database restarts"] += 1
         self.sb.heal()
+        self.events["Requests while the faults lasted"] = len(self.sb.requests)
+        self.events["Requests that were made to fail"] = sum(bool(request.fault) for request in self.sb.requests)
         for second in range(self.seconds, self.seconds + RECOVERY_SECONDS):
             self._live_a_second(second)
             if not any(self.unreceipted()) and not any(self.unannounced()) and not any(self.unscored()):
@@ -95,7 +97,7 @@ class Soak:
             if button.label.startswith("Send again") and time.time() - self._pressed.get(button.data, 0) > 30:
                 self._pressed[button.data] = time.time()
                 member.chat.press_data(button.data, message.id)
-                self.events["presses of Send again"] += 1
+                self.events["Presses of Send again"] += 1
 
     def _post(self, count):
         for _ in range(count):
@@ -106,7 +108,7 @@ class Soak:
         workers = [process for process in serve.family() if process.pid != serve.process.pid]
         with suppress(psutil.NoSuchProcess, IndexError):
             self.dice.choice(workers).kill()
-            self.events["processes killed"] += 1
+            self.events["Processes killed"] += 1
 
     def _watched(self, member):
         return [post for post in self.posts if post.author in member.watches]
@@ -164,10 +166,8 @@ def main():
             if options.log:
                 options.log.write(serve.log)
 
-    requests = staged.sb.requests
-    report("Requests, and how many were made to fail", f"{len(requests)}, {sum(bool(r.fault) for r in requests)}")
     for event, count in soak.events.items():
-        report(event.capitalize(), count)
+        report(event, count)
     require("every timeline has each part once, in its chain", soak.wrong_timelines())
     require("every draft has its receipt", soak.unreceipted())
     require("every post is scored with its watcher's key", soak.unscored())
@@ -175,4 +175,4 @@ def main():
     require("every message is in its own chat", soak.misdelivered())
     report("Parts on X, each once and with a receipt", options.users * sum(DRAFT_SIZES))
     report("Watched posts, none missed or in the wrong chat", len(soak.posts))
-    report("Digests sent twice, as Telegram's answer was lost", soak.repeated_digests())
+    report("Digests sent twice (a lost answer, or a kill mid-send)", soak.repeated_digests())
