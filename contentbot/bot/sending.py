@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from contentbot.bot.api import await_turn, telegram
 from contentbot.bot.messages import Message
+from publishing.media.storage import open_stored
 from publishing.models import Media
 from tenants.clients.errors import Refused
 from tenants.clients.telegram import MAX_UPLOAD_BYTES, UPLOAD_TIMEOUT_FACTOR
@@ -86,9 +87,8 @@ class Sender:
                 Media.objects.for_chat(media.chat_id).filter(pk=media.pk).update(telegram_file_id=file_id)
 
     def _upload(self, media: Media, field: str) -> dict[str, Any]:
-        name = media.file.name or ""
-        with media.file.storage.open(name) as file:
-            return self._call(f"send{field.title()}", files={field: (PurePath(name).name, file)})
+        with open_stored(media) as file:
+            return self._call(f"send{field.title()}", files={field: (PurePath(media.file.name or "").name, file)})
 
     def _call(self, method: str, **fields: Any) -> Any:
         notice = self._notice

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from publishing.media.storage import open_stored
 from publishing.models import Draft, Media
 from publishing.states import UPLOAD_AHEAD, find_draft
 from tenants.clients.errors import Refused
@@ -44,7 +45,7 @@ def forget_uploads(draft: Draft) -> None:
 
 def _upload(context: Context, media: Media, on_progress: Callable[[], object]) -> Uploaded:
     try:
-        with media.file.open("rb") as file:
+        with open_stored(media) as file:
             if media.kind == Media.Kind.IMAGE:
                 return context.x.uploads.image(file, mime=media.mime)
             return context.x.uploads.in_chunks(

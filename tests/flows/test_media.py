@@ -1,5 +1,6 @@
 import io
 import tracemalloc
+from unittest import mock
 
 import pytest
 from django.core.management import CommandError
@@ -110,6 +111,17 @@ def test_nothing_is_posted_without_its_media(sb, ada, files):
     run_bot()
 
     assert ada.posted == [] and "could not process" in ada.last.text
+
+
+def test_a_storage_outage_only_delays_the_draft(ada, files, wait):
+    ada.schedule("Look", options=files(jpeg()))
+    with mock.patch("django.core.files.storage.FileSystemStorage.open", side_effect=RuntimeError):
+        wait(minutes=6)
+    assert "storage could not be read" in ada.last.text
+
+    wait(seconds=5)
+
+    assert ada.posts[0].media
 
 
 def test_a_file_missing_from_storage_holds_the_draft(ada, files, settings):
