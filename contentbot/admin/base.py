@@ -14,7 +14,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from contentbot.admin.actions import RowAction
 from contentbot.admin.columns import page_url
 from contentbot.admin.filters import UserFilter
-from contentbot.admin.paging import CappedPaginator
+from contentbot.admin.paging import CappedList, CappedPaginator
 
 Row = TypeVar("Row", bound=Model)
 
@@ -59,6 +59,9 @@ class Page(admin.ModelAdmin[Row]):
         if lookup.split("__")[0] in self.hidden_fields or "\0" in value:
             return False
         return super().lookup_allowed(lookup, value, request)
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[CappedList]:
+        return CappedList
 
     def get_paginator(self, request: HttpRequest, queryset: QuerySet[Row], per_page: int, *_: Any, **__: Any) -> Any:
         page = request.GET.get(PAGE_VAR, "")

@@ -50,7 +50,9 @@ class UserFilter(TypedFilter):
         try:
             return Q(chat_id=parse_chat_id(text))
         except InvalidInput:
-            return Q(chat__in=Tenant.objects.filter(Q(x_handle__iexact=text.lstrip("@")) | Q(name__iexact=text)))
+            named = Tenant.objects.filter(Q(x_handle__iexact=text.lstrip("@")) | Q(name__iexact=text))
+            # Values rather than a subquery, so that the database can plan for this very user.
+            return Q(chat__in=list(named.values_list("pk", flat=True)))
 
 
 class AccountFilter(TypedFilter):
@@ -85,8 +87,7 @@ def one_of(name: str, conditions: dict[str, Q]) -> type[admin.SimpleListFilter]:
     """A fixed list of choices, which costs no query to draw."""
 
     class ChoiceFilter(admin.SimpleListFilter):
-        title = name
-        parameter_name = name.replace(" ", "_")
+        title = parameter_name = name
 
         def lookups(self, request: HttpRequest, model_admin: admin.ModelAdmin[Any]) -> list[tuple[str, str]]:
             return [(choice, choice.capitalize()) for choice in conditions]

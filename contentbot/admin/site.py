@@ -29,7 +29,9 @@ class Site(admin.AdminSite):
         ]
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
-        return sorted(super().get_app_list(request, app_label), key=lambda app: APP_ORDER.index(app["app_label"]))
+        places = {label: place for place, label in enumerate(APP_ORDER)}
+        apps = super().get_app_list(request, app_label)
+        return sorted(apps, key=lambda app: places.get(app["app_label"], len(places)))
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         return super().index(request, dashboard.overview(request))

@@ -29,7 +29,7 @@ def test_tweets_are_found_by_user_account_status_score_date_and_search(ada, bob,
         ({"handle": "@NASA"}, [bobs, launch]),
         ({"handle": "nasa", "user": ada.id}, [launch]),
         ({"status__exact": "low"}, [bobs, lunch]),
-        ({"score_range": "9–10"}, [launch]),
+        ({"score": 9}, [launch]),
         ({"until": "2027-02-02"}, [lunch, launch]),
         ({"q": "lunch"}, [lunch]),
         ({"q": "2027"}, [bobs, launch]),
@@ -42,7 +42,7 @@ def test_tweets_are_found_by_user_account_status_score_date_and_search(ada, bob,
 
 
 def test_a_filter_that_makes_no_sense_is_refused(operator):
-    for filters in ({"until": "soon"}, {"score_range": "11"}, {"user": "a\0"}, {"chat__name": "x"}):
+    for filters in ({"until": "soon"}, {"score": 11}, {"user": "a\0"}, {"chat__name": "x"}):
         assert operator.get(list_url(Tweet, **filters)).status_code in (302, 400), filters
 
 

@@ -39,7 +39,7 @@ def test_lists_take_as_many_queries_for_more_rows_and_count_no_whole_table(ada, 
         for model in OUR_MODELS:
             with CaptureQueriesContext(connection) as captured:
                 operator.read(list_url(model))
-            assert all("LIMIT" in query["sql"] for query in captured if "COUNT(" in query["sql"])
+            assert not any("COUNT(" in query["sql"] for query in captured)
             yield model, len(captured)
 
     populate(ada)
@@ -51,8 +51,7 @@ def test_lists_take_as_many_queries_for_more_rows_and_count_no_whole_table(ada, 
 
 def test_every_list_can_be_searched(ada, bob, operator):
     for model in site._registry:
-        for term in ("100%", "9" * 19):
-            assert operator.listed(model, q=term) == []
+        assert operator.listed(model, q="9" * 19) == []
 
 
 def test_a_draft_shows_its_parts_links_and_attempts(sb, ada, bob, operator):

@@ -17,13 +17,7 @@ from twitter.digests import BEST_FIRST
 from twitter.handles import find_post_link
 from twitter.models import Digest, Tweet
 
-SCORES = {
-    "9–10": Q(score__in=[9, 10]),
-    "7–8": Q(score__in=[7, 8]),
-    "5–6": Q(score__in=[5, 6]),
-    "1–4": Q(score__in=[1, 2, 3, 4]),
-    "none": Q(score=None),
-}
+SCORES = {str(score): Q(score=score) for score in range(10, 0, -1)} | {"none": Q(score=None)}
 
 
 @row_action(
@@ -49,7 +43,7 @@ class TweetPage(OwnedPage[Tweet]):
         on_x,
     )
     list_select_related = ("chat", "account")
-    list_filter = (AccountFilter, "status", one_of("score range", SCORES), "posted_at", up_to_day("posted_at"))
+    list_filter = (AccountFilter, "status", one_of("score", SCORES), "posted_at", up_to_day("posted_at"))
     search_fields = ("text", "reason")
     search_help_text = (
         f"A link to a post, its id, an @handle, or words. Words are looked for in the newest {SEARCH_DEPTH:,} "
