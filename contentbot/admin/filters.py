@@ -14,6 +14,8 @@ from tenants.models import Tenant
 from tenants.users import parse_chat_id
 from twitter.models import TwitterAccount
 
+FEW_IDS = 100
+
 
 class TypedFilter(admin.SimpleListFilter):
     template = "admin/contentbot/typed_filter.html"
@@ -51,8 +53,7 @@ class UserFilter(TypedFilter):
             return Q(chat_id=parse_chat_id(text))
         except InvalidInput:
             named = Tenant.objects.filter(Q(x_handle__iexact=text.lstrip("@")) | Q(name__iexact=text))
-            # Values rather than a subquery, so that the database can plan for this very user.
-            return Q(chat__in=list(named.values_list("pk", flat=True)))
+            return Q(chat__in=_spelled_out(named))
 
 
 class AccountFilter(TypedFilter):
@@ -62,7 +63,7 @@ class AccountFilter(TypedFilter):
 
     @staticmethod
     def condition(text: str) -> Q:
-        return Q(account__in=TwitterAccount.unscoped.filter(handle__iexact=text.lstrip("@")))
+        return Q(account__in=_spelled_out(TwitterAccount.unscoped.filter(handle__iexact=text.lstrip("@"))))
 
 
 def up_to_day(field: str) -> type[TypedFilter]:
@@ -100,3 +101,9 @@ def one_of(name: str, conditions: dict[str, Q]) -> type[admin.SimpleListFilter]:
             return queryset.filter(conditions[choice])
 
     return ChoiceFilter
+
+
+def _spelled_out(rows: QuerySet[Any]) -> QuerySet[Any] | list[int]:
+    """Their ids, if they are few. Given a subquery, the database expects many and walks the whole list."""
+    ids = list(rows.values_list("pk", flat=True)[: FEW_IDS + 1])
+    return ids if len(ids) <= FEW_IDS else rows

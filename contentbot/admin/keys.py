@@ -8,9 +8,9 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from contentbot.admin.columns import page_url
 from contentbot.admin.permissions import may, require
+from publishing.connecting import connect
 from tenants.clients.errors import ServiceError
 from tenants.context import KEY_NAMES
-from tenants.credentials import save_keys
 from tenants.errors import InvalidInput
 from tenants.models import Credential, Tenant
 from tenants.users import find_user, parse_chat_id
@@ -29,7 +29,7 @@ class KeysForm(forms.Form):
         try:
             if not keys:
                 raise InvalidInput("Give at least one key.")
-            save_keys(chat_id, keys)
+            connect(chat_id, keys)
         except (InvalidInput, ServiceError) as error:
             self.add_error(None, str(error))
             return []
