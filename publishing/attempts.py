@@ -53,6 +53,13 @@ def send_part(context: Context, claim: Claim, part: Part, *, reply_to: int | Non
     return post_id
 
 
+def reopen_written_off(draft: Draft) -> bool:
+    """For when X calls a resend a duplicate: the attempt that was given up on most likely did go out."""
+    attempts = Attempt.objects.for_chat(draft.chat_id)
+    last = attempts.filter(part__draft=draft, part__x_id=None, outcome=Attempt.Outcome.WRITTEN_OFF).last()
+    return bool(last and attempts.filter(pk=last.pk).update(outcome=Attempt.Outcome.UNKNOWN, may_resend=False))
+
+
 def record_sent(attempt: Attempt, post_id: int) -> None:
     """Needs no claim: a post that exists is recorded however late the news comes."""
     chat_id = attempt.chat_id

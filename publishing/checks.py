@@ -7,6 +7,7 @@ from publishing.text.length import LIMIT, PREMIUM_LIMIT
 from publishing.text.rules import check_text
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
+from tenants.users import require_valid_text
 
 MAX_PARTS = 25
 MAX_IMAGES = 4
@@ -46,8 +47,7 @@ def check_storable(texts: Sequence[str]) -> None:
     for text in texts:
         if len(text) > PREMIUM_LIMIT:
             raise InvalidInput(f"That is {len(text)} characters; the limit is {PREMIUM_LIMIT}.")
-        if "\0" in text or text.encode(errors="ignore").decode() != text:
-            raise InvalidInput("The text holds characters that are not valid text. Retype it.")
+        require_valid_text(text)
 
 
 def check_media(media: Sequence[Media]) -> None:

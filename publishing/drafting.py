@@ -8,10 +8,10 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
-from publishing.checks import LINK_LENGTH, length_limit
-from publishing.drafts import MAX_SOURCE_CHARACTERS, apply_rewrite, create_draft
+from publishing.checks import LINK_LENGTH, check_media, length_limit
+from publishing.drafts import MAX_SOURCE_CHARACTERS, apply_rewrite, create_draft, unsent_part
 from publishing.media.attaching import attach, stored
-from publishing.models import Draft
+from publishing.models import Draft, Media
 from publishing.sources import Source
 from publishing.states import Stale, find_draft, require_changeable
 from publishing.text.length import LIMIT, weighted_length
@@ -88,6 +88,7 @@ def rewrite(context: Context, draft_id: int, revision: int, *, instruction: str)
 
 def add_generated_image(context: Context, draft_id: int, revision: int, *, description: str = "") -> None:
     draft = _as_seen(context, draft_id, revision)
+    check_media([*unsent_part(draft, 0).media.all(), Media(kind=Media.Kind.IMAGE)])
     subject = within(description, MAX_INSTRUCTION) or f"an illustration for this post: {draft.text[:MAX_INSTRUCTION]}"
     picture = context.gemini.draw(settings.GEMINI_IMAGE_MODEL, f"Make one picture, with no lettering in it: {subject}")
     with tempfile.NamedTemporaryFile() as file:

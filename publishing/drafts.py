@@ -61,7 +61,7 @@ def edit_part(chat_id: int, draft_id: int, revision: int | None, *, position: in
             voice.record_correction(chat_id, before=part.text, after=text)
         part.text = text
         part.save(update_fields=["text"])
-        draft.undo_texts = []
+        draft.undo_parts = []
 
 
 def add_part(chat_id: int, draft_id: int, revision: int, *, text: str) -> None:
@@ -69,7 +69,7 @@ def add_part(chat_id: int, draft_id: int, revision: int, *, text: str) -> None:
         texts = [part.text for part in draft.parts.all()]
         check_storable([*texts, text])
         Part.objects.for_chat(chat_id).create(draft=draft, position=len(texts), text=text)
-        draft.undo_texts = []
+        draft.undo_parts = []
 
 
 def remove_part(chat_id: int, draft_id: int, revision: int, *, position: int) -> None:
@@ -78,7 +78,7 @@ def remove_part(chat_id: int, draft_id: int, revision: int, *, position: int) ->
             raise InvalidInput("That is the only part. Delete the draft instead.")
         unsent_part(draft, position).delete()
         _renumber(list(draft.parts.all()))
-        draft.undo_texts = []
+        draft.undo_parts = []
 
 
 def pieces_of(tenant: Tenant, part: Part) -> list[str]:
@@ -98,22 +98,26 @@ def split_draft(tenant: Tenant, draft_id: int, revision: int) -> None:
         for position, part in reversed(list(enumerate(parts))):
             part.position = position
             part.save()
-        draft.undo_texts = []
+        draft.undo_parts = []
 
 
 def apply_rewrite(chat_id: int, draft_id: int, revision: int, *, texts: Sequence[str]) -> None:
     with changing(chat_id, draft_id, revision) as draft:
-        draft.undo_texts = [part.text for part in draft.parts.all()]
+        draft.undo_parts = [
+            {"text": part.text, "media": [media.pk for media in part.media.all()]} for part in draft.parts.all()
+        ]
         draft.model_text = "\n\n".join(texts)
         _replace_texts(draft, texts)
 
 
 def undo_rewrite(chat_id: int, draft_id: int, revision: int) -> None:
     with changing(chat_id, draft_id, revision) as draft:
-        if not draft.undo_texts:
+        if not draft.undo_parts:
             raise InvalidInput("There is no rewrite to undo.")
-        _replace_texts(draft, draft.undo_texts)
-        draft.undo_texts = []
+        _replace_texts(draft, [before["text"] for before in draft.undo_parts])
+        for part, before in zip(draft.parts.all(), draft.undo_parts, strict=True):
+            Media.objects.for_chat(chat_id).filter(pk__in=before["media"]).update(part=part)
+        draft.undo_parts = []
 
 
 def set_quote(chat_id: int, draft_id: int, revision: int, *, with_link: bool) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
 from decimal import Decimal
 
 from django.db import transaction
@@ -9,9 +10,10 @@ from django.utils import timezone
 
 from publishing.checks import check_storable, length_limit
 from publishing.models import Draft, Part
-from publishing.pricing import text_price
+from publishing.pricing import require_affordable, text_price
 from publishing.sheets.reading import Problem, Row, read_schedule
 from publishing.text.rules import check_text
+from publishing.times import HORIZON, MAX_YEARS_AHEAD
 from tenants.context import X_NOT_CONNECTED
 from tenants.errors import InvalidInput
 from tenants.keytext import looks_like_key
@@ -22,6 +24,7 @@ from tenants.models import Tenant
 class Plan:
     new: list[Row] = field(default_factory=list)
     already_imported: int = 0
+    repeats: list[int] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     needs_date_order: bool = False
 
@@ -32,36 +35,40 @@ class Plan:
     @property
     def fingerprint(self) -> str:
         """Equal for two plans only if they would schedule the same posts."""
-        return hashlib.sha256("".join(map(_key, self.new)).encode()).hexdigest()
+        return hashlib.sha256("".join(_key(row, UTC) for row in self.new).encode()).hexdigest()
 
 
 def plan_import(tenant: Tenant, data: bytes, *, day_first: bool | None = None) -> Plan:
     now = timezone.now()
     sheet = read_schedule(data, zone=tenant.zone, now=now, day_first=day_first)
-    imported = Draft.objects.for_chat(tenant.chat_id).filter(origin=Draft.Origin.IMPORTED)
-    known = set(imported.values_list("origin_key", flat=True))
+    earlier = _EarlierRows(tenant)
+    out_or_queued = [*Draft.QUEUED, Draft.Status.HELD, Draft.Status.PUBLISHED]
+    parts = Part.objects.for_chat(tenant.chat_id).filter(draft__status__in=out_or_queued)
+    texts = set(parts.values_list("text", flat=True))
     plan = Plan(problems=list(sheet.problems))
     if sheet.problems and day_first is None:
         plan.needs_date_order = (
             read_schedule(data, zone=tenant.zone, now=now, day_first=True).problems != sheet.problems
         )
     for row in sheet.rows:
-        if _key(row) in known:
+        if not earlier.admit(row):
             plan.already_imported += 1
             continue
-        known.add(_key(row))
         try:
             check_storable([row.text])
             check_text(row.text, limit=length_limit(tenant))
             if looks_like_key(row.text):
                 raise InvalidInput("The text looks like a key or a token.")
-            if row.at < now:
-                raise InvalidInput(f"{row.at.astimezone(tenant.zone):%Y-%m-%d %H:%M} is in the past.")
+            if not now <= row.at <= now + HORIZON:
+                why = "in the past" if row.at < now else f"more than {MAX_YEARS_AHEAD} years away"
+                raise InvalidInput(f"{row.at.astimezone(tenant.zone):%Y-%m-%d %H:%M} is {why}.")
         except InvalidInput as problem:
             plan.problems.append(Problem(row.number, str(problem)))
         else:
             plan.new.append(row)
+            plan.repeats += [row.number] if row.text in texts else []
     plan.problems.sort(key=lambda problem: problem.number)
+    require_affordable(tenant, ((row.at, text_price(row.text)) for row in plan.new))
     return plan
 
 
@@ -76,7 +83,7 @@ def carry_out(tenant: Tenant, plan: Plan) -> None:
         Draft(
             status=Draft.Status.SCHEDULED,
             origin=Draft.Origin.IMPORTED,
-            origin_key=_key(row),
+            origin_key=_key(row, tenant.zone),
             scheduled_at=row.at,
             due_at=row.at,
             revision=1,
@@ -90,5 +97,25 @@ def carry_out(tenant: Tenant, plan: Plan) -> None:
     Part.objects.for_chat(tenant.chat_id).bulk_create(parts)
 
 
-def _key(row: Row) -> str:
-    return "import:" + hashlib.sha256(f"{row.at.timestamp()} {row.text}".encode()).hexdigest()
+class _EarlierRows:
+    """A row is known by its text and its moment, or its time on the clock: the user may since have changed zone."""
+
+    def __init__(self, tenant: Tenant) -> None:
+        self._zone = tenant.zone
+        self._known: set[tuple[str, str]] = set()
+        imported = Draft.objects.for_chat(tenant.chat_id).filter(origin=Draft.Origin.IMPORTED)
+        for key, status in imported.values_list("origin_key", "status"):
+            _, text, moment, clock = key.split(":")
+            # Deleting what was imported in the wrong zone makes room for it in the right one.
+            self._known |= {(text, moment)} if status == Draft.Status.DELETED else {(text, moment), (text, clock)}
+
+    def admit(self, row: Row) -> bool:
+        _, text, moment, clock = _key(row, self._zone).split(":")
+        is_new = self._known.isdisjoint({(text, moment), (text, clock)})
+        self._known.add((text, moment))
+        return is_new
+
+
+def _key(row: Row, zone: tzinfo) -> str:
+    text = hashlib.sha256(row.text.encode(errors="replace")).hexdigest()[:32]
+    return f"import:{text}:{row.at.timestamp():.0f}:{row.at.astimezone(zone):%Y%m%dT%H%M%S}"

@@ -4,18 +4,21 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from publishing import states
-from publishing.attempts import record_sent, send_part
+from publishing.attempts import record_sent, reopen_written_off, send_part
 from publishing.claims import Claim, ClaimLost, claim_if_due
 from publishing.media.uploading import forget_uploads, upload_media
 from publishing.models import Attempt, Draft, Hold, Part
 from publishing.pricing import has_link
 from publishing.reconciling import find_on_timeline
+from tenants.budget import warn_if_near_limit
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError, TryLater
 from tenants.context import Context
 from tenants.encryption import CannotDecrypt
+from tenants.models import Problem
 from tenants.outbox import clear_problems, notify, report_if_lasting
 
 LOOKS_BEFORE_ASKING = 2
@@ -37,16 +40,23 @@ class _NotBefore(Exception):
 
 
 def publish_due(context: Context, *, videos: bool) -> int:
+    due = Draft.objects.for_chat(context.chat_id).filter(due_at__lte=timezone.now())
+    is_video = Q(origin=Draft.Origin.VIDEO)
+    return publish_each(context, due.filter(is_video if videos else ~is_video))
+
+
+def publish_each(context: Context, drafts: QuerySet[Draft]) -> int:
     """Returns how many went out whole. If one met a failure, raises that after trying the others."""
-    due = Draft.objects.for_chat(context.chat_id).filter(due_at__lte=timezone.now()).order_by("scheduled_at", "pk")
-    due = due.filter(origin=Draft.Origin.VIDEO) if videos else due.exclude(origin=Draft.Origin.VIDEO)
     published, failure = 0, None
-    for draft_id in list(due.values_list("pk", flat=True)):
+    for draft_id in list(drafts.order_by("scheduled_at", "pk").values_list("pk", flat=True)):
         context.deadline.check()
         try:
             published += publish(context, draft_id)
         except Exception as error:
             failure = failure or error
+    if published:
+        context.record_spend()
+        warn_if_near_limit(context.tenant)
     if failure:
         raise failure
     return published
@@ -123,6 +133,9 @@ def _check_still_wanted(context: Context, draft: Draft) -> None:
     if draft.consent_x_user_id != context.x_user_id:
         raise _MustAsk(Hold.Reason.ACCOUNT)
     if _lateness(draft) > timedelta(minutes=settings.LATE_AFTER_MINUTES):
+        if Problem.objects.for_chat(draft.chat_id).filter(activity="publishing").exists():
+            # A free call. While it fails, the user has had their one message and no answer could help.
+            context.x.me()
         raise _MustAsk(Hold.Reason.LATE, draft.last_error)
     if draft.source_id and not draft.source_waived and not draft.live_parts:
         try:
@@ -146,9 +159,9 @@ def _send_patiently(context: Context, claim: Claim, part: Part, *, reply_to: int
 
 def _finish(claim: Claim) -> None:
     with claim.locked() as draft:
+        clear_problems(claim.chat_id, activity="publishing")
         states.leave_queue(draft, Draft.Status.PUBLISHED)
         draft.published_at = timezone.now()
-        clear_problems(claim.chat_id, activity="publishing")
         notify(claim.chat_id, "outcome", draft_id=draft.pk)
 
 
@@ -166,7 +179,8 @@ def _failed(claim: Claim, error: ServiceError) -> None:
         if not isinstance(error, Refused) and not is_parent_gone:
             _postpone(draft, error)
             return
-    _ask(claim, Hold.Reason.REFUSED, str(error))
+        is_unknown = error.reason == Reason.DUPLICATE and reopen_written_off(draft)
+    _ask(claim, Hold.Reason.UNKNOWN if is_unknown else Hold.Reason.REFUSED, str(error))
 
 
 def _postpone(draft: Draft, error: ServiceError) -> None:

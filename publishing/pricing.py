@@ -1,13 +1,18 @@
 """What publishing will cost on X."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 
 from django.db.models import Sum
+from django.utils import timezone
 
 from publishing.models import Draft
 from publishing.text.links import find_links
-from tenants.ledger import today, x_price
+from tenants.budget import require_within_cap
+from tenants.ledger import x_price
+from tenants.models import Tenant
 
 
 def has_link(text: str) -> bool:
@@ -38,8 +43,31 @@ def takedown_price(draft: Draft) -> Decimal:
     return x_price("delete") * len(draft.live_parts)
 
 
-def held_back(chat_id: int) -> Decimal:
-    """Money that polling may not touch: what this month's scheduled posts will need."""
-    next_month = datetime.combine((today().replace(day=1) + timedelta(days=32)).replace(day=1), time.min, UTC)
+def held_back(chat_id: int, *, month: datetime | None = None, but_for: Draft | None = None) -> Decimal:
+    """Money that polling may not touch: what a month's scheduled posts will need. By default, this month's."""
     waiting = Draft.objects.for_chat(chat_id).filter(status__in=[*Draft.QUEUED, Draft.Status.HELD])
-    return waiting.filter(scheduled_at__lt=next_month).aggregate(total=Sum("price", default=Decimal(0)))["total"]
+    this_month = _month_of(timezone.now())
+    if month and month > this_month:
+        waiting = waiting.filter(scheduled_at__gte=month)
+    waiting = waiting.filter(scheduled_at__lt=_month_of((month or this_month) + timedelta(days=32)))
+    others = waiting.exclude(pk=but_for.pk) if but_for else waiting
+    return others.aggregate(total=Sum("price", default=Decimal(0)))["total"]
+
+
+def require_affordable(
+    tenant: Tenant, prices: Iterable[tuple[datetime, Decimal]], *, replacing: Draft | None = None
+) -> None:
+    """That posts at these times and prices keep every month within the operator's cap."""
+    if tenant.operators_cap is None:
+        return
+    this_month = _month_of(timezone.now())
+    by_month: defaultdict[datetime, Decimal] = defaultdict(Decimal)
+    for at, price in prices:
+        by_month[max(_month_of(at), this_month)] += price
+    for month, dollars in by_month.items():
+        promised = held_back(tenant.chat_id, month=month, but_for=replacing)
+        require_within_cap(tenant, dollars + promised, is_this_month=month == this_month)
+
+
+def _month_of(moment: datetime) -> datetime:
+    return datetime.combine(moment.astimezone(UTC).date().replace(day=1), time.min, UTC)

@@ -3,24 +3,38 @@
 import re
 from datetime import timedelta
 
+from django.utils import timezone
+
 from publishing.models import Attempt
 from publishing.text.links import find_links
 from publishing.text.rules import fingerprint
 from tenants.clients.x.client import MAX_PAGE
-from tenants.clients.x.objects import Post
+from tenants.clients.x.objects import Post, last_id_before
 from tenants.context import Context
 
-# X's clock and ours may differ, and its times are whole seconds.
+# X's times are whole seconds, and so is what it says of its own clock.
 CLOCK_MARGIN = timedelta(seconds=3)
+# X bills each post read, and none posted this long after an attempt can be its doing.
+LATEST_EFFECT = timedelta(hours=1)
 MAX_PAGES = 32
 
 
 def find_on_timeline(context: Context, attempt: Attempt) -> int | None:
-    since = (attempt.started_at - CLOCK_MARGIN).replace(microsecond=0)
+    known_lead = context.x.clock_lead
+    post_id = _search(context, attempt, lead=known_lead)
+    if post_id is None and context.x.clock_lead > known_lead:
+        return _search(context, attempt, lead=context.x.clock_lead)
+    return post_id
+
+
+def _search(context: Context, attempt: Attempt, *, lead: timedelta) -> int | None:
+    since = (attempt.started_at - lead - CLOCK_MARGIN).replace(microsecond=0)
+    until = attempt.deadline + LATEST_EFFECT
+    until_id = last_id_before(until) if until < timezone.now() else None
     matches: set[int] = set()
     token = None
     for _ in range(MAX_PAGES):
-        page = context.x.timeline(attempt.x_user_id, size=MAX_PAGE, start_time=since, token=token)
+        page = context.x.timeline(attempt.x_user_id, size=MAX_PAGE, start_time=since, until_id=until_id, token=token)
         matches |= {post.first_id for post in page.posts if post.created_at >= since and _is_same(post, attempt)}
         if not (token := page.next_token):
             break

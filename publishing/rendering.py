@@ -20,6 +20,8 @@ from tenants.outbox import clear_problems, notify, report_if_lasting
 
 STALE_AFTER = timedelta(minutes=30)
 GIVE_UP_AFTER = timedelta(hours=24)
+# A video that cannot be asked about may well be finished, and it is paid for.
+GIVE_UP_UNHEARD_AFTER = timedelta(days=7)
 # HeyGen remembers an idempotency key for 24 hours.
 REORDER_WITHIN = timedelta(hours=23)
 
@@ -45,13 +47,14 @@ def advance(context: Context, video_id: int) -> bool:
     if not row.filter(next_check_at__lte=now).update(next_check_at=now + timedelta(seconds=context.deadline.remaining)):
         return False
     video = row.get()
-    next_check_at = now
+    next_check_at, patience = now, GIVE_UP_AFTER
     try:
         return _fetch(context, video, row) if video.heygen_id else _order(context, video, row)
     except (Refused, InvalidInput) as error:
         _fail(video, row, str(error))
         return False
     except ServiceError as error:
+        patience = GIVE_UP_UNHEARD_AFTER if video.may_be_ordered else patience
         if isinstance(error, NeedsUser) and not video.may_be_ordered:
             _fail(video, row, str(error))
         else:
@@ -61,7 +64,7 @@ def advance(context: Context, video_id: int) -> bool:
         raise
     finally:
         row.update(next_check_at=next_check_at)
-        _mind_the_time(video, row)
+        _mind_the_time(video, row, patience)
 
 
 def _order(context: Context, video: Video, row: QuerySet[Video]) -> bool:
@@ -108,9 +111,9 @@ def _fetch(context: Context, video: Video, row: QuerySet[Video]) -> bool:
 
 
 @transaction.atomic
-def _mind_the_time(video: Video, row: QuerySet[Video]) -> None:
-    if _age(video) > GIVE_UP_AFTER:
-        _fail(video, row, "HeyGen had not finished it after 24 hours.")
+def _mind_the_time(video: Video, row: QuerySet[Video], patience: timedelta) -> None:
+    if _age(video) > patience:
+        _fail(video, row, "HeyGen has not delivered it in over 24 hours. Look at heygen.com before you pay again.")
     elif _age(video) > STALE_AFTER and row.filter(stale_told=False).update(stale_told=True):
         notify(video.chat_id, "video", video_id=video.pk)
 

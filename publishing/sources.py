@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Self
 
+from tenants.budget import require_within_cap
 from tenants.context import Context
 from tenants.errors import InvalidInput
+from tenants.ledger import x_price
 from twitter.explaining import find_tweet
 from twitter.handles import PostLink, find_post_link, post_url
 from twitter.models import Tweet, TwitterAccount
@@ -42,6 +44,7 @@ def find_source(context: Context, link: PostLink) -> Source:
     tweet = find_tweet(context.chat_id, link.id)
     if tweet and tweet.text:
         return Source.of(tweet)
+    require_within_cap(context.tenant, x_price("post_read"))
     post = context.x.post(link.id)
     if post.latest_id != post.id:
         post = context.x.post(post.latest_id)

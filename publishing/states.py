@@ -8,10 +8,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from publishing.models import Attempt, Draft, Hold
-from publishing.pricing import reserve_for
+from publishing.pricing import require_affordable, reserve_for
 from tenants.context import X_NOT_CONNECTED
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
+from tenants.outbox import forget_problems
 
 UPLOAD_AHEAD = timedelta(minutes=15)
 
@@ -41,7 +42,7 @@ def locked(chat_id: int, draft_id: int, revision: int | None = None) -> Iterator
 
 def require_at_rest(draft: Draft) -> None:
     """That no worker has it and that it is not over."""
-    if draft.status == Draft.Status.PUBLISHING or draft.status in Draft.FINISHED:
+    if draft.claim or draft.status in Draft.FINISHED:
         raise Stale(draft.pk)
 
 
@@ -63,11 +64,14 @@ def give_consent(tenant: Tenant, draft: Draft, at: datetime) -> None:
     """The user has seen this revision and wants it on their current X account at this time."""
     if tenant.x_user_id is None:
         raise InvalidInput(X_NOT_CONNECTED)
+    draft.price = reserve_for(draft)
+    # What may be half out can always be finished.
+    if not draft.live_parts and not open_attempt(draft):
+        require_affordable(tenant, [(at, draft.price)], replacing=draft)
     leave_queue(draft, Draft.Status.SCHEDULED)
     draft.revision += 1
     draft.consent_revision, draft.consent_x_user_id = draft.revision, tenant.x_user_id
     draft.scheduled_at = draft.due_at = at
-    draft.price = reserve_for(draft)
     if at > timezone.now() and any(part.media.all() for part in draft.parts.all()):
         draft.upload_at = at - UPLOAD_AHEAD
 
@@ -76,6 +80,9 @@ def leave_queue(draft: Draft, status: Draft.Status) -> None:
     """Drop the claim, the timers and any open question."""
     if draft.status == Draft.Status.HELD:
         Hold.objects.for_chat(draft.chat_id).filter(draft=draft, resolved_at=None).update(resolved_at=timezone.now())
+    drafts = Draft.objects.for_chat(draft.chat_id)
+    if draft.last_error and not drafts.exclude(pk=draft.pk).exclude(last_error="").exists():
+        forget_problems(draft.chat_id, activity="publishing")
     draft.status = status
     draft.claim = draft.due_at = draft.backoff_until = draft.upload_at = None
     draft.tries, draft.last_error, draft.delay_told = 0, "", False
@@ -89,7 +96,7 @@ def hold(draft: Draft, reason: Hold.Reason, detail: str = "") -> None:
 def mark_changed(draft: Draft) -> None:
     """Whatever the user agreed to, this is no longer it."""
     draft.revision += 1
-    if draft.status in (Draft.Status.SCHEDULED, Draft.Status.HELD):
+    if draft.status in (*Draft.QUEUED, Draft.Status.HELD):
         hold(draft, Hold.Reason.CHANGED)
     else:
         draft.status = Draft.Status.DRAFT

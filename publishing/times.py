@@ -9,6 +9,7 @@ from tenants.clock import When, parse_clock, tidy
 from tenants.errors import InvalidInput
 
 MAX_YEARS_AHEAD = 10
+HORIZON = timedelta(days=366 * MAX_YEARS_AHEAD)
 
 _DAYS_AHEAD = {"today": 0, "tonight": 0, "tomorrow": 1, "tmrw": 1, "tmr": 1, "day after tomorrow": 2, "yesterday": -1}
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -24,10 +25,9 @@ def parse_when(text: str, *, zone: ZoneInfo, now: datetime) -> When:
     if text in ("now", "right now", "asap"):
         return When(now)
 
-    horizon = timedelta(days=366 * MAX_YEARS_AHEAD)
     too_far = InvalidInput(f"That is more than {MAX_YEARS_AHEAD} years away. Choose an earlier time.")
     if (seconds := _delay_seconds(text)) is not None:
-        if seconds > horizon.total_seconds():
+        if seconds > HORIZON.total_seconds():
             raise too_far
         return When(now + timedelta(seconds=seconds))
 
@@ -43,7 +43,7 @@ def parse_when(text: str, *, zone: ZoneInfo, now: datetime) -> When:
             f"That time is in the past: it is now {local:%H:%M} on {local.day} {local:%B %Y} in {zone.key}. "
             "Choose a later one."
         )
-    if when.at > now + horizon:
+    if when.at > now + HORIZON:
         raise too_far
     if written.day.startswith("next ") and not when.notice:  # people disagree on which week that is
         local = when.at.astimezone(zone)

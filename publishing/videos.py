@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Literal
+from unicodedata import east_asian_width
 
 from django.db import transaction
 from django.utils import timezone
@@ -29,7 +30,7 @@ Option = Literal["look", "voice"]
 def start_video(context: Context, *, script: str = "", topic: str = "", caption: str = "") -> Video:
     """From the user's script, or one that Gemini writes on their topic. Nothing is ordered yet."""
     check_text(caption, limit=length_limit(context.tenant))
-    if not (within(script, MAX_SCRIPT) or within(topic, MAX_TOPIC)):
+    if not (_speakable(script) or within(topic, MAX_TOPIC)):
         raise InvalidInput("A video needs a script, or a topic to write one about.")
     choices = {
         "look": [[look.id, look.name[:200]] for look in context.heygen.looks()],
@@ -69,7 +70,7 @@ def choose(chat_id: int, video_id: int, revision: int | None, *, option: Option,
 
 def set_script(chat_id: int, video_id: int, revision: int, *, text: str) -> None:
     with _unconfirmed(chat_id, video_id, revision) as video:
-        video.script = within(text, MAX_SCRIPT) or video.script
+        video.script = _speakable(text) or video.script
 
 
 def set_caption(tenant: Tenant, video_id: int, revision: int, *, text: str) -> None:
@@ -103,6 +104,15 @@ def reopen(chat_id: int, video_id: int, revision: int) -> None:
         stale_told=False,
         error="",
     )
+
+
+def _speakable(script: str) -> str:
+    """A character that is a whole syllable takes about three times as long to say as a letter."""
+    script = within(script, MAX_SCRIPT)
+    length = sum(3 if east_asian_width(character) == "W" else 1 for character in script)
+    if length > MAX_SCRIPT:
+        raise InvalidInput(f"That is too long to say in two minutes. Cut it to {100 * MAX_SCRIPT // length}%.")
+    return script
 
 
 @contextmanager

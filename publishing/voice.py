@@ -8,6 +8,7 @@ from django.conf import settings
 from pydantic import BaseModel
 
 from publishing.models import Correction, Voice
+from tenants.budget import require_within_cap
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.ledger import x_price
@@ -62,6 +63,7 @@ def build_price(tenant: Tenant) -> Decimal:
 def build_profile(context: Context) -> None:
     # Both clients first: a missing Gemini key should show before X is paid.
     x, gemini = context.x, context.gemini
+    require_within_cap(context.tenant, build_price(context.tenant))
     page = x.timeline(context.x_user_id, size=SAMPLE_POSTS, exclude=("replies", "retweets"))
     posts = [post.text[:EXCERPT_CHARACTERS] for post in page.posts if post.text and not post.is_repost]
     if len(posts) < MIN_SAMPLE_POSTS:

@@ -1,4 +1,4 @@
-"""How much a cycle may read from X without breaking the month's budget."""
+"""Keeping within the month's budget, which stops polling, and the operator's cap, which stops all spending on X."""
 
 from collections import Counter
 from decimal import Decimal
@@ -7,8 +7,9 @@ from django.db.models import Count, Q, Sum
 
 from tenants import ledger
 from tenants.clients.x.client import MIN_PAGE
+from tenants.errors import InvalidInput
 from tenants.models import Problem, Tenant
-from tenants.outbox import clear_problems, report_problem
+from tenants.outbox import clear_problems, forget_problems, report_problem
 
 WARN_AT = Decimal("0.8")
 # Set aside with each post read, since a post once fetched is always scored.
@@ -19,6 +20,32 @@ MIN_DAILY_POSTS = 10
 
 WARNING = "budget_warning"
 REACHED = "budget_reached"
+
+
+def require_within_cap(tenant: Tenant, dollars: Decimal, *, is_this_month: bool = True) -> None:
+    """Users may go past their own budget by asking. The operator's money is not theirs to spend."""
+    if (cap := tenant.operators_cap) is None:
+        return
+    spent = ledger.total(ledger.this_month(tenant.chat_id).filter(service="x")) if is_this_month else 0
+    if spent + dollars > cap:
+        raise InvalidInput(f"That would go past the ${cap:.2f} a month that this bot’s operator allows you on X.")
+
+
+def warn_if_near_limit(tenant: Tenant) -> None:
+    """For spending outside a poll."""
+    _warn(tenant, ledger.total(ledger.this_month(tenant.chat_id)), _told(tenant.chat_id))
+
+
+def _told(chat_id: int) -> set[str]:
+    return set(Problem.objects.for_chat(chat_id).values_list("reason", flat=True))
+
+
+def _warn(tenant: Tenant, spent: Decimal, told: set[str]) -> None:
+    if spent < tenant.monthly_limit * WARN_AT:
+        if WARNING in told:
+            forget_problems(tenant.chat_id, activity=WARNING)
+    elif told.isdisjoint({WARNING, REACHED}):
+        report_problem(tenant.chat_id, WARNING, activity=WARNING)
 
 
 class Allowance:
@@ -57,17 +84,13 @@ class Allowance:
     def tell_user(self) -> None:
         """Once at 80%, once at the limit, and once when watching can go on."""
         chat_id = self._tenant.chat_id
-        spent = self._spent + (self._reserved - self._posts) * self._price
-        reached, warned = self.is_spent, spent >= self._tenant.monthly_limit * WARN_AT
-        told = set(Problem.objects.for_chat(chat_id).values_list("reason", flat=True))
-        if reached and REACHED not in told:
+        told = _told(chat_id)
+        if self.is_spent and REACHED not in told:
             report_problem(chat_id, REACHED, activity=REACHED)
-        elif not reached and REACHED in told:
+            told.add(REACHED)
+        elif not self.is_spent and REACHED in told:
             clear_problems(chat_id, activity=REACHED)
-        if warned and not reached and WARNING not in told:
-            report_problem(chat_id, WARNING, activity=WARNING)
-        elif not warned and WARNING in told:
-            Problem.objects.for_chat(chat_id).filter(reason=WARNING).delete()
+        _warn(self._tenant, self._spent + (self._reserved - self._posts) * self._price, told)
 
     def _left_today(self, author_id: int) -> int:
         return max(MIN_DAILY_POSTS, int(self.dollars * DAILY_SHARE / self._price)) - self._read_today[author_id]

@@ -1,6 +1,7 @@
 """Saving a user's keys. Each is checked with its service first, and either all are saved or none."""
 
 import re
+from collections.abc import Callable
 
 from django.conf import settings
 from django.db import transaction
@@ -14,8 +15,10 @@ from tenants.models import Credential, Problem, Tenant
 CHECK_SECONDS = 90
 
 
-def save_keys(chat_id: int, keys: dict[str, str], *, on_operator_app: bool = False) -> None:
-    """Adds the user if they are new."""
+def save_keys(
+    chat_id: int, keys: dict[str, str], *, on_operator_app: bool, on_new_x_account: Callable[[int], None]
+) -> None:
+    """Adds the user if they are new. `on_new_x_account` runs in the same transaction, if it replaces another."""
     for name, value in keys.items():
         if not re.fullmatch(r"[!-~]{1,500}", value):
             raise InvalidInput(f"{name} has spaces or unusual characters in it. Copy it again.")
@@ -36,6 +39,8 @@ def save_keys(chat_id: int, keys: dict[str, str], *, on_operator_app: bool = Fal
         tenant, _ = Tenant.objects.get_or_create(chat_id=chat_id)
         credentials = Credential.objects.for_chat(chat_id)
         if me:
+            if tenant.x_user_id not in (None, me.id):
+                on_new_x_account(chat_id)
             credentials.filter(name__in=X_KEYS).delete()
             tenant.change(x_user_id=me.id, x_handle=me.handle, x_premium=me.is_premium, on_operator_app=on_operator_app)
         for name, value in sealed.items():
@@ -58,5 +63,5 @@ def sign_in() -> SignIn:
     return SignIn(settings.X_APP_KEY, settings.X_APP_SECRET, settings.X_API_URL, settings.HTTP_TIMEOUT_SECONDS)
 
 
-def finish_sign_in(chat_id: int, request: Token, pin: str) -> None:
-    save_keys(chat_id, dict(zip(X_TOKEN_KEYS, sign_in().finish(request, pin), strict=True)), on_operator_app=True)
+def keys_for_pin(request: Token, pin: str) -> dict[str, str]:
+    return dict(zip(X_TOKEN_KEYS, sign_in().finish(request, pin), strict=True))

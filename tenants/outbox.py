@@ -37,6 +37,11 @@ def clear_problems(chat_id: int, *, activity: str) -> None:
                 notify(chat_id, "problem_cleared", reason=problem.reason)
 
 
+def forget_problems(chat_id: int, *, activity: str) -> None:
+    """Without a word, for those that no longer matter. The next time is then news again."""
+    Problem.objects.for_chat(chat_id).filter(activity=activity).delete()
+
+
 @contextmanager
 def watching_for_problems(chat_id: int, *, activity: str) -> Iterator[None]:
     """Around calls to a service: a lasting failure is reported, and success clears it."""

@@ -85,7 +85,13 @@ def set_digest_times(tenant: Tenant, times: list[time]) -> None:
     tenant.change(digest_times=sorted({moment.strftime("%H:%M") for moment in times}))
 
 
+def require_valid_text(text: str) -> None:
+    if "\0" in text or text.encode(errors="ignore").decode() != text:
+        raise InvalidInput("The text holds characters that are not valid text. Retype it.")
+
+
 def within(text: str, limit: int) -> str:
+    require_valid_text(text)
     if len(text.strip()) > limit:
         raise InvalidInput(f"That is {len(text.strip())} characters; the limit is {limit}.")
     return text.strip()

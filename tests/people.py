@@ -52,8 +52,8 @@ def run_bot(*, updates=True):
     run_queue(settings.INTERACTIVE_QUEUE)
     for key in due.due_uploads():
         due.upload_draft(key)
-    for key in due.due_drafts():
-        due.publish_draft(key)
+    for key in due.due_lines():
+        due.publish_line(key)
     for answers in (True, False):
         for chat_id in delivery.chats_with_notices(answers=answers):
             while delivery.deliver_next(chat_id, answers=answers):

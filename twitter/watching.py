@@ -7,10 +7,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from tenants.budget import require_within_cap
 from tenants.clients.x.client import MAX_PAGE
 from tenants.clients.x.objects import User
 from tenants.context import Context
 from tenants.errors import InvalidInput
+from tenants.ledger import x_price
 from tenants.models import Tenant
 from tenants.users import number_between, within
 from twitter.handles import parse_handles
@@ -46,6 +48,8 @@ def watch(context: Context, text: str, *, threshold: int | None = None, auto_app
     if len(known) + len(new) > MAX_ACCOUNTS:
         raise InvalidInput(f"That would make {len(known) + len(new)} watched accounts; the limit is {MAX_ACCOUNTS}.")
     # X bills each profile, so only new handles are looked up.
+    if new:
+        require_within_cap(context.tenant, len(new) * x_price("user_read"))
     users = [user for start in range(0, len(new), MAX_PAGE) for user in context.x.users(new[start : start + MAX_PAGE])]
 
     found = {user.handle.lower() for user in users}

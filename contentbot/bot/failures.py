@@ -14,6 +14,9 @@ logger = logging.getLogger(__name__)
 
 
 def explain(chat: Chat, error: Exception) -> None:
+    if isinstance(error, Stale | ObjectDoesNotExist):
+        # No answer to the open question could ever succeed.
+        chat.close_question()
     if isinstance(error, Stale):
         chat.toast = "stale"
         chat.show("draft", draft_id=error.draft_id, news="stale")

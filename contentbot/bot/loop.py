@@ -42,7 +42,7 @@ class Source(NamedTuple):
 def run(stopping: threading.Event, *, on_tick: Callable[[], None]) -> None:
     """Until `stopping` is set. Work that has begun is then finished."""
     sources = [
-        Source(EVERY_SECOND, due.due_drafts, Lane("publishing", work=due.publish_draft, threads=32)),
+        Source(EVERY_SECOND, due.due_lines, Lane("publishing", work=due.publish_line, threads=32)),
         Source(NOW_AND_THEN, due.due_uploads, Lane("uploads", work=due.upload_draft, threads=4)),
     ]
     handling = Lane("updates", work=updates.handle_chat, threads=16)

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from contentbot.bot.api import await_turn, telegram
 from contentbot.bot.messages import Message
-from publishing.media.storage import open_stored
+from publishing.media.storage import StorageDown, open_stored
 from publishing.models import Media
 from tenants.clients.errors import Refused
 from tenants.clients.telegram import MAX_UPLOAD_BYTES, UPLOAD_TIMEOUT_FACTOR
@@ -76,7 +76,8 @@ class Sender:
             with suppress(Refused):
                 self._call(f"send{field.title()}", **{field: media.telegram_file_id})
                 return
-        with suppress(FileNotFoundError):
+        # The card need not wait for the storage, unless this is a picture that the user has never seen.
+        with suppress(FileNotFoundError, *(() if media.is_generated else (StorageDown,))):
             try:
                 sent = self._upload(media, field)[field]
             except Refused:

@@ -1,13 +1,14 @@
 """Publishing at the due second. The cycle is this loop's safety net."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from publishing.media.uploading import upload_ahead
-from publishing.models import Draft
-from publishing.posting import publish
+from publishing.models import Draft, Media
+from publishing.posting import publish_each
 from tenants.clients.errors import ServiceError
 from tenants.context import open_context
 
@@ -15,29 +16,44 @@ from tenants.context import open_context
 PUBLISH_SECONDS = 1800
 AT_ONCE = 500
 
-DraftKey = tuple[int, int]
+
+class Line(NamedTuple):
+    """A user's drafts go out in order, so they cannot crowd out another's. Text never waits for an upload."""
+
+    chat_id: int
+    has_media: bool
 
 
-def due_drafts() -> list[DraftKey]:
-    now = timezone.now()
-    return _of_working_users(Q(due_at__lte=now) & (Q(backoff_until=None) | Q(backoff_until__lte=now)), order="due_at")
+def due_lines() -> list[Line]:
+    lines = _due().values("chat_id", has_media=_has_media()).annotate(since=Min("due_at")).order_by("since")
+    return [Line(line["chat_id"], line["has_media"]) for line in lines[:AT_ONCE]]
 
 
-def due_uploads() -> list[DraftKey]:
-    return _of_working_users(Q(upload_at__lte=timezone.now()), order="upload_at")
-
-
-def publish_draft(key: DraftKey) -> None:
+def publish_line(line: Line) -> None:
     # By the time that a ServiceError arrives here, the draft has been postponed or held.
-    with open_context(key[0], seconds=PUBLISH_SECONDS) as context, suppress(ServiceError):
-        publish(context, key[1])
+    with open_context(line.chat_id, seconds=PUBLISH_SECONDS) as context, suppress(ServiceError):
+        publish_each(context, _due().filter(_has_media() if line.has_media else ~_has_media(), chat_id=line.chat_id))
 
 
-def upload_draft(key: DraftKey) -> None:
-    with open_context(key[0], seconds=PUBLISH_SECONDS) as context, suppress(ServiceError):
-        upload_ahead(context, key[1])
+def due_uploads() -> list[tuple[int, int]]:
+    drafts = _of_working_users().filter(upload_at__lte=timezone.now()).order_by("upload_at")
+    return list(drafts.values_list("chat_id", "pk")[:AT_ONCE])
 
 
-def _of_working_users(condition: Q, *, order: str) -> list[DraftKey]:
-    drafts = Draft.unscoped.filter(condition, chat__is_active=True, chat__paused_at=None, chat__blocked_at=None)
-    return list(drafts.order_by(order, "pk").values_list("chat_id", "pk")[:AT_ONCE])
+def upload_draft(key: tuple[int, int]) -> None:
+    chat_id, draft_id = key
+    with open_context(chat_id, seconds=PUBLISH_SECONDS) as context, suppress(ServiceError):
+        upload_ahead(context, draft_id)
+
+
+def _due() -> QuerySet[Draft]:
+    now = timezone.now()
+    return _of_working_users().filter(Q(backoff_until=None) | Q(backoff_until__lte=now), due_at__lte=now)
+
+
+def _has_media() -> Exists:
+    return Exists(Media.unscoped.filter(part__draft=OuterRef("pk")))
+
+
+def _of_working_users() -> QuerySet[Draft]:
+    return Draft.unscoped.filter(chat__is_active=True, chat__paused_at=None, chat__blocked_at=None)

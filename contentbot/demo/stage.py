@@ -16,10 +16,10 @@ import contentbot
 from contentbot.demo import cast
 from contentbot.sandbox import Sandbox
 from contentbot.serving.preparing import migrate
+from publishing.connecting import connect
 from publishing.drafts import create_draft
 from publishing.scheduling import schedule
 from tenants.context import GEMINI_KEY, open_context
-from tenants.credentials import save_keys
 from tenants.users import find_user
 from twitter.watching import watch
 
@@ -88,7 +88,7 @@ def _serving(options: tuple[str, ...]) -> Iterator["subprocess.Popen[str]"]:
 def _add(sandbox: Sandbox, user: cast.User) -> None:
     sandbox.telegram.chat(user.chat_id, first_name=user.name)
     x_keys = sandbox.x.issue_keys(sandbox.x.add_user(user.handle, user.name))
-    save_keys(user.chat_id, {**x_keys.as_env(), GEMINI_KEY: sandbox.gemini.issue_key()})
+    connect(user.chat_id, {**x_keys.as_env(), GEMINI_KEY: sandbox.gemini.issue_key()})
     find_user(user.chat_id).change(name=user.name, timezone=user.timezone)
     with open_context(user.chat_id) as context:
         watch(context, " ".join(account.handle for account in user.watches))

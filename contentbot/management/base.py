@@ -8,6 +8,7 @@ from contentbot.ops.schema import explain
 from tenants.clients.errors import ServiceError
 from tenants.encryption import CannotDecrypt
 from tenants.errors import InvalidInput
+from tenants.models import Tenant
 from tenants.users import parse_chat_id
 
 
@@ -24,6 +25,10 @@ class Command(BaseCommand):
 
         parser.error = error  # type: ignore[method-assign]
         return parser
+
+    def warn_if_stopped(self, user: Tenant) -> None:
+        if not user.is_working:
+            self.stdout.write("Warning: nothing goes out while this user is paused, disabled or blocking the bot.")
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:

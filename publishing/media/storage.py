@@ -10,6 +10,10 @@ from tenants.clients.http import waiting
 logger = logging.getLogger(__name__)
 
 
+class StorageDown(TryLater):
+    pass
+
+
 def open_stored(media: Media) -> IO[bytes]:
     """Raises FileNotFoundError if the file is gone for good."""
     with waiting():
@@ -21,5 +25,5 @@ def open_stored(media: Media) -> IO[bytes]:
             raise
         except Exception as error:  # Each storage backend has errors of its own.
             logger.warning("chat=%s media storage failed: %s", media.chat_id, type(error).__name__)
-            raise TryLater("The media storage could not be read.") from None
+            raise StorageDown("The media storage could not be read.") from None
     return file

@@ -88,7 +88,7 @@ class Migration(migrations.Migration):
                 ),
                 ("model_text", models.TextField(blank=True, help_text="As the model last wrote it.")),
                 (
-                    "undo_texts",
+                    "undo_parts",
                     models.JSONField(blank=True, default=list, help_text="The parts before the last rewrite."),
                 ),
                 (

@@ -44,7 +44,7 @@ class Draft(TenantOwned):
     created_at = models.DateTimeField(default=timezone.now)
     origin_key = models.CharField(max_length=80, blank=True, help_text="What it was made from, if that makes just one.")
     model_text = models.TextField(blank=True, help_text="As the model last wrote it.")
-    undo_texts = models.JSONField(default=list, blank=True, help_text="The parts before the last rewrite.")
+    undo_parts = models.JSONField(default=list, blank=True, help_text="The parts before the last rewrite.")
 
     source_id = models.BigIntegerField(null=True, blank=True, help_text="The version of the post that it is about.")
     source_first_id = models.BigIntegerField(null=True, blank=True)

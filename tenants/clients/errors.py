@@ -20,6 +20,7 @@ class Reason(StrEnum):
     SUSPENDED = "suspended"
     PROTECTED = "protected"
     PARENT_UNSEEN = "parent_unseen"
+    DUPLICATE = "duplicate"
 
     GEMINI_KEY = "gemini_key"
     GEMINI_MODEL = "gemini_model"

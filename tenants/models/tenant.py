@@ -86,10 +86,14 @@ class Tenant(models.Model):
         return self.is_active and not self.paused_at and not self.blocked_at
 
     @property
-    def monthly_limit(self) -> Decimal:
+    def operators_cap(self) -> Decimal | None:
         if not self.on_operator_app:
-            return self.budget
-        return min(self.budget, settings.OPERATOR_APP_BUDGET_CAP if self.budget_cap is None else self.budget_cap)
+            return None
+        return settings.OPERATOR_APP_BUDGET_CAP if self.budget_cap is None else self.budget_cap
+
+    @property
+    def monthly_limit(self) -> Decimal:
+        return self.budget if self.operators_cap is None else min(self.budget, self.operators_cap)
 
     @property
     def digest_page_size(self) -> int:

@@ -37,6 +37,41 @@ def test_an_edit_is_used_as_typed(sb, ada):
     assert ada.drafts.get().text == "make it shorter https://x.com/nasa/status/123" and not sb.gemini.prompts
 
 
+def test_an_edit_that_comes_after_the_post_went_out_is_kept_as_a_new_draft(ada, wait):
+    ada.say("First try")
+    ada.press("Next slot")
+    ada.press("Edit")
+    wait(hours=3, minutes=1)
+
+    ada.say("Second try")
+
+    assert [draft.text for draft in ada.drafts] == ["First try", "Second try"] and ada.posted == ["First try"]
+
+
+def test_undoing_a_rewrite_puts_pictures_back_on_their_parts(sb, ada):
+    ada.say("One")
+    ada.press("Edit")
+    ada.press("Add a part")
+    ada.say("Two")
+    for label in ("Edit", "2"):
+        ada.press(label)
+    ada.chat.send_photo(jpeg())
+    run_bot()
+
+    for label in ("Rewrite", "Shorter", "Undo", "Publish"):
+        ada.press(label)
+
+    assert [(post.text, len(post.media)) for post in ada.posts] == [("One", 0), ("Two", 1)]
+
+
+def test_a_picture_that_could_not_be_attached_is_not_paid_for(sb, ada):
+    ada.chat.send_animation(gif())
+    run_bot()
+    ada.press("Add image")
+
+    assert "only media" in ada.press("Generate").text and not sb.gemini.prompts
+
+
 def test_a_rewrite_follows_the_instruction_and_can_be_undone(sb, ada):
     ada.say("First try")
     ada.press("Rewrite")
@@ -144,6 +179,15 @@ def test_a_file_over_20_mb_is_explained_at_once_and_its_caption_kept(sb, ada):
     ada.press("Publish")
 
     assert [(post.text, len(post.media)) for post in ada.posts] == [("My film", 1)]
+
+
+def test_a_file_with_its_own_caption_does_not_join_one_that_was_too_big(ada):
+    ada.chat.send_video(mp4(), caption="My film", size=21 * 2**20)
+    ada.chat.send_photo(jpeg(), caption="My lunch")
+
+    run_bot()
+
+    assert [draft.text for draft in ada.drafts] == ["My film", "My lunch"]
 
 
 def test_a_broken_file_keeps_its_caption(ada):

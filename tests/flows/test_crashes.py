@@ -114,8 +114,8 @@ def new_thread(ada, tmp_path):
 
 
 def publish():
-    for key in due.due_drafts():
-        due.publish_draft(key)
+    for key in due.due_lines():
+        due.publish_line(key)
 
 
 def see_through(ada, clock, publish=publish):
@@ -177,13 +177,13 @@ def test_racing_threads_send_each_draft_once(sb, ada):
     texts = [f"Draft {number}" for number in range(10)]
     for text in texts:
         ada.schedule(text)
-    keys, start = due.due_drafts(), threading.Barrier(4)
+    keys, start = due.due_lines(), threading.Barrier(4)
 
     def race():
         start.wait()
         with gate.database():
             for key in keys:
-                due.publish_draft(key)
+                due.publish_line(key)
 
     racers = [threading.Thread(target=race) for _ in range(4)]
     for racer in racers:
@@ -197,8 +197,8 @@ def test_racing_threads_send_each_draft_once(sb, ada):
 class TestRealProcesses:
     PUBLISHER = (
         "import django; django.setup(); from contentbot.cron import due\n"
-        "keys = due.due_drafts(); print(flush=True); input()\n"
-        "for key in keys: due.publish_draft(key)"
+        "keys = due.due_lines(); print(flush=True); input()\n"
+        "for key in keys: due.publish_line(key)"
     )
 
     @pytest.fixture

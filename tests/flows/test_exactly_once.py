@@ -94,6 +94,74 @@ def test_a_lagging_timeline_is_looked_at_twice_and_once_more_before_sending_agai
     assert ada.posted == ["Hello"] and "Published" in ada.last.text
 
 
+def test_a_post_is_found_although_this_hosts_clock_is_ahead_of_xs(sb, ada, wait, clock):
+    def at_x(request, phase):
+        if request.service == "x":
+            clock.advance(seconds=-40 if phase == "before" else 40)
+
+    sb.on_request = at_x
+    ada.schedule("Hello")
+    sb.fail("x", POST, "lose_reply")
+    run_bot()
+
+    wait(seconds=91)
+
+    assert ada.posted == ["Hello"] and "Published" in ada.last.text
+
+
+def test_a_resend_that_x_calls_a_duplicate_keeps_the_question_open(sb, ada, wait):
+    sb.x.refuses_duplicates, sb.x.timeline_lag = True, 900
+    ada.schedule("One", "Two")
+    sb.fail("x", POST, "lose_reply")
+    for seconds in (0, 91, 181):
+        wait(seconds=seconds)
+    ada.press("Send again")
+    wait(minutes=15)
+
+    ada.press("Look again")
+
+    assert ada.posted == ["One", "Two"]
+
+
+def test_a_late_look_pays_only_for_posts_from_around_the_attempt(sb, ada, wait):
+    ask_about(sb, ada, wait)
+    wait(days=1)
+    sb.x.post(ada.x, "Hello")
+
+    ada.press("Look again")
+
+    assert not sb.x.reads(ada.x) and "can’t tell" in ada.last.text
+
+
+def test_checking_can_be_stopped_while_x_cannot_be_asked(sb, ada, wait):
+    ada.schedule("One", "Two")
+    sb.fail("x", POST, "lose_reply")
+    run_bot()
+    ada.x_keys.revoked = True
+    wait(minutes=5)
+    ada.say("/queue")
+    ada.press("One")
+
+    ada.press("Stop checking")
+    ada.x_keys.revoked = False
+    wait(minutes=10)
+
+    assert ada.posted == ["One"] and ada.told("do check your profile")
+
+
+def test_taking_down_finds_a_part_that_x_never_confirmed(sb, ada, wait):
+    sb.x.timeline_lag = 600
+    ada.schedule("One", "Two", "Three")
+    sb.fail("x", POST, "lose_reply", skip=1)
+    for seconds in (0, 91, 181, 600):
+        wait(seconds=seconds)
+
+    ada.press("Take down")
+    ada.press("Yes, take it down")
+
+    assert ada.posted == []
+
+
 def test_a_failed_look_is_no_look(sb, ada, wait):
     ada.schedule("Hello")
     sb.fail("x", POST, "lose_reply")

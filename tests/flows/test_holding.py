@@ -2,6 +2,7 @@
 
 import pytest
 
+from contentbot.cron import due
 from tests.people import key_lines, labels, run_bot
 
 POST = "POST /2/tweets$"
@@ -54,6 +55,44 @@ def test_dead_keys_hold_the_queue_with_one_message(ada, bob, wait, cause):
     wait(minutes=6)
 
     assert ada.posted == ["One", "Two", "Three"]
+
+
+def test_a_long_stop_is_still_one_message_and_its_drafts_ask_once_it_is_over(ada, wait):
+    for text in ("One", "Two"):
+        ada.schedule(text)
+    ada.x_keys.no_credits = True
+    for _ in range(3):
+        wait(hours=1.5)
+    assert len(ada.chat.messages) == 1
+
+    ada.x_keys.no_credits = False
+    wait(minutes=6)
+    assert len(ada.told("Do you still want it?")) == 2
+
+    ada.x_keys.no_credits = True
+    ada.press("Publish now")
+    assert len(ada.told("Nothing is lost")) == 2
+
+
+def test_a_card_shown_for_one_x_account_does_not_publish_as_another(sb, ada):
+    sb.x.post(ada.x, "Refused")
+    ada.schedule("Refused")
+    ada.say("Unscheduled")
+    cards, other = ada.chat.messages, sb.x.add_user("ada_at_work")
+    ada.run("add_user", stdin=key_lines(sb.x.issue_keys(other).as_env()))
+
+    for card in cards:
+        ada.press("Publish", card)
+
+    assert sb.x.posts_by(other) == [] and ["@ada_at_work" in card.text for card in cards] == [True, True]
+
+
+def test_a_users_drafts_wait_in_one_line_so_that_they_crowd_out_nobody(ada, bob):
+    for number in range(5):
+        ada.schedule(f"Draft {number}")
+    bob.schedule("Bob's")
+
+    assert [line.chat_id for line in due.due_lines()] == [ada.id, bob.id]
 
 
 def test_a_refusal_returns_the_draft_in_plain_words_and_is_not_retried(sb, ada, wait):

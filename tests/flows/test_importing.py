@@ -39,6 +39,25 @@ def test_rows_are_scheduled_in_the_users_zone_once_and_go_out(ada, bob, file, wa
     assert (ada.posted, bob.posted) == (["Café & <tea>"], [])
 
 
+def test_a_change_of_zone_does_not_import_a_row_again_unless_it_was_deleted(ada, file):
+    ada.run("import_drafts", file(CLEAN))
+    ada.tenant.change(timezone="Europe/Paris")
+    assert "Scheduled 0" in ada.run("import_drafts", file(CLEAN))
+    ada.say("/queue")
+    ada.press("Café")
+    ada.press("Delete")
+
+    ada.run("import_drafts", file(CLEAN))
+
+    assert scheduled(ada) == [("=Second", "03-05 18:30"), ("Café & <tea>", "03-04 08:00")]
+
+
+def test_text_that_is_already_queued_for_another_time_gets_a_warning(ada, file):
+    ada.schedule("=Second", at="in 1h")
+
+    assert "already queued or posted: 3." in ada.run("import_drafts", file(CLEAN))
+
+
 def test_a_dry_run_schedules_nothing(ada, file):
     assert "Would schedule 2" in ada.run("import_drafts", file(CLEAN), "--dry-run")
     assert not ada.drafts

@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import pytest
+from django.core.management import CommandError
 
 from tenants import ledger
 from tests.media_samples import jpeg, mp4
@@ -152,6 +153,32 @@ def test_the_operators_cap_binds_only_users_on_the_operators_app(sb, ada, settin
 
     assert "$5.00 a month (the operator’s cap)" in guest.say("/settings").text
     assert "$50.00 a month\n" in ada.say("/settings").text
+
+
+def test_the_operators_cap_also_binds_what_the_user_asks_for(sb, ada, clock, tmp_path):
+    ada.tenant.change(on_operator_app=True, budget_cap=Decimal("0.41"))
+    for at in ("in 1h", "in 2h", "in 30 days"):
+        ada.schedule(f"{at} example.com", at=at)
+    (tmp_path / "posts.csv").write_text("text,time\na.com,2027-03-20 09:00\nb.com,2027-03-21 09:00")
+
+    for arguments in (
+        ["add_draft", "--text", "One more", "--at", "now"],
+        ["import_drafts", tmp_path / "posts.csv"],
+        ["watch", *(f"account{number}" for number in range(50))],
+    ):
+        with pytest.raises(CommandError, match=r"past the \$0.41 a month"):
+            ada.run(*arguments)
+
+    assert ada.drafts.count() == 3
+
+
+def test_a_user_who_only_publishes_is_warned_too(ada):
+    set_budget(ada, "0.45")
+    for number in range(3):
+        ada.schedule(f"{number} example.com")
+        run_bot()
+
+    assert len(ada.posted) == 3 and len(ada.told("used 80%")) == 1
 
 
 def test_spend_shows_the_month_the_projection_and_each_account_against_its_drafts(sb, ada, clock):

@@ -105,11 +105,12 @@ def test_it_is_given_up_after_a_day_and_can_be_tried_again(sb, ada, ordered, clo
 
 
 @pytest.mark.parametrize("call", ["GET /v3/videos/", "GET /files/"])
-def test_a_passing_error_fails_nothing(sb, ada, ordered, call):
+def test_a_passing_error_fails_nothing_even_after_a_day(sb, ada, ordered, clock, call):
+    clock.advance(hours=25)
     sb.heygen.finish(ordered, mp4())
     sb.fail("heygen", call, "error")
     ada.cycle()
-    assert (stage(ada), ada.chat.messages) == ("generating", [])
+    assert stage(ada) == "generating"
 
     ada.cycle()
 
@@ -139,6 +140,8 @@ def test_an_empty_wallet_is_explained(sb, ada):
     [
         (["--script", "Hi", "--look", "nobody"], "no look “nobody”"),
         (["--script", "x" * 1801], "1801.*1800"),
+        (["--script", "漢" * 1200], "Cut it to 50%"),
+        (["--script", "caf\udce9"], "not valid text"),
         (["--topic", "Mars", "--at", "now"], "never published unseen"),
     ],
 )

@@ -1,5 +1,7 @@
 """The buttons that change what a draft says or shows."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 from contentbot.bot import routes
@@ -7,6 +9,7 @@ from contentbot.bot.chat import Chat
 from contentbot.bot.handlers.cards import as_seen, refresh
 from publishing import drafting, drafts
 from publishing.media import attaching
+from publishing.states import Stale
 from tenants.context import Context
 
 Tone = Literal["shorter", "plainer", "punchier", "warmer"]
@@ -21,8 +24,9 @@ def ask_for_text(chat: Chat, draft_id: int, revision: int, position: int) -> Non
 
 @routes.answer
 def take_text(chat: Chat, text: str, *, draft_id: int, revision: int, position: int) -> None:
-    drafts.edit_part(chat.id, draft_id, revision, position=position, text=text)
-    refresh(chat, draft_id)
+    with _or_as_a_new_draft(chat, text):
+        drafts.edit_part(chat.id, draft_id, revision, position=position, text=text)
+        refresh(chat, draft_id)
 
 
 @routes.button("add_part")
@@ -34,8 +38,17 @@ def ask_for_part(chat: Chat, draft_id: int, revision: int) -> None:
 
 @routes.answer
 def take_part(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
-    drafts.add_part(chat.id, draft_id, revision, text=text)
-    refresh(chat, draft_id)
+    with _or_as_a_new_draft(chat, text):
+        drafts.add_part(chat.id, draft_id, revision, text=text)
+        refresh(chat, draft_id)
+
+
+@contextmanager
+def _or_as_a_new_draft(chat: Chat, text: str) -> Iterator[None]:
+    try:
+        yield
+    except Stale:
+        chat.say("draft", draft_id=drafts.create_draft(chat.user, [text]).pk, news="too_late_to_edit")
 
 
 @routes.button("remove_part")

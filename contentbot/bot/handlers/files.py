@@ -64,7 +64,7 @@ def transcribe(chat: Chat, context: Context, *, file_id: str, mime: str) -> None
 
 def _receive_media(chat: Chat, incoming: Incoming, file: File, question: Question | None) -> None:
     # The draft comes first, so that the caption is kept whatever becomes of the file.
-    is_for_existing = question is not None and _wants_media(question, incoming.album)
+    is_for_existing = question is not None and _wants_media(chat, question, incoming)
     if question and is_for_existing:
         draft_id, position = question.state["draft_id"], question.state.get("position", 0)
         part = find_draft(chat.id, draft_id).parts.get(position=position)
@@ -83,7 +83,10 @@ def _receive_media(chat: Chat, incoming: Incoming, file: File, question: Questio
         chat.later(add_media, quietly=is_more, draft_id=draft_id, position=position, file_id=file.id)
 
 
-def _wants_media(question: Question, album: str) -> bool:
+def _wants_media(chat: Chat, question: Question, incoming: Incoming) -> bool:
     if question.name == take_more_media.__name__:
-        return question.state["album"] in ("", album)
+        if album := question.state["album"]:
+            return album == incoming.album
+        # A smaller file in place of one that was too big, unless its caption says that it is another post.
+        return incoming.text in ("", find_draft(chat.id, question.state["draft_id"]).text)
     return question.name in (editing.take_text.__name__, editing.take_image_description.__name__)

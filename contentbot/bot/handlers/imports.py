@@ -45,6 +45,7 @@ def preview(chat: Chat, context: Context, *, file_id: str, message_id: int, day_
         message_id=message_id,
         count=len(plan.new),
         already_imported=plan.already_imported,
+        repeats=len(plan.repeats),
         price=float(plan.price),
         rows=[{"text": row.text[:200], "at": row.at.isoformat()} for row in plan.new[:SHOWN_ROWS]],
         notices=[[row.number, row.notice] for row in plan.new if row.notice][:SHOWN_ROWS],

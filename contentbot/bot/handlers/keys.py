@@ -8,6 +8,7 @@ from contentbot.bot import routes
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.handlers import setup
 from contentbot.bot.incoming import Incoming
+from publishing import connecting
 from tenants import credentials
 from tenants.context import GEMINI_KEY, HEYGEN_KEY, X_KEYS, Context
 from tenants.errors import InvalidInput
@@ -60,7 +61,7 @@ def take_key(chat: Chat, text: str, *, service: Service, so_far: dict[str, str])
 
 @routes.job
 def check_keys(chat: Chat, context: Context, *, keys: dict[str, str]) -> None:
-    credentials.save_keys(chat.id, keys)
+    connecting.connect(chat.id, keys)
     _connected(chat, *(service for service, names in NAMES.items() if names[0] in keys))
 
 
@@ -92,7 +93,7 @@ def take_pin(chat: Chat, text: str, *, request: list[str]) -> None:
 
 @routes.job
 def check_pin(chat: Chat, context: Context, *, request: list[str], pin: str) -> None:
-    credentials.finish_sign_in(chat.id, (request[0], request[1]), pin)
+    connecting.connect(chat.id, credentials.keys_for_pin((request[0], request[1]), pin), on_operator_app=True)
     _connected(chat, "x")
 
 

@@ -37,7 +37,7 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "live": len(draft.live_parts),
         "limit": checks.length_limit(user),
         "is_open": is_open,
-        "is_unsure": draft.status != Draft.Status.PUBLISHED and bool(open_attempt(draft)),
+        "unsure": draft.status != Draft.Status.PUBLISHED and open_attempt(draft),
         "menu": menu if is_open or menu == "take_down" else "main",
         "takedown_price": pricing.takedown_price(draft),
     }

@@ -65,6 +65,7 @@ class Command(base.Command):
         self.stdout.write(f"{draft} is {state}. Publishing it costs about ${posting_price(draft)}.")
         if when and when.notice:
             self.stdout.write(when.notice)
+        self.warn_if_stopped(user)
         if repeats_a_post(draft):
             self.stdout.write("Warning: this text has already been posted, so X may refuse it as a duplicate.")
 

@@ -6,8 +6,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from contentbot.management import base
+from publishing.connecting import connect
 from tenants.context import GEMINI_KEY, HEYGEN_KEY, KEY_NAMES
-from tenants.credentials import save_keys, saved_key_names
+from tenants.credentials import saved_key_names
 from tenants.decoding import decode_text
 from tenants.errors import InvalidInput
 from tenants.keytext import parse_key_block
@@ -31,7 +32,7 @@ class Command(base.Command):
         keys = _prompted() if sys.stdin.isatty() else _piped()
         if not keys and not Tenant.objects.filter(chat_id=chat_id).exists():
             raise InvalidInput(f"A new user needs keys. Give NAME=value lines for {', '.join(KEY_NAMES[:-1])}.")
-        save_keys(chat_id, keys)
+        connect(chat_id, keys)
         user = find_user(chat_id)
         resume_user(user, is_active=True, blocked_at=None, **zone)
         self.stdout.write(f"Saved {user}, time zone {user.timezone}.")

@@ -36,6 +36,10 @@ class Command(base.Command):
             carry_out(user, plan)
         for row in plan.new:
             self.stdout.write(f"{row.at.astimezone(user.zone):%Y-%m-%d %H:%M %Z}  {row.text!r}  {row.notice}".rstrip())
+        if plan.repeats:
+            rows = ", ".join(map(str, plan.repeats))
+            self.stdout.write(f"Warning: the text of these rows is already queued or posted: {rows}.")
+        self.warn_if_stopped(user)
         verb = "Would schedule" if dry_run else "Scheduled"
         self.stdout.write(
             f"{verb} {len(plan.new)}, for about ${plan.price}. Already imported: {plan.already_imported}."

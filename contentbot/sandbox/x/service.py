@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from email.utils import formatdate
 
 from ..pictures import image_type, picture
 from ..wire import Json, Refusal, Request, Response, json_response
@@ -96,7 +97,8 @@ class X(World):
         return keys
 
     def _answer(self, endpoint: Endpoint, call: Call) -> Response:
-        headers = {"x-access-level": "read" if call.keys.read_only else "read-write"}
+        level = "read" if call.keys.read_only else "read-write"
+        headers = {"x-access-level": level, "date": formatdate(time.time(), usegmt=True)}
         try:
             if self.enforces_rate_limits:
                 headers |= self.limiter.take(self._buckets(endpoint, call.keys))

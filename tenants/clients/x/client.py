@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused
@@ -24,6 +24,11 @@ class XClient:
         self._session = session
         self._app_owner_id = app_owner_id
         self.uploads = Uploads(session)
+
+    @property
+    def clock_lead(self) -> timedelta:
+        """How far this host's clock is ahead of X's, at least, going by the answers so far."""
+        return self._session.clock_lead
 
     def me(self) -> User:
         """Whose token this is, provided that it can post."""

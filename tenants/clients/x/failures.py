@@ -27,7 +27,6 @@ _FOR_THE_USER = (
 )  # fmt: skip
 
 _IN_PLAIN_WORDS = (
-    ("duplicate content", "X says you have already posted this text."),
     ("mentioned", "X only lets you quote posts that are yours or that mention you. Use a link instead."),
     ("one cashtag", "X allows only one cashtag in a post."),
     ("invalid url", "X does not accept a link in this post."),
@@ -52,6 +51,8 @@ def failure(response: httpx.Response, body: dict[str, Any], *secrets: str) -> Se
         return TryLater("X's rate limit was reached.", Reason.RATE_LIMIT, _reset_time(response.headers))
     if "deleted or not visible" in said:
         return TryLater("X cannot see the previous part of the thread.", Reason.PARENT_UNSEEN)
+    if "duplicate content" in said:
+        return Refused("X says you have already posted this text.", Reason.DUPLICATE)
     for fragment, message in _IN_PLAIN_WORDS:
         if fragment in said:
             return Refused(message)

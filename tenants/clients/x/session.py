@@ -1,8 +1,10 @@
 """Signed, metered requests to X on behalf of one user."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -31,6 +33,7 @@ class XSession:
         self._timeout = timeout
         self._meter = meter
         self.deadline = deadline
+        self.clock_lead = timedelta()
 
     def request(
         self, method: str, path: str, query: dict[str, Any] | None = None, *, writes: bool = False, **content: Any
@@ -41,7 +44,11 @@ class XSession:
         _, headers, _ = self._signer.sign(url, method)
         # Cutting a write short would turn a sure outcome into an unknown one.
         timeout = self._timeout if writes else self.deadline.limit(self._timeout)
+        sent_at = datetime.now(UTC)
         response = http.send("X", method, url, timeout=timeout, writes=writes, headers=headers, **content)
+        with suppress(KeyError, TypeError, ValueError):
+            latest_at_x = parsedate_to_datetime(response.headers["date"]) + timedelta(seconds=1)
+            self.clock_lead = max(self.clock_lead, sent_at - latest_at_x)
         body = http.json_body("X", response, writes=writes)
         if not response.is_success:
             raise failure(response, body, *self._secrets)

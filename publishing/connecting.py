@@ -1,0 +1,21 @@
+"""Saving a user's keys, which may be those of another X account than their drafts were shown for."""
+
+from django.db.models import F
+
+from publishing.holds import open_holds
+from publishing.models import Draft, Hold
+from publishing.states import hold, locked
+from tenants import credentials
+
+
+def connect(chat_id: int, keys: dict[str, str], *, on_operator_app: bool = False) -> None:
+    credentials.save_keys(chat_id, keys, on_operator_app=on_operator_app, on_new_x_account=_outdate_cards)
+
+
+def _outdate_cards(chat_id: int) -> None:
+    """A card names its account, so none that was sent before may publish. Consent still names the old account."""
+    unfinished = Draft.objects.for_chat(chat_id).exclude(status__in=Draft.FINISHED)
+    unfinished.update(revision=F("revision") + 1, consent_revision=F("consent_revision") + 1)
+    for question in open_holds(chat_id):
+        with locked(chat_id, question.draft_id) as draft:
+            hold(draft, Hold.Reason(question.reason), question.detail)
