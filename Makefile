@@ -15,7 +15,7 @@ demo: setup
 	$(BIN)/contentbot demo
 
 test: setup
-	$(BIN)/pytest --numprocesses 3 --quiet
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --quiet
 
 test-postgres: setup
 	$(BIN)/python -m tests.postgres $(MAKE) --no-print-directory test

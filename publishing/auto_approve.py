@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from publishing.drafting import write_commentary
@@ -43,11 +44,20 @@ def _deserves_draft(context: Context, tweet: Tweet) -> bool:
     midnight = now.astimezone(context.tenant.zone).replace(hour=0, minute=0, second=0, microsecond=0)
     return (
         tweet.account.auto_approve
+        and not tweet.account.is_paused
+        and not _story_has_draft(tweet, drafts)
         and tweet.status != Tweet.Status.LOW
         and (tweet.scored_at or now) > now - GIVE_UP_AFTER
         and not drafts.filter(source_first_id=tweet.first_id).exists()
         and drafts.filter(origin=Draft.Origin.AUTO, created_at__gte=midnight).count() < settings.AUTO_APPROVE_PER_DAY
     )
+
+
+def _story_has_draft(tweet: Tweet, drafts: QuerySet[Draft]) -> bool:
+    """The digest folds a story into its best post, which is drafted first, so a second draft would never be seen."""
+    same_story = Tweet.objects.for_chat(tweet.chat_id).filter(story=tweet.story, digest=tweet.digest_id)
+    others = same_story.exclude(account=tweet.account_id).values("first_id")
+    return bool(tweet.story) and drafts.filter(source_first_id__in=others).exists()
 
 
 def _save(context: Context, source: Source, text: str) -> None:

@@ -47,6 +47,7 @@ _NAMED_KEY = re.compile(
 )
 _LINK_OR_TAG = re.compile(r"(?:https?://|\.[a-z]{2,6}/)\S+|[#@]\w+")
 _TOKEN = re.compile(r"[A-Za-z0-9]+")
+_CLIENT_SECRET = re.compile(r"(?<![\w-])[\w-]{50}(?![\w-])", re.ASCII)
 _X_KEY_LENGTHS = (25, 45, 50)
 _SYLLABLES = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _WORD = re.compile(r"(?=.?.?.?[aeiouy])[A-Z]?[a-z]{2,}|A[a-z]+|[EIOU][a-z]{2,}|[A-Z][aeoy]|[IO][fnrst]")
@@ -79,7 +80,8 @@ def looks_like_key(text: str) -> bool:
     prose = _LINK_OR_TAG.sub(" ", text)
     if _ACCESS_TOKEN.search(prose):
         return True
-    return any(len(token) in _X_KEY_LENGTHS and _is_random(token) for token in _TOKEN.findall(prose))
+    tokens = _TOKEN.findall(prose) + _CLIENT_SECRET.findall(prose)
+    return any(len(token) in _X_KEY_LENGTHS and _is_random(token) for token in tokens)
 
 
 def _is_random(token: str) -> bool:

@@ -3,7 +3,9 @@ import sys
 from datetime import UTC, datetime
 
 import pytest
+from django.db import connection, transaction
 
+from contentbot.cron import schedule
 from contentbot.sandbox import Sandbox
 from tenants import gate
 from tests.clock import travelling
@@ -28,6 +30,19 @@ def _refuse_other_hosts(event, args):
 
 
 sys.addaudithook(_refuse_other_hosts)
+
+
+@pytest.fixture
+def transactional_db(django_db_setup, django_db_blocker):
+    """In place of pytest-django's, which takes longer to rebuild the permissions than most tests take to run."""
+    with django_db_blocker.unblock():
+        yield
+        connection.close_if_unusable_or_obsolete()
+        kept = {"auth_permission", "django_content_type", "django_migrations"}
+        with transaction.atomic(), connection.cursor() as cursor:
+            for table in set(connection.introspection.table_names()) - kept:
+                cursor.execute(f"DELETE FROM {table}")
+        schedule.install()
 
 
 @pytest.fixture(scope="session")

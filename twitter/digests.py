@@ -2,7 +2,7 @@
 
 from datetime import datetime, time, timedelta
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Prefetch, QuerySet
 from django.utils import timezone
 
 from tenants.clock import resolve_local
@@ -13,6 +13,8 @@ from tenants.outbox import notify
 from twitter.models import Digest, Tweet
 
 BEST_FIRST = (F("score").desc(nulls_last=True), "first_id")
+# As many as an item has room to name.
+MAX_ECHOES = 5
 
 
 def make_digest(context: Context, lease: Held) -> int:
@@ -32,8 +34,8 @@ def make_digest(context: Context, lease: Held) -> int:
 
 
 def items_of(digest: Digest) -> QuerySet[Tweet]:
-    items = Tweet.objects.for_chat(digest.chat_id).filter(digest=digest, same_story_as=None)
-    return items.select_related("account").order_by(*BEST_FIRST)
+    tweets = Tweet.objects.for_chat(digest.chat_id).select_related("account").order_by(*BEST_FIRST)
+    return tweets.filter(digest=digest, same_story_as=None).prefetch_related("parts", Prefetch("echoes", tweets))
 
 
 def refresh_digest_of(item: Tweet) -> None:
@@ -48,10 +50,16 @@ def refresh_digest_of(item: Tweet) -> None:
 
 def _fold_stories(best_first: list[Tweet]) -> list[Tweet]:
     """Point other accounts' posts on a story at the best one, and return those that were folded."""
-    leads: dict[str, Tweet] = {}
+    stories: dict[str, list[Tweet]] = {}
     for tweet in best_first:
-        if tweet.story and leads.setdefault(tweet.story, tweet).account_id != tweet.account_id:
-            tweet.same_story_as = leads[tweet.story]
+        if not tweet.story:
+            continue
+        group = stories.setdefault(tweet.story, [tweet])
+        if len(group) > MAX_ECHOES:
+            stories[tweet.story] = [tweet]
+        elif group[0].account_id != tweet.account_id:
+            tweet.same_story_as = group[0]
+            group.append(tweet)
     return [tweet for tweet in best_first if tweet.same_story_as_id]
 
 

@@ -10,13 +10,13 @@ from django.db.models import F
 from django.utils import timezone
 
 from tenants.budget import Allowance
-from tenants.clients.errors import NeedsUser, Reason, ServiceError, TryLater
+from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError, TryLater
 from tenants.clients.http import waiting
 from tenants.clients.x.client import MAX_PAGE, MIN_PAGE
 from tenants.clients.x.objects import Page
 from tenants.context import Context
 from tenants.leases import Held
-from tenants.outbox import clear_problems, notify, report_if_lasting
+from tenants.outbox import clear_problems, notify, report_problem
 from twitter.cursor import Cursor
 from twitter.models import TwitterAccount
 
@@ -79,8 +79,8 @@ class _Poll:
             for account in self._up_to_date:
                 if account.trouble:
                     notify(chat_id, "account_back", account_id=account.pk)
-        if isinstance(self.error, NeedsUser):
-            report_if_lasting(chat_id, self.error, activity="polling")
+        if isinstance(self.error, NeedsUser) or (isinstance(self.error, Refused) and not self._up_to_date):
+            report_problem(chat_id, self.error.reason, activity="polling", message=str(self.error))
         elif self._up_to_date:
             clear_problems(chat_id, activity="polling")
         self._allowance.tell_user()

@@ -1,5 +1,7 @@
 """Scoring every item that is waiting for it."""
 
+from datetime import timedelta
+
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -14,6 +16,7 @@ Status = Tweet.Status
 
 # Bounds one cycle's memory; the rest wait for the next.
 MAX_ITEMS = 2000
+STALLED_AFTER = timedelta(hours=6)
 
 
 def score_pending(context: Context, lease: Held) -> int:
@@ -27,8 +30,10 @@ def score_pending(context: Context, lease: Held) -> int:
         for post_id, tweet in items.items()
     ]
     stories = tweets.filter(status=Status.PICKED).exclude(story="").values_list("story", flat=True)
+    reader = taste.describe_reader(context.tenant)
+    is_stalled = min(tweet.fetched_at for tweet in items.values()) < timezone.now() - STALLED_AFTER
     with watching_for_problems(context.chat_id, activity="scoring"):
-        for verdicts in judge(context, candidates, reader=taste.describe_reader(context.tenant), stories=list(stories)):
+        for verdicts in judge(context, candidates, reader=reader, stories=list(stories), is_stalled=is_stalled):
             with lease.guarding():
                 for post_id, verdict in verdicts.items():
                     tweets.filter(pk=items[post_id].pk).update(**_outcome(items[post_id], verdict))

@@ -1,5 +1,6 @@
 """Joining an author's chain of self-replies into one item."""
 
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -36,15 +37,11 @@ def settle_threads(context: Context, lease: Held, allowance: Allowance) -> int:
         conversation = _Conversation(account, conversation_id)
         with lease.guarding():
             conversation.link()
-        if conversation.needs_filling and (conversation.is_overdue or not failure):
+        if conversation.needs_filling and (conversation.is_given_up or not failure):
             try:
-                found = [] if conversation.is_overdue else conversation.fetch_missing(context, allowance)
+                conversation.fill(context, lease, allowance)
             except ServiceError as error:
                 failure = error
-            else:
-                with lease.guarding():
-                    store_posts(account, found)
-                    conversation.link(is_final=True)
         if conversation.orphans:
             incomplete.append(conversation_id)
 
@@ -70,15 +67,15 @@ class _Conversation:
         self.orphans: list[Tweet] = []
 
     @property
-    def is_overdue(self) -> bool:
-        return self.orphans[0].fetched_at < timezone.now() - GIVE_UP_AFTER
+    def is_given_up(self) -> bool:
+        return self._account.is_paused or self.orphans[0].fetched_at < timezone.now() - GIVE_UP_AFTER
 
     @property
     def needs_filling(self) -> bool:
         """Searching is billed, so it waits until the thread is quiet and polling cannot bring the parts."""
-        if not self.orphans:
+        if not self.orphans or (self._account.has_gap and not self._account.is_paused):
             return False
-        return self.is_overdue or (self.orphans[-1].posted_at <= _quiet_since() and not self._account.has_gap)
+        return self.is_given_up or self.orphans[-1].posted_at <= _quiet_since()
 
     def link(self, *, is_final: bool = False) -> None:
         """Attach each self-reply to its parent's thread. In the final pass, a missing parent is taken as deleted."""
@@ -106,25 +103,43 @@ class _Conversation:
         if self.orphans and self._root and self._root.status == Status.PENDING:
             _change(self._root, status=Status.SETTLING, last_part_at=self._root.posted_at)
 
-    def fetch_missing(self, context: Context, allowance: Allowance) -> list[Post]:
-        """What X can still supply, as far as the allowance goes."""
+    def fill(self, context: Context, lease: Held, allowance: Allowance) -> None:
+        """Buy what is missing, cheapest first. What cannot be paid for today is left for later."""
+        for fetch in () if self.is_given_up else (self._fetch_parents, self._search):
+            found = fetch(context, allowance)
+            if found is None:
+                return
+            with lease.guarding():
+                store_posts(self._account, found)
+                self.link()
+            if not self.orphans:
+                return
+        with lease.guarding():
+            self.link(is_final=True)
+
+    def _fetch_parents(self, context: Context, allowance: Allowance) -> list[Post] | None:
+        """Often a parent turns out to answer someone else, and then there is no thread to search for."""
+        author_id = self._account.x_id
+        present = {version for tweet in self.orphans for version in (tweet.first_id, tweet.x_id)}
+        wanted = {tweet.parent_id for tweet in self.orphans if tweet.parent_id} - present
+        wanted |= set() if self._root else {self._id}
+        if not allowance.take(author_id, most=len(wanted), least=len(wanted)):
+            return None
+        found = []
+        for post_id in sorted(wanted):
+            with suppress(Refused):
+                found.append(context.x.post(post_id))
+        allowance.give_back(author_id, len(wanted) - len(found))
+        self._is_someone_elses = any(post.id == self._id and post.author_id != author_id for post in found)
+        return [post for post in found if post.author_id == author_id]
+
+    def _search(self, context: Context, allowance: Allowance) -> list[Post] | None:
         author_id = self._account.x_id
         found: list[Post] = []
-        if not self._root and allowance.take(author_id, most=1, least=1):
-            try:
-                found.append(context.x.post(self._id))
-            except Refused:
-                allowance.give_back(author_id, 1)
-        if found and found[0].author_id != author_id:
-            self._is_someone_elses = True
-            return []
-        present = {tweet.first_id for tweet in self.orphans} | {tweet.x_id for tweet in self.orphans}
-        present |= {version for post in found for version in post.versions}
-        if all(tweet.parent_id in present for tweet in self.orphans):
-            return found
-
         token = None
-        while len(found) < MAX_PAGE and (size := allowance.take(author_id, most=MAX_PAGE, least=MIN_SEARCH_PAGE)):
+        while len(found) < MAX_PAGE:
+            if not (size := allowance.take(author_id, most=MAX_PAGE, least=MIN_SEARCH_PAGE)):
+                return found or None
             page = context.x.conversation(self._id, author_id=author_id, size=size, token=token)
             allowance.give_back(author_id, size - len(page.posts))
             found += page.posts

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from django.conf import settings
 from pydantic import BaseModel
 
-from tenants.clients.errors import Refused
+from tenants.clients.errors import NeedsUser, Reason, Refused, TryLater
 from tenants.context import Context
 
 MAX_BATCH_POSTS = 20
@@ -51,15 +51,30 @@ class Candidate:
 
 
 def judge(
-    context: Context, candidates: Sequence[Candidate], *, reader: dict[str, object], stories: Sequence[str] = ()
+    context: Context,
+    candidates: Sequence[Candidate],
+    *,
+    reader: dict[str, object],
+    stories: Sequence[str] = (),
+    is_stalled: bool = False,
 ) -> Iterator[dict[str, Verdict | None]]:
-    """Verdicts by id, a request at a time, until every candidate has one. None: it cannot be scored."""
+    """Verdicts by id, a request at a time, until every candidate has one. None: it cannot be scored.
+
+    `is_stalled` says that these have waited for hours, so what looks like an outage may be a post's doing.
+    """
     seen = dict.fromkeys(stories)
     batches = deque(_batches(candidates))
     tried_alone: set[str] = set()
     while batches:
         batch = batches.popleft()
-        verdicts = _ask(context, batch, {"reader": reader, "stories_seen": list(seen)[-MAX_STORIES:]})
+        try:
+            verdicts = _ask(context, batch, {"reader": reader, "stories_seen": list(seen)[-MAX_STORIES:]})
+        except (Refused, TryLater) as error:
+            if error.reason == Reason.GEMINI_REQUEST or (is_stalled and error.reason == Reason.OUTAGE):
+                _require_working_model(context)
+            elif isinstance(error, TryLater):
+                raise
+            verdicts = {}
         rest = [candidate for candidate in batch if candidate.id not in verdicts]
         if verdicts:
             seen |= {verdict.story: None for verdict in verdicts.values() if verdict.story}
@@ -72,6 +87,14 @@ def judge(
         else:
             tried_alone.add(rest[0].id)
             batches.append(rest)
+
+
+def _require_working_model(context: Context) -> None:
+    """If a harmless post fails too, the posts are not to blame, and they wait rather than go out unscored."""
+    try:
+        _ask(context, [Candidate("1", "Good morning.", "example")], {})
+    except Refused as error:
+        raise NeedsUser(f"{error} The operator has to check the scoring model.", Reason.GEMINI_MODEL) from None
 
 
 def _batches(candidates: Sequence[Candidate]) -> Iterator[list[Candidate]]:
@@ -89,10 +112,7 @@ def _batches(candidates: Sequence[Candidate]) -> Iterator[list[Candidate]]:
 def _ask(context: Context, batch: list[Candidate], background: dict[str, object]) -> dict[str, Verdict]:
     posts = [{"id": post.id, "author": post.author, "text": post.text[:MAX_POST_CHARACTERS]} for post in batch]
     background = {**background, "authors": {post.author: post.about_author for post in batch}}
-    try:
-        answer = context.gemini.ask(settings.GEMINI_SCORING_MODEL, INSTRUCTION, posts, background, answer=list[Verdict])
-    except Refused:
-        return {}
+    answer = context.gemini.ask(settings.GEMINI_SCORING_MODEL, INSTRUCTION, posts, background, answer=list[Verdict])
     asked = {post.id for post in batch}
     times_named = Counter(verdict.id for verdict in answer)
     return {

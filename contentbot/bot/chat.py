@@ -71,6 +71,11 @@ class Chat:
     def interrupt(self) -> None:
         self.interrupted, self.question = self.question, None
 
+    def carry_on(self) -> None:
+        """For a button that is no change of subject: the question that it closed is open again."""
+        if self.interrupted:
+            self.reopen(self.interrupted)
+
     def close_question(self) -> None:
         Conversation.objects.for_chat(self.id).delete()
 

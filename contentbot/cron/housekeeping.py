@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
+from django.contrib.admin.models import LogEntry
 from django.contrib.sessions.models import Session
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
@@ -58,6 +59,8 @@ def tidy() -> None:
         Heartbeat.objects.filter(beat_at__lt=now - KEEP_RUNS),
         Lease.objects.filter(expires_at__lt=now - timedelta(days=1)),
         Throttle.objects.filter(until__lt=now - timedelta(days=1)),
+        # It names users, who may since have asked to be forgotten.
+        LogEntry.objects.filter(action_time__lt=expired),
         Session.objects.filter(expire_date__lt=now),
     ):
         while batch := _batch_of(rows):

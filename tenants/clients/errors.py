@@ -25,6 +25,7 @@ class Reason(StrEnum):
     GEMINI_KEY = "gemini_key"
     GEMINI_MODEL = "gemini_model"
     GEMINI_QUOTA = "gemini_quota"
+    GEMINI_REQUEST = "gemini_request"
 
     HEYGEN_KEY = "heygen_key"
     HEYGEN_CREDITS = "heygen_credits"

@@ -158,4 +158,4 @@ def _failure(error: "errors.APIError", model: str, key: str) -> ServiceError:
     refusal = f"Gemini refused: {quote_safely(error.message, key)}"
     if error.code == 402 or error.status == "FAILED_PRECONDITION":
         return NeedsUser(refusal, Reason.GEMINI_KEY)
-    return Refused(refusal)
+    return Refused(refusal, Reason.GEMINI_REQUEST)

@@ -96,6 +96,29 @@ def test_several_accounts_on_one_story_are_one_item_that_names_the_others(sb, ad
     assert ada.last.links == [lead.url, echo.url]
 
 
+def test_a_big_story_names_every_account_and_gets_one_draft(sb, ada, nasa):
+    ada.run("watch", *(sb.x.add_user(f"echo{number}").handle for number in range(7)), "--auto-approve")
+    posts = [sb.x.post(nasa, "We landed [score 9] [story landing]")]
+    posts += [sb.x.post(sb.x.user(f"echo{number}"), "Landed [score 7] [story landing]") for number in range(7)]
+
+    ada.cycle()
+
+    assert ada.last.links == [post.url for post in posts]
+    assert ada.drafts.get().text in ada.press("1 Review").text
+
+
+def test_rating_a_post_leaves_an_open_question_open(sb, ada, nasa):
+    sb.x.post(nasa, "News [score 8]")
+    ada.cycle()
+    ada.say("First try")
+    ada.press("Edit")
+    ada.press("👍")
+
+    ada.say("Second try")
+
+    assert ada.drafts.get().text == "Second try"
+
+
 def test_outside_text_stays_text(sb, ada):
     account = sb.x.add_user("odd", name="<i>&amp; ‏مرحبا")
     ada.watch("odd")

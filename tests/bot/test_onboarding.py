@@ -89,6 +89,15 @@ def test_it_can_be_left_and_resumed(cy, clock):
     assert "You are set up" in cy.last.text
 
 
+def test_a_double_tap_on_skip_skips_one_step_and_a_labelled_key_goes_to_its_service(cy):
+    cy.chat.press("Skip")
+    cy.press("Skip")
+
+    cy.say(f"API key: {cy.gemini_key}")
+
+    assert saved_key_names(cy.id) == {"GEMINI_API_KEY"} and "Where are you?" in cy.last.text
+
+
 def test_a_key_file_is_taken_as_keys_and_deleted(cy):
     cy.chat.send_document(key_lines(cy.keys).encode("utf-16"), "keys.env")
 
@@ -108,6 +117,7 @@ def test_a_key_never_becomes_a_draft_or_reaches_gemini(sb, ada, opening):
         step(text)
 
     ada.say(f"oops {secrets[0]} sorry")
+    assert "deleted it" in ada.say("q8Zt_3LkV0mB-7xYw2RfN9cJd4HsP1aGe6UoK5iT-bXn0MvE_z").text
     ada.say(f"/video about {secrets[1]}")
     ada.chat.send_photo(b"picture", caption=f"my token {secrets[2]}")
     run_bot()

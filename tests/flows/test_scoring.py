@@ -85,6 +85,39 @@ def test_posts_wait_for_tomorrows_quota_with_one_message(sb, ada, bob, settings)
     assert len(ada.digests) == len(ada.told("Gemini works again")) == 1
 
 
+def test_posts_wait_with_one_message_while_gemini_refuses_every_request(sb, ada):
+    nasa = ada.watch("nasa")
+    for score in (2, 8):
+        sb.x.post(nasa, f"News [score {score}]")
+    refusal = {"error": {"code": 400, "status": "INVALID_ARGUMENT", "message": "Thinking level is not supported"}}
+    sb.fail("gemini", "generateContent", (400, refusal), times=None)
+    ada.cycle()
+    ada.cycle()
+    assert len(ada.chat.messages) == len(ada.told("Thinking level")) == 1
+
+    sb.heal()
+    ada.cycle()
+
+    assert scores(ada) == [2, 8]
+
+
+def test_a_post_that_always_looks_like_an_outage_stalls_the_rest_only_for_hours(sb, ada, clock):
+    def choke(request, phase):
+        if phase == "before" and request.service == "gemini" and "Poison" in str(request.json):
+            sb.fail("gemini", "", "error")
+
+    nasa = ada.watch("nasa")
+    for text in ("Poison", "Good [score 8]"):
+        sb.x.post(nasa, text)
+    sb.on_request = choke
+    ada.cycle()
+    clock.advance(hours=7)
+
+    ada.cycle()
+
+    assert scores(ada) == [None, 8] and "2 posts" in ada.last.text
+
+
 def test_each_account_has_its_own_threshold(sb, ada):
     sb.x.post(ada.watch("strict", "--threshold", 9), "Nearly [score 8]")
     sb.x.post(ada.watch("lax", "--threshold", 3), "Enough [score 3]")

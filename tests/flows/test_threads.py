@@ -44,7 +44,7 @@ def test_replies_to_others_inside_a_thread_are_not_parts(sb, ada, clock):
 
     ada.cycle()
 
-    assert scored(sb) == ["One\n\nTwo [score 8]"]
+    assert scored(sb) == ["One\n\nTwo [score 8]"] and not sb.calls("x", SEARCH)
 
 
 def test_a_chain_under_someone_elses_post_is_no_item(sb, ada, clock):
@@ -59,10 +59,10 @@ def test_a_chain_under_someone_elses_post_is_no_item(sb, ada, clock):
 
 def test_missing_parts_are_searched_for_once(sb, ada, clock):
     nasa = sb.x.add_user("nasa")
-    posts = thread(sb, nasa, "One", "Two")
+    posts = thread(sb, nasa, "One", "Two", "Three", "Four")
     clock.advance(seconds=5)
     ada.watch("nasa")
-    thread(sb, nasa, "Three [score 8]", after=posts[-1])
+    thread(sb, nasa, "Five [score 8]", after=posts[-1])
     clock.advance(minutes=31)
     sb.fail("x", SEARCH, "error")
 
@@ -70,8 +70,36 @@ def test_missing_parts_are_searched_for_once(sb, ada, clock):
     ada.cycle()
     ada.cycle()
 
-    assert scored(sb) == ["One\n\nTwo\n\nThree [score 8]"]
+    assert scored(sb) == ["One\n\nTwo\n\nThree\n\nFour\n\nFive [score 8]"]
     assert len(sb.calls("x", SEARCH)) == 2
+
+
+def test_a_thread_read_over_several_days_of_a_small_budget_is_announced_once(sb, ada, clock):
+    ada.tenant.change(budget=2)
+    thread(sb, ada.watch("nasa"), *(f"Part {number} [score 8]" for number in range(35)))
+    for _ in range(6):
+        clock.advance(hours=25)
+        ada.cycle()
+
+    (digest,) = ada.digests
+    assert "thread of 35" in digest.text
+
+
+def test_nothing_more_is_bought_for_an_account_that_was_removed(sb, ada, clock):
+    nasa = sb.x.add_user("nasa")
+    posts = thread(sb, nasa, "One", "Two")
+    clock.advance(seconds=5)
+    ada.watch("nasa", "--auto-approve")
+    thread(sb, nasa, "Three [score 8]", after=posts[-1])
+    ada.cycle()
+    ada.say("/accounts")
+    for label in ("@nasa", "Remove", "Yes"):
+        ada.press(label)
+    clock.advance(minutes=31)
+
+    ada.cycle()
+
+    assert len(sb.x.reads(ada.x)) == 1 and not ada.drafts
 
 
 def test_a_thread_whose_middle_was_deleted_is_still_scored(sb, ada, clock):

@@ -46,6 +46,16 @@ def test_trouble_with_the_users_keys_is_told_once_and_watching_catches_up(sb, ad
     assert len(ada.digests) == len(ada.told("X works again")) == 1
 
 
+def test_a_refusal_that_is_not_understood_is_told_once_too(sb, ada):
+    ada.watch("nasa")
+    sb.fail("x", TIMELINE, (403, {"title": "Unsupported Authentication"}), times=2)
+
+    for _ in range(3):
+        ada.cycle()
+
+    assert len(ada.told("Unsupported Authentication")) == len(ada.told("X works again")) == 1
+
+
 @pytest.mark.parametrize("cause", ["suspended", "protected", "deleted"])
 def test_an_unreadable_account_is_told_once_and_caught_up_when_it_returns(sb, ada, cause):
     nasa = ada.watch("nasa")
@@ -94,14 +104,14 @@ def test_the_fullest_page_fits_one_message(sb, ada, settings):
     settings.DIGEST_PAGE_SIZE = 10
     accounts = [sb.x.add_user(f"{number}".rjust(15, "a"), name="😀" * 50) for number in range(6)]
     ada.run("watch", *(account.handle for account in accounts), "--auto-approve")
-    for number in range(20):
-        sb.x.post(accounts[number % 6], "<😀&> " * 400)
+    for number in range(60):
+        sb.x.post(accounts[number % 6], "<😀&> " * 400 + f"[story {number // 6}]")
     sb.gemini.tamper = lambda verdicts, _: [{**verdict, "score": 10, "reason": "😀" * 300} for verdict in verdicts]
 
     ada.cycle()
 
     (digest,) = ada.chat.messages
-    assert len(digest.links) == 10
+    assert len(digest.links) == 60 and digest.text.count("Draft:") == 10
 
 
 def test_a_user_who_blocks_the_bot_costs_nothing_until_they_return(sb, ada, clock):

@@ -84,6 +84,7 @@ def set_watching(chat: Chat, account_id: int, change: Literal["pause", "resume",
 def mute(chat: Chat, account_id: int) -> None:
     account = TwitterAccount.objects.for_chat(chat.id).get(pk=account_id)
     chat.toast = "muted"
+    chat.carry_on()
     if not account.is_paused:
         watching.pause(account)
         chat.say("muted", account_id=account_id, handle=account.handle)

@@ -5,8 +5,10 @@ from contentbot.bot.chat import Chat
 from publishing.drafting import draft_commentary
 from publishing.drafts import live_draft_about
 from publishing.sources import Source, find_source
+from publishing.states import find_draft
 from tenants.context import Context
 from twitter import taste
+from twitter.explaining import find_tweet
 from twitter.handles import PostLink
 from twitter.models import Digest, Tweet
 
@@ -16,12 +18,23 @@ def turn_page(chat: Chat, digest_id: int, page: int) -> None:
     if not Digest.objects.for_chat(chat.id).filter(pk=digest_id).update(page=page % 10_000):
         raise Digest.DoesNotExist
     chat.show("digest", digest_id=digest_id)
+    chat.carry_on()
 
 
 @routes.button("rate")
 def rate(chat: Chat, tweet_id: int, liked: bool) -> None:
     _record(chat, Tweet.objects.for_chat(chat.id).get(pk=tweet_id), liked=liked)
     chat.toast = "liked" if liked else "disliked"
+    chat.carry_on()
+
+
+@routes.button("review")
+def review(chat: Chat, draft_id: int) -> None:
+    """Opening an auto-approved draft counts as drafting from its post."""
+    draft = find_draft(chat.id, draft_id)
+    if tweet := find_tweet(chat.id, draft.source_first_id or 0):
+        _record(chat, tweet, liked=True)
+    chat.say("draft", draft_id=draft.pk)
 
 
 @routes.button("comment")

@@ -36,6 +36,10 @@ def receive(chat: Chat, text: str) -> None:
     if not keys and (value := _ONE_VALUE.fullmatch(text)):
         awaited = [name for name in NAMES.get(state.get("service", ""), ()) if name not in so_far]
         keys = dict.fromkeys([GEMINI_KEY] if _GEMINI_VALUE.match(value[1]) else awaited[:1], value[1])
+    # Google's page also says just "API key".
+    is_for_gemini = state.get("service") == "gemini" or _GEMINI_VALUE.match(keys.get(X_KEYS[0], ""))
+    if list(keys) == [X_KEYS[0]] and (is_for_gemini or state.get("service") == "heygen"):
+        keys = {GEMINI_KEY if is_for_gemini else HEYGEN_KEY: keys[X_KEYS[0]]}
     if not keys:
         if chat.question:
             chat.reopen(chat.question)

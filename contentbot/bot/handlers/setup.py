@@ -26,6 +26,7 @@ def start(chat: Chat, _: str) -> None:
 def skip(chat: Chat, step: Step) -> None:
     if not finish(chat, step):
         chat.toast = "already_done"
+        chat.carry_on()
 
 
 def finish(chat: Chat, *steps: str) -> bool:

@@ -8,6 +8,7 @@ from django.utils import timezone
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
 from contentbot.bot.handlers.digests import comment_on
+from publishing.drafting import MAX_INSTRUCTION
 from publishing.drafts import create_draft, edit_part
 from publishing.states import find_draft
 from twitter.handles import find_post_link
@@ -20,7 +21,7 @@ CUT_PASTE_WINDOW = timedelta(seconds=10)
 def receive(chat: Chat, text: str, *, hidden_links: Sequence[str] = ()) -> None:
     chat.question = None
     link = find_post_link(" ".join([text, *hidden_links]))
-    if link and len(text) < CUT_PASTE_LENGTH:
+    if link and len(text) <= MAX_INSTRUCTION:
         chat.later(comment_on, post_id=link.id, handle=link.handle, angle=text.replace(link.url, "").strip())
     else:
         _show(chat, create_draft(chat.user, [text]).pk, text)

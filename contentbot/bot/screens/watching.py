@@ -17,17 +17,18 @@ ACCOUNTS_PAGE_SIZE = 10
 MAX_MISSED = 5
 # A page has to fit one message, or it could not be turned in place.
 HEADING_UNITS = 96
-ITEM_FRAME_UNITS = 200
+ITEM_FRAME_UNITS = 230
 MAX_PREVIEW_UNITS = 350
 
 
 @screen
 def digest(user: Tenant, *, digest_id: int) -> Values:
     digest = Digest.objects.for_chat(user.chat_id).get(pk=digest_id)
-    items = items_of(digest).prefetch_related("parts", "echoes__account")
+    items = items_of(digest)
     page = Paginator(items, user.digest_page_size).get_page(digest.page)
-    about_page = Draft.objects.for_chat(user.chat_id).filter(source_first_id__in=[tweet.first_id for tweet in page])
-    approved = {draft.source_first_id: draft for draft in about_page.filter(status=Draft.Status.APPROVED)}
+    item_of = {each.first_id: tweet.first_id for tweet in page for each in (tweet, *tweet.echoes.all())}
+    about_page = Draft.objects.for_chat(user.chat_id).filter(source_first_id__in=item_of, status=Draft.Status.APPROVED)
+    approved = {item_of[draft.source_first_id or 0]: draft for draft in about_page}
     room = (MAX_MESSAGE_UNITS - HEADING_UNITS) // max(len(page), 1) - ITEM_FRAME_UNITS
     reason_room = min(200, room // 3)
     rows = [

@@ -68,7 +68,7 @@ class XClient:
             "pagination_token": token,
         }
         price = "own_post_read" if user_id == self._app_owner_id else "post_read"
-        return self._page(self._read(f"/2/users/{user_id}/tweets", query), price)
+        return self._page(self._read(f"/2/users/{user_id}/tweets", query), price, author_id=user_id)
 
     def conversation(self, conversation_id: int, *, author_id: int, size: int, token: str | None = None) -> Page:
         """The author's own posts in a conversation, from the last 7 days."""
@@ -148,9 +148,11 @@ class XClient:
         with reading_answer():
             return self._page({"data": [body["data"]]}).posts[0]
 
-    def _page(self, body: dict[str, Any], price: str = "post_read") -> Page:
+    def _page(self, body: dict[str, Any], price: str = "post_read", *, author_id: int = 0) -> Page:
         with reading_answer():
-            posts = [Post.parse(data) for data in body.get("data") or ()]
-        for post in posts:
-            self._session.bill(price, f"post:{post.id}", post.author_id)
+            found = [{"author_id": author_id, **data} for data in body.get("data") or ()]
+            # X has billed them whether or not they can be read.
+            for data in found:
+                self._session.bill(price, f"post:{int(data['id'])}", int(data["author_id"]))
+            posts = [Post.parse(data) for data in found]
         return Page(posts, body.get("meta", {}).get("next_token"))
