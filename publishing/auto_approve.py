@@ -21,9 +21,11 @@ GIVE_UP_AFTER = timedelta(hours=24)
 
 def auto_approve(context: Context, lease: Held) -> int:
     tweets = Tweet.objects.for_chat(context.chat_id)
-    wanting = tweets.filter(wants_draft=True).select_related("account__overview").order_by(*BEST_FIRST)
+    wanting = tweets.filter(wants_draft=True)
+    if not wanting.exists():
+        return 0
     written = 0
-    for tweet in wanting:
+    for tweet in wanting.select_related("account__overview").order_by(*BEST_FIRST):
         source = Source.of(tweet)
         try:
             text = write_commentary(context, source) if _deserves_draft(context, tweet) else None

@@ -49,7 +49,7 @@ def resolve(tenant: Tenant, hold_id: int, answer: Answer) -> Draft:
 
 def hold_queue_after_restore(chat_id: int) -> list[int]:
     """Any of these may have gone out since the backup was made. Returns their ids."""
-    drafts = Draft.objects.for_chat(chat_id).filter(status__in=[*Draft.QUEUED, Draft.Status.HELD])
+    drafts = Draft.objects.for_chat(chat_id).filter(status__in=Draft.UNDER_WAY)
     draft_ids = list(drafts.values_list("pk", flat=True))
     for draft_id in draft_ids:
         with locked(chat_id, draft_id) as draft:

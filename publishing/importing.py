@@ -42,7 +42,7 @@ def plan_import(tenant: Tenant, data: bytes, *, day_first: bool | None = None) -
     now = timezone.now()
     sheet = read_schedule(data, zone=tenant.zone, now=now, day_first=day_first)
     earlier = _EarlierRows(tenant)
-    out_or_queued = [*Draft.QUEUED, Draft.Status.HELD, Draft.Status.PUBLISHED]
+    out_or_queued = [*Draft.UNDER_WAY, Draft.Status.PUBLISHED]
     parts = Part.objects.for_chat(tenant.chat_id).filter(draft__status__in=out_or_queued)
     texts = set(parts.values_list("text", flat=True))
     plan = Plan(problems=list(sheet.problems))

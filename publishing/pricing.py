@@ -45,7 +45,7 @@ def takedown_price(draft: Draft) -> Decimal:
 
 def held_back(chat_id: int, *, month: datetime | None = None, but_for: Draft | None = None) -> Decimal:
     """Money that polling may not touch: what a month's scheduled posts will need. By default, this month's."""
-    waiting = Draft.objects.for_chat(chat_id).filter(status__in=[*Draft.QUEUED, Draft.Status.HELD])
+    waiting = Draft.objects.for_chat(chat_id).filter(status__in=Draft.UNDER_WAY)
     this_month = _month_of(timezone.now())
     if month and month > this_month:
         waiting = waiting.filter(scheduled_at__gte=month)

@@ -96,7 +96,7 @@ def hold(draft: Draft, reason: Hold.Reason, detail: str = "") -> None:
 def mark_changed(draft: Draft) -> None:
     """Whatever the user agreed to, this is no longer it."""
     draft.revision += 1
-    if draft.status in (*Draft.QUEUED, Draft.Status.HELD):
+    if draft.status in Draft.UNDER_WAY:
         hold(draft, Hold.Reason.CHANGED)
     else:
         draft.status = Draft.Status.DRAFT

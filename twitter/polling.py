@@ -1,8 +1,11 @@
 """Reading every watched account, several at a time. The pool's threads do HTTP only; the job's thread writes."""
 
+import os
+import sys
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import nullcontext
+from functools import cache
 
 from django.conf import settings
 from django.db import transaction
@@ -47,6 +50,15 @@ def poll(context: Context, lease: Held, allowance: Allowance) -> int:
     return run.new_posts
 
 
+@cache
+def _pool() -> ThreadPoolExecutor:
+    """Shared, because starting threads is dear. It grows on demand, so nobody waits for another user's."""
+    return ThreadPoolExecutor(sys.maxsize, thread_name_prefix="poll")
+
+
+os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
 class _Poll:
     def __init__(self, context: Context, lease: Held, allowance: Allowance, accounts: list[TwitterAccount]) -> None:
         self._context = context
@@ -61,14 +73,18 @@ class _Poll:
         self.error: ServiceError | None = None
 
     def read_all(self) -> None:
-        with ThreadPoolExecutor(settings.POLL_THREADS) as pool:
-            self._request_pages(pool)
+        try:
+            self._request_pages()
             while self._in_flight:
                 with waiting():
                     answered, _ = wait(self._in_flight, return_when=FIRST_COMPLETED)
                 for future in answered:
                     self._receive(future)
-                self._request_pages(pool)
+                self._request_pages()
+        finally:
+            # X bills these too, so the meter has to see them.
+            with waiting():
+                wait(self._in_flight)
 
     def record_outcome(self) -> None:
         chat_id = self._context.chat_id
@@ -85,7 +101,7 @@ class _Poll:
             clear_problems(chat_id, activity="polling")
         self._allowance.tell_user()
 
-    def _request_pages(self, pool: ThreadPoolExecutor) -> None:
+    def _request_pages(self) -> None:
         exclude = ("replies", "retweets") if settings.X_EXCLUDE_KEEPS_SELF_REPLIES else ("retweets",)
         while self._queue and len(self._in_flight) < settings.POLL_THREADS:
             if self._is_stopped or self._allowance.is_spent:
@@ -94,7 +110,8 @@ class _Poll:
             x_id = cursor.account.x_id
             # No size means that the account has had its share for today; its cursor waits for tomorrow.
             if size := self._allowance.take(x_id, most=min(MAX_PAGE, cursor.wanted), least=MIN_PAGE):
-                page = pool.submit(self._context.x.timeline, x_id, size=size, exclude=exclude, **cursor.next_request())
+                request = {"size": size, "exclude": exclude, **cursor.next_request()}
+                page = _pool().submit(self._context.x.timeline, x_id, **request)
                 self._in_flight[page] = cursor, size
 
     def _receive(self, future: Future[Page]) -> None:

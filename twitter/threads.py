@@ -26,10 +26,10 @@ GIVE_UP_AFTER = timedelta(hours=24)
 def settle_threads(context: Context, lease: Held, allowance: Allowance) -> int:
     """Returns the number of threads that became ready to score."""
     tweets = Tweet.objects.for_chat(context.chat_id)
-    unsettled = tweets.filter(status__in=[Status.UNLINKED, Status.SETTLING]).select_related("account")
-    conversations = {(tweet.account, tweet.conversation_id) for tweet in unsettled}
-    if not conversations:
+    unsettled = tweets.filter(status__in=[Status.UNLINKED, Status.SETTLING])
+    if not unsettled.exists():
         return 0
+    conversations = {(tweet.account, tweet.conversation_id) for tweet in unsettled.select_related("account")}
 
     failure = None
     incomplete = []

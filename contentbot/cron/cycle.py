@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from decimal import Decimal
 from functools import cache
 
 from django.conf import settings
@@ -11,6 +12,7 @@ from django.utils import timezone
 
 from contentbot.cron.models import CycleRun
 from publishing.auto_approve import auto_approve
+from publishing.models import Draft
 from publishing.posting import publish_due
 from publishing.pricing import held_back
 from publishing.rendering import check_videos
@@ -55,16 +57,24 @@ def run_cycle(chat_id: int) -> CycleRun:
 
 def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]:
     @cache
+    def has_queue() -> bool:
+        """Most users have none, and this one query then stands for three."""
+        return Draft.objects.for_chat(context.chat_id).filter(status__in=Draft.UNDER_WAY).exists()
+
+    def publish(*, videos: bool) -> int:
+        return publish_due(context, videos=videos) if has_queue() else 0
+
+    @cache
     def allowance() -> Allowance:
-        return Allowance(context.tenant, held_back=held_back(context.chat_id))
+        return Allowance(context.tenant, held_back=held_back(context.chat_id) if has_queue() else Decimal(0))
 
     def approve_briefly() -> int:
         with context.deadline.narrowed(AUTO_APPROVE_SECONDS):
             return auto_approve(context, lease)
 
     return {
-        "publish_drafts": lambda: publish_due(context, videos=False),
-        "publish_videos": lambda: publish_due(context, videos=True),
+        "publish_drafts": lambda: publish(videos=False),
+        "publish_videos": lambda: publish(videos=True),
         "check_videos": lambda: check_videos(context),
         "poll": lambda: poll(context, lease, allowance()),
         "threads": lambda: settle_threads(context, lease, allowance()),

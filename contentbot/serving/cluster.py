@@ -1,6 +1,7 @@
 """A django-q cluster that proves it is working. One can freeze with every process in it alive."""
 
 import multiprocessing
+import os
 import threading
 import time
 import uuid
@@ -15,10 +16,15 @@ from django_q.signing import SignedPackage
 
 from contentbot.serving.pulse import Pulse, beat_interval
 
+CYCLE_NICENESS = 5
+
 
 def run(queue: str, stopping: threading.Event, pulse: Pulse) -> None:
     # django-q reads its options on import, which was before the fork.
     Conf.CLUSTER_NAME = queue
+    if queue != settings.INTERACTIVE_QUEUE:
+        # A cycle can use every core. Whatever a user is waiting for goes first.
+        os.nice(CYCLE_NICENESS)
     for option, value in settings.Q_CLUSTER["ALT_CLUSTERS"].get(queue, {}).items():
         setattr(Conf, option.upper(), value)
     BeatingSentinel(stopping, pulse).start()

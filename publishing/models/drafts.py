@@ -36,6 +36,7 @@ class Draft(TenantOwned):
 
     UNSCHEDULED = (Status.DRAFT, Status.APPROVED)
     QUEUED = (Status.SCHEDULED, Status.PUBLISHING)
+    UNDER_WAY = (*QUEUED, Status.HELD)
     FINISHED = (Status.PUBLISHED, Status.TAKEN_DOWN, Status.DELETED)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.DRAFT)

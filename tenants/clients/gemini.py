@@ -60,7 +60,7 @@ class GeminiClient:
             attachments,
             system_instruction=instruction,
             response_mime_type="application/json",
-            response_schema=answer,
+            response_schema=_schema(answer),  # type: ignore[arg-type]
             max_output_tokens=MAX_OUTPUT_TOKENS,
             thinking_config={"thinking_level": "LOW"},
         )
@@ -128,6 +128,14 @@ def _unused_async_client() -> httpx.AsyncClient:
 @cache
 def _adapter(answer: type) -> TypeAdapter[Any]:
     return TypeAdapter(answer)
+
+
+@cache
+def _schema(answer: type) -> "types.Schema":
+    """Given the type itself, the SDK would build new pydantic models on every call."""
+    from google.genai import types
+
+    return types.Schema.from_json_schema(json_schema=types.JSONSchema.model_validate(_adapter(answer).json_schema()))
 
 
 def _finished_parts(response: "types.GenerateContentResponse") -> list["types.Part"]:

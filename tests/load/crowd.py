@@ -1,5 +1,6 @@
 """Many users at once, made in bulk."""
 
+import uuid
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -10,7 +11,7 @@ from publishing.drafts import create_draft
 from publishing.scheduling import schedule
 from tenants.clients.x.objects import last_id_before
 from tenants.encryption import seal
-from tenants.models import Credential, Tenant
+from tenants.models import Credential, Lease, Tenant
 from twitter.models import TwitterAccount
 
 
@@ -51,6 +52,7 @@ def gather(sb, users, *, accounts_each, shared=()):
             for member in crowd
             for name, key in {**member.x_keys.as_env(), "GEMINI_API_KEY": member.gemini_key}.items()
         )
+        Lease.objects.bulk_create(Lease(f"cycle:{member.id}", uuid.uuid4(), now) for member in crowd)
         since_id = last_id_before(now)
         TwitterAccount.unscoped.bulk_create(
             (
