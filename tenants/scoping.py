@@ -1,6 +1,7 @@
 """Rows that belong to one chat can be read only by naming that chat."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 from django.db import models
@@ -39,9 +40,15 @@ class ScopedManager(models.Manager[Row]):
     def for_chat(self, chat_id: int) -> ChatQuerySet[Row]:
         if type(chat_id) is not int:
             raise ScopeError(f"A chat id is an integer, not {type(chat_id).__name__}.")
-        rows: ChatQuerySet[Row] = ChatQuerySet(self.model)
-        rows.chat_id = chat_id
-        return rows.filter(chat_id=chat_id)
+        return _rows_of(self.model, chat_id).all()
+
+
+@lru_cache(maxsize=1024)
+def _rows_of(model: type[Row], chat_id: int) -> ChatQuerySet[Row]:
+    """Never evaluated, only copied, which is quicker than building the filter again."""
+    rows: ChatQuerySet[Row] = ChatQuerySet(model)
+    rows.chat_id = chat_id
+    return rows.filter(chat_id=chat_id)
 
 
 class TenantOwned(models.Model):

@@ -15,11 +15,12 @@ from twitter.models import Digest, Tweet
 BEST_FIRST = (F("score").desc(nulls_last=True), "first_id")
 # As many as an item has room to name.
 MAX_ECHOES = 5
+_FOR_FOLDING = ("account_id", "story", "same_story_as_id")
 
 
 def make_digest(context: Context, lease: Held) -> int:
     tweets = Tweet.objects.for_chat(context.chat_id)
-    picked = list(tweets.filter(status=Tweet.Status.PICKED).order_by(*BEST_FIRST).defer("text"))
+    picked = list(tweets.filter(status=Tweet.Status.PICKED).only(*_FOR_FOLDING, "scored_at").order_by(*BEST_FIRST))
     now = timezone.now()
     if not picked or not _is_time(context.tenant, now, waiting_since=min(t.scored_at or now for t in picked)):
         return 0
@@ -35,7 +36,7 @@ def make_digest(context: Context, lease: Held) -> int:
 
 def items_of(digest: Digest) -> QuerySet[Tweet]:
     tweets = Tweet.objects.for_chat(digest.chat_id).select_related("account").order_by(*BEST_FIRST)
-    return tweets.filter(digest=digest, same_story_as=None).prefetch_related("parts", Prefetch("echoes", tweets))
+    return tweets.filter(digest=digest, same_story_as=None).prefetch_related(Prefetch("echoes", tweets))
 
 
 def refresh_digest_of(item: Tweet) -> None:

@@ -37,7 +37,8 @@ class _Overview(BaseModel):
 def refresh_overviews(context: Context) -> int:
     is_stale = Q(overview__refreshed_at=None) | Q(overview__refreshed_at__lt=timezone.now() - REFRESH_AFTER)
     accounts = TwitterAccount.objects.for_chat(context.chat_id)
-    due = accounts.filter(is_stale, is_paused=False, posts_since_overview__gte=MIN_NEW_POSTS)[:MAX_PER_CYCLE]
+    stale = accounts.filter(is_stale, is_paused=False, posts_since_overview__gte=MIN_NEW_POSTS)
+    due = stale.only("chat_id", "name", "bio")[:MAX_PER_CYCLE]
     for account in due:
         written = _write(context, account)
         with transaction.atomic():

@@ -21,7 +21,7 @@ STALLED_AFTER = timedelta(hours=6)
 
 def score_pending(context: Context, lease: Held) -> int:
     tweets = Tweet.objects.for_chat(context.chat_id)
-    pending = tweets.filter(status=Status.PENDING).select_related("account__overview").prefetch_related("parts")
+    pending = tweets.filter(status=Status.PENDING).select_related("account__overview")
     items = {str(tweet.x_id): tweet for tweet in pending.order_by("first_id")[:MAX_ITEMS]}
     if not items:
         return 0

@@ -30,7 +30,6 @@ NOW_AND_THEN = 10
 RETRY_SECONDS = 2
 # A poller that is killed leaves the bot deaf for this long.
 POLLER_LEASE_SECONDS = receiving.LONG_POLL_SECONDS + 5
-NOTICES_PER_TURN = 2
 
 
 class Source(NamedTuple):
@@ -50,9 +49,11 @@ def run(stopping: threading.Event, *, on_tick: Callable[[], None]) -> None:
     if settings.TELEGRAM_BOT_TOKEN:
         with_answers = partial(delivery.chats_with_notices, answers=True)
         with_news = partial(delivery.chats_with_notices, answers=False)
+        # One notice a turn, so that a chat with a long line holds up no other.
+        deliver_news = partial(delivery.deliver_next, answers=False)
         sources += [
             Source(EVERY_TICK, with_answers, Lane("answers", work=delivery.deliver_answers, threads=8)),
-            Source(EVERY_SECOND, with_news, Lane("outbox", work=_deliver_some, threads=6)),
+            Source(EVERY_SECOND, with_news, Lane("outbox", work=deliver_news, threads=6)),
             Source(NOW_AND_THEN, updates.chats_with_updates, handling),
             Source(NOW_AND_THEN, jobs.chats_with_forgotten_jobs, Lane("requeue", work=jobs.requeue, threads=1)),
         ]
@@ -80,13 +81,6 @@ def _top_up(sources: Iterable[Source]) -> bool:
         connection.close()
         return False
     return True
-
-
-def _deliver_some(chat_id: int) -> None:
-    """A chat with a long line takes turns with the others."""
-    for _ in range(NOTICES_PER_TURN):
-        if not delivery.deliver_next(chat_id, answers=False):
-            return
 
 
 class _Receiver(threading.Thread):

@@ -16,7 +16,7 @@ from django_q.signing import SignedPackage
 
 from contentbot.serving.pulse import Pulse, beat_interval
 
-CYCLE_NICENESS = 5
+CYCLE_NICENESS = 10
 
 
 def run(queue: str, stopping: threading.Event, pulse: Pulse) -> None:

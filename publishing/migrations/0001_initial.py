@@ -266,7 +266,7 @@ class Migration(migrations.Migration):
                 ("text", models.TextField(blank=True)),
                 ("reply_to", models.BigIntegerField(blank=True, null=True)),
                 ("media_ids", models.JSONField(blank=True, default=list)),
-                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("started_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
                 ("deadline", models.DateTimeField(help_text="Until then it may still be in flight.")),
                 (
                     "outcome",

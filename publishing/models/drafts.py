@@ -184,7 +184,7 @@ class Attempt(TenantOwned):
     text = models.TextField(blank=True)
     reply_to = models.BigIntegerField(null=True, blank=True)
     media_ids = models.JSONField(default=list, blank=True)
-    started_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(default=timezone.now, db_index=True)
     deadline = models.DateTimeField(help_text="Until then it may still be in flight.")
     outcome = models.CharField(max_length=12, choices=Outcome, default=Outcome.UNKNOWN)
     looks = models.PositiveSmallIntegerField(default=0)

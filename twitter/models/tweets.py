@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -76,9 +78,10 @@ class Tweet(TenantOwned):
     def url(self) -> str:
         return post_url(self.account.handle, self.x_id)
 
-    @property
+    @cached_property
     def thread(self) -> list["Tweet"]:
-        return [self, *sorted(self.parts.all(), key=lambda part: part.first_id)]
+        """Most posts are alone, and cost no query."""
+        return [self, *self.parts.order_by("first_id")] if self.last_part_at else [self]
 
     @property
     def whole_text(self) -> str:
