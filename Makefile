@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --quiet
 
-.PHONY: setup demo test test-postgres lint wheel-check bench soak requirements
+.PHONY: setup demo test test-slow test-postgres lint wheel-check bench soak requirements
 
 setup: .venv/.installed
 
@@ -15,10 +16,13 @@ demo: setup
 	$(BIN)/contentbot demo
 
 test: setup
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --quiet
+	$(PYTEST) -m "not slow"
+
+test-slow: setup
+	$(PYTEST) -m slow
 
 test-postgres: setup
-	$(BIN)/python -m tests.postgres $(MAKE) --no-print-directory test
+	$(BIN)/python -m tests.postgres $(PYTEST)
 
 lint: setup
 	$(BIN)/ruff check .

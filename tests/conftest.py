@@ -45,6 +45,11 @@ def transactional_db(django_db_setup, django_db_blocker):
         schedule.install()
 
 
+@pytest.fixture
+def database(transactional_db):
+    """Really committed to, so that other threads and processes see it."""
+
+
 @pytest.fixture(scope="session")
 def running_sandbox():
     with Sandbox() as sandbox:
@@ -52,7 +57,7 @@ def running_sandbox():
 
 
 @pytest.fixture
-def sb(running_sandbox, settings, transactional_db, tmp_path):
+def sb(running_sandbox, settings, database, tmp_path):
     """The sandbox, empty, with the product pointed at it. What it was sent must agree with the specifications."""
     running_sandbox.reset()
     for name, value in running_sandbox.environment().items():

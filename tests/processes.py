@@ -16,6 +16,7 @@ from django.db import connection
 
 ROOT = Path(__file__).parents[1]
 PATIENCE_SECONDS = 60
+LOG_TAIL_CHARACTERS = 20_000
 
 
 def wait_until(condition, seconds=PATIENCE_SECONDS):
@@ -81,7 +82,7 @@ class Running:
                     process.kill()
         self.process.wait()
         if exc_info[0]:
-            print(self.printed, self.log, sep="\n")
+            print(self.printed, self.log[-LOG_TAIL_CHARACTERS:], sep="\n")
         self._folder.cleanup()
 
     @property

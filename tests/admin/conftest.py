@@ -18,14 +18,8 @@ from twitter.models import AccountOverview, Feedback, Taste, TwitterAccount
 
 
 @pytest.fixture
-def sb(running_sandbox, settings, db, tmp_path):
-    """As everywhere, but rolled back rather than flushed, which is much quicker."""
-    running_sandbox.reset()
-    for name, value in running_sandbox.environment().items():
-        setattr(settings, name, value)
-    settings.MEDIA_ROOT = tmp_path / "media"
-    yield running_sandbox
-    assert not running_sandbox.crashes
+def database(db):
+    """Rolled back rather than emptied, which is quicker."""
 
 
 @pytest.fixture

@@ -1,23 +1,20 @@
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.admin.browsing import MARKUP
+from tests.browser import browser_page
 from twitter.models import Tweet
 
-CHROMIUM = shutil.which("chromium")
 PHONE = {"width": 390, "height": 800}
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="chromium is not on the PATH")
+@pytest.mark.slow
 def test_an_operator_finds_a_post_and_rescores_it_from_a_phone(ada, bob, populate, admin_user, live_server):
     populate(ada)
     populate(bob)
     surprises = []
 
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as browser:
-        page = browser.new_page(viewport=PHONE)
+    with browser_page(viewport=PHONE) as page:
         page.on("pageerror", lambda error: surprises.append(error))
         page.on("dialog", lambda dialog: (surprises.append(dialog.message), dialog.dismiss()))
         page.on("request", lambda request: request.url.startswith(live_server.url) or surprises.append(request.url))

@@ -137,7 +137,7 @@ def see_through(ada, clock, publish=publish):
     raise AssertionError(f"The draft is still {status}.")
 
 
-@pytest.mark.parametrize("earlier_fault", [None, "lose_reply", "drop"])
+@pytest.mark.parametrize("earlier_fault", [None, "lose_reply", pytest.param("drop", marks=pytest.mark.slow)])
 def test_a_death_at_every_request_and_commit(sb, ada, clock, new_thread, earlier_fault):
     """With an earlier fault on the last part, the moments are those of finding out and carrying on."""
     for moment in itertools.count(1):

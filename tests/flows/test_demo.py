@@ -1,11 +1,11 @@
 import os
-import shutil
 import signal
 
 import pytest
 from django.core.management import CommandError
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.browser import browser_page
 from tests.people import command
 from tests.processes import PATIENCE_SECONDS, Running
 
@@ -29,16 +29,6 @@ def real_install(tmp_path, running_sandbox):
     assert not running_sandbox.requests
 
 
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
-        page = browser.new_context().new_page()
-        page.set_default_timeout(PATIENCE_SECONDS * 1000)
-        yield page
-
-
 def test_it_shows_what_each_chat_received_and_what_reached_x(real_install):
     with Running("demo", **real_install) as demo:
         assert (demo.wait(), demo.log, demo.family()) == (0, "", [])
@@ -55,7 +45,8 @@ def test_it_refuses_a_home_that_is_not_its_own():
         command("demo")
 
 
-def test_a_newcomer_can_publish_join_and_see_the_admin_in_a_browser(real_install, page):
+@pytest.mark.slow
+def test_a_newcomer_can_publish_join_and_see_the_admin_in_a_browser(real_install):
     def shows(selector, text):
         expect(page.locator(selector)).to_contain_text(text, timeout=PATIENCE_SECONDS * 1000)
 
@@ -63,7 +54,7 @@ def test_a_newcomer_can_publish_join_and_see_the_admin_in_a_browser(real_install
         page.fill("#message", text)
         page.press("#message", "Enter")
 
-    with Running("demo", "--serve", **real_install) as demo:
+    with browser_page() as page, Running("demo", "--serve", **real_install) as demo:
         ada, newcomer, gemini_key, admin, password = demo.await_printed(
             r"(?s)(http\S+).*?(http\S+).*Gemini: +(\S+).*(http\S+).*Password: +(\S+)"
         ).groups()

@@ -100,6 +100,7 @@ def test_a_round_trip_keeps_every_row_and_file(lived_in, ada, archive, settings,
 PRINT_ROWS = "from tests.ops.test_backups import *; print(pformat(lasting(every_row())))"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(connection.vendor != "sqlite" or not find_programs(), reason="starts its own PostgreSQL")
 def test_a_backup_of_sqlite_restores_into_an_unmigrated_postgresql(lived_in, archive, settings, process_env, tmp_path):
     command("backup", archive)
@@ -154,6 +155,7 @@ def test_nothing_goes_out_twice_after_a_restore(sb, ada, bob, archive, clock, wa
     assert bob.posted == ["Still ahead"]
 
 
+@pytest.mark.slow
 def test_a_backup_from_an_older_release_is_migrated_as_it_is_restored(lived_in, archive):
     rows = every_row()
     call_command("migrate", "auth", "0011", verbosity=0)

@@ -12,6 +12,8 @@ from publishing.models import Media
 from tests.ops.installs import picture, read_settings
 from tests.people import command
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def s3_url():

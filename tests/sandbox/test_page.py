@@ -1,38 +1,31 @@
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from contentbot.sandbox import picture
+from tests.browser import browser_page
 
 
-@pytest.fixture
-def page():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
-        yield browser.new_page()
+@pytest.mark.slow
+def test_a_person_can_type_attach_and_press(sb, bot, ada):
+    with browser_page() as page:
+        sb.x.browser_user = ada.user
+        page.goto(sb.chat_url(1))
+        page.set_input_files("#file", {"name": "a.png", "mimeType": "image/png", "buffer": picture()})
+        page.fill("#message", "<i>two</i>\nlines")
+        page.press("#message", "Enter")
+        [update] = bot("getUpdates", timeout=4)["result"]
+        assert update["message"]["caption"] == "<i>two</i>\nlines"
+        expect(page.locator(".own")).to_contain_text("<i>two</i>")
 
-
-def test_a_person_can_type_attach_and_press(sb, bot, ada, page):
-    sb.x.browser_user = ada.user
-    page.goto(sb.chat_url(1))
-    page.set_input_files("#file", {"name": "a.png", "mimeType": "image/png", "buffer": picture()})
-    page.fill("#message", "<i>two</i>\nlines")
-    page.press("#message", "Enter")
-    [update] = bot("getUpdates", timeout=4)["result"]
-    assert update["message"]["caption"] == "<i>two</i>\nlines"
-    expect(page.locator(".own")).to_contain_text("<i>two</i>")
-
-    markup = {"inline_keyboard": [[{"text": "Publish", "callback_data": "go"}]]}
-    bot("sendMessage", chat_id=1, text="😀 <b>&lt;Draft&gt;</b>", parse_mode="HTML", reply_markup=markup)
-    expect(page.locator(".bot b")).to_have_text("<Draft>")
-    page.get_by_role("button", name="Publish").click()
-    [press] = bot("getUpdates", offset=update["update_id"] + 1, timeout=4)["result"]
-    bot("answerCallbackQuery", callback_query_id=press["callback_query"]["id"], text="Published")
-    ada.tweet("<b>Hello</b>")
-    expect(page.locator("#toast")).to_have_text("Published")
-    expect(page.locator("#posts")).to_contain_text("<b>Hello</b>")
+        markup = {"inline_keyboard": [[{"text": "Publish", "callback_data": "go"}]]}
+        bot("sendMessage", chat_id=1, text="😀 <b>&lt;Draft&gt;</b>", parse_mode="HTML", reply_markup=markup)
+        expect(page.locator(".bot b")).to_have_text("<Draft>")
+        page.get_by_role("button", name="Publish").click()
+        [press] = bot("getUpdates", offset=update["update_id"] + 1, timeout=4)["result"]
+        bot("answerCallbackQuery", callback_query_id=press["callback_query"]["id"], text="Published")
+        ada.tweet("<b>Hello</b>")
+        expect(page.locator("#toast")).to_have_text("Published")
+        expect(page.locator("#posts")).to_contain_text("<b>Hello</b>")
 
 
 def test_another_site_cannot_type_into_the_chat(sb, http):

@@ -143,6 +143,7 @@ def test_a_draft_is_on_time_while_a_slow_cycle_is_running(serve, sb, new_person)
     assert 0 <= ada.posts[0].timestamp - at.timestamp() <= 5
 
 
+@pytest.mark.slow
 def test_a_frozen_cluster_is_restarted_and_a_busy_one_is_not(serve, sb, new_person):
     starts = {part: serve.pids(part) for part in ("cycles", "interactive", "bot", "web")}
     frozen = starts.pop("interactive")[-1]
@@ -172,6 +173,7 @@ def test_a_killed_part_is_restarted_without_what_it_left_behind(serve):
     assert killed["cycles"] not in {os.getpgid(process.pid) for process in serve.family()}
 
 
+@pytest.mark.slow
 def test_two_clusters_on_one_database_run_each_job_once(serve, sb, new_person, environment):
     beats = Heartbeat.objects.filter(part="cycles")
     callers = set()

@@ -28,6 +28,7 @@ def test_a_first_run_says_what_to_do_and_ctrl_c_leaves_nothing(process_env, tmp_
         assert "Traceback" not in serve.log and "before it had finished" not in serve.log
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL], ids=lambda how: how.name)
 def test_when_the_supervisor_goes_a_post_in_flight_is_finished_and_nothing_is_left(sb, ada, process_env, how):
     in_flight, released = threading.Event(), threading.Event()
