@@ -1,3 +1,4 @@
+import gc
 import ipaddress
 import sys
 from datetime import UTC, datetime
@@ -30,6 +31,8 @@ def _refuse_other_hosts(event, args):
 
 
 sys.addaudithook(_refuse_other_hosts)
+# By default the collector walks Django, the SDKs and every collected test far too often.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture
