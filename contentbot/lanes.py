@@ -27,6 +27,10 @@ class Lane(Generic[Key]):
         self._lock = threading.Lock()
         self._must_repeat: dict[Key, bool] = {}
 
+    @property
+    def is_behind(self) -> bool:
+        return len(self._must_repeat) > self._threads
+
     def submit(self, key: Key) -> None:
         """For new work: if the key is being worked on, it gets another turn straight after."""
         with self._lock:

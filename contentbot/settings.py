@@ -127,7 +127,7 @@ Q_CLUSTER = {
     "catch_up": False,
     "save_limit": -1,
     # A task starts users' jobs for CYCLE_SECONDS, and the last of them may take as long again.
-    **_cluster(workers=env("CYCLE_WORKERS", 3), timeout=CYCLE_SECONDS * 2 + 60, poll=0.5),
+    **_cluster(workers=env("CYCLE_WORKERS", 3), timeout=CYCLE_SECONDS * 2 + 60, poll=1),
     "ALT_CLUSTERS": {
         INTERACTIVE_QUEUE: {
             **_cluster(workers=env("INTERACTIVE_WORKERS", 3), timeout=JOB_SECONDS + 60, poll=0.25),

@@ -57,6 +57,8 @@ def open_attempt(draft: Draft) -> Attempt | None:
 
 
 def open_hold(draft: Draft) -> Hold | None:
+    if draft.status != Draft.Status.HELD:
+        return None
     return Hold.objects.for_chat(draft.chat_id).filter(draft=draft, resolved_at=None).first()
 
 

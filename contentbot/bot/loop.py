@@ -30,6 +30,7 @@ NOW_AND_THEN = 10
 RETRY_SECONDS = 2
 # A poller that is killed leaves the bot deaf for this long.
 POLLER_LEASE_SECONDS = receiving.LONG_POLL_SECONDS + 5
+NEWS_DURING_A_BURST = 3
 
 
 class Source(NamedTuple):
@@ -40,15 +41,16 @@ class Source(NamedTuple):
 
 def run(stopping: threading.Event, *, on_tick: Callable[[], None]) -> None:
     """Until `stopping` is set. Work that has begun is then finished."""
+    publishing = Lane("publishing", work=due.publish_line, threads=32)
     sources = [
-        Source(EVERY_SECOND, due.due_lines, Lane("publishing", work=due.publish_line, threads=32)),
+        Source(EVERY_SECOND, due.due_lines, publishing),
         Source(NOW_AND_THEN, due.due_uploads, Lane("uploads", work=due.upload_draft, threads=4)),
     ]
     handling = Lane("updates", work=updates.handle_chat, threads=16)
     receiver = _Receiver(handling, stopping)
     if settings.TELEGRAM_BOT_TOKEN:
         with_answers = partial(delivery.chats_with_notices, answers=True)
-        with_news = partial(delivery.chats_with_notices, answers=False)
+        with_news = partial(_chats_with_news, publishing)
         # One notice a turn, so that a chat with a long line holds up no other.
         deliver_news = partial(delivery.deliver_next, answers=False)
         sources += [
@@ -81,6 +83,12 @@ def _top_up(sources: Iterable[Source]) -> bool:
         connection.close()
         return False
     return True
+
+
+def _chats_with_news(publishing: Lane[due.Line]) -> list[int]:
+    """When many posts fall due together, their receipts must not make the rest of them late."""
+    chat_ids = delivery.chats_with_notices(answers=False)
+    return chat_ids[:NEWS_DURING_A_BURST] if publishing.is_behind else chat_ids
 
 
 class _Receiver(threading.Thread):

@@ -25,6 +25,9 @@ class Line(NamedTuple):
 
 
 def due_lines() -> list[Line]:
+    # Asked every second, and the query below takes several times as long to build.
+    if not Draft.unscoped.filter(due_at__lte=timezone.now()).exists():
+        return []
     lines = _due().values("chat_id", has_media=_has_media()).annotate(since=Min("due_at")).order_by("since")
     return [Line(line["chat_id"], line["has_media"]) for line in lines[:AT_ONCE]]
 

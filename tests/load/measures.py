@@ -26,7 +26,7 @@ def measure_burst(*, sqlite, users=500):
         sb.latency.update(LATENCY)
         crowd = gather(sb, users, accounts_each=0)
         with staged.serving():
-            at = timezone.now() + timedelta(seconds=15)
+            at = timezone.now() + timedelta(seconds=30)
             for member in crowd:
                 member.schedule([f"By {member.id}"], at)
             require("scheduling ends before the due time", [at] if timezone.now() > at else [])

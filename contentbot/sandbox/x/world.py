@@ -84,10 +84,6 @@ class World(Service):
             self.tokens[keys.access_token] = keys
             return keys
 
-    def keys_of(self, user: User) -> list[Keys]:
-        with self.lock:
-            return [keys for keys in self.tokens.values() if keys.user is user]
-
     def authorize(self, authorize_url: str, user: User) -> str:
         """The user opens the link and approves the app; returns the PIN that they are shown."""
         with self.lock:
