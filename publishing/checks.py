@@ -7,13 +7,11 @@ from publishing.text.length import LIMIT, PREMIUM_LIMIT
 from publishing.text.rules import check_text
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
-from tenants.users import require_valid_text
+from tenants.validation import require_valid_text
 
 MAX_PARTS = 25
 MAX_IMAGES = 4
 MAX_ALT_TEXT = 1000
-# A link as X counts it, and the space before it.
-LINK_LENGTH = 24
 
 
 def length_limit(tenant: Tenant) -> int:

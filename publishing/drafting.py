@@ -8,20 +8,20 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
-from publishing.checks import LINK_LENGTH, check_media, length_limit
+from publishing.checks import check_media, length_limit
 from publishing.drafts import MAX_SOURCE_CHARACTERS, apply_rewrite, create_draft, unsent_part
 from publishing.media.attaching import attach, stored
 from publishing.models import Draft, Media
 from publishing.sources import Source
-from publishing.states import Stale, find_draft, require_changeable
-from publishing.text.length import LIMIT, weighted_length
+from publishing.states import as_seen, require_changeable
+from publishing.text.length import APPENDED_LINK_LENGTH, LIMIT, weighted_length
 from publishing.text.splitting import split_into_thread
 from publishing.writing import write
 from tenants.clients import http
 from tenants.clients.errors import ServiceError
 from tenants.clients.gemini import Attachment
 from tenants.context import Context
-from tenants.users import within
+from tenants.validation import within
 from twitter import taste
 from twitter.models import TwitterAccount
 
@@ -45,7 +45,7 @@ def write_commentary(context: Context, source: Source, *, instruction: str = "",
     text = write(
         context,
         request,
-        limit=LIMIT - LINK_LENGTH - weighted_length(hashtags),
+        limit=LIMIT - APPENDED_LINK_LENGTH - weighted_length(hashtags),
         users_own=instruction,
         attachments=_picture_of(context, source) if account.use_picture and source.has_media else (),
     )
@@ -70,24 +70,26 @@ def draft_from_voice_note(context: Context, note: Attachment) -> Draft:
 
 
 def rewrite(context: Context, draft_id: int, revision: int, *, instruction: str) -> None:
-    draft = _as_seen(context, draft_id, revision)
-    reserved = LINK_LENGTH if draft.quote == Draft.Quote.LINK else 0
-    part_limit = length_limit(context.tenant)
-    # A Premium user's long post may stay long, but a short one should not grow.
-    limit = max(LIMIT * len(draft.parts.all()), min(weighted_length(draft.text), part_limit)) - reserved
+    draft = _changeable(context, draft_id, revision)
+    reserved = APPENDED_LINK_LENGTH if draft.quote == Draft.Quote.LINK else 0
+    parts = draft.parts.all()
+    # A Premium user's long post may stay long, but short ones should neither grow nor merge into one.
+    is_long = any(weighted_length(part.outgoing_text) > LIMIT for part in parts)
+    part_limit = length_limit(context.tenant) if is_long else LIMIT
+    limit = max(LIMIT * len(parts), min(weighted_length(draft.text), part_limit)) - reserved
     request: dict[str, object] = {
         "task": "Rewrite their draft as the instruction says, keeping its meaning and its language.",
         "draft": draft.text[: 4 * MAX_SOURCE_CHARACTERS],
         "source": draft.source_text and {"text": draft.source_text},
         "instruction": within(instruction, MAX_INSTRUCTION),
     }
-    text = write(context, request, limit=limit, users_own=f"{draft.text} {instruction}")
+    text = write(context, request, limit=limit, users_own=f"{draft.text} {instruction}", is_thread=len(parts) > 1)
     texts = split_into_thread(text, limit=part_limit, reserve_first=reserved)
     apply_rewrite(context.chat_id, draft_id, revision, texts=texts)
 
 
 def add_generated_image(context: Context, draft_id: int, revision: int, *, description: str = "") -> None:
-    draft = _as_seen(context, draft_id, revision)
+    draft = _changeable(context, draft_id, revision)
     check_media([*unsent_part(draft, 0).media.all(), Media(kind=Media.Kind.IMAGE)])
     subject = within(description, MAX_INSTRUCTION) or f"an illustration for this post: {draft.text[:MAX_INSTRUCTION]}"
     picture = context.gemini.draw(settings.GEMINI_IMAGE_MODEL, f"Make one picture, with no lettering in it: {subject}")
@@ -98,11 +100,9 @@ def add_generated_image(context: Context, draft_id: int, revision: int, *, descr
             attach(context.chat_id, draft_id, revision, media)
 
 
-def _as_seen(context: Context, draft_id: int, revision: int) -> Draft:
+def _changeable(context: Context, draft_id: int, revision: int) -> Draft:
     """Checked before paying the model, and again when its answer is applied."""
-    draft = find_draft(context.chat_id, draft_id)
-    if draft.revision != revision:
-        raise Stale(draft_id)
+    draft = as_seen(context.chat_id, draft_id, revision)
     require_changeable(draft)
     return draft
 

@@ -7,10 +7,11 @@ from typing import Any
 from django.db import transaction
 
 from publishing import voice
-from publishing.checks import LINK_LENGTH, check_storable, length_limit
+from publishing.checks import check_storable, length_limit
 from publishing.models import Draft, Media, Part
 from publishing.sources import Source
 from publishing.states import leave_queue, locked, mark_changed, require_at_rest, require_changeable
+from publishing.text.length import APPENDED_LINK_LENGTH
 from publishing.text.splitting import split_into_thread
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
@@ -64,12 +65,12 @@ def edit_part(chat_id: int, draft_id: int, revision: int | None, *, position: in
         draft.undo_parts = []
 
 
-def add_part(chat_id: int, draft_id: int, revision: int, *, text: str) -> None:
+def add_part(chat_id: int, draft_id: int, revision: int, *, text: str) -> Part:
     with changing(chat_id, draft_id, revision) as draft:
         texts = [part.text for part in draft.parts.all()]
         check_storable([*texts, text])
-        Part.objects.for_chat(chat_id).create(draft=draft, position=len(texts), text=text)
         draft.undo_parts = []
+        return Part.objects.for_chat(chat_id).create(draft=draft, position=len(texts), text=text)
 
 
 def remove_part(chat_id: int, draft_id: int, revision: int, *, position: int) -> None:
@@ -83,7 +84,9 @@ def remove_part(chat_id: int, draft_id: int, revision: int, *, position: int) ->
 
 def pieces_of(tenant: Tenant, part: Part) -> list[str]:
     has_link = part.outgoing_text != part.text
-    pieces = split_into_thread(part.text, limit=length_limit(tenant), reserve_first=LINK_LENGTH if has_link else 0)
+    pieces = split_into_thread(
+        part.text, limit=length_limit(tenant), reserve_first=APPENDED_LINK_LENGTH if has_link else 0
+    )
     return pieces if len(pieces) > 1 and not part.x_id else [part.text]
 
 

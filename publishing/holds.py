@@ -42,7 +42,6 @@ def resolve(tenant: Tenant, hold_id: int, answer: Answer) -> Draft:
         if attempt and asked.reason == Hold.Reason.UNKNOWN:
             attempt.may_resend = answer != Answer.LOOK_AGAIN
             attempt.save(update_fields=["may_resend"])
-        draft.source_waived |= asked.reason in (Hold.Reason.SOURCE_DELETED, Hold.Reason.SOURCE_EDITED)
         give_consent(tenant, draft, at)
     return draft
 

@@ -14,6 +14,7 @@ from publishing.media.uploading import forget_uploads, upload_media
 from publishing.models import Attempt, Draft, Hold, Part
 from publishing.pricing import has_link
 from publishing.reconciling import find_on_timeline
+from publishing.summary import start_summaries
 from tenants.budget import warn_if_near_limit
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError, TryLater
 from tenants.context import Context
@@ -57,6 +58,7 @@ def publish_each(context: Context, drafts: QuerySet[Draft]) -> int:
     if published:
         context.record_spend()
         warn_if_near_limit(context.tenant)
+        start_summaries(context.tenant)
     if failure:
         raise failure
     return published

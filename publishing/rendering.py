@@ -1,6 +1,7 @@
 """A confirmed video: ordered once, watched, downloaded and handed to a draft."""
 
 import tempfile
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
@@ -8,7 +9,6 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from publishing.checks import problem_with
 from publishing.drafts import create_draft
 from publishing.media.attaching import put_on, stored
 from publishing.models import Draft, Video
@@ -103,9 +103,10 @@ def _fetch(context: Context, video: Video, row: QuerySet[Video]) -> bool:
             draft = create_draft(tenant, [video.caption], origin=Draft.Origin.VIDEO, origin_key=f"video:{video.pk}")
             put_on(draft.parts.get(), [media])
             row.update(status=Video.Status.READY, draft=draft, next_check_at=None)
-            is_agreed = video.publish_at and tenant.x_user_id and video.publish_as == tenant.x_user_id
-            if is_agreed and not problem_with(tenant, draft):
-                schedule(tenant, draft.pk, draft.revision, at=video.publish_at)
+            if video.publish_at and tenant.x_user_id and video.publish_as == tenant.x_user_id:
+                # It is paid for, so it arrives as a draft even if it cannot be scheduled.
+                with suppress(InvalidInput):
+                    schedule(tenant, draft.pk, draft.revision, at=video.publish_at)
             notify(context.chat_id, "draft", draft_id=draft.pk, news="video_ready")
     return True
 

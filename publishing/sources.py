@@ -5,10 +5,9 @@ from typing import Self
 
 from tenants.budget import require_within_cap
 from tenants.context import Context
-from tenants.errors import InvalidInput
 from tenants.ledger import x_price
 from twitter.explaining import find_tweet
-from twitter.handles import PostLink, find_post_link, post_url
+from twitter.handles import PostLink, post_url
 from twitter.models import Tweet, TwitterAccount
 
 
@@ -30,13 +29,6 @@ class Source:
     def of(cls, tweet: Tweet) -> Self:
         account = tweet.account
         return cls(tweet.x_id, tweet.first_id, account.x_id, account.handle, tweet.whole_text, tweet.has_media, account)
-
-
-def link_in(text: str) -> PostLink:
-    link = find_post_link(text)
-    if link is None:
-        raise InvalidInput("That is not a link to a post. One looks like https://x.com/nasa/status/123.")
-    return link
 
 
 def find_source(context: Context, link: PostLink) -> Source:

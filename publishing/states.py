@@ -29,6 +29,13 @@ def find_draft(chat_id: int, draft_id: int) -> Draft:
     return Draft.objects.for_chat(chat_id).prefetch_related("parts__media").get(pk=draft_id)
 
 
+def as_seen(chat_id: int, draft_id: int, revision: int) -> Draft:
+    draft = find_draft(chat_id, draft_id)
+    if draft.revision != revision:
+        raise Stale(draft_id)
+    return draft
+
+
 @contextmanager
 def locked(chat_id: int, draft_id: int, revision: int | None = None) -> Iterator[Draft]:
     """The draft, saved on the way out. With a revision, only if that is still the current one."""
@@ -70,6 +77,7 @@ def give_consent(tenant: Tenant, draft: Draft, at: datetime) -> None:
     # What may be half out can always be finished.
     if not draft.live_parts and not open_attempt(draft):
         require_affordable(tenant, [(at, draft.price)], replacing=draft)
+    _accept_changed_source(draft)
     leave_queue(draft, Draft.Status.SCHEDULED)
     draft.revision += 1
     draft.consent_revision, draft.consent_x_user_id = draft.revision, tenant.x_user_id
@@ -98,7 +106,14 @@ def hold(draft: Draft, reason: Hold.Reason, detail: str = "") -> None:
 def mark_changed(draft: Draft) -> None:
     """Whatever the user agreed to, this is no longer it."""
     draft.revision += 1
+    _accept_changed_source(draft)
     if draft.status in Draft.UNDER_WAY:
         hold(draft, Hold.Reason.CHANGED)
     else:
         draft.status = Draft.Status.DRAFT
+
+
+def _accept_changed_source(draft: Draft) -> None:
+    """A user who has been told of it, and carries on with the draft, is not asked again."""
+    if (question := open_hold(draft)) and question.reason in (Hold.Reason.SOURCE_DELETED, Hold.Reason.SOURCE_EDITED):
+        draft.source_waived = True

@@ -34,12 +34,16 @@ class Summary:
     never_useful: list[TwitterAccount]
 
 
+def start_summaries(tenant: Tenant) -> None:
+    """On any sign of life, since a user who only publishes may never get a cycle."""
+    if tenant.wants_summary and tenant.summary_due_at is None:
+        tenant.change(summary_due_at=_next_monday_morning(tenant, after=timezone.now() + timedelta(days=3)))
+
+
 def send_summary_if_due(context: Context, lease: Held) -> int:
     tenant, now = context.tenant, timezone.now()
+    start_summaries(tenant)
     if not tenant.wants_summary or (tenant.summary_due_at and tenant.summary_due_at > now):
-        return 0
-    if tenant.summary_due_at is None:
-        tenant.change(summary_due_at=_next_monday_morning(tenant, after=now + timedelta(days=3)))
         return 0
     is_eventful = _published(tenant.chat_id, now).exists() or _charges(tenant.chat_id, now).exists()
     with suppress(ServiceError):

@@ -17,7 +17,7 @@ from publishing.writing import write
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
-from tenants.users import within
+from tenants.validation import within
 
 # About two minutes of speech. X takes 140 seconds.
 MAX_SCRIPT = 1800

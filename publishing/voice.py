@@ -13,7 +13,7 @@ from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.ledger import x_price
 from tenants.models import Tenant
-from tenants.users import within
+from tenants.validation import within
 
 MAX_PROFILE = 1500
 MAX_BANNED = 30

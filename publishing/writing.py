@@ -51,6 +51,7 @@ def write(
     limit: int,
     users_own: str = "",
     attachments: Sequence[Attachment] = (),
+    is_thread: bool = False,
 ) -> str:
     """Asks twice at most. Links and mentions may appear only if they are in `users_own`."""
     style = voice.describe(context.chat_id)
@@ -59,7 +60,10 @@ def write(
         try:
             text = _unquoted(_ask(context, request, attachments))
             fault = _fault(text, limit=limit, users_own=users_own, banned=style["banned_phrases"])
-        except Refused as error:
+            # X's rules are for each post, so a thread is checked once it has been split.
+            if not fault and not is_thread:
+                check_text(text, limit=limit)
+        except (Refused, InvalidInput) as error:
             fault = str(error)
         if not fault:
             return text
@@ -96,10 +100,6 @@ def _fault(text: str, *, limit: int, users_own: str, banned: list[str]) -> str:
     for phrase in banned:
         if re.search(rf"(?<![a-z0-9]){re.escape(_plain(phrase))}(?![a-z0-9])", _plain(text)):
             return f"It used the banned phrase “{phrase}”."
-    try:
-        check_text(text, limit=limit)
-    except InvalidInput as problem:
-        return str(problem)
     return ""
 
 

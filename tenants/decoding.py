@@ -55,3 +55,8 @@ def _encoding_of(data: bytes) -> str:
     if bad_bytes > good_characters and not _ANOTHER_ALPHABET.search(data):
         return "cp1252"
     return "utf-8"
+
+
+def storable(text: str) -> str:
+    """Without what a database would refuse: NUL and half a surrogate pair."""
+    return text.replace("\0", "").encode(errors="replace").decode()

@@ -10,6 +10,7 @@ from django.utils import timezone
 from tenants.errors import InvalidInput
 from tenants.models import Invite, Tenant
 from tenants.models.tenant import MAX_PAGE_SIZE
+from tenants.validation import number_between, within
 
 MAX_INTERESTS = 1000
 MAX_BUDGET = 100_000
@@ -83,21 +84,3 @@ def set_quiet_hours(tenant: Tenant, hours: tuple[time, time] | None) -> None:
 
 def set_digest_times(tenant: Tenant, times: list[time]) -> None:
     tenant.change(digest_times=sorted({moment.strftime("%H:%M") for moment in times}))
-
-
-def require_valid_text(text: str) -> None:
-    if "\0" in text or text.encode(errors="ignore").decode() != text:
-        raise InvalidInput("The text holds characters that are not valid text. Retype it.")
-
-
-def within(text: str, limit: int) -> str:
-    require_valid_text(text)
-    if len(text.strip()) > limit:
-        raise InvalidInput(f"That is {len(text.strip())} characters; the limit is {limit}.")
-    return text.strip()
-
-
-def number_between(value: int | str, low: int, high: int, *, what: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,9}", str(value).strip()) or not low <= int(value) <= high:
-        raise InvalidInput(f"{what} is a whole number from {low} to {high}.")
-    return int(value)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from decimal import Decimal
 
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
@@ -30,14 +31,14 @@ def find_tweet(chat_id: int, post_id: int) -> Tweet | None:
     return Tweet.objects.for_chat(chat_id).filter(Q(first_id=post_id) | Q(x_id=post_id)).first()
 
 
-def explain(tenant: Tenant, link: PostLink) -> Fate:
+def explain(tenant: Tenant, link: PostLink, *, held_back: Decimal) -> Fate:
     if tweet := find_tweet(tenant.chat_id, link.id):
         item = tweet.head or tweet
         return Fate(item.status, item.account, item)
     account = accounts_of(tenant.chat_id).filter(handle__iexact=link.handle or "").first()
     if account is None:
         return Fate("not_watched" if link.handle else "no_author")
-    return Fate(_why_not_stored(tenant, account, link.id), account)
+    return Fate(_why_not_stored(tenant, account, link.id, held_back), account)
 
 
 def near_misses(chat_id: int) -> QuerySet[Tweet]:
@@ -50,7 +51,7 @@ def near_misses(chat_id: int) -> QuerySet[Tweet]:
     )
 
 
-def _why_not_stored(tenant: Tenant, account: TwitterAccount, post_id: int) -> str:
+def _why_not_stored(tenant: Tenant, account: TwitterAccount, post_id: int, held_back: Decimal) -> str:
     posted_at = id_time(post_id)
     if posted_at < account.watch_from:
         return "before_watching"
@@ -63,6 +64,6 @@ def _why_not_stored(tenant: Tenant, account: TwitterAccount, post_id: int) -> st
         return "paused"
     if Problem.objects.for_chat(tenant.chat_id).filter(reason=budget.REACHED).exists():
         return "over_budget"
-    if budget.Allowance(tenant).is_paced(account.x_id):
+    if budget.Allowance(tenant, held_back=held_back).is_paced(account.x_id):
         return "paced"
     return "unreadable" if account.last_error else "not_yet"

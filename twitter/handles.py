@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from tenants.decoding import strip_invisible
+from tenants.errors import InvalidInput
 
 _MAX_POST_ID = 2**63 - 1
 _HANDLE = r"[A-Za-z0-9_]{1,15}"
@@ -54,6 +55,13 @@ def find_post_link(text: str) -> PostLink | None:
         if 0 < post_id <= _MAX_POST_ID:
             return PostLink(post_id, handle if handle and not _RESERVED_PATHS.fullmatch(handle) else None, match[0])
     return None
+
+
+def link_in(text: str) -> PostLink:
+    link = find_post_link(text)
+    if link is None:
+        raise InvalidInput("That is not a link to a post. One looks like https://x.com/nasa/status/123.")
+    return link
 
 
 def post_url(handle: str, post_id: int | str) -> str:

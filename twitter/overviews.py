@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from tenants.clients.errors import Refused
 from tenants.context import Context
-from tenants.users import within
+from tenants.validation import within
 from twitter.models import AccountOverview, Tweet, TwitterAccount
 
 MIN_NEW_POSTS = 3

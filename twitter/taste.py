@@ -12,7 +12,7 @@ from tenants.clients.errors import Refused
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
-from tenants.users import within
+from tenants.validation import within
 from twitter.models import Feedback, Taste
 
 KEPT_FEEDBACK = 100
@@ -93,7 +93,8 @@ def infer_preferences(context: Context, examples: list[Feedback], known: Taste) 
     except Refused:
         return known.learned_preferences
     lines = [" ".join(line.split())[:PREFERENCE_CHARACTERS] for line in answer.preferences if line.strip()]
-    return [line for line in lines if line not in known.own_preferences][:MAX_PREFERENCES]
+    room = MAX_PREFERENCES - len(known.own_preferences)
+    return [line for line in lines if line not in known.own_preferences][:room]
 
 
 def set_preferences(chat_id: int, text: str) -> None:

@@ -14,7 +14,7 @@ from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.ledger import x_price
 from tenants.models import Tenant
-from tenants.users import number_between, within
+from tenants.validation import number_between, within
 from twitter.handles import parse_handles
 from twitter.models import TwitterAccount
 

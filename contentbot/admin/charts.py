@@ -8,10 +8,10 @@ from typing import Any
 
 from django.db.models import Count, QuerySet
 
-from contentbot.bot.markup import dollars
 from publishing.models import Draft
 from tenants import ledger
 from tenants.models import Charge
+from tenants.money import dollars
 from twitter.models import Tweet
 
 DAYS = 14

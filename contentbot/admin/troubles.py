@@ -19,7 +19,7 @@ from tenants.models import Notice, Problem
 from twitter.models import TwitterAccount
 
 OPEN_HOLD = Q(resolved_at=None)
-DELAYED_DRAFT = Q(due_at__isnull=False) & ~Q(last_error="")
+DELAYED_DRAFT = Q(due_at__isnull=False, status=Draft.Status.SCHEDULED) & ~Q(last_error="")
 FAILING_ACCOUNT = Q(is_paused=False) & ~Q(last_error="")
 
 MAX_COUNT = 99

@@ -49,8 +49,13 @@ class Chat:
             return message_id
         progress = Notice.objects.for_chat(self.id).filter(pk=progress_id)
         # If the work was quicker than Telegram, the progress line need not be sent at all.
-        progress.filter(tries=0).update(status=Notice.Status.SENT)
-        return progress.values_list("message_id", flat=True).first()
+        if progress.filter(tries=0).update(status=Notice.Status.SENT):
+            return None
+        message_id = progress.values_list("message_id", flat=True).first()
+        if message_id is None:
+            # It is on its way, and will have an id by the time that this has its turn.
+            self.say(ERASE, notice_id=progress_id)
+        return message_id
 
     def erase(self, message_id: int) -> None:
         self.say(ERASE, message_id=message_id)

@@ -92,13 +92,21 @@ def _pending(chat_id: int) -> QuerySet[Notice]:
 
 def _send(notice: Notice) -> int | None:
     if notice.kind == ERASE:
-        Sender(notice).erase(notice.data["message_id"])
+        if message_id := _message_to_erase(notice):
+            Sender(notice).erase(message_id)
         return None
     try:
         message = compose(notice.chat, notice.kind, notice.data)
     except ObjectDoesNotExist:
         message = compose(notice.chat, "gone", {}) if notice.is_answer else None
     return Sender(notice).send(message) if message else None
+
+
+def _message_to_erase(notice: Notice) -> int | None:
+    if "message_id" in notice.data:
+        return notice.data["message_id"]
+    earlier = Notice.objects.for_chat(notice.chat_id).filter(pk=notice.data["notice_id"])
+    return earlier.values_list("message_id", flat=True).first()
 
 
 def _postpone(notice: Notice, error: ServiceError) -> None:

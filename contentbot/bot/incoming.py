@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, Self
 
+from tenants.decoding import storable
+
 KINDS = ("message", "edited_message", "callback_query", "my_chat_member")
 _FILE_KINDS = ("photo", "animation", "video", "video_note", "voice", "document")
 _COMMAND = re.compile(r"/([A-Za-z_]{1,32})(?:@\w+)?(?:\s+(.*))?", re.DOTALL)
@@ -48,7 +50,7 @@ class Incoming:
         chat = message.get("chat") or {"id": sender.get("id"), "type": "private"}
         if chat.get("type") != "private" or type(chat.get("id")) is not int or chat["id"] != sender.get("id"):
             return None
-        known = {"kind": kind, "chat_id": chat["id"], "name": _clean(sender.get("first_name", ""))[:130]}
+        known = {"kind": kind, "chat_id": chat["id"], "name": storable(sender.get("first_name", ""))[:130]}
         if kind == "my_chat_member":
             return cls(**known, has_blocked=event["new_chat_member"]["status"] == "kicked")
         if kind == "callback_query":
@@ -58,7 +60,7 @@ class Incoming:
         return cls(
             **known,
             message_id=message["message_id"],
-            text=_clean(message.get("text") or message.get("caption") or ""),
+            text=storable(message.get("text") or message.get("caption") or ""),
             hidden_links=tuple(entity["url"] for entity in entities if entity["type"] == "text_link"),
             file=_file(message),
             album=message.get("media_group_id", ""),
@@ -79,7 +81,3 @@ def _file(message: dict[str, Any]) -> File | None:
                 kind, file["file_id"], file.get("file_size", 0), file.get("mime_type", ""), file.get("duration", 0)
             )
     return None
-
-
-def _clean(text: str) -> str:
-    return text.replace("\0", "").encode(errors="replace").decode()

@@ -1,7 +1,7 @@
 """Tags and filters for the message templates, which hold all wording, that of buttons included."""
 
 from datetime import datetime
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from typing import Any
 
 from django import template
@@ -9,7 +9,10 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from tenants.money import dollars
+
 register = template.Library()
+register.filter(dollars)
 
 # Where a message that is too long for Telegram may be cut. No stored text contains it.
 SPLIT = "\0"
@@ -75,13 +78,6 @@ def quoted(text: str) -> SafeString:
         blocks.append(format_html("<blockquote>{}</blockquote>", block))
         text = text[len(block) :]
     return mark_safe(SPLIT.join(blocks))
-
-
-@register.filter
-def dollars(amount: Decimal | int) -> str:
-    """X's prices go down to a tenth of a cent, which matters only below a dollar."""
-    rounded = Decimal(amount).quantize(Decimal("0.001" if amount < 1 else "0.01"), ROUND_HALF_UP)
-    return f"${rounded:,.2f}" if rounded == round(rounded, 2) else f"${rounded}"
 
 
 @register.filter

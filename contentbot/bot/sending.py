@@ -79,11 +79,13 @@ class Sender:
         # The card need not wait for the storage, unless this is a picture that the user has never seen.
         with suppress(FileNotFoundError, *(() if media.is_generated else (StorageDown,))):
             try:
-                sent = self._upload(media, field)[field]
+                sent = self._upload(media, field).get(field)
             except Refused:
                 # Telegram will not show every shape of picture that X will.
                 self._upload(media, "document")
-            else:
+                return
+            # A video with no sound comes back as an animation, whose id is no use for sending a video.
+            if sent:
                 file_id = (sent[-1] if field == "photo" else sent)["file_id"]
                 Media.objects.for_chat(media.chat_id).filter(pk=media.pk).update(telegram_file_id=file_id)
 

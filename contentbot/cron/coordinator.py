@@ -5,11 +5,12 @@ import math
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django_q.models import OrmQ
 from django_q.tasks import async_task
@@ -54,12 +55,17 @@ def queue_users() -> list[int]:
     chat_ids = users_with_work()
     size = _users_per_task(len(chat_ids))
     with transaction.atomic():
-        unfetched = OrmQ.objects.filter(key=CYCLE_QUEUE, lock__lte=timezone.now())
-        left_over, _ = unfetched.filter(pk__in=[task.pk for task in unfetched if task.func() == RUN_USERS]).delete()
+        waiting = unfetched(CYCLE_QUEUE, queued_by=timezone.now())
+        left_over, _ = waiting.filter(pk__in=[task.pk for task in waiting if task.func() == RUN_USERS]).delete()
         for start in range(0, len(chat_ids), size):
             async_task(RUN_USERS, *chat_ids[start : start + size], cluster=CYCLE_QUEUE)
     logger.info("queued users=%s replaced_tasks=%s", len(chat_ids), left_over)
     return chat_ids
+
+
+def unfetched(queue: str, *, queued_by: datetime) -> QuerySet[OrmQ]:
+    # Until a task is fetched, its `lock` is when it was queued.
+    return OrmQ.objects.filter(key=queue, lock__lte=queued_by)
 
 
 def run_users(*chat_ids: int) -> None:

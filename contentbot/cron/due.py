@@ -11,6 +11,7 @@ from publishing.models import Draft, Media
 from publishing.posting import publish_each
 from tenants.clients.errors import ServiceError
 from tenants.context import open_context
+from tenants.models.tenant import is_working
 
 # Long enough to upload the largest video on a slow line.
 PUBLISH_SECONDS = 1800
@@ -59,4 +60,4 @@ def _has_media() -> Exists:
 
 
 def _of_working_users() -> QuerySet[Draft]:
-    return Draft.unscoped.filter(chat__is_active=True, chat__paused_at=None, chat__blocked_at=None)
+    return Draft.unscoped.filter(is_working("chat__"))

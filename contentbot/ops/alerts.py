@@ -10,11 +10,11 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.utils import timezone
-from django_q.models import OrmQ, Schedule
+from django_q.models import Schedule
 
 from contentbot.bot.api import await_turn, telegram
 from contentbot.bot.messages import words
-from contentbot.cron.coordinator import CYCLE_QUEUE
+from contentbot.cron.coordinator import CYCLE_QUEUE, unfetched
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.cron.schedule import CYCLE_MINUTES, NAME
 from tenants import gate, leases
@@ -67,11 +67,10 @@ def _have_stopped() -> bool:
 
 
 def _has_waited_a_whole_cycle() -> bool:
-    # Until a task is fetched, its `lock` is when it was queued.
-    return OrmQ.objects.filter(key=CYCLE_QUEUE, lock__lt=timezone.now() - CYCLE).exists()
+    return unfetched(CYCLE_QUEUE, queued_by=timezone.now() - CYCLE).exists()
 
 
 def _send(alert: Alert, *, is_over: bool) -> None:
-    text = words("operator_alert", kind=alert.kind, is_over=is_over, minutes=CYCLE_MINUTES)
+    text = words("operator_alert", kind=alert.kind, is_over=is_over)
     await_turn(settings.OPERATOR_CHAT_ID, is_answer=False)
     telegram().call("sendMessage", chat_id=settings.OPERATOR_CHAT_ID, text=text, parse_mode="HTML")

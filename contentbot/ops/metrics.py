@@ -8,16 +8,16 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
-from django_q.models import OrmQ
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from contentbot.cron.coordinator import CYCLE_QUEUE
+from contentbot.cron.coordinator import CYCLE_QUEUE, unfetched
 from contentbot.cron.models import CycleRun
 from contentbot.cron.schedule import CYCLE_MINUTES
 from contentbot.ops import health
 from publishing.models import Attempt, Draft
 from tenants.models import Notice
+from tenants.models.tenant import is_working
 
 WINDOW = timedelta(minutes=CYCLE_MINUTES)
 QUANTILES = (0.5, 0.95, 0.99, 1.0)
@@ -48,9 +48,9 @@ def _cycles(since: datetime) -> Iterator[Metric]:
 
 
 def _queues(now: datetime) -> Iterator[Metric]:
-    # Until a task is fetched, its `lock` is when it was queued.
-    unfetched = OrmQ.objects.filter(lock__lte=now)
-    lines = {queue: unfetched.filter(key=queue).aggregate(depth=Count("pk"), oldest=Min("lock")) for queue in QUEUES}
+    lines = {
+        queue: unfetched(queue, queued_by=now).aggregate(depth=Count("pk"), oldest=Min("lock")) for queue in QUEUES
+    }
     unsent = Notice.unscoped.filter(status=Notice.Status.PENDING, chat__blocked_at=None)
     lines["outbox"] = unsent.aggregate(depth=Count("pk"), oldest=Min("created_at"))
     depths = {name: line["depth"] for name, line in lines.items()}
@@ -64,9 +64,7 @@ def _publishing(now: datetime) -> Iterator[Metric]:
     times = first_parts.values_list("started_at", "part__draft__scheduled_at")
     lateness = [max(0.0, (sent - wanted).total_seconds()) for sent, wanted in times if wanted]
     yield _quantiles("publish_lateness_seconds", _recent("From a draft's time to its first part being sent"), lateness)
-    overdue = Draft.unscoped.filter(
-        due_at__isnull=False, scheduled_at__lte=now, chat__is_active=True, chat__paused_at=None, chat__blocked_at=None
-    )
+    overdue = Draft.unscoped.filter(is_working("chat__"), due_at__isnull=False, scheduled_at__lte=now)
     yield _gauge("drafts_overdue", "Scheduled drafts whose time has come and that are not yet out.", overdue.count())
 
 

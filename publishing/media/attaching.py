@@ -13,7 +13,7 @@ from publishing.media.preparing import prepare
 from publishing.models import Media, Part
 from tenants.clients.http import waiting
 from tenants.errors import InvalidInput
-from tenants.users import within
+from tenants.validation import within
 
 
 @contextmanager

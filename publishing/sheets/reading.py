@@ -63,7 +63,9 @@ def read_schedule(data: bytes, *, zone: ZoneInfo, now: datetime, day_first: bool
             if not text:
                 raise InvalidInput("There is no text. Add some, or delete the row.")
             written = read_cells([line.cell(column) for column in table.columns.when])
-            when = resolve(written, zone=zones[line.cell(table.columns.zone)], now=now, day_first=day_first)
+            if isinstance(row_zone := zones[line.cell(table.columns.zone)], str):
+                raise InvalidInput(row_zone)
+            when = resolve(written, zone=row_zone, now=now, day_first=day_first)
         except InvalidInput as error:
             sheet.problems.append(Problem(line.number, str(error)))
         else:
@@ -91,11 +93,19 @@ def _day_first(table: Table) -> bool | None:
     return evidence.pop() if len(evidence) == 1 else None
 
 
-def _zones(table: Table, default: ZoneInfo) -> dict[str, ZoneInfo]:
+def _zones(table: Table, default: ZoneInfo) -> dict[str, ZoneInfo | str]:
     """Map each value of the time zone column to its zone. A header such as "Time (UTC)" replaces the default."""
     if named := _ZONE_IN_HEADER.search(" ".join(map(table.header.cell, table.columns.when))):
         default = ZoneInfo(find_zone(named[0]))
     names = {line.cell(table.columns.zone) for line in table.lines} - {""}
     if len(names) > _MAX_ZONES:
         raise InvalidInput(f"The file names {len(names)} time zones, and the limit is {_MAX_ZONES}. Split it.")
-    return {"": default} | {name: ZoneInfo(find_zone(restore(name))) for name in sorted(names)}
+    return {"": default} | {name: _zone(name) for name in names}
+
+
+def _zone(name: str) -> ZoneInfo | str:
+    """Or what is wrong with the name, for each row that has it."""
+    try:
+        return ZoneInfo(find_zone(restore(name)))
+    except InvalidInput as problem:
+        return str(problem)

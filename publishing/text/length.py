@@ -9,6 +9,8 @@ from publishing.text.links import find_links
 LIMIT = 280
 PREMIUM_LIMIT = 25_000
 LINK_LENGTH = 23
+# With the space before it.
+APPENDED_LINK_LENGTH = LINK_LENGTH + 1
 # More characters than any post can hold, even one made of the longest emoji. Such text is refused unmeasured.
 MAX_CHARACTERS = 150_000
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
-from http.cookiejar import CookieJar, DefaultCookiePolicy
+from http.cookiejar import CookieJar
 from typing import IO, Any
 
 import httpx
@@ -22,6 +22,13 @@ while_waiting: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextV
 # One connection to a client. A single big pool rescans all its connections on every request.
 _idle: defaultdict[str, deque[httpx.Client]] = defaultdict(deque)
 os.register_at_fork(after_in_child=_idle.clear)
+
+
+class _NoCookies(CookieJar):
+    """Users share connections, so no cookie may be kept."""
+
+    def extract_cookies(self, response: Any, request: Any) -> None:
+        pass
 
 
 def waiting() -> AbstractContextManager[None]:
@@ -42,8 +49,7 @@ def connection(service: str, *, writes: bool = False) -> Iterator[httpx.Client]:
     try:
         client = _idle[service].pop()
     except IndexError:
-        # Users share connections, so no cookie may be kept.
-        client = httpx.Client(verify=tls_context(), cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])))
+        client = httpx.Client(verify=tls_context(), cookies=_NoCookies())
     # httpx errors can quote the address, which for Telegram holds the token: neither text nor cause is passed on.
     try:
         with waiting():

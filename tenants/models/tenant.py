@@ -15,9 +15,14 @@ def default_budget() -> Decimal:
     return settings.DEFAULT_MONTHLY_BUDGET
 
 
+def is_working(prefix: str = "") -> models.Q:
+    """Neither disabled, paused nor blocking the bot. From a row that a user owns, the prefix is `chat__`."""
+    return models.Q((f"{prefix}is_active", True), (f"{prefix}paused_at", None), (f"{prefix}blocked_at", None))
+
+
 class TenantQuerySet(models.QuerySet["Tenant"]):
     def working(self) -> "TenantQuerySet":
-        return self.filter(is_active=True, paused_at=None, blocked_at=None)
+        return self.filter(is_working())
 
 
 class Tenant(models.Model):

@@ -2,7 +2,8 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from tests.media_samples import gif, jpeg, mp4, png
+from publishing.models import Media
+from tests.media_samples import H264, gif, jpeg, mp4, png, video
 from tests.people import labels, run_bot
 
 AWKWARD = "<b>a & b</b> &amp; {{ x }} {% y %} 👩‍👩‍👧 שלום مرحبا \u202e\n\n  two  spaces"
@@ -104,6 +105,58 @@ def test_a_paste_that_telegram_cut_in_two_is_one_draft(ada):
     run_bot()
 
     assert ada.drafts.get().text.endswith("The end.")
+
+
+@pytest.mark.parametrize(("buttons", "parts"), [(["Edit"], 1), (["Edit", "Add a part"], 2)])
+def test_a_cut_paste_is_whole_in_an_edit_too(ada, buttons, parts):
+    ada.say("One")
+    for label in buttons:
+        ada.press(label)
+    for text in ("Words here. " * 340, "The end."):
+        ada.chat.say(text)
+
+    run_bot()
+
+    texts = [part.text for part in ada.drafts.get().parts.all()]
+    assert len(texts) == parts and texts[-1].startswith("Words here.") and texts[-1].endswith("The end.")
+
+
+def test_a_premium_users_thread_is_rewritten_as_a_thread_with_a_cashtag_in_each_part(sb, ada):
+    ada.tenant.change(x_premium=True)
+    texts = [f"{tag} is {'very ' * 40}high." for tag in ("$AAPL", "$MSFT")]
+    ada.say("One")
+    ada.press("Edit")
+    ada.press("Add a part")
+    ada.say("Two")
+    sb.gemini.script({"text": "\n\n".join(texts)})
+
+    for label in ("Rewrite", "Punchier", "Publish"):
+        ada.press(label)
+
+    assert ada.posted == texts
+
+
+def test_a_video_with_no_sound_gets_its_card(ada):
+    ada.chat.send_video(video(f"{H264} -an"), caption="Silent")
+    run_bot()
+    Media.objects.for_chat(ada.id).update(telegram_file_id="")
+    ada.say("/drafts")
+
+    ada.press(labels(ada.last)[0])
+
+    assert ada.chat.messages[-2].media.kind == "animation" and "Silent" in ada.last.text
+
+
+def test_a_progress_line_that_arrives_after_its_job_is_erased(sb, ada, wait):
+    ada.say("First try")
+    ada.press("Rewrite")
+    ada.chat.say("like a pirate")
+    sb.fail("telegram", "sendMessage", "error")
+    run_bot()
+
+    wait(seconds=5)
+
+    assert not ada.told("⏳") and "Undo" in labels(ada.last)
 
 
 def test_a_thread_is_built_part_by_part(ada):

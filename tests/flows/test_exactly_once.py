@@ -245,6 +245,19 @@ class TestAThreadThatStops:
         assert ada.posted == ["One", "Two", "Three, mended", "Four"]
         assert [post.reply_to for post in ada.posts[1:]] == [post.id for post in ada.posts[:-1]]
 
+    def test_an_old_confirmation_does_not_take_down_parts_posted_since(self, ada):
+        (confirm,) = (button.data for button in ada.press("Take down").buttons if "take it down" in button.label)
+        ada.press("Back")
+        ada.press("Edit")
+        ada.press("3")
+        ada.say("Three, mended")
+        ada.press("Resume")
+
+        ada.chat.press_data(confirm)
+        run_bot()
+
+        assert len(ada.posted) == 4
+
     def test_it_can_be_taken_down_even_if_that_fails_halfway(self, sb, ada):
         sb.fail("x", "DELETE", "error_after", skip=1)
         ada.press("Take down")

@@ -201,6 +201,17 @@ class TestQuotes:
 
         assert [(post.text, post.quote_of) for post in ada.posts] == [("Well done", source.id)]
 
+    def test_rescheduling_answers_the_question_about_a_changed_source(self, sb, ada, source, wait):
+        ada.schedule("Well done", at="in 1h", options=["--quote", source.url])
+        sb.x.delete(source)
+        wait(minutes=61)
+
+        ada.press("Schedule")
+        ada.say("in 1h")
+        wait(minutes=61)
+
+        assert len(ada.posted) == 1
+
     @pytest.mark.parametrize(("change", "words"), [("delete", "is gone"), ("edit", "was edited")])
     def test_a_changed_source_holds_the_draft(self, sb, ada, source, wait, change, words):
         ada.schedule("Well done", at="in 1h", options=["--quote", source.url])

@@ -72,6 +72,11 @@ def test_every_error_is_listed_by_row_and_no_row_is_scheduled(ada, file):
     assert not ada.drafts
 
 
+def test_an_unknown_time_zone_is_an_error_of_its_row(ada, file):
+    with pytest.raises(CommandError, match=r"(?is)row 3.*Mars/Olympus"):
+        ada.run("import_drafts", file("text,time,time zone\na,2027-03-14 9:00,UTC\nb,2027-03-14 9:00,Mars/Olympus"))
+
+
 def test_an_ambiguous_date_is_refused_by_name_until_a_flag_settles_it(ada, file):
     path = file("text,time\nHello,03/04/2027 09:00\n")
     with pytest.raises(CommandError, match=r"(?s)03/04.*--day-first"):
@@ -92,6 +97,16 @@ class TestInTelegram:
 
         assert len(scheduled(ada)) == 2
         assert "nothing to add" in send(ada, CLEAN).text
+
+    def test_the_button_works_again_after_a_failed_download(self, sb, ada, clock):
+        preview = send(ada, CLEAN)
+        sb.fail("telegram", "getFile", "error")
+        ada.press("Schedule all")
+        assert not scheduled(ada)
+
+        ada.press("Schedule all", preview)
+
+        assert len(scheduled(ada)) == 2
 
     def test_an_ambiguous_date_is_settled_by_a_button(self, ada, clock):
         send(ada, "text,time\nHello,03/04/2027 09:00\n")

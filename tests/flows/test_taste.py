@@ -57,6 +57,18 @@ def test_preferences_are_learned_and_can_be_read_edited_and_reset(sb, ada):
     assert not any(score_one(sb, ada).values())
 
 
+def test_learning_fills_only_the_room_that_the_users_own_preferences_leave(sb, ada):
+    ada.say("/taste")
+    ada.press("Edit the list")
+    ada.say("\n".join(f"Own {number}" for number in range(9)))
+    rate(sb, ada, *[("Engines", "👍")] * 5)
+    sb.gemini.script({"preferences": ["Likes engines", "Likes rockets"]})
+
+    ada.cycle()
+
+    assert len(score_one(sb, ada)["preferences"]) == 10
+
+
 def test_the_request_is_bounded_however_much_feedback_there_is(sb, ada):
     for number in range(150):
         taste.record_feedback(ada.id, first_id=number, author="nasa", text="long " * 1000, liked=number % 2 == 0)

@@ -43,6 +43,17 @@ def test_from_a_script_in_telegram_to_a_published_video(sb, ada, bob):
     assert bob.chat.messages == []
 
 
+def test_a_paid_video_that_the_cap_keeps_from_being_scheduled_still_arrives(sb, ada):
+    sb.heygen.auto_finish = mp4()
+    ada.run("add_video", "--script", "Hello", "--at", "now")
+    ada.tenant.change(on_operator_app=True, budget_cap=0)
+
+    ada.cycle()
+    ada.cycle()
+
+    assert (stage(ada), len(sb.heygen.renders)) == ("ready", 1)
+
+
 def test_a_due_video_is_published_by_the_cycle_once(sb, ada, clock):
     sb.x.refuses_duplicates = False
     sb.heygen.auto_finish = mp4()

@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.people import labels
+from tests.people import command, labels, run_bot, run_queue
 
 
 @pytest.fixture
@@ -69,6 +69,17 @@ class TestWeeklySummary:
         (summary,) = ada.told("Your week")
         assert all(words in summary.text for words in ("1 post went out", "42 likes", "about $0.09", "@noisy, 10"))
         assert "@useful" not in summary.text
+
+    def test_a_user_who_only_publishes_gets_one_too(self, ada, bob, clock):
+        ada.say("My post")
+        ada.press("Publish")
+        clock.advance(days=5)
+
+        command("run_coordinator")
+        run_queue("cycles")
+        run_bot()
+
+        assert ada.told("Your week") and not bob.chat.messages
 
     def test_it_can_be_turned_off(self, ada, week, clock):
         ada.say("/settings")

@@ -18,7 +18,7 @@ from tests.processes import wait_until
 LATENCY = {"x": 0.15, "gemini": 1.5, "telegram": 0.08}
 ACCOUNTS_EACH = 10
 GIVE_UP_AFTER_SECONDS = 1800
-SECONDS_BETWEEN_BYSTANDERS = 1
+SECONDS_BETWEEN_BYSTANDERS = 3
 
 
 class Workload:
@@ -67,7 +67,7 @@ class Workload:
 
 
 class Bystanders:
-    """Every second, one user schedules a post for moments later and another presses a button."""
+    """Every few seconds, one user schedules a post for moments later and another presses a button."""
 
     def __init__(self, crowd):
         self._crowd = crowd

@@ -1,7 +1,7 @@
 """Pictures and videos. A stored file has no public address: it is served only here, to staff who may view it."""
 
 from django.contrib import admin
-from django.http import FileResponse, Http404, HttpRequest
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.template.defaultfilters import filesizeformat
 from django.urls import URLPattern, path
 
@@ -9,6 +9,7 @@ from contentbot.admin.base import OwnedPage
 from contentbot.admin.columns import badge, column, excerpt, link, moment, outside_link, user, yes_no
 from contentbot.admin.permissions import require
 from contentbot.admin.site import site
+from publishing.media.storage import StorageDown, open_stored
 from publishing.models import Media, Video
 
 
@@ -32,14 +33,16 @@ class MediaPage(OwnedPage[Media]):
         view = self.admin_site.admin_view(self.file_view)
         return [path("<int:pk>/file/", view, name="media_file"), *super().get_urls()]
 
-    def file_view(self, request: HttpRequest, pk: int) -> FileResponse:
+    def file_view(self, request: HttpRequest, pk: int) -> FileResponse | HttpResponse:
         require(self.has_view_permission(request))
         if (media := self.get_object(request, str(pk))) is None:
             raise Http404
         try:
-            return FileResponse(media.file.open("rb"), content_type=media.mime)
+            return FileResponse(open_stored(media), content_type=media.mime)
         except FileNotFoundError:
             raise Http404 from None
+        except StorageDown as error:
+            return HttpResponse(str(error), content_type="text/plain", status=503)
 
 
 @admin.register(Video, site=site)

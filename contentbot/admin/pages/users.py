@@ -16,7 +16,6 @@ from contentbot.admin.columns import badge, column, list_url, moment, yes_no
 from contentbot.admin.filters import one_of
 from contentbot.admin.permissions import may, may_view
 from contentbot.admin.site import site
-from contentbot.bot.markup import dollars
 from contentbot.cron.manual import run_now
 from contentbot.cron.models import CycleRun
 from publishing.models import Draft, Video
@@ -24,6 +23,8 @@ from tenants import users
 from tenants.credentials import saved_key_names
 from tenants.errors import InvalidInput
 from tenants.models import Notice, Problem, Tenant
+from tenants.models.tenant import is_working
+from tenants.money import dollars
 from tenants.outbox import notify
 from twitter.models import Tweet, TwitterAccount
 from twitter.watching import resume_user
@@ -32,7 +33,7 @@ from twitter.watching import resume_user
 MAX_CYCLES_AT_ONCE = 5
 LINKED_LISTS = (TwitterAccount, Tweet, Draft, Video, CycleRun, Problem, Notice)
 STATES = {
-    "working": Q(is_active=True, paused_at=None, blocked_at=None),
+    "working": is_working(),
     "paused": Q(paused_at__isnull=False),
     "blocked": Q(blocked_at__isnull=False),
     "disabled": Q(is_active=False),

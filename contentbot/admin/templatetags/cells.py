@@ -4,7 +4,7 @@ from django import template
 from django.contrib.admin.views.main import ChangeList
 
 from contentbot.admin import columns
-from contentbot.bot.markup import dollars
+from tenants.money import dollars
 
 register = template.Library()
 

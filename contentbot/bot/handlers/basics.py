@@ -7,10 +7,10 @@ from django.utils import timezone
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
 from contentbot.bot.screens.exports import FILES
-from publishing.sources import link_in
 from tenants import users
 from tenants.errors import InvalidInput
 from tenants.outbox import notify
+from twitter.handles import link_in
 from twitter.watching import resume_user
 
 Screen = Literal["help", "accounts", "drafts", "queue", "status", "settings", "spend", "missed", "taste", "voice"]

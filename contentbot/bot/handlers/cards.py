@@ -1,15 +1,7 @@
 """Showing a draft's card again after something was done to it."""
 
 from contentbot.bot.chat import Chat
-from publishing.models import Draft
-from publishing.states import Stale, find_draft
-
-
-def as_seen(chat: Chat, draft_id: int, revision: int) -> Draft:
-    draft = find_draft(chat.id, draft_id)
-    if draft.revision != revision:
-        raise Stale(draft_id)
-    return draft
+from publishing.states import find_draft
 
 
 def refresh(chat: Chat, draft_id: int, **extra: object) -> None:

@@ -6,10 +6,11 @@ from typing import Literal
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
-from contentbot.bot.handlers.cards import as_seen, refresh
+from contentbot.bot.handlers.cards import refresh
+from contentbot.bot.handlers.writing import expect_rest_of_paste
 from publishing import drafting, drafts
 from publishing.media import attaching
-from publishing.states import Stale
+from publishing.states import Stale, as_seen
 from tenants.context import Context
 
 Tone = Literal["shorter", "plainer", "punchier", "warmer"]
@@ -17,7 +18,7 @@ Tone = Literal["shorter", "plainer", "punchier", "warmer"]
 
 @routes.button("edit")
 def ask_for_text(chat: Chat, draft_id: int, revision: int, position: int) -> None:
-    drafts.unsent_part(as_seen(chat, draft_id, revision), position)
+    drafts.unsent_part(as_seen(chat.id, draft_id, revision), position)
     chat.expect(take_text, draft_id=draft_id, revision=revision, position=position)
     refresh(chat, draft_id, menu="edit", position=position)
 
@@ -27,11 +28,12 @@ def take_text(chat: Chat, text: str, *, draft_id: int, revision: int, position: 
     with _or_as_a_new_draft(chat, text):
         drafts.edit_part(chat.id, draft_id, revision, position=position, text=text)
         refresh(chat, draft_id)
+        expect_rest_of_paste(chat, text, draft_id=draft_id, position=position)
 
 
 @routes.button("add_part")
 def ask_for_part(chat: Chat, draft_id: int, revision: int) -> None:
-    as_seen(chat, draft_id, revision)
+    as_seen(chat.id, draft_id, revision)
     chat.expect(take_part, draft_id=draft_id, revision=revision)
     refresh(chat, draft_id, menu="add_part")
 
@@ -39,8 +41,9 @@ def ask_for_part(chat: Chat, draft_id: int, revision: int) -> None:
 @routes.answer
 def take_part(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
     with _or_as_a_new_draft(chat, text):
-        drafts.add_part(chat.id, draft_id, revision, text=text)
+        part = drafts.add_part(chat.id, draft_id, revision, text=text)
         refresh(chat, draft_id)
+        expect_rest_of_paste(chat, text, draft_id=draft_id, position=part.position)
 
 
 @contextmanager
@@ -71,7 +74,7 @@ def set_link(chat: Chat, draft_id: int, revision: int, with_link: bool) -> None:
 
 @routes.button("rewrite")
 def ask_for_instruction(chat: Chat, draft_id: int, revision: int) -> None:
-    as_seen(chat, draft_id, revision)
+    as_seen(chat.id, draft_id, revision)
     chat.expect(take_instruction, draft_id=draft_id, revision=revision)
     refresh(chat, draft_id, menu="rewrite")
 
@@ -83,7 +86,7 @@ def rewrite_in_tone(chat: Chat, draft_id: int, revision: int, tone: Tone) -> Non
 
 @routes.answer
 def take_instruction(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
-    as_seen(chat, draft_id, revision)
+    as_seen(chat.id, draft_id, revision)
     chat.later(rewrite, draft_id=draft_id, revision=revision, instruction=text)
 
 
@@ -101,7 +104,7 @@ def undo(chat: Chat, draft_id: int, revision: int) -> None:
 
 @routes.button("image")
 def ask_for_image(chat: Chat, draft_id: int, revision: int) -> None:
-    as_seen(chat, draft_id, revision)
+    as_seen(chat.id, draft_id, revision)
     chat.expect(take_image_description, draft_id=draft_id, revision=revision)
     refresh(chat, draft_id, menu="image")
 
@@ -113,7 +116,7 @@ def draw_from_text(chat: Chat, draft_id: int, revision: int) -> None:
 
 @routes.answer
 def take_image_description(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
-    as_seen(chat, draft_id, revision)
+    as_seen(chat.id, draft_id, revision)
     chat.later(draw, draft_id=draft_id, revision=revision, description=text)
 
 
@@ -131,7 +134,7 @@ def detach(chat: Chat, draft_id: int, revision: int, media_id: int) -> None:
 
 @routes.button("alt")
 def ask_for_alt_text(chat: Chat, draft_id: int, revision: int, media_id: int) -> None:
-    as_seen(chat, draft_id, revision)
+    as_seen(chat.id, draft_id, revision)
     chat.expect(take_alt_text, draft_id=draft_id, revision=revision, media_id=media_id)
     refresh(chat, draft_id, menu="alt")
 

@@ -85,6 +85,8 @@ def _previewed(chat: Chat, message_id: int) -> dict[str, Any]:
     question = chat.interrupted
     if not question or question.name != await_decision.__name__ or question.state["message_id"] != message_id:
         raise InvalidInput("That preview is closed. See /queue, or send the file again: no row is scheduled twice.")
+    # If the job fails, the preview's buttons work again.
+    chat.question = question
     return question.state
 
 

@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
-from contentbot.bot.handlers.cards import as_seen, refresh
+from contentbot.bot.handlers.cards import refresh
 from publishing import holds, scheduling
 from publishing.drafts import delete_draft
-from publishing.states import find_draft
+from publishing.states import as_seen, find_draft
 from publishing.takedown import take_down
 from publishing.times import parse_when
 from tenants.context import Context
@@ -23,7 +23,7 @@ def open_draft(chat: Chat, draft_id: int) -> None:
 
 @routes.button("menu")
 def open_menu(chat: Chat, draft_id: int, revision: int, menu: Literal["main", "parts", "take_down"]) -> None:
-    as_seen(chat, draft_id, revision)
+    as_seen(chat.id, draft_id, revision)
     refresh(chat, draft_id, menu=menu)
 
 
@@ -42,14 +42,14 @@ def take_next_slot(chat: Chat, draft_id: int, revision: int) -> None:
 
 @routes.button("schedule")
 def ask_for_time(chat: Chat, draft_id: int, revision: int) -> None:
-    as_seen(chat, draft_id, revision)
+    as_seen(chat.id, draft_id, revision)
     chat.expect(take_time, draft_id=draft_id, revision=revision)
     refresh(chat, draft_id, menu="schedule")
 
 
 @routes.button("at")
 def schedule_at(chat: Chat, draft_id: int, revision: int, timestamp: int) -> None:
-    as_seen(chat, draft_id, revision)
+    as_seen(chat.id, draft_id, revision)
     scheduling.schedule_ahead(chat.user, draft_id, revision, at=datetime.fromtimestamp(timestamp, UTC))
     refresh(chat, draft_id)
 
@@ -79,8 +79,8 @@ def delete(chat: Chat, draft_id: int, revision: int) -> None:
 
 
 @routes.button("take_down")
-def start_taking_down(chat: Chat, draft_id: int) -> None:
-    chat.later(remove_from_x, draft_id=find_draft(chat.id, draft_id).pk)
+def start_taking_down(chat: Chat, draft_id: int, revision: int) -> None:
+    chat.later(remove_from_x, draft_id=as_seen(chat.id, draft_id, revision).pk)
 
 
 @routes.job

@@ -5,6 +5,8 @@ from typing import Literal, get_args
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
+from tenants.context import GEMINI_KEY
+from tenants.credentials import saved_key_names
 
 Step = Literal["x", "gemini", "zone", "interests", "budget", "accounts"]
 STEPS: tuple[Step, ...] = get_args(Step)
@@ -39,5 +41,5 @@ def finish(chat: Chat, *steps: str) -> bool:
     if left:
         prompts[left[0]](chat)
     else:
-        chat.say("setup_done")
+        chat.say("setup_done", has_gemini=GEMINI_KEY in saved_key_names(chat.id))
     return True

@@ -5,6 +5,7 @@ from django.db.models.functions import Lower
 
 from contentbot.bot.messages import MAX_MESSAGE_UNITS, Values, screen
 from publishing.models import Draft
+from publishing.pricing import held_back
 from tenants.ledger import x_price
 from tenants.models import Tenant
 from twitter import explaining
@@ -78,7 +79,7 @@ def ask_handles(user: Tenant) -> Values:
 
 @screen
 def why(user: Tenant, *, post_id: int, handle: str | None) -> Values:
-    return {"fate": explaining.explain(user, PostLink(post_id, handle, ""))}
+    return {"fate": explaining.explain(user, PostLink(post_id, handle, ""), held_back=held_back(user.chat_id))}
 
 
 @screen

@@ -13,10 +13,11 @@ from publishing.media.attaching import put_on, set_alt_text, stored
 from publishing.models import Media
 from publishing.pricing import posting_price
 from publishing.scheduling import schedule
-from publishing.sources import find_source, link_in
+from publishing.sources import find_source
 from publishing.times import parse_when
 from tenants.context import open_context
 from tenants.errors import InvalidInput
+from twitter.handles import link_in
 
 
 class Command(base.Command):

@@ -30,12 +30,15 @@ class Command(base.Command):
     def handle(self, *, chat_id: int, timezone: str | None, **_: Any) -> None:
         zone = {"timezone": find_zone(timezone)} if timezone else {}
         keys = _prompted() if sys.stdin.isatty() else _piped()
-        if not keys and not Tenant.objects.filter(chat_id=chat_id).exists():
+        is_new = not Tenant.objects.filter(chat_id=chat_id).exists()
+        if is_new and not keys:
             raise InvalidInput(f"A new user needs keys. Give NAME=value lines for {', '.join(KEY_NAMES[:-1])}.")
         connect(chat_id, keys)
         user = find_user(chat_id)
         resume_user(user, is_active=True, blocked_at=None, **zone)
         self.stdout.write(f"Saved {user}, time zone {user.timezone}.")
+        if is_new:
+            self.stdout.write("Have them press Start in the bot. A user whom it cannot message is paused.")
         if not user.x_user_id:
             self.stdout.write("X is not connected, so nothing can be watched or published yet.")
         if GEMINI_KEY not in saved_key_names(chat_id):

@@ -48,6 +48,9 @@ class Command(base.Command):
             raise
         if script:
             self.stdout.write(f"{video} will be ordered in the next cycle. HeyGen's price is not known in advance.")
+            if when and when.notice:
+                self.stdout.write(when.notice)
+            self.warn_if_stopped(context.tenant)
         else:
             self.stdout.write(f"{video} is waiting for the user to confirm this script in Telegram:\n{video.script}")
 

@@ -8,6 +8,7 @@ from contentbot.cron.models import CycleRun
 from contentbot.management import base
 from tenants.leases import Busy
 from tenants.models import Tenant
+from tenants.users import UnknownUser
 
 
 class Command(base.Command):
@@ -27,6 +28,9 @@ class Command(base.Command):
                 run = run_now(each)
             except Busy:
                 failures.append(f"chat {each}: its cycle is already running")
+                continue
+            except UnknownUser as error:
+                failures.append(str(error))
                 continue
             self.stdout.write(json.dumps(run.as_json()) if options["json"] else _report(run))
             failures += [f"chat {each}: {step['name']}: {step['error']}" for step in run.steps if step["error"]]

@@ -14,6 +14,7 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.db import connection, transaction
 
+from contentbot.cron.models import Heartbeat
 from contentbot.ops import health, schema
 from contentbot.ops.backups import rebuilding
 from contentbot.ops.backups.archive import Manifest, file_entry, open_verified, table_entry
@@ -34,7 +35,8 @@ def restore(path: Path, *, replace: bool) -> Restored:
         _require_usable(manifest)
         if not replace and rebuilding.holds_data():
             raise InvalidInput("The database is not empty. Use --replace to discard what is in it.")
-        if schema.is_migrated() and any(part.is_fresh for part in health.check()):
+        has_heartbeats = Heartbeat._meta.db_table in connection.introspection.table_names()
+        if has_heartbeats and any(part.is_fresh for part in health.check()):
             raise InvalidInput("Workers are using this database. Stop `serve` on every host, then restore.")
         replaced_files = stored_files(schema.stored_models())
         # SQLite changes tables only with foreign keys off, and cannot turn them off inside a transaction.

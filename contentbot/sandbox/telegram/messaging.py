@@ -110,6 +110,8 @@ def _file(call: Call, kind: str, reference: object) -> File:
         raise error(413, "Request Entity Too Large")
     if kind == "photo":
         _check_photo(upload.data)
+    if kind == "video" and b"vide" in upload.data and b"soun" not in upload.data:  # an MP4's tracks name their types
+        kind = "animation"
     return File(kind, upload.data, upload.name, mime_type(upload.name))
 
 

@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from typing import Any, Self
 from xml.sax.saxutils import unescape
 
+from tenants.decoding import storable
+
 _ID_EPOCH_MS = 1288834974657
 
 
@@ -29,8 +31,8 @@ class User:
         return cls(
             id=int(data["id"]),
             handle=data["username"],
-            name=_storable(data.get("name") or ""),
-            bio=_storable(data.get("description") or ""),
+            name=storable(data.get("name") or ""),
+            bio=storable(data.get("description") or ""),
             is_premium=data.get("subscription_type") in ("Basic", "Premium", "PremiumPlus"),
         )
 
@@ -103,8 +105,4 @@ def _whole_text(text: str, urls: list[dict[str, Any]], article: dict[str, Any]) 
     for url in urls:
         text = text.replace(url["url"], "" if url.get("media_key") else url.get("expanded_url") or url["url"])
     pieces = (article.get("title"), article.get("plain_text"), text.strip())
-    return _storable("\n\n".join(filter(None, pieces)))
-
-
-def _storable(text: str) -> str:
-    return text.replace("\0", "").encode(errors="replace").decode()
+    return storable("\n\n".join(filter(None, pieces)))
