@@ -24,6 +24,7 @@ from twitter.cursor import Cursor
 from twitter.models import TwitterAccount
 
 ACCOUNT_TROUBLES = (Reason.SUSPENDED, Reason.PROTECTED, Reason.NOT_FOUND)
+GATHER_SECONDS = 1
 
 
 def poll(context: Context, lease: Held, allowance: Allowance) -> int:
@@ -76,9 +77,7 @@ class _Poll:
         try:
             self._request_pages()
             while self._in_flight:
-                with waiting():
-                    answered, _ = wait(self._in_flight, return_when=FIRST_COMPLETED)
-                for future in answered:
+                for future in self._answered():
                     self._receive(future)
                 self._request_pages()
         finally:
@@ -86,15 +85,22 @@ class _Poll:
             with waiting():
                 wait(self._in_flight)
 
+    def _answered(self) -> set[Future[Page]]:
+        with waiting():
+            if self._queue:
+                return wait(self._in_flight, return_when=FIRST_COMPLETED).done
+            # No account is waiting for a turn, and waking once is cheaper than waking for each answer.
+            return wait(self._in_flight, timeout=GATHER_SECONDS).done
+
     def record_outcome(self) -> None:
         chat_id = self._context.chat_id
-        with transaction.atomic():
+        back = [account for account in self._up_to_date if account.trouble]
+        with transaction.atomic() if back else nullcontext():
             self._rows.filter(pk__in=[account.pk for account in self._up_to_date]).update(
                 last_polled_at=timezone.now(), next_poll_at=None, last_error="", trouble=""
             )
-            for account in self._up_to_date:
-                if account.trouble:
-                    notify(chat_id, "account_back", account_id=account.pk)
+            for account in back:
+                notify(chat_id, "account_back", account_id=account.pk)
         if isinstance(self.error, NeedsUser) or (isinstance(self.error, Refused) and not self._up_to_date):
             report_problem(chat_id, self.error.reason, activity="polling", message=str(self.error))
         elif self._up_to_date:

@@ -9,7 +9,7 @@ from tenants.context import Context
 from tenants.leases import Held
 from tenants.outbox import watching_for_problems
 from twitter import taste
-from twitter.models import Tweet
+from twitter.models import AccountOverview, Tweet
 from twitter.verdicts import Candidate, Verdict, judge
 
 Status = Tweet.Status
@@ -17,11 +17,16 @@ Status = Tweet.Status
 # Bounds one cycle's memory; the rest wait for the next.
 MAX_ITEMS = 2000
 STALLED_AFTER = timedelta(hours=6)
+_COLUMNS = (
+    *("x_id", "text", "last_part_at", "fetched_at", "announced_at"),
+    *(f"account__{name}" for name in ("handle", "bio", "threshold", "auto_approve")),
+    *(f"account__overview__{name}" for name in AccountOverview.FIELDS),
+)
 
 
 def score_pending(context: Context, lease: Held) -> int:
     tweets = Tweet.objects.for_chat(context.chat_id)
-    pending = tweets.filter(status=Status.PENDING).select_related("account__overview")
+    pending = tweets.filter(status=Status.PENDING).select_related("account__overview").only(*_COLUMNS)
     items = {str(tweet.x_id): tweet for tweet in pending.order_by("first_id")[:MAX_ITEMS]}
     if not items:
         return 0
