@@ -2,11 +2,12 @@
 
 import re
 
+from tenants.decoding import storable
 from tenants.errors import InvalidInput
 
 
 def require_valid_text(text: str) -> None:
-    if "\0" in text or text.encode(errors="ignore").decode() != text:
+    if storable(text) != text:
         raise InvalidInput("The text holds characters that are not valid text. Retype it.")
 
 

@@ -15,12 +15,12 @@ from twitter.models import Digest, Tweet
 BEST_FIRST = (F("score").desc(nulls_last=True), "first_id")
 # As many as an item has room to name.
 MAX_ECHOES = 5
-_FOR_FOLDING = ("account_id", "story", "same_story_as_id")
 
 
 def make_digest(context: Context, lease: Held) -> int:
     tweets = Tweet.objects.for_chat(context.chat_id)
-    picked = list(tweets.filter(status=Tweet.Status.PICKED).only(*_FOR_FOLDING, "scored_at").order_by(*BEST_FIRST))
+    waiting = tweets.filter(status=Tweet.Status.PICKED).order_by(*BEST_FIRST)
+    picked = list(waiting.only("account_id", "story", "same_story_as_id", "scored_at"))
     now = timezone.now()
     if not picked or not _is_time(context.tenant, now, waiting_since=min(t.scored_at or now for t in picked)):
         return 0

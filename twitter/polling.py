@@ -81,9 +81,10 @@ class _Poll:
                     self._receive(future)
                 self._request_pages()
         finally:
-            # X bills these too, so the meter has to see them.
-            with waiting():
-                wait(self._in_flight)
+            # After a failure some may be left. X bills those too, so the meter has to see them.
+            if self._in_flight:
+                with waiting():
+                    wait(self._in_flight)
 
     def _answered(self) -> set[Future[Page]]:
         with waiting():

@@ -34,6 +34,7 @@ def preload(*, gemini: bool) -> None:
         _rehearse_gemini()
     # A collection writes to every object that it visits, which would give each process its own copy.
     gc.freeze()
+    # A cycle makes short-lived objects so fast that the default would collect all the time.
     gc.set_threshold(20_000)
     gc.enable()
 
