@@ -10,6 +10,7 @@ from publishing.drafting import write_commentary
 from publishing.drafts import create_draft
 from publishing.models import Draft
 from publishing.sources import Source
+from tenants import precompiled
 from tenants.clients.errors import Refused
 from tenants.context import Context
 from tenants.leases import Held
@@ -20,24 +21,26 @@ GIVE_UP_AFTER = timedelta(hours=24)
 
 
 def auto_approve(context: Context, lease: Held) -> int:
-    tweets = Tweet.objects.for_chat(context.chat_id)
-    wanting = tweets.filter(wants_draft=True)
-    if not wanting.exists():
-        return 0
     written = 0
-    for tweet in wanting.select_related("account__overview").order_by(*BEST_FIRST):
+    for tweet in _wanting_drafts(context.chat_id):
         source = Source.of(tweet)
         try:
             text = write_commentary(context, source) if _deserves_draft(context, tweet) else None
         except Refused:
             text = None
         with lease.guarding():
-            tweets.filter(pk=tweet.pk).update(wants_draft=False)
+            Tweet.objects.for_chat(context.chat_id).filter(pk=tweet.pk).update(wants_draft=False)
             if text:
                 _save(context, source, text)
                 refresh_digest_of(tweet)
                 written += 1
     return written
+
+
+@precompiled.select
+def _wanting_drafts(chat_id: int) -> QuerySet[Tweet]:
+    wanting = Tweet.objects.for_chat(chat_id).filter(wants_draft=True)
+    return wanting.select_related("account__overview").order_by(*BEST_FIRST)
 
 
 def _deserves_draft(context: Context, tweet: Tweet) -> bool:

@@ -15,6 +15,7 @@ from publishing.models import Attempt, Draft, Hold, Part
 from publishing.pricing import has_link
 from publishing.reconciling import find_on_timeline
 from publishing.summary import start_summaries
+from tenants import precompiled
 from tenants.budget import warn_if_near_limit
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError, TryLater
 from tenants.context import Context
@@ -38,6 +39,15 @@ class _MustAsk(Exception):
 class _NotBefore(Exception):
     def __init__(self, moment: datetime) -> None:
         self.moment = moment
+
+
+def has_queue(chat_id: int) -> bool:
+    return bool(_one_under_way(chat_id))
+
+
+@precompiled.select
+def _one_under_way(chat_id: int) -> QuerySet[Draft, int]:
+    return Draft.objects.for_chat(chat_id).filter(status__in=Draft.UNDER_WAY).values_list("pk", flat=True)[:1]
 
 
 def publish_due(context: Context, *, videos: bool) -> int:

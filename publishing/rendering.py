@@ -13,6 +13,7 @@ from publishing.drafts import create_draft
 from publishing.media.attaching import put_on, stored
 from publishing.models import Draft, Video
 from publishing.scheduling import schedule
+from tenants import precompiled
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Refused, ServiceError, TryLater
 from tenants.context import Context
 from tenants.errors import InvalidInput
@@ -28,9 +29,8 @@ REORDER_WITHIN = timedelta(hours=23)
 
 def check_videos(context: Context) -> int:
     """Returns how many became ready. If one met a failure, raises that after checking the others."""
-    generating = Video.objects.for_chat(context.chat_id).filter(status=Video.Status.GENERATING).order_by("pk")
     ready, failure = 0, None
-    for video_id in list(generating.values_list("pk", flat=True)):
+    for video_id in _generating(context.chat_id):
         try:
             ready += advance(context, video_id)
         except ServiceError as error:
@@ -38,6 +38,12 @@ def check_videos(context: Context) -> int:
     if failure:
         raise failure
     return ready
+
+
+@precompiled.select
+def _generating(chat_id: int) -> QuerySet[Video, int]:
+    videos = Video.objects.for_chat(chat_id).filter(status=Video.Status.GENERATING)
+    return videos.order_by("pk").values_list("pk", flat=True)
 
 
 def advance(context: Context, video_id: int) -> bool:

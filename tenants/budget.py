@@ -3,13 +3,11 @@
 from collections import Counter
 from decimal import Decimal
 
-from django.db.models import Count, Q, Sum
-
 from tenants import ledger
 from tenants.clients.x.client import MIN_PAGE
 from tenants.errors import InvalidInput
-from tenants.models import Problem, Tenant
-from tenants.outbox import clear_problems, forget_problems, report_problem
+from tenants.models import Tenant
+from tenants.outbox import clear_problems, forget_problems, open_problems, report_problem
 
 WARN_AT = Decimal("0.8")
 # Set aside with each post read, since a post once fetched is always scored.
@@ -37,7 +35,7 @@ def warn_if_near_limit(tenant: Tenant) -> None:
 
 
 def _told(chat_id: int) -> set[str]:
-    return set(Problem.objects.for_chat(chat_id).values_list("reason", flat=True))
+    return {problem.reason for problem in open_problems(chat_id)}
 
 
 def _warn(tenant: Tenant, spent: Decimal, told: set[str]) -> None:
@@ -53,9 +51,7 @@ class Allowance:
 
     def __init__(self, tenant: Tenant, *, held_back: Decimal = Decimal(0)) -> None:
         self._tenant = tenant
-        read_today = Count("id", filter=Q(day=ledger.today(), item="post_read"))
-        charges = ledger.this_month(tenant.chat_id)
-        by_author = charges.values_list("author_id").annotate(total=Sum("dollars"), posts=read_today)
+        by_author = ledger.month_by_author(tenant.chat_id)
         self._read_today = Counter({author_id: posts for author_id, _, posts in by_author})
         self._spent = sum((dollars for _, dollars, _ in by_author), Decimal(0))
         self._price = ledger.x_price("post_read")

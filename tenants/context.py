@@ -5,15 +5,17 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from django.conf import settings
+from django.db.models import QuerySet
 
-from tenants import ledger
+from tenants import ledger, precompiled
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, Reason
 from tenants.clients.gemini import GeminiClient
 from tenants.clients.heygen import HeyGenClient
 from tenants.clients.meter import Meter
 from tenants.clients.x.client import XClient
-from tenants.clients.x.session import XKeys, XSession
+from tenants.clients.x.session import XSession
+from tenants.clients.x.signing import XKeys
 from tenants.encryption import unseal
 from tenants.models import Credential, Tenant
 from tenants.users import find_user
@@ -93,11 +95,16 @@ class Context:
 
 @contextmanager
 def open_context(chat_id: int, *, seconds: float = 120) -> Iterator[Context]:
-    # One query, so that the keys always belong to the X account that the tenant row names.
-    credentials = list(Credential.objects.for_chat(chat_id).select_related("chat"))
+    credentials = _credentials_with_tenant(chat_id)
     tenant = credentials[0].chat if credentials else find_user(chat_id)
     context = Context(tenant, {credential.name: credential.sealed for credential in credentials}, seconds=seconds)
     try:
         yield context
     finally:
         context.record_spend()
+
+
+@precompiled.select
+def _credentials_with_tenant(chat_id: int) -> QuerySet[Credential]:
+    """One query, so that the keys always belong to the X account that the tenant row names."""
+    return Credential.objects.for_chat(chat_id).select_related("chat")

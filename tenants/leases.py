@@ -4,12 +4,12 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
+from tenants import precompiled
 from tenants.models import Lease
 
 
@@ -24,11 +24,11 @@ class Held:
     seconds: float
 
     def renew(self) -> None:
-        if not self._row().update(expires_at=timezone.now() + timedelta(seconds=self.seconds)):
+        if not _hold_until(self.name, self.token, timezone.now() + timedelta(seconds=self.seconds)):
             raise Busy("Another process has taken over this work.")
 
     def release(self) -> None:
-        self._row().update(expires_at=timezone.now())
+        _hold_until(self.name, self.token, timezone.now())
 
     @contextmanager
     def guarding(self) -> Iterator[None]:
@@ -37,15 +37,12 @@ class Held:
             self.renew()
             yield
 
-    def _row(self) -> QuerySet[Lease]:
-        return Lease.objects.filter(name=self.name, token=self.token)
-
 
 def acquire(name: str, *, seconds: float) -> Held:
     now = timezone.now()
     token = uuid.uuid4()
     expires_at = now + timedelta(seconds=seconds)
-    if not Lease.objects.filter(name=name, expires_at__lte=now).update(token=token, expires_at=expires_at):
+    if not _take_if_expired(name, token, now=now, until=expires_at):
         lease, _ = Lease.objects.get_or_create(name=name, defaults={"token": token, "expires_at": expires_at})
         if lease.token != token:
             raise Busy("This is already running.")
@@ -59,3 +56,13 @@ def holding(name: str, *, seconds: float) -> Iterator[Held]:
         yield lease
     finally:
         lease.release()
+
+
+@precompiled.update
+def _take_if_expired(name: str, token: uuid.UUID, *, now: datetime, until: datetime) -> precompiled.Change:
+    return Lease.objects.filter(name=name, expires_at__lte=now), {"token": token, "expires_at": until}
+
+
+@precompiled.update
+def _hold_until(name: str, token: uuid.UUID, until: datetime) -> precompiled.Change:
+    return Lease.objects.filter(name=name, token=token), {"expires_at": until}

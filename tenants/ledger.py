@@ -6,9 +6,10 @@ from datetime import date
 from decimal import Decimal
 
 from django.conf import settings
-from django.db.models import QuerySet, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
+from tenants import precompiled
 from tenants.clients.meter import Usage
 from tenants.models import Charge
 
@@ -44,6 +45,12 @@ def this_month(chat_id: int) -> QuerySet[Charge]:
     return Charge.objects.for_chat(chat_id).filter(day__gte=today().replace(day=1))
 
 
+def month_by_author(chat_id: int) -> list[tuple[int | None, Decimal, int]]:
+    """For each X account, and for none: the dollars spent this month, and the posts read today."""
+    day = today()
+    return _by_author(chat_id, since=day.replace(day=1), day=day)
+
+
 def total(charges: QuerySet[Charge]) -> Decimal:
     return charges.aggregate(total=Sum("dollars", default=Decimal(0)))["total"]
 
@@ -58,6 +65,12 @@ def projection(spent: Decimal, *, since: date) -> Decimal:
     days_so_far = (day - max(since, day.replace(day=1))).days + 1
     days_left = calendar.monthrange(day.year, day.month)[1] - day.day
     return spent + spent / max(days_so_far, 1) * days_left
+
+
+@precompiled.select
+def _by_author(chat_id: int, *, since: date, day: date) -> QuerySet[Charge, tuple[int | None, Decimal, int]]:
+    charges = Charge.objects.for_chat(chat_id).filter(day__gte=since).values_list("author_id")
+    return charges.annotate(total=Sum("dollars"), posts=Count("id", filter=Q(day=day, item="post_read")))
 
 
 def _gemini_cost(used: Usage) -> Decimal:

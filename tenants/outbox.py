@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
+from django.db.models import QuerySet
 
+from tenants import precompiled
 from tenants.clients.errors import NeedsUser, Reason, ServiceError
 from tenants.models import Notice, Problem
 
@@ -28,9 +30,16 @@ def report_if_lasting(chat_id: int, error: ServiceError, *, activity: str) -> No
         report_problem(chat_id, error.reason, activity=activity, message=str(error))
 
 
+@precompiled.select
+def open_problems(chat_id: int) -> QuerySet[Problem]:
+    return Problem.objects.for_chat(chat_id)
+
+
 def clear_problems(chat_id: int, *, activity: str) -> None:
-    problems = Problem.objects.for_chat(chat_id)
-    for problem in problems.filter(activity=activity):
+    for problem in open_problems(chat_id):
+        if problem.activity != activity:
+            continue
+        problems = Problem.objects.for_chat(chat_id)
         with transaction.atomic():
             deleted, _ = problems.filter(pk=problem.pk).delete()
             if deleted and not problems.filter(reason=problem.reason).exists():

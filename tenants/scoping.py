@@ -1,10 +1,11 @@
 """Rows that belong to one chat can be read only by naming that chat."""
 
 from collections.abc import Iterable
-from functools import lru_cache
 from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 from django.db import models
+
+from tenants.precompiled import Blank
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -38,17 +39,14 @@ class ScopedManager(models.Manager[Row]):
         raise ScopeError(f"{self.model.__name__}.objects answers only through .for_chat(chat_id).")
 
     def for_chat(self, chat_id: int) -> ChatQuerySet[Row]:
-        if type(chat_id) is not int:
-            raise ScopeError(f"A chat id is an integer, not {type(chat_id).__name__}.")
-        return _rows_of(self.model, chat_id).all()
-
-
-@lru_cache(maxsize=1024)
-def _rows_of(model: type[Row], chat_id: int) -> ChatQuerySet[Row]:
-    """Never evaluated, only copied, which is quicker than building the filter again."""
-    rows: ChatQuerySet[Row] = ChatQuerySet(model)
-    rows.chat_id = chat_id
-    return rows.filter(chat_id=chat_id)
+        kind = chat_id.kind if isinstance(chat_id, Blank) else type(chat_id)
+        if kind is not int:
+            raise ScopeError(f"A chat id is an integer, not {kind.__name__}.")
+        rows: ChatQuerySet[Row] = ChatQuerySet(self.model)
+        rows.chat_id = chat_id
+        # Applied only when it is needed, which for a `create` is never.
+        rows._defer_next_filter = True  # type: ignore[attr-defined]
+        return rows.filter(chat_id=chat_id)
 
 
 class TenantOwned(models.Model):

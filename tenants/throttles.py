@@ -1,23 +1,25 @@
 """Rate limits shared by every process."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from tenants import precompiled
 from tenants.models import Throttle
 
 
+@transaction.atomic
 def count(key: str, *, seconds: float) -> int:
     """Record one event, and return how many there have been in the window that the first one opened."""
-    with _locked(key) as throttle:
-        now = timezone.now()
-        if throttle.until <= now:
-            throttle.used, throttle.until = 0, now + timedelta(seconds=seconds)
-        throttle.used += 1
-        return throttle.used
+    now = timezone.now()
+    throttle, _ = Throttle.objects.select_for_update().get_or_create(key=key, defaults={"until": now})
+    if throttle.until <= now:
+        throttle.used, throttle.until = 0, now + timedelta(seconds=seconds)
+    throttle.used += 1
+    throttle.save(force_update=True)
+    return throttle.used
 
 
 def counted(key: str) -> int:
@@ -28,16 +30,22 @@ def counted(key: str) -> int:
 def take_turn(key: str, *, per_second: float, ahead: int = 0) -> float:
     """Book the next turn at an even pace, and return the seconds until it. A caller may go `ahead` turns early."""
     interval = timedelta(seconds=1 / per_second)
-    with _locked(key) as throttle:
-        now = timezone.now()
-        turn = max(throttle.until, now)
-        throttle.until = turn + interval
-        return max(0.0, (turn - interval * ahead - now).total_seconds())
+    # No lock is held between statements, so a slow process never keeps the others waiting.
+    while True:
+        found = _booked_until(key)
+        if not found:
+            Throttle.objects.bulk_create([Throttle(key=key, until=timezone.now())], ignore_conflicts=True)
+            continue
+        turn = max(found[0], timezone.now())
+        if _rebook(key, was=found[0], until=turn + interval):
+            return max(0.0, (turn - interval * ahead - timezone.now()).total_seconds())
 
 
-@contextmanager
-def _locked(key: str) -> Iterator[Throttle]:
-    with transaction.atomic():
-        throttle, _ = Throttle.objects.select_for_update().get_or_create(key=key, defaults={"until": timezone.now()})
-        yield throttle
-        throttle.save(force_update=True)
+@precompiled.select
+def _booked_until(key: str) -> QuerySet[Throttle, datetime]:
+    return Throttle.objects.filter(key=key).values_list("until", flat=True)
+
+
+@precompiled.update
+def _rebook(key: str, *, was: datetime, until: datetime) -> precompiled.Change:
+    return Throttle.objects.filter(key=key, until=was), {"until": until}

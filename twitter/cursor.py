@@ -5,10 +5,12 @@ page and the old cursor is recorded as the account's gap. A gap is read before a
 never more than one.
 """
 
+from datetime import datetime
 from typing import Any
 
 from django.db.models import F
 
+from tenants import precompiled
 from tenants.clients.x.objects import Page, id_time, last_id_before
 from tenants.outbox import notify
 from twitter.models import TwitterAccount
@@ -67,10 +69,8 @@ class Cursor:
             place = {"gap_after_id": after_id, "gap_before_id": min(ids), "gap_posts_read": read}
         place["since_id"] = max([account.since_id or 0, *ids])
 
-        # If the user has resumed the account meanwhile, its fresh start stands.
-        row = TwitterAccount.objects.for_chat(account.chat_id).filter(pk=account.pk, watch_from=account.watch_from)
         stored = store_posts(account, page.posts)
-        if not row.update(posts_since_overview=F("posts_since_overview") + stored, **place):
+        if not _move(account.chat_id, account.pk, account.watch_from, stored, **place):
             self.is_finished = True
         for name, value in place.items():
             setattr(account, name, value)
@@ -78,3 +78,10 @@ class Cursor:
             span = {"start": id_time(after_id).isoformat(), "end": id_time(min(ids)).isoformat()}
             notify(account.chat_id, "posts_skipped", handle=account.handle, limit=MAX_POSTS_AT_ONCE, **span)
         return stored
+
+
+@precompiled.update
+def _move(chat_id: int, account_id: int, watch_from: datetime, new_posts: int, **place: Any) -> precompiled.Change:
+    """If the user has resumed the account meanwhile, its fresh start stands."""
+    row = TwitterAccount.objects.for_chat(chat_id).filter(pk=account_id, watch_from=watch_from)
+    return row, {"posts_since_overview": F("posts_since_overview") + new_posts, **place}

@@ -2,9 +2,11 @@
 
 from datetime import datetime, time, timedelta
 
-from django.db.models import F, Prefetch, QuerySet
+from django.core.paginator import Page, Paginator
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from tenants import precompiled
 from tenants.clock import resolve_local
 from tenants.context import Context
 from tenants.leases import Held
@@ -18,9 +20,7 @@ MAX_ECHOES = 5
 
 
 def make_digest(context: Context, lease: Held) -> int:
-    tweets = Tweet.objects.for_chat(context.chat_id)
-    waiting = tweets.filter(status=Tweet.Status.PICKED).order_by(*BEST_FIRST)
-    picked = list(waiting.only("account_id", "story", "same_story_as_id", "scored_at"))
+    picked = _picked(context.chat_id)
     now = timezone.now()
     if not picked or not _is_time(context.tenant, now, waiting_since=min(t.scored_at or now for t in picked)):
         return 0
@@ -28,15 +28,24 @@ def make_digest(context: Context, lease: Held) -> int:
         digest = Digest.objects.for_chat(context.chat_id).create()
         digest.notice = notify(context.chat_id, "digest", digest_id=digest.pk)
         digest.save(update_fields=["notice"])
-        announced = tweets.filter(pk__in=[tweet.pk for tweet in picked])
-        announced.update(status=Tweet.Status.ANNOUNCED, announced_at=now, digest=digest)
-        tweets.bulk_update(_fold_stories(picked), ["same_story_as"])
+        _announce(context.chat_id, [tweet.pk for tweet in picked], digest_id=digest.pk, now=now)
+        Tweet.objects.for_chat(context.chat_id).bulk_update(_fold_stories(picked), ["same_story_as"])
     return len(picked)
 
 
-def items_of(digest: Digest) -> QuerySet[Tweet]:
-    tweets = Tweet.objects.for_chat(digest.chat_id).select_related("account").order_by(*BEST_FIRST)
-    return tweets.filter(digest=digest, same_story_as=None).prefetch_related(Prefetch("echoes", tweets))
+def find_digest(chat_id: int, digest_id: int) -> Digest:
+    for digest in _digest(chat_id, digest_id):
+        return digest
+    raise Digest.DoesNotExist
+
+
+def open_page(digest: Digest, size: int) -> tuple[Page[int], dict[Tweet, list[Tweet]]]:
+    """The page that the message is at, and each item on it with the posts that echo its story."""
+    contents = _contents(digest.chat_id, digest.pk)
+    page = Paginator([pk for pk, echo_of in contents if echo_of is None], size).get_page(digest.page)
+    shown = _with_accounts(digest.chat_id, [pk for pk, echo_of in contents if (echo_of or pk) in page.object_list])
+    items = (tweet for tweet in shown if tweet.same_story_as_id is None)
+    return page, {item: [tweet for tweet in shown if tweet.same_story_as_id == item.pk] for item in items}
 
 
 def refresh_digest_of(item: Tweet) -> None:
@@ -47,6 +56,34 @@ def refresh_digest_of(item: Tweet) -> None:
     waiting = Notice.objects.for_chat(item.chat_id).filter(status=Notice.Status.PENDING, tries=0)
     if not waiting.filter(kind__in=["digest", "digest_update"], data=data).exists():
         notify(item.chat_id, "digest_update", **data)
+
+
+@precompiled.select
+def _picked(chat_id: int) -> QuerySet[Tweet]:
+    picked = Tweet.objects.for_chat(chat_id).filter(status=Tweet.Status.PICKED).order_by(*BEST_FIRST)
+    return picked.only("account_id", "story", "same_story_as_id", "scored_at")
+
+
+@precompiled.update
+def _announce(chat_id: int, tweet_ids: list[int], *, digest_id: int, now: datetime) -> precompiled.Change:
+    tweets = Tweet.objects.for_chat(chat_id).filter(pk__in=tweet_ids)
+    return tweets, {"status": Tweet.Status.ANNOUNCED, "announced_at": now, "digest_id": digest_id}
+
+
+@precompiled.select
+def _digest(chat_id: int, digest_id: int) -> QuerySet[Digest]:
+    return Digest.objects.for_chat(chat_id).filter(pk=digest_id)
+
+
+@precompiled.select
+def _contents(chat_id: int, digest_id: int) -> QuerySet[Tweet, tuple[int, int | None]]:
+    tweets = Tweet.objects.for_chat(chat_id).filter(digest=digest_id)
+    return tweets.order_by(*BEST_FIRST).values_list("pk", "same_story_as")
+
+
+@precompiled.select
+def _with_accounts(chat_id: int, tweet_ids: list[int]) -> QuerySet[Tweet]:
+    return Tweet.objects.for_chat(chat_id).filter(pk__in=tweet_ids).select_related("account").order_by(*BEST_FIRST)
 
 
 def _fold_stories(best_first: list[Tweet]) -> list[Tweet]:

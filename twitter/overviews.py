@@ -1,13 +1,14 @@
 """A short description of each watched account, made from what is already stored."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
 
+from tenants import precompiled
 from tenants.clients.errors import Refused
 from tenants.context import Context
 from tenants.validation import within
@@ -35,10 +36,7 @@ class _Overview(BaseModel):
 
 
 def refresh_overviews(context: Context) -> int:
-    is_stale = Q(overview__refreshed_at=None) | Q(overview__refreshed_at__lt=timezone.now() - REFRESH_AFTER)
-    accounts = TwitterAccount.objects.for_chat(context.chat_id)
-    stale = accounts.filter(is_stale, is_paused=False, posts_since_overview__gte=MIN_NEW_POSTS)
-    due = stale.only("chat_id", "name", "bio")[:MAX_PER_CYCLE]
+    due = _due_for_overview(context.chat_id, stale_before=timezone.now() - REFRESH_AFTER)
     for account in due:
         written = _write(context, account)
         with transaction.atomic():
@@ -48,7 +46,7 @@ def refresh_overviews(context: Context) -> int:
                     setattr(overview, field, text[: AccountOverview.MAX_LENGTH])
             overview.refreshed_at = timezone.now()
             overview.save()
-            accounts.filter(pk=account.pk).update(posts_since_overview=0)
+            TwitterAccount.objects.for_chat(context.chat_id).filter(pk=account.pk).update(posts_since_overview=0)
     return len(due)
 
 
@@ -59,6 +57,13 @@ def edit_overview(account: TwitterAccount, field: str, text: str) -> None:
     setattr(overview, field, within(text, AccountOverview.MAX_LENGTH))
     overview.edited_fields = sorted(set(overview.edited_fields) - {field} | ({field} if text else set()))
     overview.save()
+
+
+@precompiled.select
+def _due_for_overview(chat_id: int, *, stale_before: datetime) -> QuerySet[TwitterAccount]:
+    is_stale = Q(overview__refreshed_at=None) | Q(overview__refreshed_at__lt=stale_before)
+    accounts = TwitterAccount.objects.for_chat(chat_id)
+    return accounts.filter(is_stale, is_paused=False, posts_since_overview__gte=MIN_NEW_POSTS)[:MAX_PER_CYCLE]
 
 
 def _locked_overview(account: TwitterAccount) -> AccountOverview:

@@ -1,20 +1,19 @@
 """Reading every watched account, several at a time. The pool's threads do HTTP only; the job's thread writes."""
 
-import os
-import sys
 from collections import deque
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import nullcontext
-from functools import cache
+from datetime import datetime
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from tenants import precompiled
 from tenants.budget import Allowance
 from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError, TryLater
-from tenants.clients.http import waiting
+from tenants.clients.http import request_threads, waiting
 from tenants.clients.x.client import MAX_PAGE, MIN_PAGE
 from tenants.clients.x.objects import Page
 from tenants.context import Context
@@ -29,13 +28,7 @@ GATHER_SECONDS = 1
 
 def poll(context: Context, lease: Held, allowance: Allowance) -> int:
     """Returns the number of new posts. If any account failed, raises that after reading the others."""
-    now = timezone.now()
-    accounts = (
-        TwitterAccount.objects.for_chat(context.chat_id)
-        .filter(is_paused=False)
-        .order_by(F("last_polled_at").asc(nulls_first=True), "pk")
-    )
-    due = [account for account in accounts if not account.next_poll_at or account.next_poll_at <= now]
+    due = _due_accounts(context.chat_id, timezone.now())
     if not due:
         return 0
     run = _Poll(context, lease, allowance, due)
@@ -51,13 +44,17 @@ def poll(context: Context, lease: Held, allowance: Allowance) -> int:
     return run.new_posts
 
 
-@cache
-def _pool() -> ThreadPoolExecutor:
-    """Shared, because starting threads is dear. It grows on demand, so nobody waits for another user's."""
-    return ThreadPoolExecutor(sys.maxsize, thread_name_prefix="poll")
+@precompiled.select
+def _due_accounts(chat_id: int, now: datetime) -> QuerySet[TwitterAccount]:
+    watched = TwitterAccount.objects.for_chat(chat_id).filter(is_paused=False)
+    due = watched.filter(Q(next_poll_at=None) | Q(next_poll_at__lte=now))
+    return due.order_by(F("last_polled_at").asc(nulls_first=True), "pk")
 
 
-os.register_at_fork(after_in_child=_pool.cache_clear)
+@precompiled.update
+def _mark_up_to_date(chat_id: int, account_ids: list[int], now: datetime) -> precompiled.Change:
+    accounts = TwitterAccount.objects.for_chat(chat_id).filter(pk__in=account_ids)
+    return accounts, {"last_polled_at": now, "next_poll_at": None, "last_error": "", "trouble": ""}
 
 
 class _Poll:
@@ -65,7 +62,6 @@ class _Poll:
         self._context = context
         self._lease = lease
         self._allowance = allowance
-        self._rows = TwitterAccount.objects.for_chat(context.chat_id)
         self._queue = deque(Cursor(account) for account in accounts)
         self._in_flight: dict[Future[Page], tuple[Cursor, int]] = {}
         self._up_to_date: list[TwitterAccount] = []
@@ -97,9 +93,7 @@ class _Poll:
         chat_id = self._context.chat_id
         back = [account for account in self._up_to_date if account.trouble]
         with transaction.atomic() if back else nullcontext():
-            self._rows.filter(pk__in=[account.pk for account in self._up_to_date]).update(
-                last_polled_at=timezone.now(), next_poll_at=None, last_error="", trouble=""
-            )
+            _mark_up_to_date(chat_id, [account.pk for account in self._up_to_date], timezone.now())
             for account in back:
                 notify(chat_id, "account_back", account_id=account.pk)
         if isinstance(self.error, NeedsUser) or (isinstance(self.error, Refused) and not self._up_to_date):
@@ -118,7 +112,7 @@ class _Poll:
             # No size means that the account has had its share for today; its cursor waits for tomorrow.
             if size := self._allowance.take(x_id, most=min(MAX_PAGE, cursor.wanted), least=MIN_PAGE):
                 request = {"size": size, "exclude": exclude, **cursor.next_request()}
-                page = _pool().submit(self._context.x.timeline, x_id, **request)
+                page = request_threads().submit(self._context.x.timeline, x_id, **request)
                 self._in_flight[page] = cursor, size
 
     def _receive(self, future: Future[Page]) -> None:
@@ -138,7 +132,8 @@ class _Poll:
             self._queue.append(cursor)
 
     def _failed(self, account: TwitterAccount, error: ServiceError) -> None:
-        row = self._rows.filter(pk=account.pk)
+        accounts = TwitterAccount.objects.for_chat(account.chat_id)
+        row = accounts.filter(pk=account.pk)
         if error.reason in ACCOUNT_TROUBLES:
             with transaction.atomic():
                 row.update(last_polled_at=timezone.now(), last_error=str(error), trouble=error.reason)
@@ -152,6 +147,6 @@ class _Poll:
             self._is_stopped = True
             row.update(last_error=str(error))
             if isinstance(error, TryLater) and error.retry_at:
-                self._rows.update(next_poll_at=error.retry_at)
+                accounts.update(next_poll_at=error.retry_at)
         else:
             row.update(last_polled_at=timezone.now(), last_error=str(error))

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from django.db.models import QuerySet
+
+from tenants import precompiled
 from tenants.clients.x.objects import Post
 from twitter.digests import refresh_digest_of
 from twitter.models import Tweet, TwitterAccount
@@ -9,14 +12,18 @@ from twitter.models import Tweet, TwitterAccount
 
 def store_posts(account: TwitterAccount, posts: Sequence[Post]) -> int:
     """Returns how many were new and worth reading. Call it in a transaction."""
-    tweets = Tweet.objects.for_chat(account.chat_id)
     newest = {post.first_id: post for post in sorted(posts, key=lambda post: post.id)}
-    for tweet in tweets.filter(first_id__in=newest):
+    for tweet in _already_stored(account.chat_id, list(newest)):
         post = newest.pop(tweet.first_id)
         if post.id > tweet.x_id:
             _apply_edit(tweet, post)
-    created = tweets.bulk_create(_new_tweet(account, post) for post in newest.values())
+    created = Tweet.objects.for_chat(account.chat_id).bulk_create(_new_tweet(account, post) for post in newest.values())
     return sum(tweet.status != Tweet.Status.DROPPED for tweet in created)
+
+
+@precompiled.select
+def _already_stored(chat_id: int, first_ids: list[int]) -> QuerySet[Tweet]:
+    return Tweet.objects.for_chat(chat_id).filter(first_id__in=first_ids)
 
 
 def _new_tweet(account: TwitterAccount, post: Post) -> Tweet:

@@ -1,6 +1,6 @@
 """What one user likes: their feedback, and a short list of preferences drawn from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from django.conf import settings
 from django.db import transaction
@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
 
+from tenants import precompiled
 from tenants.clients.errors import Refused
 from tenants.context import Context
 from tenants.errors import InvalidInput
@@ -40,7 +41,8 @@ def newest_feedback(chat_id: int) -> QuerySet[Feedback]:
 
 
 def taste_of(chat_id: int) -> Taste:
-    return Taste.objects.for_chat(chat_id).first() or Taste(chat_id=chat_id)
+    stored = _stored_taste(chat_id)
+    return stored[0] if stored else Taste(chat_id=chat_id)
 
 
 @transaction.atomic
@@ -55,19 +57,16 @@ def record_feedback(chat_id: int, *, first_id: int, author: str, text: str, like
 
 def describe_reader(tenant: Tenant) -> dict[str, object]:
     """What a scoring request says about the user."""
-    return reader(tenant, taste_of(tenant.chat_id).preferences, newest_feedback(tenant.chat_id)[:EXAMPLES_IN_REQUEST])
+    return reader(tenant, taste_of(tenant.chat_id).preferences, _recent_examples(tenant.chat_id))
 
 
-def reader(
-    tenant: Tenant, preferences: list[str], examples: Sequence[Feedback] | QuerySet[Feedback]
-) -> dict[str, object]:
+def reader(tenant: Tenant, preferences: list[str], examples: Iterable[Feedback]) -> dict[str, object]:
     return {"interests": tenant.interests, "preferences": preferences, **_examples(list(examples))}
 
 
 def learn(context: Context) -> int:
     """Update the learned preferences once enough new feedback has come. Returns how much was new."""
-    feedback = Feedback.objects.for_chat(context.chat_id)
-    new = list(feedback.filter(is_learned=False).values_list("pk", flat=True))
+    new = _unlearned(context.chat_id)
     if len(new) < LEARN_AFTER:
         return 0
     before = taste_of(context.chat_id)
@@ -75,7 +74,7 @@ def learn(context: Context) -> int:
     with transaction.atomic():
         # An edit or a reset made while the model was thinking wins.
         if (
-            feedback.filter(pk__in=new).update(is_learned=True)
+            Feedback.objects.for_chat(context.chat_id).filter(pk__in=new).update(is_learned=True)
             and taste_of(context.chat_id).preferences == before.preferences
         ):
             Taste.objects.for_chat(context.chat_id).update_or_create(defaults={"learned_preferences": learned})
@@ -109,6 +108,21 @@ def set_preferences(chat_id: int, text: str) -> None:
 def reset(chat_id: int) -> None:
     Taste.objects.for_chat(chat_id).delete()
     Feedback.objects.for_chat(chat_id).delete()
+
+
+@precompiled.select
+def _stored_taste(chat_id: int) -> QuerySet[Taste]:
+    return Taste.objects.for_chat(chat_id)
+
+
+@precompiled.select
+def _recent_examples(chat_id: int) -> QuerySet[Feedback]:
+    return newest_feedback(chat_id)[:EXAMPLES_IN_REQUEST]
+
+
+@precompiled.select
+def _unlearned(chat_id: int) -> QuerySet[Feedback, int]:
+    return Feedback.objects.for_chat(chat_id).filter(is_learned=False).values_list("pk", flat=True)
 
 
 def _examples(examples: list[Feedback]) -> dict[str, list[str]]:

@@ -4,9 +4,10 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from tenants import precompiled
 from tenants.budget import Allowance
 from tenants.clients.errors import Refused, ServiceError
 from tenants.clients.x.client import MAX_PAGE, MIN_SEARCH_PAGE
@@ -25,11 +26,9 @@ GIVE_UP_AFTER = timedelta(hours=24)
 
 def settle_threads(context: Context, lease: Held, allowance: Allowance) -> int:
     """Returns the number of threads that became ready to score."""
-    tweets = Tweet.objects.for_chat(context.chat_id)
-    unsettled = tweets.filter(status__in=[Status.UNLINKED, Status.SETTLING])
-    if not unsettled.exists():
+    conversations = {(tweet.account, tweet.conversation_id) for tweet in _unsettled(context.chat_id)}
+    if not conversations:
         return 0
-    conversations = {(tweet.account, tweet.conversation_id) for tweet in unsettled.select_related("account")}
 
     failure = None
     incomplete = []
@@ -45,11 +44,17 @@ def settle_threads(context: Context, lease: Held, allowance: Allowance) -> int:
         if conversation.orphans:
             incomplete.append(conversation_id)
 
-    quiet = tweets.filter(status=Status.SETTLING, last_part_at__lte=_quiet_since())
+    quiet = Tweet.objects.for_chat(context.chat_id).filter(status=Status.SETTLING, last_part_at__lte=_quiet_since())
     settled = quiet.exclude(conversation_id__in=incomplete).update(status=Status.PENDING)
     if failure:
         raise failure
     return settled
+
+
+@precompiled.select
+def _unsettled(chat_id: int) -> QuerySet[Tweet]:
+    unsettled = Tweet.objects.for_chat(chat_id).filter(status__in=[Status.UNLINKED, Status.SETTLING])
+    return unsettled.select_related("account").only("account", "conversation_id")
 
 
 def _quiet_since() -> datetime:

@@ -2,18 +2,19 @@
 
 import logging
 import time
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import Error as DatabaseError
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 import contentbot.bot.screens  # noqa: F401 - registers the lookups
 from contentbot.bot.messages import compose
 from contentbot.bot.sending import Sender, claim_expiry
+from tenants import precompiled
 from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
 from tenants.models import Notice
 
@@ -27,24 +28,15 @@ MANUAL_DELIVERY_SECONDS = 10
 
 
 def chats_with_notices(*, answers: bool) -> list[int]:
-    pending = Notice.unscoped.filter(status=Notice.Status.PENDING, is_answer=answers)
-    # Asked twice a second, and the query below takes several times as long to build.
-    if not pending.exists():
-        return []
-    ahead = pending.filter(chat_id=OuterRef("chat_id"), pk__lt=OuterRef("pk"))
-    first_in_line = pending.filter(~Exists(ahead), due_at__lte=timezone.now(), chat__blocked_at=None)
-    return list(first_in_line.order_by("pk").values_list("chat_id", flat=True)[:CHATS_AT_ONCE])
+    return _chats_with_notices_due(timezone.now(), answers=answers)
 
 
 def deliver_next(chat_id: int, *, answers: bool) -> bool:
     """Send the first notice in one line, if it is due and unclaimed. Says whether the line moved."""
-    line = _pending(chat_id).filter(is_answer=answers)
-    notice = line.select_related("chat").order_by("pk").first()
-    now = timezone.now()
+    notice = next(iter(_first_in_line(chat_id, answers=answers)), None)
     if notice is None or notice.chat.blocked_at:
         return False
-    row = line.filter(pk=notice.pk)
-    if not row.filter(due_at__lte=now, tries=notice.tries).update(due_at=claim_expiry(), tries=notice.tries + 1):
+    if not _claim(chat_id, notice.pk, tries=notice.tries, now=timezone.now(), until=claim_expiry()):
         return False
     try:
         message_id = _send(notice)
@@ -59,7 +51,7 @@ def deliver_next(chat_id: int, *, answers: bool) -> bool:
         logger.exception("chat=%s notice=%s could not be composed", chat_id, notice.kind)
         _give_up(notice, f"Unexpected {type(error).__name__}; see the log.")
     else:
-        row.update(status=Notice.Status.SENT, message_id=message_id, error="")
+        _mark_sent(chat_id, notice.pk, message_id=message_id)
     return True
 
 
@@ -86,8 +78,32 @@ def deliver_for_a_while(chat_id: int) -> None:
         time.sleep(max(wait, 0.01))
 
 
+@precompiled.select
+def _chats_with_notices_due(now: datetime, *, answers: bool) -> QuerySet[Notice, int]:
+    pending = Notice.unscoped.filter(status=Notice.Status.PENDING, is_answer=answers)
+    ahead = pending.filter(chat_id=OuterRef("chat_id"), pk__lt=OuterRef("pk"))
+    first_in_line = pending.filter(~Exists(ahead), due_at__lte=now, chat__blocked_at=None)
+    return first_in_line.order_by("pk").values_list("chat_id", flat=True)[:CHATS_AT_ONCE]
+
+
 def _pending(chat_id: int) -> QuerySet[Notice]:
     return Notice.objects.for_chat(chat_id).filter(status=Notice.Status.PENDING)
+
+
+@precompiled.select
+def _first_in_line(chat_id: int, *, answers: bool) -> QuerySet[Notice]:
+    return _pending(chat_id).filter(is_answer=answers).select_related("chat").order_by("pk")[:1]
+
+
+@precompiled.update
+def _claim(chat_id: int, notice_id: int, *, tries: int, now: datetime, until: datetime) -> precompiled.Change:
+    unclaimed = _pending(chat_id).filter(pk=notice_id, due_at__lte=now, tries=tries)
+    return unclaimed, {"due_at": until, "tries": F("tries") + 1}
+
+
+@precompiled.update
+def _mark_sent(chat_id: int, notice_id: int, *, message_id: int | None) -> precompiled.Change:
+    return _pending(chat_id).filter(pk=notice_id), {"status": Notice.Status.SENT, "message_id": message_id, "error": ""}
 
 
 def _send(notice: Notice) -> int | None:

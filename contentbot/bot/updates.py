@@ -3,8 +3,8 @@
 A handler's changes, its replies and the erasing of its update are one transaction.
 """
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 from django.conf import settings
@@ -22,6 +22,7 @@ from contentbot.bot.messages import words
 from contentbot.bot.models import Update
 from tenants import throttles
 from tenants.clients.errors import ServiceError
+from tenants.clients.http import request_threads, waiting
 from tenants.models import Tenant
 from tenants.users import use_invite
 from twitter.watching import resume_user
@@ -53,9 +54,10 @@ def handle_chat(chat_id: int) -> None:
             incoming = _parse(update.unseal())
             toast, parting_line = _handle(incoming) if incoming else ("", "")
             Update.objects.filter(pk=update.pk).update(sealed="")
-        if incoming:
-            _acknowledge(incoming, toast, parting_line)
-        deliver_answers(chat_id)
+        with _acknowledging(incoming.press_id, toast) if incoming and incoming.press_id else nullcontext():
+            if parting_line:
+                _say_directly(chat_id, parting_line)
+            deliver_answers(chat_id)
 
 
 def _waiting() -> QuerySet[Update]:
@@ -95,15 +97,19 @@ def _admit(incoming: Incoming) -> Tenant | None:
     return None
 
 
-def _acknowledge(incoming: Incoming, toast: str, parting_line: str) -> None:
-    # Neither is worth a retry.
+@contextmanager
+def _acknowledging(press_id: str, toast: str) -> Iterator[None]:
+    """Stops the button's spinner while the answer is being sent. That is not worth a retry."""
+    text = words("toast", name=toast) or None
+    call = request_threads().submit(
+        lambda: telegram().call("answerCallbackQuery", callback_query_id=press_id, text=text)
+    )
+    yield
+    with waiting(), suppress(ServiceError):
+        call.result()
+
+
+def _say_directly(chat_id: int, line: str) -> None:
     with suppress(ServiceError):
-        if incoming.press_id:
-            telegram().call(
-                "answerCallbackQuery", callback_query_id=incoming.press_id, text=words("toast", name=toast) or None
-            )
-    with suppress(ServiceError):
-        if parting_line:
-            await_turn(incoming.chat_id, is_answer=True)
-            text = words(parting_line, is_open=settings.SIGNUP == "open")
-            telegram().call("sendMessage", chat_id=incoming.chat_id, text=text)
+        await_turn(chat_id, is_answer=True)
+        telegram().call("sendMessage", chat_id=chat_id, text=words(line, is_open=settings.SIGNUP == "open"))

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from datetime import datetime
 from decimal import Decimal
 from functools import cache
 
@@ -12,16 +13,16 @@ from django.utils import timezone
 
 from contentbot.cron.models import CycleRun
 from publishing.auto_approve import auto_approve
-from publishing.models import Draft
-from publishing.posting import publish_due
+from publishing.posting import has_queue, publish_due
 from publishing.pricing import held_back
 from publishing.rendering import check_videos
 from publishing.summary import send_summary_if_due
-from tenants import leases
+from tenants import leases, precompiled
 from tenants.budget import Allowance
 from tenants.clients.errors import ServiceError
 from tenants.context import Context, open_context
 from tenants.encryption import CannotDecrypt
+from tenants.models import Tenant
 from twitter import taste
 from twitter.digests import make_digest
 from twitter.overviews import refresh_overviews
@@ -45,7 +46,7 @@ def run_cycle(chat_id: int) -> CycleRun:
         leases.holding(f"cycle:{chat_id}", seconds=settings.CYCLE_SECONDS + LEASE_MARGIN_SECONDS) as lease,
         open_context(chat_id, seconds=settings.CYCLE_SECONDS) as context,
     ):
-        context.tenant.change(last_cycle_at=started_at)
+        _go_to_back_of_line(chat_id, started_at)
         steps = [_run_step(context, name, step) for name, step in _steps(context, lease).items()]
         return CycleRun.objects.for_chat(chat_id).create(
             started_at=started_at,
@@ -55,18 +56,21 @@ def run_cycle(chat_id: int) -> CycleRun:
         )
 
 
+@precompiled.update
+def _go_to_back_of_line(chat_id: int, now: datetime) -> precompiled.Change:
+    return Tenant.objects.filter(chat_id=chat_id), {"last_cycle_at": now}
+
+
 def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]:
-    @cache
-    def has_queue() -> bool:
-        """Most users have none, and this one query then stands for three."""
-        return Draft.objects.for_chat(context.chat_id).filter(status__in=Draft.UNDER_WAY).exists()
+    # Most users have no queue, and this one query then stands for three.
+    is_publishing = cache(lambda: has_queue(context.chat_id))
 
     def publish(*, videos: bool) -> int:
-        return publish_due(context, videos=videos) if has_queue() else 0
+        return publish_due(context, videos=videos) if is_publishing() else 0
 
     @cache
     def allowance() -> Allowance:
-        return Allowance(context.tenant, held_back=held_back(context.chat_id) if has_queue() else Decimal(0))
+        return Allowance(context.tenant, held_back=held_back(context.chat_id) if is_publishing() else Decimal(0))
 
     def approve_briefly() -> int:
         with context.deadline.narrowed(AUTO_APPROVE_SECONDS):

@@ -1,7 +1,8 @@
 """Publishing at the due second. The cycle is this loop's safety net."""
 
 from contextlib import suppress
-from typing import NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
@@ -9,6 +10,7 @@ from django.utils import timezone
 from publishing.media.uploading import upload_ahead
 from publishing.models import Draft, Media
 from publishing.posting import publish_each
+from tenants import precompiled
 from tenants.clients.errors import ServiceError
 from tenants.context import open_context
 from tenants.models.tenant import is_working
@@ -26,17 +28,14 @@ class Line(NamedTuple):
 
 
 def due_lines() -> list[Line]:
-    # Asked every second, and the query below takes several times as long to build.
-    if not Draft.unscoped.filter(due_at__lte=timezone.now()).exists():
-        return []
-    lines = _due().values("chat_id", has_media=_has_media()).annotate(since=Min("due_at")).order_by("since")
-    return [Line(line["chat_id"], line["has_media"]) for line in lines[:AT_ONCE]]
+    return [Line(line["chat_id"], line["has_media"]) for line in _lines_due(timezone.now())]
 
 
 def publish_line(line: Line) -> None:
+    drafts = _due(timezone.now()).filter(_has_media() if line.has_media else ~_has_media(), chat_id=line.chat_id)
     # By the time that a ServiceError arrives here, the draft has been postponed or held.
     with open_context(line.chat_id, seconds=PUBLISH_SECONDS) as context, suppress(ServiceError):
-        publish_each(context, _due().filter(_has_media() if line.has_media else ~_has_media(), chat_id=line.chat_id))
+        publish_each(context, drafts)
 
 
 def due_uploads() -> list[tuple[int, int]]:
@@ -50,8 +49,13 @@ def upload_draft(key: tuple[int, int]) -> None:
         upload_ahead(context, draft_id)
 
 
-def _due() -> QuerySet[Draft]:
-    now = timezone.now()
+@precompiled.select
+def _lines_due(now: datetime) -> QuerySet[Draft, Any]:
+    lines = _due(now).values("chat_id", has_media=_has_media()).annotate(since=Min("due_at"))
+    return lines.order_by("since")[:AT_ONCE]
+
+
+def _due(now: datetime) -> QuerySet[Draft]:
     return _of_working_users().filter(Q(backoff_until=None) | Q(backoff_until__lte=now), due_at__lte=now)
 
 

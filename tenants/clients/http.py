@@ -2,8 +2,10 @@
 
 import os
 import ssl
+import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
@@ -33,6 +35,15 @@ class _NoCookies(CookieJar):
 
 def waiting() -> AbstractContextManager[None]:
     return while_waiting.get()()
+
+
+@cache
+def request_threads() -> ThreadPoolExecutor:
+    """For HTTP alone. Shared, because starting threads is dear. It grows on demand, so nobody waits for a thread."""
+    return ThreadPoolExecutor(sys.maxsize, thread_name_prefix="request")
+
+
+os.register_at_fork(after_in_child=request_threads.cache_clear)
 
 
 @cache

@@ -4,14 +4,14 @@ from django.core.paginator import Paginator
 from django.db.models.functions import Lower
 
 from contentbot.bot.messages import MAX_MESSAGE_UNITS, Values, screen
-from publishing.models import Draft
+from publishing.drafts import approved_about
 from publishing.pricing import held_back
 from tenants.ledger import x_price
 from tenants.models import Tenant
 from twitter import explaining
-from twitter.digests import items_of
+from twitter.digests import find_digest, open_page
 from twitter.handles import PostLink
-from twitter.models import Digest, TwitterAccount
+from twitter.models import TwitterAccount
 from twitter.watching import accounts_of
 
 ACCOUNTS_PAGE_SIZE = 10
@@ -24,22 +24,21 @@ MAX_PREVIEW_UNITS = 350
 
 @screen
 def digest(user: Tenant, *, digest_id: int) -> Values:
-    digest = Digest.objects.for_chat(user.chat_id).get(pk=digest_id)
-    items = items_of(digest)
-    page = Paginator(items, user.digest_page_size).get_page(digest.page)
-    item_of = {each.first_id: tweet.first_id for tweet in page for each in (tweet, *tweet.echoes.all())}
-    about_page = Draft.objects.for_chat(user.chat_id).filter(source_first_id__in=item_of, status=Draft.Status.APPROVED)
-    approved = {item_of[draft.source_first_id or 0]: draft for draft in about_page}
+    digest = find_digest(user.chat_id, digest_id)
+    page, items = open_page(digest, user.digest_page_size)
+    item_of = {each.first_id: tweet.first_id for tweet, echoes in items.items() for each in (tweet, *echoes)}
+    approved = {item_of[draft.source_first_id or 0]: draft for draft in approved_about(user.chat_id, list(item_of))}
     room = (MAX_MESSAGE_UNITS - HEADING_UNITS) // max(len(page), 1) - ITEM_FRAME_UNITS
     reason_room = min(200, room // 3)
     rows = [
         {
             "number": number,
             "tweet": tweet,
+            "echoes": items[tweet],
             "draft": approved.get(tweet.first_id),
             "room": min(MAX_PREVIEW_UNITS, (room - reason_room) // (2 if tweet.first_id in approved else 1)),
         }
-        for number, tweet in enumerate(page, page.start_index())
+        for number, tweet in enumerate(items, page.start_index())
     ]
     return {"digest": digest, "page": page, "rows": rows, "reason_room": reason_room}
 

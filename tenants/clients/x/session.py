@@ -2,33 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import quote, urlencode
 
 import httpx
-from oauthlib import oauth1
 
 from tenants.clients import http
 from tenants.clients.deadline import Deadline
 from tenants.clients.meter import Meter, Usage
 from tenants.clients.x.failures import failure
-
-
-@dataclass(frozen=True, repr=False)
-class XKeys:
-    api_key: str
-    api_secret: str
-    access_token: str
-    access_secret: str
+from tenants.clients.x.signing import Signer, XKeys
 
 
 class XSession:
     def __init__(self, keys: XKeys, *, base_url: str, timeout: float, deadline: Deadline, meter: Meter) -> None:
         self._secrets = (keys.api_key, keys.api_secret, keys.access_token, keys.access_secret)
-        self._signer = oauth1.Client(*self._secrets)
+        self._signer = Signer(keys, base_url)
         self._base_url = base_url
         self._timeout = timeout
         self._meter = meter
@@ -38,10 +29,9 @@ class XSession:
     def request(
         self, method: str, path: str, query: dict[str, Any] | None = None, *, writes: bool = False, **content: Any
     ) -> tuple[dict[str, Any], httpx.Headers]:
-        given = {name: value for name, value in (query or {}).items() if value is not None}
+        given = [(name, str(value)) for name, value in (query or {}).items() if value is not None]
         url = self._base_url + path + (f"?{urlencode(given, quote_via=quote)}" if given else "")
-        # JSON and multipart bodies are not part of an OAuth 1.0a signature.
-        _, headers, _ = self._signer.sign(url, method)
+        headers = {"Authorization": self._signer.authorization(method, path, given)}
         # Cutting a write short would turn a sure outcome into an unknown one.
         timeout = self._timeout if writes else self.deadline.limit(self._timeout)
         sent_at = datetime.now(UTC)
