@@ -7,16 +7,17 @@ None, True, False and the length of a list arrive as they are, and each combinat
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import copy
 from datetime import date, datetime
 from functools import lru_cache, wraps
 from itertools import count
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 from uuid import UUID
 
 from django.core.exceptions import EmptyResultSet
 from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.sql import UpdateQuery
 
 Args = ParamSpec("Args")
@@ -48,62 +49,91 @@ class Blank(models.Expression):
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         return "%s", [self]
 
+    def fill(self, values: list[Any], connection: BaseDatabaseWrapper) -> Any:
+        return self.output_field.get_db_prep_value(values[self.position], connection)
+
 
 def select(build: Callable[Args, models.QuerySet[Any, Row]]) -> Callable[Args, list[Row]]:
     """The function returns a queryset, and its callers get the rows."""
-    compiled = _compiling(build, lambda queryset: queryset.query)
+    query = _Query(build, lambda queryset: queryset.query)
 
     @wraps(build)
     def run(*args: Args.args, **named: Args.kwargs) -> list[Row]:
-        try:
-            shared_queryset, shared_compiler, statement = compiled(args, named)
-        except EmptyResultSet:
-            return []
-        queryset, compiler = shared_queryset.all(), copy(shared_compiler)
-        compiler.connection = connections[DEFAULT_DB_ALIAS]
-        compiler.as_sql = lambda: statement
-        queryset.query.get_compiler = lambda *_, **__: compiler
-        with _keeping_plan(statement):
-            return list(queryset)
+        with suppress(EmptyResultSet), query.executed(args, named) as (cursor, compiled):
+            if rows := cursor.fetchall():
+                return _as_the_orm_would(rows, compiled, cursor.db)
+        return []
 
     return run
 
 
 def update(build: Callable[Args, Change]) -> Callable[Args, int]:
     """The function returns a `Change`, and its callers get the number of rows changed."""
-    compiled = _compiling(build, _update_query)
+    query = _Query(build, _update_query)
 
     @wraps(build)
     def run(*args: Args.args, **named: Args.kwargs) -> int:
-        try:
-            *_, statement = compiled(args, named)
-        except EmptyResultSet:
-            return 0
-        with _keeping_plan(statement), connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-            cursor.execute(*statement)
+        with suppress(EmptyResultSet), query.executed(args, named) as (cursor, _):
             return cursor.rowcount
+        return 0
 
     return run
 
 
-@contextmanager
-def _keeping_plan(statement: tuple[str, Sequence[Any]]) -> Iterator[None]:
+class _Compiled(NamedTuple):
+    built: Any
+    compiler: Any
+    sql: str
+    params: Sequence[Any]
+
+
+class _Query:
+    def __init__(self, build: Callable[..., Any], query_of: Callable[[Any], Any]) -> None:
+        self._build, self._query_of = build, query_of
+        self._compiled = lru_cache(SHAPES_KEPT)(self._compile)
+
+    @contextmanager
+    def executed(self, args: tuple[Any, ...], named: dict[str, Any]) -> Iterator[tuple[Any, _Compiled]]:
+        connection = connections[DEFAULT_DB_ALIAS]
+        values: list[Any] = []
+        compiled = self._compiled(connection.vendor, tuple(named), _shape([args, [*named.values()]], values))
+        params = [each.fill(values, connection) if isinstance(each, Blank) else each for each in compiled.params]
+        with _cursor(connection, keeps_plan=len(params) <= MAX_PREPARED_VALUES) as cursor:
+            cursor.execute(compiled.sql, params)
+            yield cursor, compiled
+
+    def _compile(self, vendor: str, names: tuple[str, ...], shape: Any) -> _Compiled:
+        args, named = _blanks(shape, count())
+        built = self._build(*args, **dict(zip(names, named, strict=True)))
+        compiler = self._query_of(built).get_compiler(DEFAULT_DB_ALIAS)
+        return _Compiled(built, compiler, *compiler.as_sql())
+
+
+def _cursor(connection: BaseDatabaseWrapper, *, keeps_plan: bool) -> Any:
     """PostgreSQL, too, takes longer to plan these than to run them, and keeps a plan only if it binds the values.
 
     Django's `server_side_binding` would do that for every query, and fail a large delete at 65,535 values.
     """
-    connection = connections[DEFAULT_DB_ALIAS]
     session = connection.connection
-    if connection.vendor != "postgresql" or session is None or len(statement[1]) > MAX_PREPARED_VALUES:
-        yield
-        return
+    if connection.vendor != "postgresql" or session is None or not keeps_plan:
+        return connection.cursor()
+    # Here, so that an install on SQLite never loads psycopg.
     from django.db.backends.postgresql.base import ServerBindingCursor
 
     usual, session.cursor_factory = session.cursor_factory, ServerBindingCursor
     try:
-        yield
+        return connection.cursor()
     finally:
         session.cursor_factory = usual
+
+
+def _as_the_orm_would(rows: list[Any], compiled: _Compiled, connection: BaseDatabaseWrapper) -> list[Any]:
+    """Has the queryset read these rows as its own result. Both it and its compiler are copied: threads share them."""
+    queryset, compiler = compiled.built.all(), copy(compiled.compiler)
+    compiler.connection = connection
+    compiler.execute_sql = lambda *_, **__: [[row[: compiler.col_count] for row in rows]]
+    queryset.query.get_compiler = lambda *_, **__: compiler
+    return list(queryset)
 
 
 def _update_query(change: Change) -> Any:
@@ -111,30 +141,6 @@ def _update_query(change: Change) -> Any:
     query: Any = rows.query.chain(UpdateQuery)
     query.add_update_values(fields)
     return query
-
-
-def _compiling(build: Callable[..., Any], query_of: Callable[[Any], Any]) -> Callable[..., tuple[Any, Any, Any]]:
-    """From a call's arguments to what `build` returned, its compiler, and the SQL with this call's values."""
-
-    @lru_cache(SHAPES_KEPT)
-    def compile_for(vendor: str, names: tuple[str, ...], shape: Any) -> tuple[Any, Any, str, Sequence[Any]]:
-        args, named = _blanks(shape, count())
-        built = build(*args, **dict(zip(names, named, strict=True)))
-        compiler = query_of(built).get_compiler(DEFAULT_DB_ALIAS)
-        return built, compiler, *compiler.as_sql()
-
-    def compiled(args: tuple[Any, ...], named: dict[str, Any]) -> tuple[Any, Any, Any]:
-        connection = connections[DEFAULT_DB_ALIAS]
-        values: list[Any] = []
-        shape = _shape([args, [*named.values()]], values)
-        built, compiler, sql, params = compile_for(connection.vendor, tuple(named), shape)
-        filled = [
-            each.output_field.get_db_prep_value(values[each.position], connection) if isinstance(each, Blank) else each
-            for each in params
-        ]
-        return built, compiler, (sql, filled)
-
-    return compiled
 
 
 def _shape(argument: Any, values: list[Any]) -> Any:

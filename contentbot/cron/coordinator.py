@@ -93,4 +93,7 @@ def _run_user(chat_id: int, *, start_by: float) -> bool:
 def _users_per_task(users: int) -> int:
     if users <= MAX_SEPARATE_TASKS:
         return 1
-    return min(MAX_USERS_PER_TASK, math.ceil(users / settings.Q_CLUSTER["workers"]))
+    # The same number of tasks for each worker, or the last would run alone.
+    workers = settings.Q_CLUSTER["workers"]
+    rounds = math.ceil(users / (workers * MAX_USERS_PER_TASK))
+    return math.ceil(users / (workers * rounds))
