@@ -3,6 +3,7 @@
 import io
 import tempfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from django.conf import settings
@@ -64,9 +65,9 @@ def draft_commentary(context: Context, source: Source, *, instruction: str = "")
 
 def draft_from_voice_note(context: Context, note: Attachment) -> Draft:
     task = "Turn the attached voice note into a post in its own language. Keep their points and words; drop the filler."
-    text = write(context, {"task": task}, limit=VOICE_NOTE_LIMIT, attachments=[note])
-    texts = split_into_thread(text, limit=length_limit(context.tenant))
-    return create_draft(context.tenant, texts, origin=Draft.Origin.MODEL, model_text=text)
+    split = partial(split_into_thread, limit=length_limit(context.tenant))
+    text = write(context, {"task": task}, limit=VOICE_NOTE_LIMIT, attachments=[note], split=split)
+    return create_draft(context.tenant, split(text), origin=Draft.Origin.MODEL, model_text=text)
 
 
 def rewrite(context: Context, draft_id: int, revision: int, *, instruction: str) -> None:
@@ -83,9 +84,9 @@ def rewrite(context: Context, draft_id: int, revision: int, *, instruction: str)
         "source": draft.source_text and {"text": draft.source_text},
         "instruction": within(instruction, MAX_INSTRUCTION),
     }
-    text = write(context, request, limit=limit, users_own=f"{draft.text} {instruction}", is_thread=len(parts) > 1)
-    texts = split_into_thread(text, limit=part_limit, reserve_first=reserved)
-    apply_rewrite(context.chat_id, draft_id, revision, texts=texts)
+    split = partial(split_into_thread, limit=part_limit, reserve_first=reserved)
+    text = write(context, request, limit=limit, users_own=f"{draft.text} {instruction}", split=split)
+    apply_rewrite(context.chat_id, draft_id, revision, texts=split(text))
 
 
 def add_generated_image(context: Context, draft_id: int, revision: int, *, description: str = "") -> None:

@@ -1,7 +1,7 @@
 """Getting a post out of the model: in the user's voice, fit for X, and with nothing of the model's own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from django.conf import settings
 from pydantic import BaseModel
@@ -51,18 +51,21 @@ def write(
     limit: int,
     users_own: str = "",
     attachments: Sequence[Attachment] = (),
-    is_thread: bool = False,
+    split: Callable[[str], list[str]] = lambda text: [text],
 ) -> str:
-    """Asks twice at most. Links and mentions may appear only if they are in `users_own`."""
+    """Asks twice at most. Links and mentions may appear only if they are in `users_own`.
+
+    X's rules are for each post, so a caller that makes a thread of the text says how it will `split` it.
+    """
     style = voice.describe(context.chat_id)
     request = {name: value for name, value in {**request, **style, "max_characters": limit}.items() if value}
     for _ in range(2):
         try:
             text = _unquoted(_ask(context, request, attachments))
             fault = _fault(text, limit=limit, users_own=users_own, banned=style["banned_phrases"])
-            # X's rules are for each post, so a thread is checked once it has been split.
-            if not fault and not is_thread:
-                check_text(text, limit=limit)
+            if not fault:
+                for post in split(text):
+                    check_text(post, limit=limit)
         except (Refused, InvalidInput) as error:
             fault = str(error)
         if not fault:

@@ -121,14 +121,15 @@ def test_a_cut_paste_is_whole_in_an_edit_too(ada, buttons, parts):
     assert len(texts) == parts and texts[-1].startswith("Words here.") and texts[-1].endswith("The end.")
 
 
-def test_a_premium_users_thread_is_rewritten_as_a_thread_with_a_cashtag_in_each_part(sb, ada):
+@pytest.mark.parametrize("first_tries", [[], [{"text": "$AAPL and $MSFT in one post."}]])
+def test_a_premium_users_thread_is_rewritten_as_a_thread_with_a_cashtag_in_each_part(sb, ada, first_tries):
     ada.tenant.change(x_premium=True)
     texts = [f"{tag} is {'very ' * 40}high." for tag in ("$AAPL", "$MSFT")]
     ada.say("One")
     ada.press("Edit")
     ada.press("Add a part")
     ada.say("Two")
-    sb.gemini.script({"text": "\n\n".join(texts)})
+    sb.gemini.script(*first_tries, {"text": "\n\n".join(texts)})
 
     for label in ("Rewrite", "Punchier", "Publish"):
         ada.press(label)
