@@ -54,7 +54,11 @@ def lasting(tables):
     passing = ("django_q_", "tenants_lease", "tenants_throttle")
     restarted = {"twitter_twitteraccount": ("watch_from", "since_id"), "publishing_draft": ("revision",)}
     return {
-        table: [{key: value for key, value in row.items() if key not in restarted.get(table, ())} for row in rows]
+        table: [
+            {key: value for key, value in row.items() if key not in restarted.get(table, ())}
+            for row in rows
+            if row.get("kind") != "restored"
+        ]
         for table, rows in tables.items()
         if not table.startswith(passing)
     }
@@ -148,6 +152,7 @@ def test_nothing_goes_out_twice_after_a_restore(sb, ada, bob, archive, clock, wa
     assert len(ada.digests) == 1
     assert Video.objects.for_chat(ada.id).get().stage == "ready"
     assert len(ada.told("restored from a backup")) == 1
+    assert [len(person.told("may be in /drafts again")) for person in (ada, bob)] == [1, 0]
 
     (question,) = bob.told("restored from a backup")
     bob.press("Keep", question)

@@ -37,6 +37,8 @@ def make_safe_to_resume(*, since: datetime) -> int:
         for draft_id in hold_queue_after_restore(chat_id):
             notify(chat_id, "draft", draft_id=draft_id)
             held += 1
+        if unfinished.filter(chat_id=chat_id, status__in=Draft.UNSCHEDULED).exists():
+            notify(chat_id, "restored", since=since.isoformat())
     return held
 
 
