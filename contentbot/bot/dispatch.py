@@ -3,7 +3,7 @@
 from django.db import InterfaceError, OperationalError, transaction
 
 from contentbot.bot import routes
-from contentbot.bot.chat import Chat
+from contentbot.bot.chat import Chat, Question
 from contentbot.bot.failures import explain
 from contentbot.bot.handlers import files, keys, writing
 from contentbot.bot.incoming import Incoming
@@ -12,9 +12,7 @@ from contentbot.bot.incoming import Incoming
 def dispatch(chat: Chat, incoming: Incoming) -> None:
     try:
         question = chat.open_question()
-        is_secret = keys.holds_secret(incoming, question)
-        if is_secret and incoming.message_id:
-            chat.erase(incoming.message_id)
+        is_secret = erase_if_secret(chat, incoming, question)
         if incoming.kind == "edited_message":
             return
         # A failure undoes the whole turn, so a question that was answered badly stays open.
@@ -30,6 +28,13 @@ def dispatch(chat: Chat, incoming: Incoming) -> None:
         raise
     except Exception as error:
         explain(chat, error)
+
+
+def erase_if_secret(chat: Chat, incoming: Incoming, question: Question | None) -> bool:
+    is_secret = keys.holds_secret(incoming, question)
+    if is_secret and incoming.message_id:
+        chat.erase(incoming.message_id)
+    return is_secret
 
 
 def _route(chat: Chat, incoming: Incoming) -> None:

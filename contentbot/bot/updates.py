@@ -15,7 +15,7 @@ from django.utils import timezone
 from contentbot.bot.api import await_turn, telegram
 from contentbot.bot.chat import Chat
 from contentbot.bot.delivery import deliver_answers
-from contentbot.bot.dispatch import dispatch
+from contentbot.bot.dispatch import dispatch, erase_if_secret
 from contentbot.bot.handlers.setup import STEPS
 from contentbot.bot.incoming import Incoming
 from contentbot.bot.messages import words
@@ -82,6 +82,8 @@ def _handle(incoming: Incoming) -> tuple[str, str]:
         return "", ""
 
     tenant = tenant or _admit(incoming)
+    if tenant and not tenant.is_active:
+        erase_if_secret(Chat(tenant), incoming, question=None)
     if tenant is None or not tenant.is_active:
         is_first = throttles.count(f"outsider:{incoming.chat_id}", seconds=OUTSIDER_SILENCE_SECONDS) == 1
         return "", ("disabled" if tenant else "stranger") if is_first else ""

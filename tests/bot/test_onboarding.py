@@ -153,3 +153,11 @@ class TestJoining:
         assert "turned off" in ada.say(f"/start {invite_code()}").text
         ada.say("Hello")
         assert not ada.drafts
+
+    def test_a_key_that_a_disabled_user_pastes_is_still_deleted(self, sb, ada):
+        ada.tenant.change(is_active=False)
+
+        for text in ("Hello", sb.gemini.issue_key()):
+            ada.say(text)
+
+        assert [message.text for message in ada.chat.own_messages] == ["Hello"]
