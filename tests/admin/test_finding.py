@@ -20,6 +20,7 @@ def test_tweets_are_found_by_user_account_status_score_date_and_search(ada, bob,
     launch = store(ada, "nasa", 11, "Launch in 2027", score=9, status="announced")
     lunch = store(ada, "esa", 12, "Lunch", score=2, day=1)
     bobs = store(bob, "nasa", 11, "Launch in 2027", score=5, day=2)
+    Tweet.objects.for_chat(bob.id).update(x_id=13)
 
     for filters, expected in [
         ({}, [bobs, lunch, launch]),
@@ -36,6 +37,7 @@ def test_tweets_are_found_by_user_account_status_score_date_and_search(ada, bob,
         ({"q": "12"}, [lunch]),
         ({"q": "@esa"}, [lunch]),
         ({"q": "https://x.com/nasa/status/11?s=20"}, [bobs, launch]),
+        ({"q": "https://x.com/nasa/status/13"}, [bobs]),
     ]:
         assert operator.listed(Tweet, **filters) == expected, filters
     assert "@bob" not in operator.read(list_url(Tweet, user=ada.id))

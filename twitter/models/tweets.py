@@ -1,7 +1,7 @@
 from functools import cached_property
 
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from tenants.models import Notice
@@ -56,6 +56,7 @@ class Tweet(TenantOwned):
     same_story_as = models.ForeignKey("self", null=True, blank=True, on_delete=models.SET_NULL, related_name="echoes")
 
     UNFINISHED = Q(status__in=["unlinked", "settling", "pending", "picked"])
+    EDITED = Q(first_id__lt=F("x_id"))
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["chat", "first_id"], name="store_a_tweet_once")]
@@ -69,6 +70,7 @@ class Tweet(TenantOwned):
             models.Index(fields=["status", "posted_at"], name="tweet_status_posted"),
             models.Index(fields=["score", "posted_at"], name="tweet_score_posted"),
             models.Index(fields=["x_id"], name="tweet_x_id"),
+            models.Index(fields=["first_id"], condition=Q(first_id__lt=F("x_id")), name="tweet_edited"),
         ]
 
     def __str__(self) -> str:

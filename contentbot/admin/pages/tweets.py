@@ -71,7 +71,7 @@ class TweetPage(OwnedPage[Tweet]):
     ) -> tuple[QuerySet[Tweet], bool]:
         term = search_term.strip()
         if post := find_post_link(term):
-            return queryset.filter(x_id=post.id), False
+            return queryset.filter(Q(x_id=post.id) | Q(Tweet.EDITED, first_id=post.id)), False
         if term.startswith("@") and " " not in term:
             return queryset.filter(AccountFilter.condition(term)), False
         return super().get_search_results(request, queryset, term)
