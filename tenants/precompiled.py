@@ -1,4 +1,4 @@
-"""Queries whose SQL is built once, for those that every user's job makes in every cycle.
+"""Queries whose SQL is built once, for those that are made for every user, digest or tick.
 
 Django takes longer to build a small query than the database takes to answer it. A function under one of these
 decorators is ordinary ORM code, but it runs with a `Blank` for each argument, and later calls only fill in the blanks.

@@ -48,7 +48,7 @@ def _rehearse_gemini() -> None:
     options = genai.types.HttpOptions(base_url="http://localhost", httpx_client=nowhere)
     with genai.Client(api_key="unused", vertexai=False, enterprise=False, http_options=options) as client:
         config = genai.types.GenerateContentConfig(
-            response_schema=list[str],
+            response_schema=genai.types.Schema(type=genai.types.Type.ARRAY),
             automatic_function_calling=genai.types.AutomaticFunctionCallingConfig(disable=True),
         )
         client.models.generate_content(model="unused", contents="unused", config=config)

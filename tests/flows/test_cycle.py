@@ -146,6 +146,14 @@ class TestCoordinator:
 
         assert [task.args() for task in OrmQ.objects.order_by("pk")] == [(bob.id,), (ada.id,)]
 
+    def test_each_worker_gets_as_many_tasks_as_the_others(self, ada, bob, settings):
+        settings.Q_CLUSTER = {**settings.Q_CLUSTER, "workers": 2}
+        Tenant.objects.bulk_create(Tenant(chat_id=-n, summary_due_at=timezone.now()) for n in range(1, 601))
+
+        command("run_coordinator")
+
+        assert [len(task.args()) for task in OrmQ.objects.all()] == [150] * 4
+
     def test_many_users_share_a_task(self, sb, ada, bob, monkeypatch, settings):
         monkeypatch.setattr(coordinator, "MAX_SEPARATE_TASKS", 1)
         settings.Q_CLUSTER = {**settings.Q_CLUSTER, "workers": 1}
