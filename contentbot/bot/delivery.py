@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import Error as DatabaseError
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models import F, OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 import contentbot.bot.screens  # noqa: F401 - registers the lookups
@@ -81,9 +81,10 @@ def deliver_for_a_while(chat_id: int) -> None:
 @precompiled.select
 def _chats_with_notices_due(now: datetime, *, answers: bool) -> QuerySet[Notice, int]:
     pending = Notice.unscoped.filter(status=Notice.Status.PENDING, is_answer=answers)
-    ahead = pending.filter(chat_id=OuterRef("chat_id"), pk__lt=OuterRef("pk"))
-    first_in_line = pending.filter(~Exists(ahead), due_at__lte=now, chat__blocked_at=None)
-    return first_in_line.order_by("pk").values_list("chat_id", flat=True)[:CHATS_AT_ONCE]
+    # Not NOT EXISTS: PostgreSQL expects few to be pending, and after an outage would compare each with every other.
+    first = pending.filter(chat_id=OuterRef("chat_id")).order_by("pk").values("pk")[:1]
+    first_in_line = pending.filter(pk=Subquery(first), due_at__lte=now, chat__blocked_at=None)
+    return first_in_line.order_by("due_at").values_list("chat_id", flat=True)[:CHATS_AT_ONCE]
 
 
 def _pending(chat_id: int) -> QuerySet[Notice]:
