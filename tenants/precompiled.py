@@ -4,19 +4,19 @@ Django takes longer to build a small query than the database takes to answer it.
 decorators is ordinary ORM code, but it runs with a `Blank` for each argument, and later calls only fill in the blanks.
 So whatever varies must be an argument, the time included, and the function can do no more than hand it to the ORM.
 None, True, False and the length of a list arrive as they are, and each combination of them gets its own SQL.
+An integer must fit in 64 bits.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from copy import copy
 from datetime import date, datetime
 from functools import lru_cache, wraps
 from itertools import count
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple, NoReturn, ParamSpec, TypeVar
 from uuid import UUID
 
-from django.core.exceptions import EmptyResultSet
-from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models.sql import UpdateQuery
 
@@ -26,7 +26,7 @@ Row = TypeVar("Row")
 Change = tuple[models.QuerySet[Any], dict[str, Any]]
 
 SHAPES_KEPT = 64
-MAX_PREPARED_VALUES = 100
+MAX_LIST = 50
 _FIELDS: dict[type, models.Field[Any, Any]] = {
     int: models.BigIntegerField(),
     str: models.TextField(),
@@ -52,17 +52,21 @@ class Blank(models.Expression):
     def fill(self, values: list[Any], connection: BaseDatabaseWrapper) -> Any:
         return self.output_field.get_db_prep_value(values[self.position], connection)
 
+    def __format__(self, spec: str) -> NoReturn:
+        raise TypeError("A precompiled query cannot put an argument into a string.")
+
 
 def select(build: Callable[Args, models.QuerySet[Any, Row]]) -> Callable[Args, list[Row]]:
     """The function returns a queryset, and its callers get the rows."""
-    query = _Query(build, lambda queryset: queryset.query)
+    query = _Query(build, _select_query)
 
     @wraps(build)
     def run(*args: Args.args, **named: Args.kwargs) -> list[Row]:
-        with suppress(EmptyResultSet), query.executed(args, named) as (cursor, compiled):
-            if rows := cursor.fetchall():
-                return _as_the_orm_would(rows, compiled, cursor.db)
-        return []
+        if _has_unusual_list(*args, *named.values()):
+            return list(build(*args, **named))
+        with query.executed(args, named) as (cursor, compiled):
+            rows = cursor.fetchall()
+        return _as_the_orm_would(rows, compiled, cursor.db) if rows else []
 
     return run
 
@@ -73,9 +77,11 @@ def update(build: Callable[Args, Change]) -> Callable[Args, int]:
 
     @wraps(build)
     def run(*args: Args.args, **named: Args.kwargs) -> int:
-        with suppress(EmptyResultSet), query.executed(args, named) as (cursor, _):
+        if _has_unusual_list(*args, *named.values()):
+            rows, fields = build(*args, **named)
+            return rows.update(**fields)
+        with transaction.mark_for_rollback_on_error(), query.executed(args, named) as (cursor, _):
             return cursor.rowcount
-        return 0
 
     return run
 
@@ -98,7 +104,7 @@ class _Query:
         values: list[Any] = []
         compiled = self._compiled(connection.vendor, tuple(named), _shape([args, [*named.values()]], values))
         params = [each.fill(values, connection) if isinstance(each, Blank) else each for each in compiled.params]
-        with _cursor(connection, keeps_plan=len(params) <= MAX_PREPARED_VALUES) as cursor:
+        with _cursor(connection) as cursor:
             cursor.execute(compiled.sql, params)
             yield cursor, compiled
 
@@ -109,13 +115,13 @@ class _Query:
         return _Compiled(built, compiler, *compiler.as_sql())
 
 
-def _cursor(connection: BaseDatabaseWrapper, *, keeps_plan: bool) -> Any:
+def _cursor(connection: BaseDatabaseWrapper) -> Any:
     """PostgreSQL, too, takes longer to plan these than to run them, and keeps a plan only if it binds the values.
 
     Django's `server_side_binding` would do that for every query, and fail a large delete at 65,535 values.
     """
     session = connection.connection
-    if connection.vendor != "postgresql" or session is None or not keeps_plan:
+    if connection.vendor != "postgresql" or session is None:
         return connection.cursor()
     # Here, so that an install on SQLite never loads psycopg.
     from django.db.backends.postgresql.base import ServerBindingCursor
@@ -134,6 +140,17 @@ def _as_the_orm_would(rows: list[Any], compiled: _Compiled, connection: BaseData
     compiler.execute_sql = lambda *_, **__: [[row[: compiler.col_count] for row in rows]]
     queryset.query.get_compiler = lambda *_, **__: compiler
     return list(queryset)
+
+
+def _has_unusual_list(*arguments: object) -> bool:
+    """An empty list has no SQL, and a long one is unlikely to come again at that length."""
+    return any(not 0 < len(each) <= MAX_LIST for each in arguments if isinstance(each, list | tuple))
+
+
+def _select_query(queryset: models.QuerySet[Any]) -> Any:
+    if queryset.query.select_for_update:
+        raise TypeError("A precompiled query cannot lock rows: nothing would check that it is in a transaction.")
+    return queryset.query
 
 
 def _update_query(change: Change) -> Any:

@@ -44,8 +44,6 @@ class ScopedManager(models.Manager[Row]):
             raise ScopeError(f"A chat id is an integer, not {kind.__name__}.")
         rows: ChatQuerySet[Row] = ChatQuerySet(self.model)
         rows.chat_id = chat_id
-        # Applied only when it is needed, which for a `create` is never.
-        rows._defer_next_filter = True  # type: ignore[attr-defined]
         return rows.filter(chat_id=chat_id)
 
 

@@ -1,29 +1,28 @@
 import inspect
 import re
-import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import date, datetime, timedelta
+from importlib import import_module
 from itertools import count
+from pathlib import Path
 
 import pytest
-from django.db import connection
+from django.db import IntegrityError, connection, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
-import contentbot.bot.loop
-import contentbot.cron.cycle  # noqa: F401 - with the line above, loads every precompiled query
 from tenants import gate, precompiled
 from tenants.models import Notice, Tenant
 from tenants.scoping import ScopeError
 
+ROOT = Path(__file__).parents[2]
 QUERIES = {
-    f"{value.__module__}.{value.__name__}": value
-    for name, module in list(sys.modules.items())
-    if name.partition(".")[0] in ("contentbot", "publishing", "tenants", "twitter")
-    for value in vars(module).values()
-    if type(value).__name__ == "function" and value.__code__.co_filename == precompiled.__file__
-    if hasattr(value, "__wrapped__")
+    f"{path.stem}.{name}": getattr(import_module(".".join(path.relative_to(ROOT).with_suffix("").parts)), name)
+    for package in ("contentbot", "publishing", "tenants", "twitter")
+    for path in (ROOT / package).rglob("*.py")
+    for name in re.findall(r"@precompiled\.\w+\ndef (\w+)", path.read_text())
 }
 
 
@@ -37,7 +36,7 @@ def change(chat_id, notice_ids, **fields):
     return Notice.objects.for_chat(chat_id).filter(pk__in=notice_ids), fields
 
 
-def arguments_for(query, numbers):
+def arguments_for(query, numbers, *, falsy=False):
     make = {
         int: lambda: next(numbers),
         int | None: lambda: next(numbers),
@@ -48,6 +47,8 @@ def arguments_for(query, numbers):
         date: lambda: date(2026, 1, 1) + timedelta(next(numbers)),
         datetime: lambda: timezone.now() + timedelta(next(numbers)),
     }
+    if falsy:
+        make |= {int: int, bool: bool, str: str, int | None: lambda: None}
     parameters = inspect.signature(query).parameters.values()
     return {each.name: make[each.annotation]() for each in parameters if each.kind != each.VAR_KEYWORD}
 
@@ -57,7 +58,7 @@ def statements():
     sent = []
 
     def note(execute, sql, params, many, context):
-        sent.append((re.sub(r"[()]", "", sql), [int(each) if isinstance(each, int) else each for each in params]))
+        sent.append((sql.replace("(%s)", "%s"), [int(each) if isinstance(each, int) else each for each in params]))
         return execute(sql, params, many, context)
 
     with connection.execute_wrapper(note):
@@ -65,10 +66,11 @@ def statements():
 
 
 def test_the_queries_are_found():
-    assert {"tenants.leases._hold_until", "twitter.scoring._pending", "contentbot.cron.due._lines_due"} <= set(QUERIES)
+    assert {"leases._hold_until", "scoring._pending", "due._lines_due"} <= set(QUERIES)
 
 
-def test_a_later_call_sends_what_the_orm_would(database, clock):
+@pytest.mark.parametrize("falsy", [False, True])
+def test_a_later_call_sends_what_the_orm_would(database, clock, falsy):
     """Fails for a query that reads the clock itself, or that does more with an argument than pass it on."""
     numbers = count(1)
     for query in QUERIES.values():
@@ -76,7 +78,7 @@ def test_a_later_call_sends_what_the_orm_would(database, clock):
     clock.advance(days=40)
 
     for name, query in QUERIES.items():
-        arguments = arguments_for(query, numbers)
+        arguments = arguments_for(query, numbers, falsy=falsy)
         with statements() as precompiled_ones:
             query(**arguments)
         with statements() as plain_ones:
@@ -104,7 +106,30 @@ def test_threads_that_share_a_query_each_get_their_own_chats_rows(notices):
     gate.close_idle()
 
 
-@pytest.mark.parametrize("others", [None, 0, 3, precompiled.MAX_PREPARED_VALUES * 5])
+def test_a_call_that_is_overtaken_by_another_chats_keeps_its_own_rows(notices, monkeypatch):
+    first, second = notices[:2]
+    ids = [first.pk, second.pk]
+
+    def overtaken(queryset):
+        monkeypatch.undo()
+        assert kinds_of(second.chat_id, ids) == [second.kind]
+        queryset._fetch_all()
+
+    monkeypatch.setattr(QuerySet, "_fetch_all", overtaken)
+    assert kinds_of(first.chat_id, ids) == [first.kind]
+
+
+def test_a_failed_update_spoils_its_transaction(notices):
+    notice = notices[0]
+    with transaction.atomic():
+        change(notice.chat_id, [notice.pk], kind="changed")
+        with pytest.raises(IntegrityError):
+            change(notice.chat_id, [notice.pk], kind=None)
+
+    assert kinds_of(notice.chat_id, [notice.pk]) == [notice.kind]
+
+
+@pytest.mark.parametrize("others", [None, 0, 3, precompiled.MAX_LIST])
 def test_a_list_may_have_any_length(notices, others):
     notice = notices[0]
     ids = [] if others is None else [notice.pk, *range(-others, 0)]
@@ -127,9 +152,17 @@ def test_scoping_still_fails_closed(notices, chat_id):
         kinds_of(chat_id, [1])
 
 
-def test_an_argument_that_cannot_be_filled_in_is_refused(notices):
-    with pytest.raises(TypeError, match="cannot take a dict"):
-        change(notices[0].chat_id, [1], data={})
+@pytest.mark.parametrize(
+    ("build", "argument", "complaint"),
+    [
+        (lambda slots: Tenant.objects.filter(slots=slots), {}, "take a dict"),
+        (lambda name: Tenant.objects.filter(name=f"@{name}"), "ada", "into a string"),
+        (lambda chat_id: Tenant.objects.filter(pk=chat_id).select_for_update(), 1, "lock rows"),
+    ],
+)
+def test_what_cannot_be_precompiled_is_refused(database, build, argument, complaint):
+    with pytest.raises(TypeError, match=complaint):
+        precompiled.select(build)(argument)
 
 
 def test_postgresql_keeps_the_plan_and_other_queries_stay_unlimited(notices):

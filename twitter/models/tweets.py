@@ -9,6 +9,8 @@ from tenants.scoping import TenantOwned
 from twitter.handles import post_url
 from twitter.models.accounts import TwitterAccount
 
+IS_EDITED = Q(first_id__lt=F("x_id"))
+
 
 class Digest(TenantOwned):
     created_at = models.DateTimeField(default=timezone.now)
@@ -56,7 +58,6 @@ class Tweet(TenantOwned):
     same_story_as = models.ForeignKey("self", null=True, blank=True, on_delete=models.SET_NULL, related_name="echoes")
 
     UNFINISHED = Q(status__in=["unlinked", "settling", "pending", "picked"])
-    EDITED = Q(first_id__lt=F("x_id"))
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["chat", "first_id"], name="store_a_tweet_once")]
@@ -70,7 +71,7 @@ class Tweet(TenantOwned):
             models.Index(fields=["status", "posted_at"], name="tweet_status_posted"),
             models.Index(fields=["score", "posted_at"], name="tweet_score_posted"),
             models.Index(fields=["x_id"], name="tweet_x_id"),
-            models.Index(fields=["first_id"], condition=Q(first_id__lt=F("x_id")), name="tweet_edited"),
+            models.Index(fields=["first_id"], condition=IS_EDITED, name="tweet_edited"),
         ]
 
     def __str__(self) -> str:

@@ -16,6 +16,7 @@ from twitter import scoring
 from twitter.digests import BEST_FIRST
 from twitter.handles import find_post_link
 from twitter.models import Digest, Tweet
+from twitter.models.tweets import IS_EDITED
 
 SCORES = {str(score): Q(score=score) for score in range(10, 0, -1)} | {"none": Q(score=None)}
 
@@ -71,7 +72,7 @@ class TweetPage(OwnedPage[Tweet]):
     ) -> tuple[QuerySet[Tweet], bool]:
         term = search_term.strip()
         if post := find_post_link(term):
-            return queryset.filter(Q(x_id=post.id) | Q(Tweet.EDITED, first_id=post.id)), False
+            return queryset.filter(Q(x_id=post.id) | Q(IS_EDITED, first_id=post.id)), False
         if term.startswith("@") and " " not in term:
             return queryset.filter(AccountFilter.condition(term)), False
         return super().get_search_results(request, queryset, term)
