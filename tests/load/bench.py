@@ -18,7 +18,7 @@ OTHERS = {
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Times the real product against the sandbox.")
     parser.add_argument("--measure", nargs="+", choices=["cycle", *OTHERS], default=["cycle"])
-    parser.add_argument("--users", nargs="+", type=int, default=[1000], help="the size of the cycle; or several")
+    parser.add_argument("--users", nargs="+", type=int, default=[2000], help="the size of the cycle; or several")
     parser.add_argument("--sqlite", action="store_true", help="in place of a throwaway PostgreSQL")
     options = parser.parse_args()
     if min(options.users) < 10:
