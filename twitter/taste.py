@@ -1,7 +1,5 @@
 """What one user likes: their feedback, and a short list of preferences drawn from it."""
 
-from collections.abc import Iterable
-
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
@@ -60,8 +58,8 @@ def describe_reader(tenant: Tenant) -> dict[str, object]:
     return reader(tenant, taste_of(tenant.chat_id).preferences, _recent_examples(tenant.chat_id))
 
 
-def reader(tenant: Tenant, preferences: list[str], examples: Iterable[Feedback]) -> dict[str, object]:
-    return {"interests": tenant.interests, "preferences": preferences, **_examples(list(examples))}
+def reader(tenant: Tenant, preferences: list[str], examples: list[Feedback]) -> dict[str, object]:
+    return {"interests": tenant.interests, "preferences": preferences, **_examples(examples)}
 
 
 def learn(context: Context) -> int:

@@ -82,9 +82,9 @@ def _handle(incoming: Incoming) -> tuple[str, str]:
         return "", ""
 
     tenant = tenant or _admit(incoming)
-    if tenant and not tenant.is_active:
-        erase_if_secret(Chat(tenant), incoming, question=None)
     if tenant is None or not tenant.is_active:
+        if tenant:
+            erase_if_secret(Chat(tenant), incoming, question=None)
         is_first = throttles.count(f"outsider:{incoming.chat_id}", seconds=OUTSIDER_SILENCE_SECONDS) == 1
         return "", ("disabled" if tenant else "stranger") if is_first else ""
     chat = Chat(tenant, message_id=incoming.message_id if incoming.press_id else None)

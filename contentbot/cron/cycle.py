@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Callable
-from datetime import datetime
 from decimal import Decimal
 from functools import cache
 
@@ -17,12 +16,11 @@ from publishing.posting import has_queue, publish_due
 from publishing.pricing import held_back
 from publishing.rendering import check_videos
 from publishing.summary import send_summary_if_due
-from tenants import leases, precompiled
+from tenants import leases
 from tenants.budget import Allowance
 from tenants.clients.errors import ServiceError
 from tenants.context import Context, open_context
 from tenants.encryption import CannotDecrypt
-from tenants.models import Tenant
 from twitter import taste
 from twitter.digests import make_digest
 from twitter.overviews import refresh_overviews
@@ -46,7 +44,7 @@ def run_cycle(chat_id: int) -> CycleRun:
         leases.holding(f"cycle:{chat_id}", seconds=settings.CYCLE_SECONDS + LEASE_MARGIN_SECONDS) as lease,
         open_context(chat_id, seconds=settings.CYCLE_SECONDS) as context,
     ):
-        _go_to_back_of_line(chat_id, started_at)
+        context.tenant.change(last_cycle_at=started_at)
         steps = [_run_step(context, name, step) for name, step in _steps(context, lease).items()]
         return CycleRun.objects.for_chat(chat_id).create(
             started_at=started_at,
@@ -54,11 +52,6 @@ def run_cycle(chat_id: int) -> CycleRun:
             ok=all(step["status"] != "failed" for step in steps),
             steps=steps,
         )
-
-
-@precompiled.update
-def _go_to_back_of_line(chat_id: int, now: datetime) -> precompiled.Change:
-    return Tenant.objects.filter(chat_id=chat_id), {"last_cycle_at": now}
 
 
 def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]:
