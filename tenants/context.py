@@ -11,6 +11,7 @@ from tenants import ledger, precompiled
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, Reason
 from tenants.clients.gemini import GeminiClient
+from tenants.clients.guarded import GuardedClient
 from tenants.clients.heygen import HeyGenClient
 from tenants.clients.meter import Meter
 from tenants.clients.x.client import XClient
@@ -80,6 +81,15 @@ class Context:
         return HeyGenClient(
             self._key(HEYGEN_KEY, NeedsUser("There is no HeyGen key. Add one in /settings.", Reason.HEYGEN_KEY)),
             base_url=settings.HEYGEN_API_URL,
+            timeout=settings.HTTP_TIMEOUT_SECONDS,
+            deadline=self.deadline,
+        )
+
+    def web(self, *trusted: str) -> GuardedClient:
+        """A client for addresses that others choose. `trusted` are addresses from the operator's settings."""
+        return GuardedClient(
+            allowed=settings.ALLOW_PRIVATE_HOSTS,
+            trusted=trusted,
             timeout=settings.HTTP_TIMEOUT_SECONDS,
             deadline=self.deadline,
         )

@@ -10,6 +10,8 @@ class Reason(StrEnum):
     RATE_LIMIT = "rate_limit"
     REFUSED = "refused"
     NOT_FOUND = "not_found"
+    GONE = "gone"
+    FORBIDDEN_ADDRESS = "forbidden"
 
     X_KEYS = "x_keys"
     X_READ_ONLY = "x_read_only"
