@@ -63,7 +63,7 @@ def running_sandbox():
 def sb(running_sandbox, settings, database, tmp_path):
     """The sandbox, empty, with the product pointed at it. What it was sent must agree with the specifications."""
     running_sandbox.reset()
-    for name, value in running_sandbox.environment().items():
+    for name, value in running_sandbox.settings().items():
         setattr(settings, name, value)
     settings.MEDIA_ROOT = tmp_path / "media"
     yield running_sandbox

@@ -50,8 +50,8 @@ class Stage:
 @contextmanager
 def set_stage(*serve_options: str) -> Iterator[Stage]:
     with Sandbox() as sandbox:
-        for name, value in sandbox.environment().items():
-            os.environ[name] = value
+        os.environ.update(sandbox.environment())
+        for name, value in sandbox.settings().items():
             setattr(settings, name, value)
         with _serving(serve_options) as serve:
             migrate()

@@ -1,4 +1,4 @@
-"""Stateful stand-ins for X, Telegram, Gemini and HeyGen, served over real HTTP on loopback.
+"""Stateful stand-ins for the outside services, served over real HTTP on loopback.
 
 They are written from the services' published behaviour and share no code with the clients that they check.
 """

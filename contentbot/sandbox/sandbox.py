@@ -9,19 +9,22 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Self
 
+from .bluesky import Bluesky
 from .faults import CHAOS_KINDS, Chaos, Fault, FaultPlan, Kind, Rule
 from .gemini import Gemini
 from .heygen import HeyGen
+from .mastodon import Mastodon
 from .page import ChatPage
-from .server import Server
+from .server import HOST, Server
 from .service import Service
 from .telegram import Telegram
+from .web import Web
 from .wire import Refusal, Request, Response, json_response
 from .x import X
 
 logger = logging.getLogger(__name__)
 
-SERVICES = ("x", "telegram", "gemini", "heygen")
+SERVICES = ("x", "telegram", "gemini", "heygen", "web", "bluesky", "mastodon")
 GARBAGE = Response(200, b"<html><body>Something went wrong.</body></html>", "text/html")
 
 
@@ -31,6 +34,9 @@ class Sandbox:
         self.telegram = Telegram()
         self.gemini = Gemini()
         self.heygen = HeyGen()
+        self.web = Web()
+        self.bluesky = Bluesky()
+        self.mastodon = Mastodon()
         self._page = ChatPage(self.telegram, self.x)
         self._services: dict[str, Service] = {name: getattr(self, name) for name in SERVICES}
         self._servers: dict[str, Server] = {}
@@ -78,12 +84,25 @@ class Sandbox:
         self._released = threading.Event()
 
     def environment(self) -> dict[str, str]:
+        """The variables that point the product at the sandbox."""
         return {
-            **{f"{name.upper()}_API_URL": service.url for name, service in self._services.items()},
+            "X_API_URL": self.x.url,
+            "TELEGRAM_API_URL": self.telegram.url,
+            "GEMINI_API_URL": self.gemini.url,
+            "HEYGEN_API_URL": self.heygen.url,
+            "BLUESKY_API_URL": self.bluesky.url,
+            "PLC_API_URL": self.bluesky.url,
+            "GITHUB_URL": self.web.url,
+            "GITHUB_API_URL": self.web.url,
+            "ALLOW_PRIVATE_HOSTS": HOST,
             "TELEGRAM_BOT_TOKEN": self.telegram.token,
             "X_APP_KEY": self.x.operator_app.key,
             "X_APP_SECRET": self.x.operator_app.secret,
         }
+
+    def settings(self) -> dict[str, str | list[str]]:
+        """The same, as the settings of a process that has already read its environment."""
+        return {**self.environment(), "ALLOW_PRIVATE_HOSTS": [HOST]}
 
     def chat_url(self, chat_id: int) -> str:
         """A page on which a person can play this chat's user."""

@@ -38,7 +38,7 @@ chat_ids = count(1)
 @pytest.fixture(scope="module")
 def environment(running_sandbox, django_db_setup, django_db_blocker, tmp_path_factory):
     running_sandbox.reset()
-    with django_db_blocker.unblock(), override_settings(**running_sandbox.environment()):
+    with django_db_blocker.unblock(), override_settings(**running_sandbox.settings()):
         yield shared_environment(running_sandbox, tmp_path_factory.mktemp("home")) | SETTINGS
         gate.close_idle()
         command("flush", "--no-input")

@@ -72,4 +72,7 @@ def display(post: Post) -> tuple[Display, Display | None]:
         main.add_trailing_link(f"{post.url}/{page}/1", media_key=post.media[0].key)
     if post.quoted:
         main.add_trailing_link(post.quoted.url)
+    for url in main.urls + (note.urls if note else []):
+        if post.link and url["expanded_url"] == post.link[0]:
+            url |= {"status": 200, "title": post.link[1], "unwound_url": post.link[0]}
     return main, note

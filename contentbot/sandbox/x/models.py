@@ -33,6 +33,19 @@ class User:
 
 
 @dataclass(eq=False)
+class UserList:
+    id: int
+    name: str
+    members: list[User]
+    owner: User | None = None
+    private: bool = False
+
+    @property
+    def url(self) -> str:
+        return f"https://x.com/i/lists/{self.id}"
+
+
+@dataclass(eq=False)
 class App:
     owner: User | None = None
     key: str = field(default_factory=lambda: random_token(25))
@@ -117,6 +130,7 @@ class Post:
     made_with_ai: bool = False
     deleted: bool = False
     metrics: dict[str, int] = field(default_factory=lambda: dict.fromkeys(METRICS, 0), repr=False)
+    link: tuple[str, str] | None = None  # the address and title of a page that the text links to
 
     @property
     def reply_to(self) -> int | None:

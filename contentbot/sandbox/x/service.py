@@ -9,7 +9,7 @@ from email.utils import formatdate
 
 from ..pictures import image_type, picture
 from ..wire import Json, Refusal, Request, Response, json_response
-from . import limits, oauth, posting, problems, reading, search, sign_in, uploads
+from . import limits, lists, oauth, posting, problems, reading, search, sign_in, uploads
 from .call import Call
 from .models import Keys
 from .view import POST_PARAMETERS, USER_PARAMETERS
@@ -40,6 +40,8 @@ ENDPOINTS = (
     Endpoint(_line("GET /2/users/{}"), reading.user_by_id, 900, USER_PARAMETERS),
     Endpoint(_line("GET /2/tweets"), reading.posts_by_id, 5000, POST_PARAMETERS | {"ids"}),
     Endpoint(_line("GET /2/tweets/{}"), reading.post_by_id, 900, POST_PARAMETERS),
+    Endpoint(_line("GET /2/lists/{}"), lists.by_id, 75, lists.LOOKUP_PARAMETERS),
+    Endpoint(_line("GET /2/lists/{}/members"), lists.members, 900, lists.MEMBERS_PARAMETERS),
     Endpoint(_line("POST /2/tweets"), posting.create, 100, per_app_daily=10_000, status=201),
     Endpoint(_line("DELETE /2/tweets/{}"), posting.delete, 50),
     Endpoint(_line("POST /2/users/{}/retweets"), posting.repost, 50),

@@ -4,6 +4,7 @@ import secrets
 import time
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
@@ -14,7 +15,7 @@ from ..pictures import picture
 from ..service import Service, random_token
 from .billing import Account
 from .limits import Limiter
-from .models import App, Keys, Media, Post, SignIn, User, first_id_at
+from .models import App, Keys, Media, Post, SignIn, User, UserList, first_id_at
 from .oauth import Verifier
 from .text import normalise
 
@@ -46,6 +47,7 @@ class World(Service):
 
         self.users: dict[int, User] = {}
         self.handles: dict[str, User] = {}
+        self.lists: dict[int, UserList] = {}
         self.posts: dict[int, Post] = {}
         self.conversations: defaultdict[int, list[int]] = defaultdict(list)
         self.replies_to: defaultdict[User, list[int]] = defaultdict(list)
@@ -76,6 +78,12 @@ class World(Service):
                 del self.handles[user.handle.lower()]
             user.handle = handle
 
+    def add_list(self, name: str, members: Iterable[User]) -> UserList:
+        with self.lock:
+            user_list = UserList(self.new_id(), name, list(members))
+            self.lists[user_list.id] = user_list
+            return user_list
+
     def issue_keys(self, user: User, read_only: bool = False, app: App | None = None) -> Keys:
         """Keys on the given app, or on a new one that the user owns."""
         with self.lock:
@@ -101,7 +109,12 @@ class World(Service):
         photo: bool | bytes = False,
         article: tuple[str, str] | None = None,
         at: datetime | float | None = None,
+        link: tuple[str, str] | None = None,
+        images: Iterable[str] = (),
     ) -> Post:
+        """`link` is an address and its page's title. `images` is the alt text of each picture."""
+        if link and link[0] not in text:
+            text = f"{text} {link[0]}".strip()
         with self.lock:
             timestamp = at.timestamp() if isinstance(at, datetime) else at
             post_id = self.new_id(timestamp)
@@ -116,10 +129,14 @@ class World(Service):
                 parent=parent,
                 quoted=self._find(quote) if quote else None,
                 article=article,
+                link=link,
             )
             if photo:
                 data = photo if isinstance(photo, bytes) else picture(user.handle)
                 post.media.append(self.add_media(user, "tweet_image", data))
+            for alt_text in images:
+                post.media.append(self.add_media(user, "tweet_image", picture(user.handle)))
+                post.media[-1].alt_text = alt_text or None
             self._index(post)
             return post
 

@@ -1,0 +1,70 @@
+"""The things that exist on Bluesky."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(eq=False)
+class User:
+    did: str
+    handle: str
+    name: str
+    labels: tuple[str, ...] = ()
+    deactivated: bool = False
+    follows: list["User"] = field(default_factory=list, repr=False)  # newest first
+    feed: list["Post | Repost"] = field(default_factory=list, repr=False)
+
+    @property
+    def url(self) -> str:
+        return f"https://bsky.app/profile/{self.handle}"
+
+
+@dataclass(eq=False)
+class Record:
+    author: User
+    rkey: str
+    created_at: float  # whatever the author's app claims
+    indexed_at: float
+
+    @property
+    def position(self) -> str:
+        """Its place in a feed: by the earlier of its two times, so a backdated post lands deep."""
+        return f"{int(min(self.created_at, self.indexed_at) * 1000):015d}::{self.rkey}"
+
+
+@dataclass(eq=False)
+class Post(Record):
+    text: str  # as typed, with its links whole
+    parent: "Post | None" = field(default=None, repr=False)
+    quoted: "Post | None" = field(default=None, repr=False)
+    images: tuple[str, ...] = ()  # the alt text of each
+    link: tuple[str, str] | None = None  # a card's address and title
+    labels: tuple[str, ...] = ()
+    deleted: bool = False
+    likes: int = 0
+    reposts: int = 0
+    quotes: int = 0
+    replies: list["Post"] = field(default_factory=list, repr=False)
+
+    @property
+    def uri(self) -> str:
+        return f"at://{self.author.did}/app.bsky.feed.post/{self.rkey}"
+
+    @property
+    def url(self) -> str:
+        return f"https://bsky.app/profile/{self.author.did}/post/{self.rkey}"
+
+    @property
+    def root(self) -> "Post":
+        post = self
+        while post.parent:
+            post = post.parent
+        return post
+
+    @property
+    def is_visible(self) -> bool:
+        return not (self.deleted or self.author.deactivated)
+
+
+@dataclass(eq=False)
+class Repost(Record):
+    post: Post
