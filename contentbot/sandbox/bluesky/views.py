@@ -71,7 +71,7 @@ class Views:
             media = {"$type": f"{_EMBED}.images#view", "images": images}
         elif post.link:
             media = {"$type": f"{_EMBED}.external#view", "external": _card(*post.link)}
-        quote = post.quoted and {"$type": f"{_EMBED}.record#view", "record": self._quoted(post.quoted, nested)}
+        quote = {"$type": f"{_EMBED}.record#view", "record": self._quoted(post.quoted, nested)} if post.quoted else None
         return _joined(quote, media, f"{_EMBED}.recordWithMedia#view")
 
     def _quoted(self, post: Post, nested: bool) -> Json:
@@ -91,7 +91,7 @@ def _record(post: Post) -> Json:
         media = {"$type": f"{_EMBED}.images", "images": [{"alt": alt, "image": blob} for alt in post.images]}
     elif post.link:
         media = {"$type": f"{_EMBED}.external", "external": _card(*post.link)}
-    quote = post.quoted and {"$type": f"{_EMBED}.record", "record": _reference(post.quoted)}
+    quote = {"$type": f"{_EMBED}.record", "record": _reference(post.quoted)} if post.quoted else None
     labels = {"$type": "com.atproto.label.defs#selfLabels", "values": [{"val": value} for value in post.labels]}
     return {"$type": "app.bsky.feed.post", "text": text, "createdAt": _time(post.created_at)} | _present(
         facets=facets,
