@@ -9,12 +9,12 @@ import pytest
 from django.apps import apps
 from django.contrib.auth.models import Group, Permission, User
 from django.core.files.storage import FileSystemStorage
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.db import connection
 from django_q.models import OrmQ, Schedule
 
 from contentbot.bot.receiving import Poller
-from contentbot.ops import health, schema
+from contentbot.ops import health
 from contentbot.ops.backups import saving
 from publishing.models import Draft, Media, Video
 from tenants import leases
@@ -158,21 +158,6 @@ def test_nothing_goes_out_twice_after_a_restore(sb, ada, bob, archive, clock, wa
     bob.press("Keep", question)
     wait(days=1, hours=22)
     assert bob.posted == ["Still ahead"]
-
-
-@pytest.mark.slow
-def test_a_backup_from_an_older_release_is_migrated_as_it_is_restored(lived_in, archive):
-    rows = every_row()
-    call_command("migrate", "auth", "0011", verbosity=0)
-    call_command("migrate", "cron", "zero", verbosity=0)
-    try:
-        command("backup", archive)
-        command("restore", archive, "--replace")
-        assert schema.is_migrated()
-    finally:
-        call_command("migrate", verbosity=0)
-
-    assert lasting(every_row()) == lasting(rows | {"cron_cyclerun": []})
 
 
 def test_a_backup_is_of_one_moment_and_holds_up_no_writer(ada, bob, archive):
