@@ -25,7 +25,7 @@ def auto_approve(context: Context, lease: Held) -> int:
     for tweet in _wanting_drafts(context.chat_id):
         source = Source.of(tweet)
         try:
-            text = write_commentary(context, source) if _deserves_draft(context, tweet) else None
+            text = write_commentary(context, source) if context.has_model and _deserves_draft(context, tweet) else None
         except Refused:
             text = None
         with lease.guarding():

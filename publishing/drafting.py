@@ -20,8 +20,9 @@ from publishing.text.splitting import split_into_thread
 from publishing.writing import write
 from tenants.clients import http
 from tenants.clients.errors import ServiceError
-from tenants.clients.gemini import Attachment
+from tenants.clients.model import Attachment
 from tenants.context import Context
+from tenants.errors import InvalidInput
 from tenants.validation import within
 from twitter import taste
 from twitter.models import TwitterAccount
@@ -43,12 +44,13 @@ def write_commentary(context: Context, source: Source, *, instruction: str = "",
         "language": account.language,
     }
     hashtags = f" {account.hashtags}" if account.hashtags else ""
+    wants_picture = account.use_picture and source.has_media
     text = write(
         context,
         request,
         limit=LIMIT - APPENDED_LINK_LENGTH - weighted_length(hashtags),
         users_own=instruction,
-        attachments=_picture_of(context, source) if account.use_picture and source.has_media else (),
+        attachments=_picture_of(context, source) if wants_picture and context.model.takes_attachments else (),
     )
     return " ".join([text, *(tag for tag in hashtags.split() if tag.lower() not in text.lower().split())])
 
@@ -63,7 +65,13 @@ def draft_commentary(context: Context, source: Source, *, instruction: str = "")
         return create_draft(context.tenant, [text], source=source, origin=Draft.Origin.MODEL, model_text=text)
 
 
+def require_hearing(context: Context) -> None:
+    if not context.model.takes_attachments:
+        raise InvalidInput(f"{context.model.name} cannot listen to voice notes here: it reads only text.")
+
+
 def draft_from_voice_note(context: Context, note: Attachment) -> Draft:
+    require_hearing(context)
     task = "Turn the attached voice note into a post in its own language. Keep their points and words; drop the filler."
     split = partial(split_into_thread, limit=length_limit(context.tenant))
     text = write(context, {"task": task}, limit=VOICE_NOTE_LIMIT, attachments=[note], split=split)
@@ -93,7 +101,7 @@ def add_generated_image(context: Context, draft_id: int, revision: int, *, descr
     draft = _changeable(context, draft_id, revision)
     check_media([*unsent_part(draft, 0).media.all(), Media(kind=Media.Kind.IMAGE)])
     subject = within(description, MAX_INSTRUCTION) or f"an illustration for this post: {draft.text[:MAX_INSTRUCTION]}"
-    picture = context.gemini.draw(settings.GEMINI_IMAGE_MODEL, f"Make one picture, with no lettering in it: {subject}")
+    picture = context.model.draw(f"Make one picture, with no lettering in it: {subject}")
     with tempfile.NamedTemporaryFile() as file:
         file.write(picture.data)
         file.flush()

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from django.db.models import Count
+from django.db.models import Count, Sum
 
 from publishing.models import Draft
 from publishing.pricing import held_back
@@ -29,6 +29,8 @@ class Spending:
     held_back: Decimal
     limit: Decimal
     accounts: list[AccountCost]
+    other_models: Decimal = Decimal(0)
+    unpriced_tokens: int = 0
 
 
 def spending_of(tenant: Tenant) -> Spending:
@@ -53,4 +55,6 @@ def spending_of(tenant: Tenant) -> Spending:
         held_back=held_back(tenant.chat_id),
         limit=tenant.monthly_limit,
         accounts=sorted(accounts, key=lambda cost: -cost.dollars),
+        other_models=ledger.total(charges.filter(service="model")),
+        unpriced_tokens=charges.filter(service="model", dollars=0).aggregate(sum=Sum("tokens", default=0))["sum"],
     )

@@ -28,7 +28,7 @@ Option = Literal["look", "voice"]
 
 
 def start_video(context: Context, *, script: str = "", topic: str = "", caption: str = "") -> Video:
-    """From the user's script, or one that Gemini writes on their topic. Nothing is ordered yet."""
+    """From the user's script, or one that the model writes on their topic. Nothing is ordered yet."""
     check_text(caption, limit=length_limit(context.tenant))
     if not (_speakable(script) or within(topic, MAX_TOPIC)):
         raise InvalidInput("A video needs a script, or a topic to write one about.")

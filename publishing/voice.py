@@ -4,11 +4,11 @@ import re
 from decimal import Decimal
 from typing import TypedDict
 
-from django.conf import settings
 from pydantic import BaseModel
 
 from publishing.models import Correction, Voice
 from tenants.budget import require_within_cap
+from tenants.clients.model import Task, ask_to_fit
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.ledger import x_price
@@ -61,14 +61,14 @@ def build_price(tenant: Tenant) -> Decimal:
 
 
 def build_profile(context: Context) -> None:
-    # Both clients first: a missing Gemini key should show before X is paid.
-    x, gemini = context.x, context.gemini
+    # Both clients first: a missing model should show before X is paid.
+    model, x = context.model, context.x
     require_within_cap(context.tenant, build_price(context.tenant))
     page = x.timeline(context.x_user_id, size=SAMPLE_POSTS, exclude=("replies", "retweets"))
     posts = [post.text[:EXCERPT_CHARACTERS] for post in page.posts if post.text and not post.is_repost]
     if len(posts) < MIN_SAMPLE_POSTS:
         raise InvalidInput("You have too few posts on X to learn from. Describe your voice yourself in /voice.")
-    answer = gemini.ask(settings.GEMINI_SCORING_MODEL, INSTRUCTION, {"posts": posts}, answer=_Profile)
+    answer = ask_to_fit(model, Task.SCORING, INSTRUCTION, {"posts": posts}, answer=_Profile)
     set_profile(context.chat_id, answer.profile.strip()[:MAX_PROFILE])
 
 

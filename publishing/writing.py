@@ -3,15 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 
-from django.conf import settings
 from pydantic import BaseModel
 
 from publishing import voice
 from publishing.text.length import weighted_length
 from publishing.text.links import find_links
 from publishing.text.rules import check_text
-from tenants.clients.errors import Reason, Refused, TryLater
-from tenants.clients.gemini import Attachment
+from tenants.clients.errors import Reason, Refused
+from tenants.clients.model import Attachment, Task, ask_to_fit
 from tenants.context import Context
 from tenants.errors import InvalidInput
 
@@ -28,6 +27,9 @@ numbers, quotations or personal experiences. Stay within `max_characters`; emoji
 Answer with the words alone: no preamble, no quotation marks around them, and no links, @mentions or hashtags \
 unless the person's own text has them. If `fix` is present, your last answer had that fault.
 """
+
+# For a small context the source and the examples are cut, but never what the user wrote or asked for.
+_NEVER_CUT = ("task", "draft", "instruction", "topic", "language", "fix")
 
 _PREAMBLE = re.compile(
     r"(sure|certainly|of course|absolutely|okay)[,!.:]\s+(here|i can|i'll|i’ll)\b"
@@ -67,23 +69,19 @@ def write(
                 for post in split(text):
                     check_text(post, limit=limit)
         except (Refused, InvalidInput) as error:
+            if isinstance(error, Refused) and error.reason == Reason.TOO_LONG:
+                raise
             fault = str(error)
         if not fault:
             return text
         request["fix"] = fault
-    raise Refused(f"Gemini wrote nothing usable. {fault}")
+    raise Refused(f"{context.model.name} wrote nothing usable. {fault}")
 
 
 def _ask(context: Context, request: dict[str, object], attachments: Sequence[Attachment]) -> str:
-    def ask(model: str) -> str:
-        return context.gemini.ask(model, INSTRUCTION, request, answer=_Words, attachments=attachments).text
-
-    try:
-        return ask(settings.GEMINI_DRAFTING_MODEL)
-    except TryLater as error:
-        if error.reason not in (Reason.GEMINI_QUOTA, Reason.RATE_LIMIT):
-            raise
-    return ask(settings.GEMINI_SCORING_MODEL)
+    return ask_to_fit(
+        context.model, Task.DRAFTING, INSTRUCTION, request, answer=_Words, keep=_NEVER_CUT, attachments=attachments
+    ).text
 
 
 def _unquoted(text: str) -> str:

@@ -2,18 +2,24 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from functools import cached_property
+from hashlib import sha256
 
 from django.conf import settings
 from django.db.models import QuerySet
 
 from tenants import ledger, precompiled
+from tenants.clients.capacity import Capacity
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, Reason
-from tenants.clients.gemini import GeminiClient
+from tenants.clients.gemini import GeminiClient, GeminiModel
 from tenants.clients.guarded import GuardedClient
 from tenants.clients.heygen import HeyGenClient
 from tenants.clients.meter import Meter
+from tenants.clients.model import Model
+from tenants.clients.openai.client import OpenAIModel
+from tenants.clients.openai.failures import Server
 from tenants.clients.x.client import XClient
 from tenants.clients.x.session import XSession
 from tenants.clients.x.signing import XKeys
@@ -27,11 +33,14 @@ X_KEYS = X_APP_KEYS + X_TOKEN_KEYS
 GEMINI_KEY = "GEMINI_API_KEY"
 HEYGEN_KEY = "HEYGEN_API_KEY"
 KEY_NAMES = (*X_KEYS, GEMINI_KEY, HEYGEN_KEY)
+MODEL_URL, MODEL_NAME, MODEL_KEY = MODEL_FIELDS = ("MODEL_URL", "MODEL_NAME", "MODEL_KEY")
 
 X_NOT_CONNECTED = "X is not connected. Connect it in /settings."
+_ADD_A_MODEL = "Add one in /settings, under Model."
 
 # A model takes longer to answer than an ordinary API.
 GEMINI_TIMEOUT_FACTOR = 3
+_SERVER_TIMEOUT_FACTOR = 9
 
 
 class Context:
@@ -41,6 +50,7 @@ class Context:
         self.deadline = Deadline(seconds)
         self._sealed_keys = sealed_keys
         self._meter = Meter()
+        self._capacity_as_read: dict[str, object] = {}
 
     @property
     def x_user_id(self) -> int:
@@ -65,6 +75,51 @@ class Context:
             meter=self._meter,
         )
         return XClient(session, app_owner_id=None if self.tenant.on_operator_app else self.tenant.x_user_id)
+
+    @property
+    def has_model(self) -> bool:
+        match self.tenant.model_choice:
+            case Tenant.ModelChoice.GEMINI:
+                return GEMINI_KEY in self._sealed_keys
+            case Tenant.ModelChoice.OWN:
+                return bool(self.tenant.model_url)
+            case Tenant.ModelChoice.SHARED:
+                return bool(settings.SHARED_MODEL_URL and settings.SHARED_MODEL_NAME)
+        return False
+
+    @property
+    def has_slow_model(self) -> bool:
+        return self._capacity.is_slow
+
+    @cached_property
+    def model(self) -> Model:
+        """The one that the user chose, and never another in its place."""
+        choice = self.tenant.model_choice
+        if not self.has_model:
+            lacking = {"gemini": "There is no Gemini key or other model.", "shared": "The shared model is gone."}
+            raise NeedsUser(f"{lacking.get(choice, 'That needs a model.')} {_ADD_A_MODEL}", Reason.MODEL_MISSING)
+        if choice == Tenant.ModelChoice.GEMINI:
+            return GeminiModel(
+                self.gemini,
+                scoring=settings.GEMINI_SCORING_MODEL,
+                drafting=settings.GEMINI_DRAFTING_MODEL,
+                drawing=settings.GEMINI_IMAGE_MODEL,
+            )
+        if choice == Tenant.ModelChoice.SHARED:
+            key, web = settings.SHARED_MODEL_KEY, self.web(settings.SHARED_MODEL_URL)
+            name, advice = "The shared model", "Tell this bot’s operator, or choose another model in /settings."
+        else:
+            sealed = self._sealed_keys.get(MODEL_KEY)
+            key, web = unseal(sealed, chat_id=self.chat_id, name=MODEL_KEY) if sealed else "", self.web()
+            name, advice = "Your model", "Check its server, or change it in /settings, under Model."
+        return OpenAIModel(
+            Server(*self._model_address, key=key, name=name, advice=advice),
+            web=web,
+            timeout=settings.HTTP_TIMEOUT_SECONDS * _SERVER_TIMEOUT_FACTOR,
+            deadline=self.deadline,
+            meter=self._meter,
+            capacity=self._capacity,
+        )
 
     @cached_property
     def gemini(self) -> GeminiClient:
@@ -97,6 +152,32 @@ class Context:
     def record_spend(self) -> None:
         ledger.record(self.chat_id, list(self._meter.drain()))
 
+    def close(self) -> None:
+        """Write down what was spent, and what was learned about the model."""
+        self.record_spend()
+        if self._capacity_as_read and (learned := asdict(self._capacity)) != self._capacity_as_read:
+            same_choice = Tenant.objects.filter(pk=self.chat_id, model_choice=self.tenant.model_choice)
+            same_choice.update(model_capacity={"of": self._model_digest, "learned": learned})
+
+    @property
+    def _model_address(self) -> tuple[str, str]:
+        if self.tenant.model_choice == Tenant.ModelChoice.SHARED:
+            return settings.SHARED_MODEL_URL, settings.SHARED_MODEL_NAME
+        return self.tenant.model_url, self.tenant.model_name
+
+    @property
+    def _model_digest(self) -> str:
+        """Tells one model from another, without putting the operator's address in a user's export."""
+        return sha256(" ".join(self._model_address).encode()).hexdigest()[:16]
+
+    @cached_property
+    def _capacity(self) -> Capacity:
+        stored = self.tenant.model_capacity
+        capacity = Capacity(**stored["learned"]) if stored and stored["of"] == self._model_digest else Capacity()
+        self._capacity_as_read = asdict(capacity)
+        capacity.forget_if_old()
+        return capacity
+
     def _key(self, name: str, missing: NeedsUser) -> str:
         if name not in self._sealed_keys:
             raise missing
@@ -111,7 +192,7 @@ def open_context(chat_id: int, *, seconds: float = 120) -> Iterator[Context]:
     try:
         yield context
     finally:
-        context.record_spend()
+        context.close()
 
 
 @precompiled.select

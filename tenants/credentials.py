@@ -7,9 +7,10 @@ from django.conf import settings
 from django.db import transaction
 
 from tenants.clients.x.signin import SignIn, Token
-from tenants.context import GEMINI_KEY, HEYGEN_KEY, X_KEYS, X_TOKEN_KEYS, Context
+from tenants.context import GEMINI_KEY, HEYGEN_KEY, MODEL_FIELDS, MODEL_KEY, X_KEYS, X_TOKEN_KEYS, Context
 from tenants.encryption import seal
 from tenants.errors import InvalidInput
+from tenants.model_choice import OwnServer, record_choice
 from tenants.models import Credential, Problem, Tenant
 
 CHECK_SECONDS = 90
@@ -18,10 +19,16 @@ CHECK_SECONDS = 90
 def save_keys(
     chat_id: int, keys: dict[str, str], *, on_operator_app: bool, on_new_x_account: Callable[[int], None]
 ) -> None:
-    """Adds the user if they are new. `on_new_x_account` runs in the same transaction, if it replaces another."""
+    """Adds the user if they are new. `on_new_x_account` runs in the same transaction, if it replaces another.
+
+    A model that is given becomes the user's choice: their own server, or else Gemini.
+    """
     for name, value in keys.items():
-        if not re.fullmatch(r"[!-~]{1,500}", value):
+        if not re.fullmatch(r"[!-~]{1,500}", value) and (name, value) != (MODEL_KEY, ""):
             raise InvalidInput(f"{name} has spaces or unusual characters in it. Copy it again.")
+    of_server = {name: value for name, value in keys.items() if name in MODEL_FIELDS}
+    server = OwnServer(chat_id, of_server) if of_server else None
+    keys = {name: value for name, value in keys.items() if name not in of_server}
     x_names = X_TOKEN_KEYS if on_operator_app else X_KEYS
     missing = [name for name in x_names if name not in keys]
     if 0 < len(missing) < len(x_names):
@@ -34,6 +41,8 @@ def save_keys(
         trial.gemini.check(settings.GEMINI_SCORING_MODEL)
     if HEYGEN_KEY in keys:
         trial.heygen.check()
+    if server:
+        server.check()
 
     with transaction.atomic():
         tenant, _ = Tenant.objects.get_or_create(chat_id=chat_id)
@@ -47,6 +56,10 @@ def save_keys(
             credentials.update_or_create(name=name, defaults={"sealed": value})
             service = name.split("_")[0].lower()
             Problem.objects.for_chat(chat_id).filter(reason__startswith=f"{service}_").delete()
+        if server:
+            server.save(tenant)
+        elif GEMINI_KEY in keys:
+            record_choice(tenant, Tenant.ModelChoice.GEMINI)
 
 
 def saved_key_names(chat_id: int) -> set[str]:

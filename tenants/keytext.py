@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import urlsplit
 
 from tenants.decoding import strip_invisible
 from tenants.errors import InvalidInput
@@ -19,6 +20,8 @@ _LABELS = {
     "GEMINI_API_KEY": "(?:GOOGLE_)?GEMINI(?:_API)?(?:_KEY)?",
     "HEYGEN_API_KEY": "HEY_?GEN(?:_API)?(?:_KEY|_TOKEN)?",
 }
+# Only as spelled here, since "Model name" is also ordinary English.
+_MODEL_NAMES = ("MODEL_URL", "MODEL_NAME", "MODEL_KEY")
 _UNUSED_LABEL = re.compile(f"{_X}(?:BEARER_TOKEN|CLIENT_ID|CLIENT_SECRET)")
 _QUOTES = "\"'`“”„‘’«»"
 _LINE_PREFIX = re.compile(r"^(?:(?:export|set|[-*•]|\d[.)])\s+|\$env:)", re.IGNORECASE)
@@ -31,6 +34,8 @@ _UNMISTAKABLE_KEY = re.compile(
     r"""
       AIza[\w-]{30} | \bAQ\.[\w-]{20}                       # Gemini
     | \b(?:sk_V2_|sk_hg_|hgu?_)(?=\w{0,30}[0-9A-Z])\w{20}   # HeyGen
+    | (?<![\w/.-])sk-(?=[\w-]{0,60}(?:[A-Z]|[a-z]\d+[a-z]|\d{5}))[\w-]{20}   # OpenAI, OpenRouter and their like
+    | \b(?:gsk_|xai-|hf_)(?=[a-z]{0,40}[A-Z0-9])[A-Za-z0-9]{30}  # Groq, xAI, Hugging Face
     | \b[MNOYZ][A-Za-z0-9]{57}==                            # HeyGen's older keys: a hex id and a time, in base64
     | \bA{15,25}[B-Za-z0-9%][\w%]{40}                       # X bearer token
     | \d{6}:AA[\w-]{30} | \b\d{6,12}:[\w-]{35}(?![\w-])     # Telegram bot token
@@ -39,12 +44,14 @@ _UNMISTAKABLE_KEY = re.compile(
 )
 _NAMED_KEY = re.compile(
     rf"""
-    (?: \b(?:X|GEMINI|HEYGEN)_(?:API|ACCESS)_(?:KEY|SECRET|TOKEN)[{_QUOTES}]?[ \t]{{0,9}}[=:][ \t]{{0,9}}\S
+    (?: \b(?:(?:X|GEMINI|HEYGEN)_(?:API|ACCESS)_(?:KEY|SECRET|TOKEN)|MODEL_KEY)
+        [{_QUOTES}]?[ \t]{{0,9}}[=:][ \t]{{0,9}}\S
       | (?:api|consumer|access|bearer|client|bot|gemini|heygen)[ _-]?(?:key|secret|token)(?:[ _-]?(?:key|secret))?
         [{_QUOTES}]?\s{{0,9}}[=:\n]\s{{0,9}}[{_QUOTES}]?(?=[\w-]{{0,30}}\d)[\w-]{{12}} )
     """,
     re.VERBOSE | re.ASCII | re.IGNORECASE,
 )
+_MODEL_KEY = re.compile("sk-|gsk_|xai-|hf_")
 _LINK_OR_TAG = re.compile(r"(?:https?://|\.[a-z]{2,6}/)\S+|[#@]\w+")
 _TOKEN = re.compile(r"[A-Za-z0-9]+")
 _CLIENT_SECRET = re.compile(r"(?<![\w-])[\w-]{50}(?![\w-])", re.ASCII)
@@ -53,7 +60,7 @@ _SYLLABLES = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _WORD = re.compile(r"(?=.?.?.?[aeiouy])[A-Z]?[a-z]{2,}|A[a-z]+|[EIOU][a-z]{2,}|[A-Z][aeoy]|[IO][fnrst]")
 
 
-def parse_key_block(text: str) -> dict[str, str]:
+def parse_key_block(text: str, *, skip_blank: bool = False) -> dict[str, str]:
     """Return the keys found in `text`, by name. No error quotes a value."""
     if len(text) > _MAX_BLOCK_CHARACTERS:
         raise InvalidInput("That is too long to be a list of keys. Send only the NAME=value lines.")
@@ -62,6 +69,8 @@ def parse_key_block(text: str) -> dict[str, str]:
     for name, value in _entries(text):
         if name is None:
             unnamed.append(value)
+        elif not value and (skip_blank or name == "MODEL_KEY"):
+            continue
         elif keys.setdefault(name, _checked(name, value)) != value:
             raise InvalidInput(f"{name} is given twice, with different values. Keep only the right one.")
     if len(unnamed) == len(_X_NAMES) and keys.keys().isdisjoint(_X_NAMES):
@@ -82,6 +91,18 @@ def looks_like_key(text: str) -> bool:
         return True
     tokens = _TOKEN.findall(prose) + _CLIENT_SECRET.findall(prose)
     return any(len(token) in _X_KEY_LENGTHS and _is_random(token) for token in tokens)
+
+
+def is_for_another_service(key: str, *, url: str) -> bool:
+    """Whether a key that is about to go to a model's server is plainly one of Google's, X's, HeyGen's or Telegram's."""
+    if key.startswith(("AIza", "AQ.")):
+        return urlsplit(url).hostname != "generativelanguage.googleapis.com"
+    return not _MODEL_KEY.match(key) and bool(_UNMISTAKABLE_KEY.match(key) or _ACCESS_TOKEN.fullmatch(key))
+
+
+def is_model_key(key: str) -> bool:
+    """Whether it begins as the keys of OpenAI-compatible services do."""
+    return bool(_MODEL_KEY.match(key))
 
 
 def _is_random(token: str) -> bool:
@@ -132,6 +153,8 @@ def _canonical(label: str) -> str:
 def _name_for(label: str) -> str | None:
     if label.strip() == "Secret Key":  # the portal's newer name; SECRET_KEY in a .env file is Django's
         return "X_API_SECRET"
+    if (bare := label.strip().strip(_QUOTES).upper()) in _MODEL_NAMES:
+        return bare
     canonical = _canonical(label)
     return next((name for name, pattern in _LABELS.items() if re.fullmatch(pattern, canonical)), None)
 

@@ -29,7 +29,7 @@ def record(chat_id: int, usage: Sequence[Usage]) -> None:
             object_key=used.object_key,
             author_id=used.author_id,
             tokens=used.tokens_in + used.tokens_out,
-            dollars=x_price(used.item) if used.service == "x" else _gemini_cost(used),
+            dollars=_cost(used),
         )
         for used in usage
     ]
@@ -71,6 +71,15 @@ def projection(spent: Decimal, *, since: date) -> Decimal:
 def _by_author(chat_id: int, *, since: date, day: date) -> QuerySet[Charge, tuple[int | None, Decimal, int]]:
     charges = Charge.objects.for_chat(chat_id).filter(day__gte=since).values_list("author_id")
     return charges.annotate(total=Sum("dollars"), posts=Count("id", filter=Q(day=day, item="post_read")))
+
+
+def _cost(used: Usage) -> Decimal:
+    if used.dollars is not None:
+        return round(used.dollars, 8)
+    if used.service == "x":
+        return x_price(used.item)
+    # Any other model has no known price, and may well be free.
+    return _gemini_cost(used) if used.service == "gemini" else Decimal(0)
 
 
 def _gemini_cost(used: Usage) -> Decimal:

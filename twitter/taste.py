@@ -1,6 +1,5 @@
 """What one user likes: their feedback, and a short list of preferences drawn from it."""
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -8,6 +7,7 @@ from pydantic import BaseModel
 
 from tenants import precompiled
 from tenants.clients.errors import Refused
+from tenants.clients.model import Task, ask_to_fit
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
@@ -64,7 +64,7 @@ def reader(tenant: Tenant, preferences: list[str], examples: list[Feedback]) -> 
 
 def learn(context: Context) -> int:
     """Update the learned preferences once enough new feedback has come. Returns how much was new."""
-    new = _unlearned(context.chat_id)
+    new = _unlearned(context.chat_id) if context.has_model else []
     if len(new) < LEARN_AFTER:
         return 0
     before = taste_of(context.chat_id)
@@ -86,7 +86,7 @@ def infer_preferences(context: Context, examples: list[Feedback], known: Taste) 
         **_examples(examples),
     }
     try:
-        answer = context.gemini.ask(settings.GEMINI_SCORING_MODEL, INSTRUCTION, data, answer=_Preferences)
+        answer = ask_to_fit(context.model, Task.SCORING, INSTRUCTION, data, answer=_Preferences)
     except Refused:
         return known.learned_preferences
     lines = [" ".join(line.split())[:PREFERENCE_CHARACTERS] for line in answer.preferences if line.strip()]

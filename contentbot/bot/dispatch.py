@@ -5,7 +5,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.failures import explain
-from contentbot.bot.handlers import files, keys, writing
+from contentbot.bot.handlers import files, keys, models, writing
 from contentbot.bot.incoming import Incoming
 
 
@@ -20,10 +20,10 @@ def dispatch(chat: Chat, incoming: Incoming) -> None:
             chat.question = question
             if question:
                 chat.close_question()
-            if is_secret:
-                keys.receive(chat, incoming.text)
-            else:
+            if not is_secret:
                 _route(chat, incoming)
+            elif not models.receive(chat, incoming.text):
+                keys.receive(chat, incoming.text)
     except (InterfaceError, OperationalError):
         raise
     except Exception as error:
@@ -31,7 +31,7 @@ def dispatch(chat: Chat, incoming: Incoming) -> None:
 
 
 def erase_if_secret(chat: Chat, incoming: Incoming, question: Question | None) -> bool:
-    is_secret = keys.holds_secret(incoming, question)
+    is_secret = keys.holds_secret(incoming, question) or models.holds_secret(incoming, question)
     if is_secret and incoming.message_id:
         chat.erase(incoming.message_id)
     return is_secret

@@ -29,6 +29,14 @@ class Reason(StrEnum):
     GEMINI_QUOTA = "gemini_quota"
     GEMINI_REQUEST = "gemini_request"
 
+    MODEL_MISSING = "model_missing"
+    MODEL_KEY = "model_key"
+    MODEL_CREDITS = "model_credits"
+    MODEL_SETUP = "model_setup"
+    MODEL_REQUEST = "model_request"
+    MODEL_DOWN = "model_down"
+    TOO_LONG = "too_long"
+
     HEYGEN_KEY = "heygen_key"
     HEYGEN_CREDITS = "heygen_credits"
 

@@ -2,9 +2,9 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,6 +17,7 @@ from tenants.clients import http
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError, TryLater, quote_safely
 from tenants.clients.meter import Meter, Usage
+from tenants.clients.model import Attachment, Task
 
 if TYPE_CHECKING:
     from google.genai import errors, models, types
@@ -28,10 +29,42 @@ QUOTA_ZONE = ZoneInfo("America/Los_Angeles")
 BAD_KEY = "Google does not accept this Gemini key. Make a new one at aistudio.google.com/apikey."
 
 
-@dataclass(frozen=True)
-class Attachment:
-    data: bytes
-    mime: str
+class GeminiModel:
+    """Gemini as a `Model`: the task picks which of its models answers."""
+
+    name = "Gemini"
+    advice = "The operator has to check the scoring model."
+    takes_attachments = True
+
+    def __init__(self, client: "GeminiClient", *, scoring: str, drafting: str, drawing: str) -> None:
+        self._client = client
+        self._scoring = scoring
+        self._drafting = drafting
+        self._drawing = drawing
+
+    def check(self) -> None:
+        self._client.check(self._scoring)
+
+    def room(self, instruction: str) -> int:
+        return sys.maxsize
+
+    def batch_size(self, most: int) -> int:
+        return most
+
+    def ask(
+        self, task: Task, instruction: str, *data: object, answer: type[T], attachments: Sequence[Attachment] = ()
+    ) -> T:
+        if task == Task.DRAFTING:
+            try:
+                return self._client.ask(self._drafting, instruction, *data, answer=answer, attachments=attachments)
+            except TryLater as error:
+                # Each model has a quota of its own.
+                if error.reason not in (Reason.GEMINI_QUOTA, Reason.RATE_LIMIT):
+                    raise
+        return self._client.ask(self._scoring, instruction, *data, answer=answer, attachments=attachments)
+
+    def draw(self, description: str) -> Attachment:
+        return self._client.draw(self._drawing, description)
 
 
 class GeminiClient:

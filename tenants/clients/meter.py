@@ -2,11 +2,12 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from decimal import Decimal
 
 
 @dataclass(frozen=True)
 class Usage:
-    """One billed thing: `item` is an X price's name, or a Gemini model."""
+    """One billed thing: `item` is an X price's name, or a model's."""
 
     service: str
     item: str
@@ -15,6 +16,7 @@ class Usage:
     tokens_in: int = 0
     tokens_out: int = 0
     day: date = field(default_factory=lambda: datetime.now(UTC).date())
+    dollars: Decimal | None = None  # what the service itself said it cost
 
 
 class Meter:

@@ -7,7 +7,7 @@ class Charge(TenantOwned):
     """What one call or object is estimated to have cost."""
 
     day = models.DateField(help_text="In UTC, as X counts days.")
-    service = models.CharField(max_length=8, choices=[("x", "X"), ("gemini", "Gemini")])
+    service = models.CharField(max_length=8, choices=[("x", "X"), ("gemini", "Gemini"), ("model", "Other model")])
     item = models.CharField(max_length=100)
     object_key = models.CharField(max_length=32, null=True, blank=True)  # noqa: DJ001 - nulls never conflict
     author_id = models.BigIntegerField(null=True, blank=True, help_text="The X account that was read.")

@@ -28,6 +28,12 @@ class TenantQuerySet(models.QuerySet["Tenant"]):
 class Tenant(models.Model):
     """One Telegram user, known by the id of their private chat with the bot."""
 
+    class ModelChoice(models.TextChoices):
+        GEMINI = "gemini"
+        OWN = "own", "Their own server"
+        SHARED = "shared", "The shared model"
+        NONE = "none"
+
     chat_id = models.BigIntegerField(primary_key=True)
     name = models.CharField(max_length=130, blank=True)
     timezone = models.CharField(max_length=64, default="UTC")
@@ -44,6 +50,11 @@ class Tenant(models.Model):
     x_premium = models.BooleanField("X Premium", default=False)
     on_operator_app = models.BooleanField(default=False, help_text="Signed in on the operator's X app.")
 
+    model_choice = models.CharField("model", max_length=8, choices=ModelChoice, default=ModelChoice.GEMINI)
+    model_url = models.CharField("own model’s address", max_length=500, blank=True)
+    model_name = models.CharField("own model’s name", max_length=200, blank=True)
+    model_capacity = models.JSONField(default=dict, blank=True, help_text="What it was found to take at once.")
+
     budget = models.DecimalField(
         max_digits=8, decimal_places=2, default=default_budget, validators=[MinValueValidator(0)]
     )
@@ -57,6 +68,15 @@ class Tenant(models.Model):
     )
 
     interests = models.TextField(blank=True, max_length=1000)
+    default_threshold = models.PositiveSmallIntegerField(
+        default=6, validators=[MinValueValidator(1), MaxValueValidator(10)]
+    )
+    urgent_score = models.PositiveSmallIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(10)],
+        help_text="From this score, an item does not wait for a digest time.",
+    )
     page_size = models.PositiveSmallIntegerField(
         null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(MAX_PAGE_SIZE)]
     )

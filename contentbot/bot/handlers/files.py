@@ -9,12 +9,12 @@ from contentbot.bot.api import telegram
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.handlers import editing, imports, writing
 from contentbot.bot.incoming import File, Incoming
-from publishing.drafting import draft_from_voice_note
+from publishing.drafting import draft_from_voice_note, require_hearing
 from publishing.drafts import create_draft, edit_part
 from publishing.media.attaching import attach, stored
 from publishing.states import find_draft
 from tenants.clients.errors import ServiceError
-from tenants.clients.gemini import Attachment
+from tenants.clients.model import Attachment
 from tenants.clients.telegram import MAX_DOWNLOAD_BYTES
 from tenants.context import Context
 from tenants.errors import InvalidInput
@@ -57,6 +57,7 @@ def add_media(chat: Chat, context: Context, *, draft_id: int, position: int, fil
 
 @routes.job
 def transcribe(chat: Chat, context: Context, *, file_id: str, mime: str) -> None:
+    require_hearing(context)
     note = io.BytesIO()
     telegram().download(file_id, note)
     chat.show("draft", draft_id=draft_from_voice_note(context, Attachment(note.getvalue(), mime)).pk)

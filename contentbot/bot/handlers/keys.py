@@ -10,9 +10,9 @@ from contentbot.bot.handlers import setup
 from contentbot.bot.incoming import Incoming
 from publishing import connecting
 from tenants import credentials
-from tenants.context import GEMINI_KEY, HEYGEN_KEY, X_KEYS, Context
+from tenants.context import GEMINI_KEY, HEYGEN_KEY, MODEL_FIELDS, X_KEYS, Context
 from tenants.errors import InvalidInput
-from tenants.keytext import looks_like_key, parse_key_block
+from tenants.keytext import is_model_key, looks_like_key, parse_key_block
 
 Service = Literal["x", "gemini", "heygen"]
 NAMES: dict[str, tuple[str, ...]] = {"x": X_KEYS, "gemini": (GEMINI_KEY,), "heygen": (HEYGEN_KEY,)}
@@ -40,6 +40,8 @@ def receive(chat: Chat, text: str) -> None:
     is_for_gemini = state.get("service") == "gemini" or _GEMINI_VALUE.match(keys.get(X_KEYS[0], ""))
     if list(keys) == [X_KEYS[0]] and (is_for_gemini or state.get("service") == "heygen"):
         keys = {GEMINI_KEY if is_for_gemini else HEYGEN_KEY: keys[X_KEYS[0]]}
+    # Whatever was asked for, a model server's key is not sent to Google, X or HeyGen.
+    keys = {name: value for name, value in keys.items() if name in MODEL_FIELDS or not is_model_key(value)}
     if not keys:
         if chat.question:
             chat.reopen(chat.question)
@@ -52,8 +54,8 @@ def receive(chat: Chat, text: str) -> None:
         keys = {name: value for name, value in keys.items() if name not in X_KEYS}
         _ask(chat, "x", so_far=x_keys)
     if keys:
-        service = next(service for service, names in NAMES.items() if keys.keys() & set(names))
-        chat.question = Question(take_key.__name__, {"service": service, "so_far": {}})
+        service = next((service for service, names in NAMES.items() if keys.keys() & set(names)), None)
+        chat.question = Question(take_key.__name__, {"service": service, "so_far": {}}) if service else None
         chat.later(check_keys, keys=keys)
 
 
@@ -66,7 +68,8 @@ def take_key(chat: Chat, text: str, *, service: Service, so_far: dict[str, str])
 @routes.job
 def check_keys(chat: Chat, context: Context, *, keys: dict[str, str]) -> None:
     connecting.connect(chat.id, keys)
-    _connected(chat, *(service for service, names in NAMES.items() if names[0] in keys))
+    services = [service for service, names in NAMES.items() if names[0] in keys]
+    say_connected(chat, *services, *(["model"] if keys.keys() & set(MODEL_FIELDS) else []))
 
 
 @routes.button("connect")
@@ -98,7 +101,7 @@ def take_pin(chat: Chat, text: str, *, request: list[str]) -> None:
 @routes.job
 def check_pin(chat: Chat, context: Context, *, request: list[str], pin: str) -> None:
     connecting.connect(chat.id, credentials.keys_for_pin((request[0], request[1]), pin), on_operator_app=True)
-    _connected(chat, "x")
+    say_connected(chat, "x")
 
 
 def _ask(chat: Chat, service: Service, *, so_far: dict[str, str]) -> None:
@@ -107,10 +110,10 @@ def _ask(chat: Chat, service: Service, *, so_far: dict[str, str]) -> None:
     chat.say("ask_key", service=service, wanted=wanted, have=len(so_far), can_sign_in=credentials.can_sign_in())
 
 
-def _connected(chat: Chat, *services: str) -> None:
+def say_connected(chat: Chat, *services: str) -> None:
     chat.show("connected", services=services)
-    setup.finish(chat, *services)
+    # The onboarding step for any model is stored as "gemini".
+    setup.finish(chat, *("gemini" if service == "model" else service for service in services))
 
 
 setup.prompts["x"] = partial(connect, service="x")
-setup.prompts["gemini"] = partial(connect, service="gemini")

@@ -11,6 +11,7 @@ from publishing.summary import summary_of
 from publishing.voice import build_price, voice_of
 from tenants import ledger
 from tenants.credentials import saved_key_names
+from tenants.model_choice import has_model, has_shared_model
 from tenants.models import Problem, Tenant
 from twitter.taste import newest_feedback, taste_of
 from twitter.watching import accounts_of
@@ -41,7 +42,12 @@ def problem(user: Tenant, **_: str) -> Values:
 
 @screen
 def settings(user: Tenant) -> Values:
-    return {"keys": saved_key_names(user.chat_id)}
+    return {"keys": saved_key_names(user.chat_id), "has_model": has_model(user)}
+
+
+@screen
+def models(user: Tenant) -> Values:
+    return {**settings(user), "has_shared": has_shared_model()}
 
 
 @screen
@@ -61,4 +67,4 @@ def taste(user: Tenant, **_: bool) -> Values:
 
 @screen
 def voice(user: Tenant) -> Values:
-    return {"voice": voice_of(user.chat_id), "price": build_price(user)}
+    return {"voice": voice_of(user.chat_id), "price": build_price(user), "has_model": has_model(user)}

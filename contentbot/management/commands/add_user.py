@@ -7,21 +7,22 @@ from django.core.management.base import CommandParser
 
 from contentbot.management import base
 from publishing.connecting import connect
-from tenants.context import GEMINI_KEY, HEYGEN_KEY, KEY_NAMES
-from tenants.credentials import saved_key_names
+from tenants.context import KEY_NAMES, MODEL_FIELDS, MODEL_KEY
 from tenants.decoding import decode_text
 from tenants.errors import InvalidInput
 from tenants.keytext import parse_key_block
+from tenants.model_choice import has_model
 from tenants.models import Tenant
 from tenants.users import find_user
 from tenants.zones import find_zone
 from twitter.watching import resume_user
 
 MAX_INPUT_BYTES = 1_000_000
+_HAS_A_VALUE = re.compile(r"""(?!\W*#|[^=]*=[\s"']*(#.*)?$).*\w""")
 
 
 class Command(base.Command):
-    help = "Add or update an active user. Prompts for keys, or reads NAME=value lines from stdin."
+    help = "Add or update an active user. Prompts for keys, or reads NAME=value lines from stdin. All are optional."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("chat_id", type=base.chat_id, metavar="CHAT_ID")
@@ -31,8 +32,6 @@ class Command(base.Command):
         zone = {"timezone": find_zone(timezone)} if timezone else {}
         keys = _prompted() if sys.stdin.isatty() else _piped()
         is_new = not Tenant.objects.filter(chat_id=chat_id).exists()
-        if is_new and not keys:
-            raise InvalidInput(f"A new user needs keys. Give NAME=value lines for {', '.join(KEY_NAMES[:-1])}.")
         connect(chat_id, keys)
         user = find_user(chat_id)
         resume_user(user, is_active=True, blocked_at=None, **zone)
@@ -40,18 +39,23 @@ class Command(base.Command):
         if is_new:
             self.stdout.write("Have them press Start in the bot. A user whom it cannot message is paused.")
         if not user.x_user_id:
-            self.stdout.write("X is not connected, so nothing can be watched or published yet.")
-        if GEMINI_KEY not in saved_key_names(chat_id):
-            self.stdout.write(f"There is no {GEMINI_KEY}, so posts will wait unscored.")
+            self.stdout.write("X is not connected, so nothing on X can be watched or published yet.")
+        if not has_model(user):
+            self.stdout.write("There is no GEMINI_API_KEY or other model, so digests will come unscored.")
 
 
 def _prompted() -> dict[str, str]:
     typed = {name: getpass(f"{name} (Enter to leave as it is): ").strip() for name in KEY_NAMES}
+    for name in MODEL_FIELDS:
+        typed[name] = (getpass if name == MODEL_KEY else input)(f"{name} (Enter to leave as it is): ").strip()
     return {name: value for name, value in typed.items() if value}
 
 
 def _piped() -> dict[str, str]:
     data = getattr(sys.stdin, "buffer", sys.stdin).read(MAX_INPUT_BYTES)
     text = data if isinstance(data, str) else decode_text(data)
-    # The optional key is often left blank in a template.
-    return parse_key_block(re.sub(rf"""(?m)^(export )?{HEYGEN_KEY} *= *(""|'')?\s*$""", "", text))
+    keys = parse_key_block(text, skip_blank=True)
+    # A template left blank adds a user with no keys, but one whose keys were all misnamed must not look the same.
+    if not keys and any(_HAS_A_VALUE.match(line) for line in text.splitlines()):
+        raise InvalidInput(f"No key was recognised. Give NAME=value lines for {', '.join(KEY_NAMES + MODEL_FIELDS)}.")
+    return keys

@@ -1,0 +1,137 @@
+"""The schema that is sent and the completion that comes back."""
+
+import json
+import re
+from decimal import Decimal
+from functools import cache
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+
+T = TypeVar("T")
+
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+
+
+def _or_none(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    """An odd figure is no reason to throw away an answer that has been paid for."""
+    try:
+        return validate(value)
+    except ValidationError:
+        return None
+
+
+_Count = Annotated[Annotated[int, Field(ge=0, lt=10**9)] | None, WrapValidator(_or_none)]
+
+
+class _Details(BaseModel):
+    reasoning_tokens: _Count = None
+
+
+class Tokens(BaseModel):
+    prompt_tokens: _Count = None
+    completion_tokens: _Count = None
+    completion_tokens_details: _Details | None = None
+    cost: Annotated[Annotated[Decimal, Field(ge=0, lt=10**5)] | None, WrapValidator(_or_none)] = None
+
+
+class Error(BaseModel):
+    message: Any = ""
+    code: Any = None
+    type: Any = None
+    param: Any = None
+    n_ctx: _Count = None
+    n_prompt_tokens: _Count = None
+
+
+class Message(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+    reasoning: Any = None
+    reasoning_content: Any = None
+
+
+class Choice(BaseModel):
+    message: Message = Message()
+    finish_reason: str | None = None
+    error: Error | None = None
+
+
+class Completion(BaseModel):
+    choices: list[Choice] | None = None
+    usage: Tokens | None = None
+    error: Error | str | None = None
+    message: Any = None  # where some servers put an error's words
+    system_fingerprint: Any = None
+
+    @classmethod
+    def read(cls, body: Any) -> "Completion":
+        try:
+            return cls.model_validate(body)
+        except ValidationError:
+            return cls()
+
+    @property
+    def failure(self) -> Error | None:
+        error = self.error or (self.choices and self.choices[0].error) or None
+        return Error(message=error) if isinstance(error, str) else error
+
+    @property
+    def shows_reasoning(self) -> bool:
+        details = self.usage and self.usage.completion_tokens_details
+        message = self.choices[0].message if self.choices else Message()
+        in_content = "think>" in (message.content or "")
+        return bool(
+            message.reasoning or message.reasoning_content or in_content or (details and details.reasoning_tokens)
+        )
+
+
+def parse_answer(content: str, answer: type[T]) -> T | None:
+    """The answer itself, or else what is left of it without a think block and code fences."""
+    content = content.replace("\\u0000", "")
+    after_thinking = content.split("</think>", 1)[-1]
+    for text in (content, after_thinking, *_FENCED.findall(after_thinking)):
+        try:
+            return _adapter(answer).validate_json(text)  # type: ignore[arg-type]
+        except ValidationError:
+            continue
+    return None
+
+
+@cache
+def strict_schema(answer: type) -> dict[str, Any]:
+    """With every property required, no others allowed, and none of the keywords that strict servers refuse."""
+    schema = _adapter(answer).json_schema()
+
+    def strict(node: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in node:
+            return strict(schema["$defs"][node["$ref"].rpartition("/")[2]])
+        if "anyOf" in node:
+            return {"anyOf": [strict(option) for option in node["anyOf"]]}
+        if "items" in node:
+            return {"type": "array", "items": strict(node["items"])}
+        if "properties" in node:
+            fields = {name: strict(field) for name, field in node["properties"].items()}
+            return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+        return {keyword: node[keyword] for keyword in ("type", "enum") if keyword in node}
+
+    return strict(schema)
+
+
+def shape_in_words(answer: type) -> str:
+    """For the servers that take a schema as a hint at most."""
+
+    def sketch(node: dict[str, Any]) -> str:
+        if "properties" in node:
+            fields = (f"{json.dumps(name)}: {sketch(field)}" for name, field in node["properties"].items())
+            return f"{{{', '.join(fields)}}}"
+        if "items" in node:
+            return f"[{sketch(node['items'])}]"
+        return sketch(node["anyOf"][0]) if "anyOf" in node else node["type"]
+
+    return f"Answer in JSON alone, shaped as {sketch(strict_schema(answer))}"
+
+
+@cache
+def _adapter(answer: type) -> TypeAdapter[Any]:
+    return TypeAdapter(answer)
