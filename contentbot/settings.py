@@ -83,6 +83,7 @@ PRICES: dict[str, Any] = {
         "post_read": Decimal("0.005"),
         "own_post_read": Decimal("0.001"),
         "user_read": Decimal("0.01"),
+        "list_read": Decimal("0.005"),
         "post": Decimal("0.015"),
         "post_with_link": Decimal("0.20"),
         "delete": Decimal("0.005"),

@@ -28,6 +28,7 @@ from twitter import taste
 from twitter.models import TwitterAccount
 
 MAX_INSTRUCTION = 1000
+MAX_QUOTED = 1000
 MAX_PICTURE_BYTES = 5 * 2**20
 VOICE_NOTE_LIMIT = 5 * LIMIT
 
@@ -36,9 +37,10 @@ def write_commentary(context: Context, source: Source, *, instruction: str = "",
     """`persona` replaces, for this once, what the overview says of who the author is."""
     account = source.account or TwitterAccount()
     about_author = account.description | ({"persona": persona} if persona else {})
+    about_post = {name: value[:MAX_QUOTED] for name, value in source.extras.items()}
     request: dict[str, object] = {
         "task": "Write their own short commentary on the source post. Add a thought; do not summarise it.",
-        "source": {"author": source.handle, "text": source.text[:MAX_SOURCE_CHARACTERS], **about_author},
+        "source": {"author": source.handle, "text": source.text[:MAX_SOURCE_CHARACTERS], **about_post, **about_author},
         "instruction": within(instruction, MAX_INSTRUCTION),
         "tone": account.tone,
         "language": account.language,
@@ -119,7 +121,7 @@ def _changeable(context: Context, draft_id: int, revision: int) -> Draft:
 def _picture_of(context: Context, source: Source) -> list[Attachment]:
     # A draft without the picture is better than none.
     with suppress(ServiceError):
-        if url := context.x.picture_url(source.id):
+        if source.id and (url := context.x.picture_url(source.id)):
             file = io.BytesIO()
             timeout = settings.HTTP_TIMEOUT_SECONDS
             http.download("X", url, file, max_bytes=MAX_PICTURE_BYTES, timeout=lambda: context.deadline.limit(timeout))

@@ -32,7 +32,7 @@ def create_draft(tenant: Tenant, texts: Sequence[str], *, source: Source | None 
             "source_author_id": source.author_id,
             "source_url": source.url,
             "source_text": source.text[:MAX_SOURCE_CHARACTERS],
-            "quote": Draft.Quote.NATIVE if tenant.native_quotes else Draft.Quote.LINK,
+            "quote": _quote_of(tenant, source),
         }
     draft = Draft(chat_id=tenant.chat_id, **fields)
     draft.save()
@@ -147,6 +147,12 @@ def approved_about(chat_id: int, source_first_ids: list[int]) -> QuerySet[Draft]
 def live_draft_about(chat_id: int, first_id: int) -> Draft | None:
     about = Draft.objects.for_chat(chat_id).filter(source_first_id=first_id)
     return about.exclude(status__in=[Draft.Status.DELETED, Draft.Status.TAKEN_DOWN]).last()
+
+
+def _quote_of(tenant: Tenant, source: Source) -> Draft.Quote:
+    if source.id and tenant.native_quotes:
+        return Draft.Quote.NATIVE
+    return Draft.Quote.LINK if source.url else Draft.Quote.NONE
 
 
 def _replace_texts(draft: Draft, texts: Sequence[str]) -> None:

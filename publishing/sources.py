@@ -1,45 +1,70 @@
 """The post that a draft is about."""
 
-from dataclasses import dataclass
-from typing import Self
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 from tenants.budget import require_within_cap
+from tenants.clients.errors import ServiceError
 from tenants.context import Context
+from tenants.errors import InvalidInput
 from tenants.ledger import x_price
 from twitter.explaining import find_tweet
 from twitter.handles import PostLink, post_url
 from twitter.models import Tweet, TwitterAccount
+from twitter.quotes import says_too_little
+from twitter.sources.text import MAX_TEXT
 
 
 @dataclass(frozen=True)
 class Source:
-    id: int
+    id: int | None  # on X, as is the author's
     first_id: int
-    author_id: int
+    author_id: int | None
     handle: str
     text: str
     has_media: bool
     account: TwitterAccount | None
+    link: str = ""
+    extras: dict[str, Any] = field(default_factory=dict)
 
     @property
     def url(self) -> str:
-        return post_url(self.handle, self.id)
+        return post_url(self.handle, self.id) if self.id else self.link
 
     @classmethod
     def of(cls, tweet: Tweet) -> Self:
         account = tweet.account
-        return cls(tweet.x_id, tweet.first_id, account.x_id, account.handle, tweet.whole_text, tweet.has_media, account)
+        ids = tweet.x_id, tweet.first_id, account.x_id
+        return cls(*ids, account.handle, tweet.whole_text, tweet.has_media, account, tweet.link, tweet.whole_extras)
 
 
 def find_source(context: Context, link: PostLink) -> Source:
     """From the stored text if there is any, which is free, and otherwise from X."""
     tweet = find_tweet(context.chat_id, link.id)
     if tweet and tweet.text:
-        return Source.of(tweet)
+        return source_of(context, tweet)
     require_within_cap(context.tenant, x_price("post_read"))
     post = context.x.post(link.id)
     if post.latest_id != post.id:
         post = context.x.post(post.latest_id)
     account = TwitterAccount.objects.for_chat(context.chat_id).filter(x_id=post.author_id).first()
     handle = account.handle if account else link.handle or ""
-    return Source(post.id, post.first_id, post.author_id, handle, post.text, bool(post.media_ids), account)
+    extras = post.extras | _quoted(context, post.quoted_id, post.text)
+    return Source(post.id, post.first_id, post.author_id, handle, post.text, bool(post.media_ids), account, "", extras)
+
+
+def source_of(context: Context, tweet: Tweet) -> Source:
+    """A stored item, with the post that it quotes if that is needed and was not read for scoring."""
+    if "quoted" not in tweet.extras:
+        tweet.extras |= _quoted(context, tweet.quoted_id, tweet.whole_text)
+    return Source.of(tweet)
+
+
+def _quoted(context: Context, quoted_id: int | None, own_words: str) -> dict[str, str]:
+    # A draft without it is better than none.
+    with suppress(InvalidInput, ServiceError):
+        if quoted_id and says_too_little(own_words) and context.has_model:
+            require_within_cap(context.tenant, x_price("post_read"))
+            return {"quoted": context.x.post(quoted_id).text[:MAX_TEXT]}
+    return {}

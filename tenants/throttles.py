@@ -9,17 +9,29 @@ from django.utils import timezone
 from tenants import precompiled
 from tenants.models import Throttle
 
+_USED_UP = 10**9
+
 
 @transaction.atomic
-def count(key: str, *, seconds: float) -> int:
-    """Record one event, and return how many there have been in the window that the first one opened."""
+def count(key: str, *, seconds: float, events: int = 1) -> int:
+    """Record an event, and return how many there have been in the window that the first one opened."""
     now = timezone.now()
     throttle, _ = Throttle.objects.select_for_update().get_or_create(key=key, defaults={"until": now})
     if throttle.until <= now:
         throttle.used, throttle.until = 0, now + timedelta(seconds=seconds)
-    throttle.used += 1
+    throttle.used += events
     throttle.save(force_update=True)
     return throttle.used
+
+
+def take(key: str, wanted: int, *, limit: int, seconds: float) -> int:
+    """Ask for several of the `limit` turns in a window, and return how many were given."""
+    return max(0, wanted - max(0, count(key, seconds=seconds, events=wanted) - limit))
+
+
+def use_up(key: str, *, until: datetime) -> None:
+    """Let nobody `take` a turn before then."""
+    Throttle.objects.update_or_create(key=key, defaults={"used": _USED_UP, "until": until})
 
 
 def counted(key: str) -> int:

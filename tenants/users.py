@@ -4,6 +4,7 @@ import re
 import secrets
 from datetime import time
 from decimal import Decimal
+from typing import Literal
 
 from django.utils import timezone
 
@@ -14,6 +15,10 @@ from tenants.validation import number_between, within
 
 MAX_INTERESTS = 1000
 MAX_BUDGET = 100_000
+URGENT_SCORE = 9
+
+Rhythm = Literal["thrice", "daily", "always"]
+_DIGEST_TIMES: dict[Rhythm, list[time]] = {"thrice": [time(8), time(13), time(18)], "daily": [time(8)], "always": []}
 
 
 class UnknownUser(InvalidInput):
@@ -84,3 +89,13 @@ def set_quiet_hours(tenant: Tenant, hours: tuple[time, time] | None) -> None:
 
 def set_digest_times(tenant: Tenant, times: list[time]) -> None:
     tenant.change(digest_times=sorted({moment.strftime("%H:%M") for moment in times}))
+
+
+def set_rhythm(tenant: Tenant, rhythm: Rhythm) -> None:
+    set_digest_times(tenant, _DIGEST_TIMES[rhythm])
+    set_urgent(tenant, rhythm == "thrice")
+
+
+def set_urgent(tenant: Tenant, is_on: bool) -> None:
+    """Whether the very best items skip the wait for a digest time."""
+    tenant.change(urgent_score=URGENT_SCORE if is_on else None)

@@ -13,16 +13,20 @@ from tenants.leases import Held
 from tenants.models import Notice, Tenant
 from tenants.outbox import notify
 from twitter.models import Digest, Tweet
+from twitter.sources.text import bare_link
 
-BEST_FIRST = (F("score").desc(nulls_last=True), "first_id")
+BEST_FIRST = (F("score").desc(nulls_last=True), "posted_at", "x_id", "pk")
 # As many as an item has room to name.
 MAX_ECHOES = 5
 
 
-def make_digest(context: Context, lease: Held) -> int:
+def make_digest(context: Context, lease: Held, *, is_asked_for: bool = False) -> int:
+    """One that the user has just asked for waits neither for a digest time nor for quiet hours to end."""
     picked = _picked(context.chat_id)
     now = timezone.now()
-    if not picked or not _is_time(context.tenant, now, waiting_since=min(t.scored_at or now for t in picked)):
+    if not is_asked_for:
+        picked = _due(context.tenant, picked, now)
+    if not picked:
         return 0
     with lease.guarding():
         digest = Digest.objects.for_chat(context.chat_id).create()
@@ -61,7 +65,7 @@ def refresh_digest_of(item: Tweet) -> None:
 @precompiled.select
 def _picked(chat_id: int) -> QuerySet[Tweet]:
     picked = Tweet.objects.for_chat(chat_id).filter(status=Tweet.Status.PICKED).order_by(*BEST_FIRST)
-    return picked.only("account_id", "story", "same_story_as_id", "scored_at")
+    return picked.only("account_id", "story", "link", "same_story_as_id", "score", "scored_at")
 
 
 @precompiled.update
@@ -90,24 +94,38 @@ def _fold_stories(best_first: list[Tweet]) -> list[Tweet]:
     """Point other accounts' posts on a story at the best one, and return those that were folded."""
     stories: dict[str, list[Tweet]] = {}
     for tweet in best_first:
-        if not tweet.story:
-            continue
-        group = stories.setdefault(tweet.story, [tweet])
+        # Two feeds that link to one page tell one story, with or without a model to say so.
+        names = [name for name in (bare_link(tweet.link), tweet.story) if name]
+        group = next((stories[name] for name in names if name in stories), [tweet])
         if len(group) > MAX_ECHOES:
-            stories[tweet.story] = [tweet]
+            group = [tweet]
         elif group[0].account_id != tweet.account_id:
             tweet.same_story_as = group[0]
             group.append(tweet)
+        stories |= dict.fromkeys(names, group)
     return [tweet for tweet in best_first if tweet.same_story_as_id]
+
+
+def _due(tenant: Tenant, picked: list[Tweet], now: datetime) -> list[Tweet]:
+    """All of them at a digest time. Between times, only the urgent ones and others on the same stories."""
+    if not picked or _is_quiet(tenant, now):
+        return []
+    if _is_time(tenant, now, waiting_since=min(tweet.scored_at or now for tweet in picked)):
+        return picked
+    urgent = {tweet for tweet in picked if tenant.urgent_score and (tweet.score or 0) >= tenant.urgent_score}
+    stories = {tweet.story for tweet in urgent if tweet.story}
+    return [tweet for tweet in picked if tweet in urgent or tweet.story in stories]
+
+
+def _is_quiet(tenant: Tenant, now: datetime) -> bool:
+    start, end, clock = tenant.quiet_from, tenant.quiet_until, now.astimezone(tenant.zone).time()
+    if start is None or end is None:
+        return False
+    return (start <= clock < end) if start <= end else (clock >= start or clock < end)
 
 
 def _is_time(tenant: Tenant, now: datetime, *, waiting_since: datetime) -> bool:
     local = now.astimezone(tenant.zone)
-    start, end = tenant.quiet_from, tenant.quiet_until
-    if start is not None and end is not None:
-        clock = local.time()
-        if (start <= clock < end) if start <= end else (clock >= start or clock < end):
-            return False
     fixed_times = [
         resolve_local(datetime.combine(day, time.fromisoformat(at)), tenant.zone).at
         for day in (local.date() - timedelta(days=1), local.date())

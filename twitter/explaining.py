@@ -1,5 +1,6 @@
 """What became of a post. Answered from stored rows alone, so asking is free."""
 
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
@@ -12,7 +13,9 @@ from tenants.clients.x.objects import id_time
 from tenants.models import Problem, Tenant
 from twitter.handles import PostLink
 from twitter.models import Tweet, TwitterAccount
-from twitter.watching import accounts_of
+from twitter.sources import SOURCES
+from twitter.sources.text import bare_link
+from twitter.watching import accounts_of, profile_of
 
 NEAR_MISS_POINTS = 2
 NEAR_MISS_WINDOW = timedelta(days=3)
@@ -35,10 +38,28 @@ def explain(tenant: Tenant, link: PostLink, *, held_back: Decimal) -> Fate:
     if tweet := find_tweet(tenant.chat_id, link.id):
         item = tweet.head or tweet
         return Fate(item.status, item.account, item)
-    account = accounts_of(tenant.chat_id).filter(handle__iexact=link.handle or "").first()
+    account = accounts_of(tenant.chat_id).filter(kind=TwitterAccount.Kind.X, handle__iexact=link.handle or "").first()
     if account is None:
         return Fate("not_watched" if link.handle else "no_author")
     return Fate(_why_not_stored(tenant, account, link.id, held_back), account)
+
+
+def explain_link(tenant: Tenant, link: str) -> Fate:
+    """For a link to anything but X."""
+    accounts = accounts_of(tenant.chat_id).exclude(kind=TwitterAccount.Kind.X)
+    stored_as = {each: SOURCES[each.kind].stored_link(link, profile_of(each)) for each in accounts}
+    for form in {link, *filter(None, stored_as.values())}:
+        bare = bare_link(form)
+        alike = Tweet.objects.for_chat(tenant.chat_id).filter(link__icontains=re.split("[?#]", bare)[0])
+        if tweet := next((each for each in alike.order_by("-pk").iterator() if bare_link(each.link) == bare), None):
+            item = tweet.head or tweet
+            return Fate(item.status, item.account, item)
+    account = next((each for each, form in stored_as.items() if form), None)
+    if account is None:
+        return Fate("no_source")
+    if account.is_paused or not tenant.is_working:
+        return Fate("paused", account)
+    return Fate("unreadable" if account.last_error else "not_seen", account)
 
 
 def near_misses(chat_id: int) -> QuerySet[Tweet]:
@@ -47,7 +68,7 @@ def near_misses(chat_id: int) -> QuerySet[Tweet]:
         .filter(status=Tweet.Status.LOW, scored_at__gte=timezone.now() - NEAR_MISS_WINDOW)
         .filter(score__gte=F("account__threshold") - NEAR_MISS_POINTS)
         .select_related("account")
-        .order_by("-score", "-first_id")
+        .order_by("-score", "-posted_at")
     )
 
 
@@ -64,6 +85,6 @@ def _why_not_stored(tenant: Tenant, account: TwitterAccount, post_id: int, held_
         return "paused"
     if Problem.objects.for_chat(tenant.chat_id).filter(reason=budget.REACHED).exists():
         return "over_budget"
-    if budget.Allowance(tenant, held_back=held_back).is_paced(account.x_id):
+    if budget.Allowance(tenant, held_back=held_back).is_paced(account.x_user_id):
         return "paced"
     return "unreadable" if account.last_error else "not_yet"

@@ -16,6 +16,7 @@ _WRAPPING = "\"'“”‘’«»<>()[].:!"
 _BARE_HANDLE = re.compile(rf"[@＠]?({_HANDLE})")
 _ACCOUNT_LINK = re.compile(rf"{_SITE}@?({_HANDLE})(?:[/?#].*)?", _FLAGS)
 _FOLLOW_LINK = re.compile(rf"{_SITE}intent/(?:follow|user)\?(?:.*&)?screen_name=({_HANDLE})(?:&.*)?", _FLAGS)
+_LIST_LINK = re.compile(rf"{_SITE}(?:i|{_HANDLE})/lists/(\d{{1,19}})(?:[/?#].*)?", _FLAGS)
 _POST_LINK = re.compile(
     rf"(?<![\w.@/-]){_SITE}(?:i/web|(?P<handle>{_HANDLE}))/status(?:es)?/(?P<id>\d{{1,19}})(?!\w)"
     r"(?:[/?#][\w/?#&=%+.~-]*[\w/=-]|/)?",
@@ -46,6 +47,16 @@ def parse_handles(text: str) -> tuple[list[str], list[str]]:
         else:
             rejected.append(piece)
     return list(handles.values()), list(dict.fromkeys(rejected))
+
+
+def names_x(piece: str) -> bool:
+    """Whether this is a link to anything on X."""
+    return bool(re.match(_SITE, f"{piece}/", _FLAGS))
+
+
+def list_id_in(piece: str) -> int | None:
+    match = _LIST_LINK.fullmatch(piece)
+    return int(match[1]) if match and int(match[1]) <= _MAX_POST_ID else None
 
 
 def find_post_link(text: str) -> PostLink | None:

@@ -1,4 +1,4 @@
-"""Reading every watched account, several at a time. The pool's threads do HTTP only; the job's thread writes."""
+"""Reading every watched source, several at a time. The pool's threads do HTTP only; the job's thread writes."""
 
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -21,16 +21,27 @@ from tenants.leases import Held
 from tenants.outbox import clear_problems, notify, report_problem
 from twitter.cursor import Cursor
 from twitter.models import TwitterAccount
+from twitter.reading import read_free_sources
 
 ACCOUNT_TROUBLES = (Reason.SUSPENDED, Reason.PROTECTED, Reason.NOT_FOUND)
 GATHER_SECONDS = 1
 
 
 def poll(context: Context, lease: Held, allowance: Allowance) -> int:
-    """Returns the number of new posts. If any account failed, raises that after reading the others."""
+    """Returns the number of new posts. If an account on X failed, raises that after reading the others."""
     due = _due_accounts(context.chat_id, timezone.now())
-    if not due:
-        return 0
+    on_x = [account for account in due if account.is_on_x]
+    # Neither kind may use all the time that the other needs.
+    with context.deadline.narrowed(context.deadline.remaining / (2 if on_x else 1)):
+        new_items = read_free_sources(context, lease, [account for account in due if not account.is_on_x])
+    return new_items + (_poll_x(context, lease, allowance, on_x) if on_x else 0)
+
+
+def left_out_by_x() -> tuple[str, ...]:
+    return ("replies", "retweets") if settings.X_EXCLUDE_KEEPS_SELF_REPLIES else ("retweets",)
+
+
+def _poll_x(context: Context, lease: Held, allowance: Allowance, due: list[TwitterAccount]) -> int:
     run = _Poll(context, lease, allowance, due)
     try:
         run.read_all()
@@ -103,15 +114,14 @@ class _Poll:
         self._allowance.tell_user()
 
     def _request_pages(self) -> None:
-        exclude = ("replies", "retweets") if settings.X_EXCLUDE_KEEPS_SELF_REPLIES else ("retweets",)
         while self._queue and len(self._in_flight) < settings.POLL_THREADS:
             if self._is_stopped or self._allowance.is_spent:
                 return
             cursor = self._queue.popleft()
-            x_id = cursor.account.x_id
+            x_id = cursor.account.x_user_id
             # No size means that the account has had its share for today; its cursor waits for tomorrow.
             if size := self._allowance.take(x_id, most=min(MAX_PAGE, cursor.wanted), least=MIN_PAGE):
-                request = {"size": size, "exclude": exclude, **cursor.next_request()}
+                request = {"size": size, "exclude": left_out_by_x(), **cursor.next_request()}
                 page = request_threads().submit(self._context.x.timeline, x_id, **request)
                 self._in_flight[page] = cursor, size
 
@@ -120,10 +130,10 @@ class _Poll:
         try:
             page = future.result()
         except ServiceError as error:
-            self._allowance.give_back(cursor.account.x_id, size)
+            self._allowance.give_back(cursor.account.x_user_id, size)
             self._failed(cursor.account, error)
             return
-        self._allowance.give_back(cursor.account.x_id, size - len(page.posts))
+        self._allowance.give_back(cursor.account.x_user_id, size - len(page.posts))
         with self._lease.guarding() if cursor.is_moved_by(page) else nullcontext():
             self.new_posts += cursor.advance(page)
         if cursor.is_finished:
@@ -147,6 +157,6 @@ class _Poll:
             self._is_stopped = True
             row.update(last_error=str(error))
             if isinstance(error, TryLater) and error.retry_at:
-                accounts.update(next_poll_at=error.retry_at)
+                accounts.filter(kind=TwitterAccount.Kind.X).update(next_poll_at=error.retry_at)
         else:
             row.update(last_polled_at=timezone.now(), last_error=str(error))

@@ -6,11 +6,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from tenants import precompiled
+from tenants.budget import Allowance
 from tenants.context import Context
 from tenants.leases import Held
 from tenants.outbox import watching_for_problems
 from twitter import taste
 from twitter.models import Tweet
+from twitter.quotes import add_quoted_posts
 from twitter.verdicts import Candidate, Verdict, judge
 
 Status = Tweet.Status
@@ -20,12 +22,17 @@ MAX_ITEMS = 2000
 STALLED_AFTER = timedelta(hours=6)
 
 
-def score_pending(context: Context, lease: Held) -> int:
-    items = {str(tweet.x_id): tweet for tweet in _pending(context.chat_id)}
+def score_pending(context: Context, lease: Held, allowance: Allowance | None = None) -> int:
+    """With no model, everything goes to the digest unscored. `allowance` pays for quoted posts on X."""
+    items = {str(tweet.x_id or tweet.pk): tweet for tweet in _pending(context.chat_id)}
     if not items:
         return 0
+    if not context.has_model:
+        _leave_unscored(lease, context.chat_id, [tweet.pk for tweet in items.values()])
+        return len(items)
+    add_quoted_posts(context, list(items.values()), allowance or Allowance(context.tenant))
     candidates = [
-        Candidate(post_id, tweet.whole_text, tweet.account.handle, tweet.account.description)
+        Candidate(post_id, tweet.whole_text, tweet.account.handle, tweet.account.description, tweet.whole_extras)
         for post_id, tweet in items.items()
     ]
     stories = _waiting_stories(context.chat_id)
@@ -45,10 +52,17 @@ def rescore(items: QuerySet[Tweet]) -> int:
     return scored.update(status=Status.PENDING)
 
 
+def _leave_unscored(lease: Held, chat_id: int, ids: list[int]) -> None:
+    items = Tweet.objects.for_chat(chat_id).filter(pk__in=ids)
+    with lease.guarding():
+        items.filter(announced_at=None).update(status=Status.PICKED, scored_at=timezone.now())
+        items.exclude(announced_at=None).update(status=Status.ANNOUNCED)
+
+
 @precompiled.select
 def _pending(chat_id: int) -> QuerySet[Tweet]:
     pending = Tweet.objects.for_chat(chat_id).filter(status=Status.PENDING)
-    return pending.select_related("account__overview").order_by("first_id")[:MAX_ITEMS]
+    return pending.select_related("account__overview").order_by("posted_at", "x_id", "pk")[:MAX_ITEMS]
 
 
 @precompiled.select
@@ -73,5 +87,5 @@ def _outcome(tweet: Tweet, verdict: Verdict | None) -> dict[str, object]:
         "score": verdict.score if verdict else None,
         "reason": verdict.reason if verdict else "",
         "story": verdict.story if verdict else "",
-        "wants_draft": is_worthwhile and tweet.account.auto_approve,
+        "wants_draft": is_worthwhile and tweet.account.auto_approve and not tweet.extras.get("unlisted"),
     }

@@ -26,7 +26,7 @@ GIVE_UP_AFTER = timedelta(hours=24)
 
 def settle_threads(context: Context, lease: Held, allowance: Allowance) -> int:
     """Returns the number of threads that became ready to score."""
-    conversations = {(tweet.account, tweet.conversation_id) for tweet in _unsettled(context.chat_id)}
+    conversations = {(tweet.account, tweet.conversation_id or 0) for tweet in _unsettled(context.chat_id)}
     if not conversations:
         return 0
 
@@ -97,7 +97,7 @@ class _Conversation:
                 continue
             parent = by_version.get(tweet.parent_id or 0) or (self._root if is_final else None)
             if self._is_someone_elses or (parent and parent.status == Status.DROPPED):
-                _change(tweet, status=Status.DROPPED, text="")
+                _change(tweet, status=Status.DROPPED, text="", extras={})
             elif parent and parent.status != Status.UNLINKED:
                 _attach(tweet, head=by_pk[parent.head_id or parent.pk])
             elif is_final:
@@ -124,7 +124,7 @@ class _Conversation:
 
     def _fetch_parents(self, context: Context, allowance: Allowance) -> list[Post] | None:
         """Often a parent turns out to answer someone else, and then there is no thread to search for."""
-        author_id = self._account.x_id
+        author_id = self._account.x_user_id
         present = {version for tweet in self.orphans for version in (tweet.first_id, tweet.x_id)}
         wanted = {tweet.parent_id for tweet in self.orphans if tweet.parent_id} - present
         wanted |= set() if self._root else {self._id}
@@ -139,7 +139,7 @@ class _Conversation:
         return [post for post in found if post.author_id == author_id]
 
     def _search(self, context: Context, allowance: Allowance) -> list[Post] | None:
-        author_id = self._account.x_id
+        author_id = self._account.x_user_id
         found: list[Post] = []
         token = None
         while len(found) < MAX_PAGE:

@@ -1,66 +1,73 @@
-"""Which accounts a user watches, and how."""
+"""Which sources a user watches, and how."""
 
 import re
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from tenants.budget import require_within_cap
-from tenants.clients.x.client import MAX_PAGE
-from tenants.clients.x.objects import User
 from tenants.context import Context
 from tenants.errors import InvalidInput
-from tenants.ledger import x_price
 from tenants.models import Tenant
 from tenants.validation import number_between, within
-from twitter.handles import parse_handles
-from twitter.models import TwitterAccount
+from twitter.adding import Adding, Watched
+from twitter.models import Offer, TwitterAccount
+from twitter.models.accounts import MAX_ACCOUNTS as MAX_ACCOUNTS
+from twitter.models.accounts import fresh_start
+from twitter.naming import sort_names
+from twitter.sources.base import Profile
 
-MAX_ACCOUNTS = 500
 MAX_SETTING_LENGTH = 200
 MAX_HASHTAGS = 3
-
-
-@dataclass
-class Watched:
-    added: list[str] = field(default_factory=list)
-    already: list[str] = field(default_factory=list)
-    unknown: list[str] = field(default_factory=list)
 
 
 def accounts_of(chat_id: int) -> QuerySet[TwitterAccount]:
     return TwitterAccount.objects.for_chat(chat_id).filter(is_removed=False)
 
 
-def watch(context: Context, text: str, *, threshold: int | None = None, auto_approve: bool | None = None) -> Watched:
-    """Watch, from now, every account named in the text. Settings that are given apply to those already watched too."""
-    options: dict[str, object] = {} if auto_approve is None else {"auto_approve": auto_approve}
-    if threshold is not None:
-        options["threshold"] = parse_threshold(threshold)
-    handles, unreadable = parse_handles(text)
-    if not handles and not unreadable:
-        raise InvalidInput("Name at least one account, such as @nasa.")
+def profile_of(account: TwitterAccount) -> Profile:
+    return Profile(*(getattr(account, name) for name in Profile._fields))
 
-    known = {account.handle.lower(): account for account in accounts_of(context.chat_id)}
-    new = [handle for handle in handles if handle.lower() not in known]
-    if len(known) + len(new) > MAX_ACCOUNTS:
-        raise InvalidInput(f"That would make {len(known) + len(new)} watched accounts; the limit is {MAX_ACCOUNTS}.")
-    # X bills each profile, so only new handles are looked up.
-    if new:
-        require_within_cap(context.tenant, len(new) * x_price("user_read"))
-    users = [user for start in range(0, len(new), MAX_PAGE) for user in context.x.users(new[start : start + MAX_PAGE])]
 
-    found = {user.handle.lower() for user in users}
-    result = Watched(unknown=[handle for handle in new if handle.lower() not in found] + unreadable)
-    with transaction.atomic():
-        stored = [(known[handle.lower()], False) for handle in handles if handle.lower() in known]
-        for account, created in stored + [_store(context.chat_id, user) for user in users]:
-            (result.added if created or account.is_paused else result.already).append(account.handle)
-            resume(account)
-            _row(account).update(**options)
-    return result
+def watch(
+    context: Context,
+    text: str,
+    *,
+    threshold: int | None = None,
+    auto_approve: bool | None = None,
+    feeds: Sequence[str] = (),
+    catch_up: bool = False,
+    is_list: bool = False,
+) -> Watched:
+    """Watch, from now, every source named in the text or in `feeds`. One that fails does not stop the others.
+
+    Settings that are given apply to those already watched too. For `is_list`, see `sort_names`.
+    """
+    adding = Adding(context, _options(threshold, auto_approve))
+    named = sort_names(text, is_list=is_list)
+    named.addresses = list(dict.fromkeys([*named.addresses, *feeds]))
+    if not any(vars(named).values()):
+        raise InvalidInput("Name at least one source, such as @nasa or blog.rust-lang.org.")
+    adding.look_up(named)
+    return adding.save(catch_up=catch_up)
+
+
+def accept_offer(
+    context: Context,
+    offer_id: int,
+    *,
+    threshold: int | None = None,
+    auto_approve: bool | None = None,
+    catch_up: bool = False,
+) -> Watched:
+    """Watch the accounts of a preview."""
+    adding = Adding(context, _options(threshold, auto_approve))
+    offers = Offer.objects.for_chat(context.chat_id)
+    adding.look_up_offer(offers.get(pk=offer_id))
+    watched = adding.save(catch_up=catch_up)
+    offers.filter(pk=offer_id).update(accepted_at=timezone.now())
+    return watched
 
 
 def pause(account: TwitterAccount) -> None:
@@ -85,16 +92,27 @@ def resume_user(tenant: Tenant, **lifted: object) -> None:
 
 
 def start_from_now(accounts: QuerySet[TwitterAccount], **also: object) -> None:
-    accounts.update(
-        watch_from=timezone.now(), since_id=None, gap_after_id=None, gap_before_id=None, gap_posts_read=0, **also
-    )
+    accounts.update(**fresh_start(), **also)
+
+
+@transaction.atomic
+def set_default_threshold(tenant: Tenant, value: str | int) -> None:
+    """For every source that has no threshold of its own, now and later."""
+    tenant.change(default_threshold=parse_threshold(value))
+    following = TwitterAccount.objects.for_chat(tenant.chat_id).filter(has_own_threshold=False)
+    following.update(threshold=tenant.default_threshold)
+
+
+def use_default_threshold(account: TwitterAccount) -> None:
+    _row(account).update(has_own_threshold=False, threshold=account.chat.default_threshold)
 
 
 def configure(account: TwitterAccount, setting: str, value: str | int) -> None:
     cleaned: object
     match setting:
         case "threshold":
-            cleaned = parse_threshold(value)
+            _row(account).update(threshold=parse_threshold(value), has_own_threshold=True)
+            return
         case "auto_approve" | "use_picture":
             cleaned = bool(value)
         case "tone" | "language":
@@ -117,9 +135,11 @@ def parse_hashtags(text: str) -> str:
     return " ".join(f"#{tag}" for tag in tags)
 
 
-def _store(chat_id: int, user: User) -> tuple[TwitterAccount, bool]:
-    profile = {"handle": user.handle, "name": user.name[:200], "bio": user.bio}
-    return TwitterAccount.objects.for_chat(chat_id).update_or_create(x_id=user.id, defaults=profile)
+def _options(threshold: int | None, auto_approve: bool | None) -> dict[str, object]:
+    options: dict[str, object] = {} if auto_approve is None else {"auto_approve": auto_approve}
+    if threshold is not None:
+        options |= {"threshold": parse_threshold(threshold), "has_own_threshold": True}
+    return options
 
 
 def _row(account: TwitterAccount) -> QuerySet[TwitterAccount]:

@@ -38,9 +38,10 @@ def link(row: Model) -> str:
     return format_html('<a href="{}"><bdi>{}</bdi></a>', page_url(type(row), row.pk), row)
 
 
-def outside_link(url: str, label: str = "Open on X") -> str:
-    if not url.startswith("https://"):
+def outside_link(url: str, label: str = "") -> str:
+    if not url.startswith(("https://", "http://")):
         return ""
+    label = label or ("Open on X" if url.startswith("https://x.com/") else "Open")
     return format_html('<a class="outside" href="{}" target="_blank" rel="noreferrer">{}</a>', url, label)
 
 
@@ -82,7 +83,7 @@ def user(row: TenantOwned) -> str:
 
 @admin.display(description="link")
 def on_x(row: Any) -> str:
-    return outside_link(row.url, "X")
+    return outside_link(row.url, "X" if row.url.startswith("https://x.com/") else "Open")
 
 
 @admin.display(description="status")

@@ -3,6 +3,7 @@
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
+from urllib.parse import urlsplit
 
 from django import template
 from django.utils import timezone
@@ -47,7 +48,8 @@ def button(context: template.Context, label: str, action: str, *args: Any, price
 
 @register.simple_tag(takes_context=True)
 def link(context: template.Context, label: str, url: str) -> str:
-    if url:
+    # Telegram refuses the whole message for one link to a host with no dot.
+    if url and "." in (urlsplit(url).hostname or ""):
         context["keyboard"][-1].append({"text": label, "url": url})
     return ""
 

@@ -75,7 +75,7 @@ def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]
         "check_videos": lambda: check_videos(context),
         "poll": lambda: poll(context, lease, allowance()),
         "threads": lambda: settle_threads(context, lease, allowance()),
-        "score": lambda: score_pending(context, lease),
+        "score": lambda: score_pending(context, lease, allowance()),
         "auto_approve": approve_briefly,
         "digest": lambda: make_digest(context, lease),
         "learn": lambda: refresh_overviews(context) + taste.learn(context),

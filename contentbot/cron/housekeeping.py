@@ -16,7 +16,8 @@ from contentbot.cron.models import CycleRun, Heartbeat
 from publishing.models import Draft, Media
 from tenants import leases
 from tenants.models import Charge, Lease, Notice, Throttle
-from twitter.models import Digest, Tweet
+from twitter.models import Digest, Offer, PublicEntry, Tweet
+from twitter.sharing import forget_unwatched
 
 EVERY_SECONDS = 3600
 BATCH = 2000
@@ -41,7 +42,7 @@ def tidy() -> None:
     # What could not be scored in all that time is still shown, as a link.
     old_tweets.filter(Tweet.UNFINISHED, announced_at=None).update(status=Tweet.Status.PICKED, scored_at=F("fetched_at"))
     while batch := _batch_of(old_tweets):
-        Tweet.unscoped.filter(pk__in=batch).update(text="", is_purged=True, wants_draft=False)
+        Tweet.unscoped.filter(pk__in=batch).update(title="", text="", extras={}, is_purged=True, wants_draft=False)
 
     finished = Draft.unscoped.filter(status__in=Draft.FINISHED, created_at__lt=expired)
     finished.exclude(source_text="").update(source_text="")
@@ -51,6 +52,8 @@ def tidy() -> None:
         Media.unscoped.filter(part__draft__in=long_over),
         Digest.unscoped.filter(created_at__lt=expired).exclude(notice__status=Notice.Status.PENDING),
         Notice.unscoped.filter(created_at__lt=expired).exclude(status=Notice.Status.PENDING),
+        Offer.unscoped.filter(created_at__lt=expired),
+        PublicEntry.objects.filter(found_at__lt=expired),
         CycleRun.unscoped.filter(started_at__lt=now - KEEP_RUNS),
         Charge.unscoped.filter(day__lt=now - KEEP_CHARGES),
         Conversation.unscoped.filter(expires_at__lt=now),
@@ -65,6 +68,7 @@ def tidy() -> None:
     ):
         while batch := _batch_of(rows):
             rows.filter(pk__in=batch).delete()
+    forget_unwatched()
 
 
 def _batch_of(rows: QuerySet[Any]) -> list[Any]:

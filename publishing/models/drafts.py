@@ -50,7 +50,7 @@ class Draft(TenantOwned):
     source_id = models.BigIntegerField(null=True, blank=True, help_text="The version of the post that it is about.")
     source_first_id = models.BigIntegerField(null=True, blank=True)
     source_author_id = models.BigIntegerField(null=True, blank=True)
-    source_url = models.URLField(blank=True)
+    source_url = models.URLField(max_length=1000, blank=True)
     source_text = models.TextField(blank=True)
     source_waived = models.BooleanField(default=False, help_text="Publish even though the source has changed.")
     quote = models.CharField(max_length=6, choices=Quote, default=Quote.NONE)

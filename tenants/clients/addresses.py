@@ -24,9 +24,15 @@ class Allowed:
             except ValueError:
                 self._names.add(entry.strip().lower())
 
+    def has(self, host: str) -> bool:
+        with suppress(ValueError):
+            address = ip_address(host)
+            return any(address in block for block in self._ranges)
+        return host in self._names
+
     def among(self, host: str, addresses: list[Address]) -> list[Address]:
         """Those of a host's addresses that are opened."""
-        return [each for each in addresses if host in self._names or any(each in block for block in self._ranges)]
+        return [each for each in addresses if self.has(host) or self.has(str(each))]
 
 
 def resolve(host: str) -> list[Address]:

@@ -104,6 +104,10 @@ class GuardedClient:
         request = httpx.Request(method, parse_address(url), **content)
         return self._exchange(request, ends, max_bytes=MAX_BYTES, is_secret=is_secret, writes=writes)
 
+    def is_opened(self, host: str) -> bool:
+        """Whether the operator's list has this very name or number. Nothing is looked up."""
+        return self._allowed.has(host)
+
     def _exchange(
         self, request: httpx.Request, ends: Deadline, *, max_bytes: int, is_secret: bool = False, writes: bool = False
     ) -> Reply:

@@ -1,4 +1,6 @@
+import html
 import uuid
+from urllib.parse import quote
 
 import pytest
 from django.contrib.auth.models import Permission
@@ -14,7 +16,7 @@ from publishing.states import hold, locked
 from tenants.models import Notice, Problem
 from tenants.users import create_invite
 from tests.admin.browsing import MARKUP, PRIVATE, Operator
-from twitter.models import AccountOverview, Feedback, Taste, TwitterAccount
+from twitter.models import AccountOverview, Feedback, Offer, Taste, TwitterAccount
 
 
 @pytest.fixture
@@ -57,6 +59,9 @@ def populate(sb, clock, tmp_path):
         source = person.watch("nasa")
         clock.advance(seconds=2)
         sb.x.post(source, f"{MARKUP} [score 9]")
+        feed = sb.web.feed(f"/{person.id}", MARKUP)
+        person.run("watch", f"{feed.url}?key={quote(PRIVATE)}")
+        feed.add(html.escape(MARKUP), html.escape(MARKUP))
         person.schedule(f"{MARKUP} from {person.id}", options=("--media", image))
         person.cycle()
         with locked(person.id, person.schedule(MARKUP, at="in 2h").pk) as draft:
@@ -66,8 +71,9 @@ def populate(sb, clock, tmp_path):
         person.tenant.change(name=MARKUP, interests=MARKUP)
         accounts = TwitterAccount.objects.for_chat(person.id)
         accounts.update(name=MARKUP, bio=MARKUP, last_error=MARKUP)
-        add(AccountOverview, account=accounts.get(), persona=MARKUP)
+        add(AccountOverview, account=accounts.get(kind="x"), persona=MARKUP)
         add(Feedback, first_id=1, author="nasa", excerpt=MARKUP, liked=True)
+        add(Offer, kind="list", title=MARKUP, count=1)
         add(Taste, own_preferences=[MARKUP])
         add(Voice, profile=MARKUP, banned_phrases=[MARKUP])
         add(Correction, before=MARKUP, after=MARKUP)

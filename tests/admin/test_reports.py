@@ -25,7 +25,7 @@ def test_the_overview_shows_health_cycles_and_charts(ada, bob, populate, operato
     assert [part.name for part in shown["health"] if part.is_fresh] == ["bot"]
     assert [run.chat_id for run in shown["cycles"]] == [ada.id]
     read, scores, published, spend = shown["charts"]
-    assert (read.bars[-1].value, published.bars[-1].value, spend.bars[-1].percent) == ("1", "1", 100)
+    assert (read.bars[-1].value, published.bars[-1].value, spend.bars[-1].percent) == ("2", "1", 100)
     assert [bar.label for bar in scores.bars if bar.percent] == ["9"]
 
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.people import labels
@@ -129,3 +131,32 @@ def test_outside_text_stays_text(sb, ada):
 
     for text in ("<i>&amp; ‏مرحبا", '</blockquote><a href="tg://x">& {{ user }} 👩‍👩‍👧', "<b>because & so"):
         assert text in ada.last.text
+
+
+def test_three_a_day_and_at_once_for_the_best(sb, ada, clock):
+    nasa = ada.watch("nasa")
+    ada.say("/settings")
+    ada.press("Digest times")
+    ada.press("Three times a day")
+
+    for hour in range(4):
+        sb.x.post(nasa, f"At {10 + hour} [score {9 if hour == 1 else 7}]")
+        ada.cycle()
+        clock.advance(hours=1)
+
+    assert [re.findall(r"At (\d+)", digest.text) for digest in ada.digests] == [["11"], ["10", "12", "13"]]
+
+
+def test_the_default_threshold_holds_for_sources_with_none_of_their_own(sb, ada, bob):
+    accounts = [ada.watch("usual"), ada.watch("special", "--threshold", 6)]
+    bob.watch("usual")
+    ada.say("/settings")
+    ada.press("Threshold")
+    ada.press("8")
+    for account in (*accounts, ada.watch("later")):
+        sb.x.post(account, f"From {account.handle} [score 7]")
+
+    ada.cycle()
+    bob.cycle()
+
+    assert re.findall(r"From (\w+)", ada.last.text) == ["special"] and "From usual" in bob.last.text

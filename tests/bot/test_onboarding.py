@@ -17,28 +17,56 @@ def everything_stored():
 
 
 @pytest.fixture
-def cy(sb, bob):
+def newcomer(sb, bob):
     """Someone who has just opened an invite link."""
-    cy = Person(sb, 3003, "cy")
-    cy.say(f"/start {invite_code()}")
-    return cy
+    newcomer = Person(sb, 3003, "cy")
+    newcomer.say(f"/start {invite_code()}")
+    return newcomer
 
 
-def test_from_an_invite_to_a_published_post(sb, cy, bob):
-    sb.x.add_user("nasa")
+@pytest.fixture
+def cy(newcomer):
+    """The same, at the step that asks for X."""
+    for _ in ("interests", "sources", "model"):
+        newcomer.press("Skip")
+    return newcomer
+
+
+def test_from_an_invite_to_a_digest_with_no_keys(sb, newcomer, bob):
+    blog = sb.web.feed("/feed")
+    blog.add("Yesterday's article")
+    newcomer.say("Rockets")
+    newcomer.say(blog.url)
+    for label in ("Skip", "Skip", "Skip", "Three times a day", "Digest now"):
+        newcomer.press(label)
+
+    assert "Yesterday's article" in newcomer.digests[0].text and "unscored" in newcomer.digests[0].text
+    assert "Open in X · free" in labels(newcomer.say("My first draft"))
+    assert not sb.calls("x", "tweets") and bob.chat.messages == []
+
+
+def test_from_an_invite_to_a_published_post(sb, newcomer, bob):
+    cy, blog = newcomer, sb.web.feed("/feed")
+    sb.x.post(sb.x.add_user("nasa"), "We launch [score 8]")
+    blog.add("Quite good [score 6]")
+    for answer in ("Rockets & <robots>", f"@nasa @nobody {blog.url}", cy.gemini_key):
+        cy.say(answer)
     cy.press("Sign in with X")
     _, page = cy.chat.button("Open X")
     cy.say(sb.x.authorize(page.url, cy.x))
-    for answer in (cy.gemini_key, "Lisbon", "Rockets & <robots>", "$20", "@nasa nobody"):
+    cy.press("Watch all 2 · $0.02")
+    for answer in ("$20", "7", "Lisbon", "9am, 6pm"):
         cy.say(answer)
-    assert "You are set up" in cy.last.text and cy.told("Not found on X: nobody")
+    assert cy.told("You are set up") and cy.told("Not found on X: nobody")
+    cy.press("Digest now · $0.025")
+    assert "We launch" in cy.digests[0].text and "Quite good" not in cy.digests[0].text
 
     cy.say("Hello from my phone")
     cy.press("Publish")
 
     user = cy.tenant
     assert (user.on_operator_app, user.timezone, user.budget) == (True, "Europe/Lisbon", 20)
-    assert user.interests == "Rockets & <robots>"
+    assert (user.interests, user.digest_times) == ("Rockets & <robots>", ["09:00", "18:00"])
     assert cy.posted == ["Hello from my phone"] and cy.posts[0].url in cy.last.text
     assert not cy.told("Checking…") and bob.chat.messages == []
 
@@ -63,7 +91,7 @@ def test_own_keys_are_checked_deleted_and_never_stored_in_clear(cy, as_one_block
 
     assert (cy.tenant.x_handle, cy.tenant.on_operator_app) == ("cy", False)
     assert [message.text[:6] for message in cy.chat.own_messages] == ["/start"]
-    assert "Connect Gemini" in cy.last.text
+    assert "What may I spend" in cy.last.text
 
 
 def test_a_read_only_token_is_explained_and_can_be_replaced(sb, cy):
@@ -82,20 +110,22 @@ def test_it_can_be_left_and_resumed(cy, clock):
     assert "Publish · $0.015" in labels(cy.say("A draft in the meantime"))
     clock.advance(days=3)
 
-    assert "Connect Gemini" in cy.say("/start").text
-    for label in ("Skip", "Skip", "Skip", "Keep $50", "Skip"):
+    assert "What may I spend" in cy.say("/start").text
+    for label in ("Keep $50", "Skip", "Skip"):
         cy.press(label)
 
-    assert "You are set up" in cy.last.text
+    assert cy.told("You are set up")
 
 
-def test_a_double_tap_on_skip_skips_one_step_and_a_labelled_key_goes_to_its_service(cy):
+def test_a_double_tap_on_skip_skips_one_step_and_a_labelled_key_goes_to_its_service(newcomer):
+    cy = newcomer
+    cy.press("Skip")
     cy.chat.press("Skip")
     cy.press("Skip")
 
     cy.say(f"API key: {cy.gemini_key}")
 
-    assert saved_key_names(cy.id) == {"GEMINI_API_KEY"} and "Where are you?" in cy.last.text
+    assert saved_key_names(cy.id) == {"GEMINI_API_KEY"} and "Connect X" in cy.last.text
 
 
 def test_a_key_file_is_taken_as_keys_and_deleted(cy):
@@ -145,7 +175,7 @@ class TestJoining:
     def test_open_signup_needs_no_invite(self, sb, settings):
         settings.SIGNUP = "open"
 
-        assert "Connect X" in Person(sb, 9, "anyone").say("/start").text
+        assert "What do you post about" in Person(sb, 9, "anyone").say("/start").text
 
     def test_a_disabled_user_can_do_nothing(self, ada):
         ada.tenant.change(is_active=False)

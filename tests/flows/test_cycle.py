@@ -83,7 +83,7 @@ def test_each_users_calls_carry_their_own_keys_whatever_the_environment_holds(sb
         (ada.gemini_key, "From by_ada"),
         (bob.gemini_key, "From by_bob"),
     }
-    assert keyless.told("no Gemini key")
+    assert "unscored" in keyless.digests[0].text
 
 
 def test_a_scheduled_draft_is_published_by_the_cycle_once(sb, ada, bob):

@@ -97,7 +97,7 @@ def test_reposts_and_replies_to_others_are_not_asked_for_and_are_dropped_if_they
     other = sb.x.post(sb.x.add_user("esa"), "Theirs [score 9]")
     sb.x.repost(nasa, other)
     sb.x.post(nasa, "A reply [score 9]", reply_to=other)
-    quote = sb.x.post(nasa, "A quote [score 9]", quote=other)
+    quote = sb.x.post(nasa, "A quote with enough words of its own to be judged by them [score 9]", quote=other)
 
     ada.cycle()
 

@@ -147,6 +147,8 @@ def test_the_operators_cap_binds_only_users_on_the_operators_app(sb, ada, settin
     settings.SIGNUP = "open"
     guest = Person(sb, 3003, "guest")
     guest.say("/start")
+    guest.chat.press_data("connect:x")
+    run_bot()
     guest.press("Sign in with X")
     guest.say(sb.x.authorize(guest.chat.button("Open X")[1].url, guest.x))
     set_budget(guest, "500")

@@ -3,15 +3,34 @@ from django.db import models
 from django.utils import timezone
 
 from tenants.scoping import TenantOwned
+from twitter.models.public import PublicFeed
 
 DEFAULT_THRESHOLD = 6
+MAX_ACCOUNTS = 500
+
+
+def fresh_start() -> dict[str, object]:
+    """The fields that have an account read from now on."""
+    no_gap = {"gap_after_id": None, "gap_before_id": None, "gap_posts_read": 0}
+    return {"watch_from": timezone.now(), "cursor": {}, "since_id": None, **no_gap}
 
 
 class TwitterAccount(TenantOwned):
-    """An X account that one user watches."""
+    """A source that one user watches: an account on a network, a feed or a repository."""
 
-    x_id = models.BigIntegerField("X id")
-    handle = models.CharField(max_length=50)
+    class Kind(models.TextChoices):
+        X = "x", "X"
+        FEED = "feed"
+        GITHUB = "github", "GitHub"
+        BLUESKY = "bluesky"
+        MASTODON = "mastodon"
+
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.X)
+    x_id = models.BigIntegerField("X id", null=True, blank=True)
+    address = models.TextField(blank=True, help_text="Of a free source. It may hold a secret.")
+    page_url = models.TextField(blank=True)
+    feed = models.ForeignKey(PublicFeed, null=True, blank=True, on_delete=models.PROTECT, related_name="watchers")
+    handle = models.CharField(max_length=300, help_text="A feed's is its title.")
     name = models.CharField(max_length=200, blank=True)
     bio = models.TextField(blank=True)
 
@@ -20,6 +39,7 @@ class TwitterAccount(TenantOwned):
     threshold = models.PositiveSmallIntegerField(
         default=DEFAULT_THRESHOLD, validators=[MinValueValidator(1), MaxValueValidator(10)]
     )
+    has_own_threshold = models.BooleanField(default=False, help_text="Otherwise it follows the user's default.")
     auto_approve = models.BooleanField(default=False)
     tone = models.CharField(max_length=200, blank=True)
     language = models.CharField(max_length=200, blank=True)
@@ -27,6 +47,7 @@ class TwitterAccount(TenantOwned):
     use_picture = models.BooleanField(default=False, help_text="Show the model the post's picture when drafting.")
 
     watch_from = models.DateTimeField(default=timezone.now)
+    cursor = models.JSONField(default=dict, blank=True, help_text="A free source's place among its feed's entries.")
     since_id = models.BigIntegerField(null=True, blank=True, help_text="The newest post read.")
     gap_after_id = models.BigIntegerField(null=True, blank=True, help_text="Posts between the two gap ids are unread.")
     gap_before_id = models.BigIntegerField(null=True, blank=True)
@@ -36,12 +57,17 @@ class TwitterAccount(TenantOwned):
     last_polled_at = models.DateTimeField(null=True, blank=True)
     next_poll_at = models.DateTimeField(null=True, blank=True, help_text="When X's rate limit resets.")
     last_error = models.TextField(blank=True)
-    trouble = models.CharField(max_length=16, blank=True, help_text="Suspended, protected or not found.")
+    trouble = models.CharField(max_length=16, blank=True, help_text="Set while the user has been told of one.")
 
     class Meta:
         verbose_name = "watched account"
         constraints = [
             models.UniqueConstraint(fields=["chat", "x_id"], name="watch_an_account_once"),
+            models.UniqueConstraint(fields=["chat", "feed"], name="watch_a_feed_once"),
+            models.CheckConstraint(
+                condition=models.Q(kind="x", x_id__isnull=False) | (~models.Q(kind="x") & models.Q(feed__isnull=False)),
+                name="account_has_a_source",
+            ),
             models.CheckConstraint(condition=models.Q(threshold__range=(1, 10)), name="threshold_is_a_score"),
             models.CheckConstraint(
                 condition=models.Q(is_paused=True) | models.Q(is_removed=False), name="removed_account_is_paused"
@@ -50,11 +76,26 @@ class TwitterAccount(TenantOwned):
         indexes = [models.Index(fields=["chat"], condition=models.Q(is_paused=False), name="account_watched")]
 
     def __str__(self) -> str:
-        return f"@{self.handle}"
+        return f"@{self.handle}" if self.is_person else self.handle
+
+    @property
+    def is_on_x(self) -> bool:
+        return self.kind == self.Kind.X
+
+    @property
+    def is_person(self) -> bool:
+        """Whether it has a handle and writes posts, rather than a title and articles."""
+        return self.kind not in (self.Kind.FEED, self.Kind.GITHUB)
+
+    @property
+    def x_user_id(self) -> int:
+        """`x_id`, for code that has only accounts on X."""
+        assert self.x_id is not None
+        return self.x_id
 
     @property
     def url(self) -> str:
-        return f"https://x.com/{self.handle}"
+        return f"https://x.com/{self.handle}" if self.is_on_x else self.page_url
 
     @property
     def has_gap(self) -> bool:

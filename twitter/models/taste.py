@@ -8,7 +8,7 @@ class Feedback(TenantOwned):
     """The user's opinion of one post. It keeps its own excerpt, which outlives the purge."""
 
     first_id = models.BigIntegerField()
-    author = models.CharField(max_length=50)
+    author = models.CharField(max_length=300)
     excerpt = models.TextField()
     liked = models.BooleanField()
     is_learned = models.BooleanField(default=False)

@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 from django.db.models import F, Q
@@ -10,6 +11,7 @@ from twitter.handles import post_url
 from twitter.models.accounts import TwitterAccount
 
 IS_EDITED = Q(first_id__lt=F("x_id"))
+MAX_PICTURES = 8
 
 
 class Digest(TenantOwned):
@@ -22,7 +24,7 @@ class Digest(TenantOwned):
 
 
 class Tweet(TenantOwned):
-    """One post by a watched account. A lone post, or the head of a thread, is the item that is scored."""
+    """One post or article from a watched source. A lone post, or the head of a thread, is the item that is scored."""
 
     class Status(models.TextChoices):
         UNLINKED = "unlinked", "Looking for its thread"
@@ -35,12 +37,19 @@ class Tweet(TenantOwned):
         DROPPED = "dropped", "Reply or repost"
 
     account = models.ForeignKey(TwitterAccount, on_delete=models.CASCADE, related_name="tweets")
-    first_id = models.BigIntegerField(help_text="The id before any edit.")
-    x_id = models.BigIntegerField("X id", help_text="The id of the newest version.")
-    conversation_id = models.BigIntegerField()
+    first_id = models.BigIntegerField(help_text="On X, the id before any edit. Elsewhere, a negative hash of the key.")
+    key = models.TextField(blank=True, help_text="What a free source knows it by.")
+    link = models.TextField(blank=True)
+    x_id = models.BigIntegerField("X id", null=True, blank=True, help_text="The id of the newest version.")
+    conversation_id = models.BigIntegerField(null=True, blank=True)
+    quoted_id = models.BigIntegerField(null=True, blank=True)
     parent_id = models.BigIntegerField(null=True, blank=True)
     head = models.ForeignKey("self", null=True, blank=True, on_delete=models.CASCADE, related_name="parts")
+    title = models.TextField(blank=True)
     text = models.TextField(blank=True)
+    extras = models.JSONField(
+        default=dict, blank=True, help_text="Beyond its text: quoted, link_title, pictures, content_warning, unlisted."
+    )
     has_media = models.BooleanField(default=False)
     posted_at = models.DateTimeField()
     last_part_at = models.DateTimeField(null=True, blank=True)
@@ -75,17 +84,33 @@ class Tweet(TenantOwned):
         ]
 
     def __str__(self) -> str:
-        return str(self.x_id)
+        return str(self.x_id or f"Item {self.pk}")
 
     @property
     def url(self) -> str:
-        return post_url(self.account.handle, self.x_id)
+        return post_url(self.account.handle, self.x_id) if self.x_id else self.link or self.account.url
 
     @cached_property
     def thread(self) -> list["Tweet"]:
         """Most posts are alone, and cost no query."""
-        return [self, *self.parts.order_by("first_id")] if self.last_part_at else [self]
+        return [self, *self.parts.order_by("first_id" if self.x_id else "pk")] if self.last_part_at else [self]
 
     @property
     def whole_text(self) -> str:
+        return "\n\n".join(filter(None, [self.title, self.body]))
+
+    @property
+    def body(self) -> str:
         return "\n\n".join(tweet.text for tweet in self.thread if tweet.text)
+
+    @property
+    def whole_extras(self) -> dict[str, Any]:
+        """The extras of all the thread's parts together."""
+        found: dict[str, list[Any]] = {}
+        for tweet in self.thread:
+            for name, value in tweet.extras.items():
+                found.setdefault(name, []).extend(value if name == "pictures" else [value] if value else [])
+        pictures = [alt or "(no description)" for alt in found.pop("pictures", [])[:MAX_PICTURES]]
+        found.pop("unlisted", None)
+        extras = {name: "; ".join(dict.fromkeys(values)) for name, values in found.items() if values}
+        return extras | ({"pictures": pictures} if pictures else {})

@@ -53,6 +53,7 @@ class AccountPage(OwnedPage[TwitterAccount]):
     form = AccountForm
     list_display = (
         "__str__",
+        "kind",
         user,
         "state",
         column("last poll", "last_polled_at", moment),
@@ -61,21 +62,28 @@ class AccountPage(OwnedPage[TwitterAccount]):
         column("auto-approve", "auto_approve", yes_no),
         on_x,
     )
-    list_filter = (one_of("state", STATES), "auto_approve", "last_polled_at")
-    search_fields = ("handle", "name", "last_error")
-    search_help_text = "A handle, a name, an id, or words from an error."
+    list_filter = (one_of("state", STATES), "kind", "auto_approve", "last_polled_at")
+    search_fields = ("handle", "name", "page_url", "last_error")
+    search_help_text = "A handle, a name, a site, an id, or words from an error."
     id_fields = ("pk", "chat_id", "x_id")
     actions = (pause, resume)
     editable_fields = ("threshold", "auto_approve", "use_picture", "tone", "language", "hashtags")
     fieldsets = (
-        (None, {"fields": ("chat", "name", "bio", "x_id", "state")}),
-        ("Polling", {"fields": ("last_polled_at", "last_error", "trouble", "next_poll_at", "watch_from", "since_id")}),
+        (None, {"fields": ("chat", "kind", "name", "bio", "x_id", "since_id", "fetched_from", "state")}),
+        (
+            "Polling",
+            {"fields": ("last_polled_at", "last_error", "trouble", "next_poll_at", "watch_from", "feed")},
+        ),
         ("Settings", {"fields": editable_fields}),
     )
 
     def state(self, account: TwitterAccount) -> str:
         states = {"removed": account.is_removed, "paused": account.is_paused, "failing": account.last_error}
         return badge(next((state for state, applies in states.items() if applies), "watched"))
+
+    def fetched_from(self, account: TwitterAccount) -> str:
+        """Without the query, which can be the user's secret."""
+        return account.address.partition("?")[0] or "X"
 
     def save_field(self, row: TwitterAccount, name: str, value: Any) -> None:
         watching.configure(row, name, value)

@@ -45,7 +45,7 @@ class TweetPage(OwnedPage[Tweet]):
     )
     list_select_related = ("chat", "account")
     list_filter = (AccountFilter, "status", one_of("score", SCORES), "posted_at", up_to_day("posted_at"))
-    search_fields = ("text", "reason")
+    search_fields = ("title", "text", "link", "reason")
     search_help_text = (
         f"A link to a post, its id, an @handle, or words. Words are looked for in the newest {SEARCH_DEPTH:,} "
         "that pass the filters."
@@ -65,7 +65,7 @@ class TweetPage(OwnedPage[Tweet]):
     )
 
     def post(self, tweet: Tweet) -> str:
-        return excerpt(tweet.text) or ("(text purged)" if tweet.is_purged else "(no text)")
+        return excerpt(tweet.title or tweet.text) or ("(text purged)" if tweet.is_purged else "(no text)")
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Tweet], search_term: str
@@ -79,8 +79,9 @@ class TweetPage(OwnedPage[Tweet]):
 
     def details(self, request: HttpRequest, row: Tweet) -> dict[str, Any]:
         head_id = row.head_id or row.pk
-        thread = Tweet.objects.for_chat(row.chat_id).filter(Q(pk=head_id) | Q(head_id=head_id)).order_by("first_id")
-        return {"title": f"Post by {row.account}", "thread": thread.select_related("account")}
+        thread = Tweet.objects.for_chat(row.chat_id).filter(Q(pk=head_id) | Q(head_id=head_id))
+        in_order = thread.order_by("first_id" if row.x_id else "pk")
+        return {"title": f"Post by {row.account}", "thread": in_order.select_related("account")}
 
 
 @admin.register(Digest, site=site)

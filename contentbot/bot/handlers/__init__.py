@@ -13,6 +13,7 @@ from contentbot.bot.handlers import (
     publishing,
     setup,
     videos,
+    watching,
     writing,
 )
 
@@ -29,5 +30,6 @@ __all__ = [
     "publishing",
     "setup",
     "videos",
+    "watching",
     "writing",
 ]

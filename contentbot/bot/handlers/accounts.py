@@ -1,47 +1,16 @@
-"""/watch and /accounts."""
+"""/accounts."""
 
-from dataclasses import asdict
 from typing import Literal
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
-from contentbot.bot.handlers import setup
-from tenants.context import Context
+from contentbot.bot.handlers.watching import ask_for_handles, look_up_handles, take_handles, watch  # noqa: F401
 from twitter import watching
 from twitter.models import AccountOverview, TwitterAccount
 from twitter.overviews import edit_overview
 
 TextField = Literal["tone", "language", "hashtags", "persona", "topics", "style", "recent_themes"]
 Menu = Literal["main", "threshold", "overview", "remove"]
-
-
-@routes.command("watch")
-def watch(chat: Chat, text: str) -> None:
-    if text:
-        take_handles(chat, text)
-    else:
-        ask_for_handles(chat)
-
-
-@routes.button("watch")
-def ask_for_handles(chat: Chat) -> None:
-    chat.expect(take_handles)
-    chat.say("ask_handles")
-
-
-@routes.answer
-def take_handles(chat: Chat, text: str) -> None:
-    chat.later(look_up_handles, text=text)
-
-
-@routes.job
-def look_up_handles(chat: Chat, context: Context, *, text: str) -> None:
-    watched = watching.watch(context, text)
-    chat.show("watched", **asdict(watched))
-    if watched.added or watched.already:
-        setup.finish(chat, "accounts")
-    elif chat.question:
-        chat.reopen(chat.question)
 
 
 @routes.button("account")
@@ -52,6 +21,12 @@ def open_account(chat: Chat, account_id: int, menu: Menu) -> None:
 @routes.button("tune")
 def tune(chat: Chat, account_id: int, setting: Literal["threshold", "auto_approve", "use_picture"], value: int) -> None:
     watching.configure(_find(chat, account_id), setting, value)
+    chat.show("account", account_id=account_id)
+
+
+@routes.button("usual_threshold")
+def use_default_threshold(chat: Chat, account_id: int) -> None:
+    watching.use_default_threshold(_find(chat, account_id))
     chat.show("account", account_id=account_id)
 
 
@@ -92,6 +67,3 @@ def mute(chat: Chat, account_id: int) -> None:
 
 def _find(chat: Chat, account_id: int) -> TwitterAccount:
     return watching.accounts_of(chat.id).get(pk=account_id)
-
-
-setup.prompts["accounts"] = ask_for_handles

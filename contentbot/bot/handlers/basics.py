@@ -1,5 +1,6 @@
 """Commands that only show something, and those about the user's account as a whole."""
 
+import re
 from typing import Literal, get_args
 
 from django.utils import timezone
@@ -10,7 +11,9 @@ from contentbot.bot.screens.exports import FILES
 from tenants import users
 from tenants.errors import InvalidInput
 from tenants.outbox import notify
-from twitter.handles import link_in
+from twitter.handles import link_in, names_x
+from twitter.sharing import forget_unwatched
+from twitter.sources.text import web_link
 from twitter.watching import resume_user
 
 Screen = Literal["help", "accounts", "drafts", "queue", "status", "settings", "spend", "missed", "taste", "voice"]
@@ -28,7 +31,7 @@ for _screen in get_args(Screen):
 
 
 @routes.button("go")
-def go(chat: Chat, screen: Screen) -> None:
+def go(chat: Chat, screen: Screen | Literal["first_digest"]) -> None:
     chat.say(screen)
 
 
@@ -53,8 +56,12 @@ def why(chat: Chat, text: str) -> None:
 
 @routes.answer
 def take_why_link(chat: Chat, text: str) -> None:
-    link = link_in(text)
-    chat.say("why", post_id=link.id, handle=link.handle)
+    elsewhere = re.search(r"https?://\S+|[\w.-]+\.[a-z]+/\S+", text)
+    if elsewhere and not names_x(elsewhere[0]):
+        chat.say("why_link", link=web_link(elsewhere[0]) or web_link(f"https://{elsewhere[0]}"))
+    else:
+        link = link_in(text)
+        chat.say("why", post_id=link.id, handle=link.handle)
 
 
 @routes.command("pause")
@@ -86,4 +93,5 @@ def forget(chat: Chat, asked_at: int) -> None:
     if not 0 <= timezone.now().timestamp() - asked_at < FORGET_WITHIN_SECONDS:
         raise InvalidInput("That question has expired, and nothing was erased. Send /forget again.")
     chat.user.delete()
+    forget_unwatched()
     chat.is_forgotten = True

@@ -7,6 +7,7 @@ from publishing.drafts import live_draft_about
 from publishing.sources import Source, find_source
 from publishing.states import find_draft
 from tenants.context import Context
+from tenants.errors import InvalidInput
 from twitter import taste
 from twitter.explaining import find_tweet
 from twitter.handles import PostLink
@@ -43,14 +44,24 @@ def comment(chat: Chat, tweet_id: int) -> None:
     if draft := live_draft_about(chat.id, tweet.first_id):
         _record(chat, tweet, liked=True)
         chat.say("draft", draft_id=draft.pk)
-    else:
+    elif tweet.x_id:
         chat.later(comment_on, post_id=tweet.x_id, handle=tweet.account.handle, angle="")
+    elif tweet.is_purged:
+        raise InvalidInput("I no longer have that item’s text. Send me your own words, with its link.")
+    else:
+        chat.later(comment_on_item, tweet_id=tweet.pk)
 
 
 @routes.job
 def comment_on(chat: Chat, context: Context, *, post_id: int, handle: str | None, angle: str) -> None:
     source = find_source(context, PostLink(post_id, handle, ""))
     chat.show("draft", draft_id=draft_commentary(context, source, instruction=angle).pk)
+
+
+@routes.job
+def comment_on_item(chat: Chat, context: Context, *, tweet_id: int) -> None:
+    source = Source.of(Tweet.objects.for_chat(chat.id).get(pk=tweet_id))
+    chat.show("draft", draft_id=draft_commentary(context, source).pk)
 
 
 def _record(chat: Chat, tweet: Tweet, *, liked: bool) -> None:

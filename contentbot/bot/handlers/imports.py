@@ -6,7 +6,7 @@ from typing import Any
 from contentbot.bot import routes
 from contentbot.bot.api import telegram
 from contentbot.bot.chat import Chat
-from contentbot.bot.handlers import keys, writing
+from contentbot.bot.handlers import keys, watching, writing
 from contentbot.bot.incoming import File
 from publishing.importing import carry_out, plan_import
 from publishing.sheets.table import MAX_BYTES
@@ -14,6 +14,7 @@ from tenants.context import Context
 from tenants.decoding import decode_text
 from tenants.errors import InvalidInput
 from tenants.keytext import looks_like_key
+from twitter.sources.opml import is_opml
 
 SHOWN_ROWS = 5
 SHOWN_PROBLEMS = 100
@@ -29,6 +30,9 @@ def receive(chat: Chat, file: File, message_id: int | None) -> None:
 @routes.job
 def preview(chat: Chat, context: Context, *, file_id: str, message_id: int, day_first: bool | None) -> None:
     data = _download(file_id)
+    if is_opml(data):
+        watching.watch_opml(chat, context, data)
+        return
     try:
         plan = plan_import(chat.user, data, day_first=day_first)
     except InvalidInput:

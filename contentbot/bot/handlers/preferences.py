@@ -13,10 +13,20 @@ from tenants.clock import parse_clock_range, parse_clocks
 from tenants.context import Context
 from tenants.models import Tenant
 from tenants.zones import find_zone
-from twitter import taste
+from twitter import taste, watching
 
 Field = Literal[
-    "zone", "interests", "budget", "page_size", "quiet", "digest_times", "slots", "preferences", "profile", "banned"
+    "zone",
+    "interests",
+    "budget",
+    "page_size",
+    "quiet",
+    "digest_times",
+    "slots",
+    "preferences",
+    "profile",
+    "banned",
+    "threshold",
 ]
 Clearable = Literal["interests", "quiet", "digest_times", "profile", "banned"]
 
@@ -27,6 +37,7 @@ _TYPED: dict[str, tuple[Callable[[Tenant, str], None], str]] = {
     "page_size": (users.set_page_size, "settings"),
     "quiet": (lambda user, text: users.set_quiet_hours(user, parse_clock_range(text) if text else None), "settings"),
     "digest_times": (lambda user, text: users.set_digest_times(user, parse_clocks(text) if text else []), "settings"),
+    "threshold": (watching.set_default_threshold, "settings"),
     "slots": (scheduling.set_slots, "queue"),
     "preferences": (lambda user, text: taste.set_preferences(user.chat_id, text), "taste"),
     "profile": (lambda user, text: voice.set_profile(user.chat_id, text), "voice"),
@@ -56,6 +67,18 @@ def clear(chat: Chat, field: Clearable) -> None:
     take_setting(chat, "", field=field)
 
 
+@routes.button("rhythm")
+def choose_rhythm(chat: Chat, rhythm: users.Rhythm) -> None:
+    users.set_rhythm(chat.user, rhythm)
+    if not setup.finish(chat, "digest_times"):
+        chat.show("settings")
+
+
+@routes.button("threshold")
+def choose_threshold(chat: Chat, score: int) -> None:
+    take_setting(chat, str(score), field="threshold")
+
+
 @routes.job
 def look_up_zone(chat: Chat, context: Context, *, place: str) -> None:
     chat.user.change(timezone=find_zone(place))
@@ -64,9 +87,11 @@ def look_up_zone(chat: Chat, context: Context, *, place: str) -> None:
 
 
 @routes.button("switch")
-def switch(chat: Chat, setting: Literal["native_quotes", "summary"], is_on: bool) -> None:
+def switch(chat: Chat, setting: Literal["native_quotes", "summary", "urgent"], is_on: bool) -> None:
     if setting == "summary":
         summary.set_wants_summary(chat.user, is_on)
+    elif setting == "urgent":
+        users.set_urgent(chat.user, is_on)
     else:
         chat.user.change(native_quotes=is_on)
     chat.show("settings")
@@ -93,3 +118,5 @@ def build_voice(chat: Chat, context: Context) -> None:
 setup.prompts["zone"] = partial(ask_for, field="zone")
 setup.prompts["interests"] = partial(ask_for, field="interests")
 setup.prompts["budget"] = partial(ask_for, field="budget")
+setup.prompts["threshold"] = partial(ask_for, field="threshold")
+setup.prompts["digest_times"] = partial(ask_for, field="digest_times")

@@ -1,14 +1,16 @@
 """Onboarding. Each step is also a setting, so this only knows what comes next."""
 
 from collections.abc import Callable
+from itertools import dropwhile
 from typing import Literal, get_args
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
-from tenants.context import GEMINI_KEY
-from tenants.credentials import saved_key_names
+from tenants.model_choice import has_model
+from tenants.models import Tenant
+from twitter.offers import waiting_for_x
 
-Step = Literal["x", "gemini", "zone", "interests", "budget", "accounts"]
+Step = Literal["interests", "accounts", "gemini", "x", "budget", "threshold", "zone", "digest_times"]
 STEPS: tuple[Step, ...] = get_args(Step)
 
 # How to ask for each step, filled in by the module that takes the answer.
@@ -33,13 +35,23 @@ def skip(chat: Chat, step: Step) -> None:
 
 def finish(chat: Chat, *steps: str) -> bool:
     """If onboarding was waiting on any of these steps, move on and return True."""
-    chat.user.refresh_from_db(fields=["setup_left"])
+    chat.user.refresh_from_db()
+    if "x" in steps and chat.user.x_user_id:
+        for offer in waiting_for_x(chat.id):
+            chat.say("offer", offer_id=offer.pk)
     left = [step for step in chat.user.setup_left if step not in steps]
     if left == chat.user.setup_left:
         return False
+    left = list(dropwhile(lambda step: _is_moot(chat.user, step), left))
     chat.user.change(setup_left=left)
     if left:
         prompts[left[0]](chat)
     else:
-        chat.say("setup_done", has_gemini=GEMINI_KEY in saved_key_names(chat.id))
+        chat.say("setup_done", has_gemini=has_model(chat.user))
+        chat.say("first_digest")
     return True
+
+
+def _is_moot(user: Tenant, step: str) -> bool:
+    """With no model nothing is scored, and with no X either nothing costs money."""
+    return (step == "threshold" or (step == "budget" and not user.x_user_id)) and not has_model(user)

@@ -45,6 +45,8 @@ def _accounts(user: Tenant) -> bytes:
         "language",
         "hashtags",
         "use_picture",
+        "kind",
+        "address",
     )
     return write_csv(columns, accounts_of(user.chat_id).order_by("handle").values_list(*columns))
 

@@ -1,24 +1,31 @@
 """Digests and watched accounts."""
 
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.db.models.functions import Lower
 
+from contentbot.bot.markup import clip, units
 from contentbot.bot.messages import MAX_MESSAGE_UNITS, Values, screen
 from publishing.drafts import approved_about
 from publishing.pricing import held_back
 from tenants.ledger import x_price
+from tenants.model_choice import has_model
 from tenants.models import Tenant
 from twitter import explaining
+from twitter.catching_up import catch_up_price
 from twitter.digests import find_digest, open_page
 from twitter.handles import PostLink
-from twitter.models import TwitterAccount
+from twitter.models import Offer, Tweet, TwitterAccount
+from twitter.offers import handles_in, price_of
 from twitter.watching import accounts_of
 
 ACCOUNTS_PAGE_SIZE = 10
 MAX_MISSED = 5
 # A page has to fit one message, or it could not be turned in place.
-HEADING_UNITS = 96
-ITEM_FRAME_UNITS = 230
+HEADING_UNITS = 150
+ITEM_FRAME_UNITS = 250
+MAX_LISTED = 20
+MIN_PREVIEW_UNITS = 10
 MAX_PREVIEW_UNITS = 350
 
 
@@ -36,11 +43,12 @@ def digest(user: Tenant, *, digest_id: int) -> Values:
             "tweet": tweet,
             "echoes": items[tweet],
             "draft": approved.get(tweet.first_id),
-            "room": min(MAX_PREVIEW_UNITS, (room - reason_room) // (2 if tweet.first_id in approved else 1)),
+            **_preview(tweet, min(MAX_PREVIEW_UNITS, (room - reason_room) // (2 if tweet.first_id in approved else 1))),
         }
         for number, tweet in enumerate(items, page.start_index())
     ]
-    return {"digest": digest, "page": page, "rows": rows, "reason_room": reason_room}
+    lacks_model = any(tweet.score is None for tweet in items) and not has_model(user)
+    return {"digest": digest, "page": page, "rows": rows, "reason_room": reason_room, "lacks_model": lacks_model}
 
 
 @screen
@@ -72,6 +80,44 @@ def account_back(user: Tenant, *, account_id: int) -> Values:
 
 
 @screen
+def sources_trouble(user: Tenant, *, account_ids: list[int]) -> Values | None:
+    return _listed(accounts_of(user.chat_id).filter(pk__in=account_ids, is_paused=False).exclude(trouble=""))
+
+
+@screen
+def sources_back(user: Tenant, *, account_ids: list[int]) -> Values | None:
+    return _listed(accounts_of(user.chat_id).filter(pk__in=account_ids))
+
+
+@screen
+def items_skipped(user: Tenant, *, account_id: int, **_: int) -> Values:
+    return {"account": accounts_of(user.chat_id).get(pk=account_id)}
+
+
+@screen
+def muted(user: Tenant, *, account_id: int, **_: str) -> Values:
+    return account(user, account_id=account_id)
+
+
+@screen
+def ask_account_text(user: Tenant, *, account_id: int, **_: str) -> Values:
+    return account(user, account_id=account_id)
+
+
+@screen
+def offer(user: Tenant, *, offer_id: int) -> Values:
+    offer = Offer.objects.for_chat(user.chat_id).get(pk=offer_id)
+    return {"offer": offer, "price": price_of(offer), "names": handles_in(offer), "post_price": x_price("post_read")}
+
+
+@screen
+def first_digest(user: Tenant) -> Values:
+    kinds = list(accounts_of(user.chat_id).filter(is_paused=False).values_list("kind", flat=True))
+    on_x = kinds.count(TwitterAccount.Kind.X)
+    return {"on_x": on_x, "free": len(kinds) - on_x, "price": catch_up_price(on_x)}
+
+
+@screen
 def ask_handles(user: Tenant) -> Values:
     return {"lookup_price": x_price("user_read"), "post_price": x_price("post_read")}
 
@@ -82,7 +128,29 @@ def why(user: Tenant, *, post_id: int, handle: str | None) -> Values:
 
 
 @screen
+def why_link(user: Tenant, *, link: str) -> Values:
+    return {"fate": explaining.explain_link(user, link)}
+
+
+@screen
 def missed(user: Tenant) -> Values:
     misses = explaining.near_misses(user.chat_id)[:MAX_MISSED]
-    rows = [{"number": number, "tweet": tweet, "room": 250} for number, tweet in enumerate(misses, 1)]
+    rows = [{"number": number, "tweet": tweet, **_preview(tweet, 250)} for number, tweet in enumerate(misses, 1)]
     return {"rows": rows, "reason_room": 200}
+
+
+def _preview(tweet: Tweet, room: int) -> Values:
+    """An item's warning, title and words, clipped to share `room`."""
+    extras = tweet.whole_extras
+    warning = clip(extras.get("content_warning", ""), room // 3)
+    title = clip(tweet.title, room - units(warning))
+    quoted = f"» {extras['quoted']}" if "quoted" in extras else ""
+    pictures = f"🖼 {extras['pictures'][0]}" if "pictures" in extras and not tweet.whole_text else ""
+    left = room - units(warning) - units(title)
+    words = clip(f"{tweet.body} {quoted} {pictures}", left) if left > MIN_PREVIEW_UNITS else ""
+    return {"room": room, "warning": warning, "title": title, "words": words}
+
+
+def _listed(accounts: QuerySet[TwitterAccount]) -> Values | None:
+    count = accounts.count()
+    return {"accounts": accounts[:MAX_LISTED], "more": max(0, count - MAX_LISTED)} if count else None

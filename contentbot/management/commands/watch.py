@@ -1,28 +1,72 @@
+import sys
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
 
 from contentbot.management import base
-from tenants.context import open_context
-from twitter.watching import watch
+from tenants.context import X_NOT_CONNECTED, Context, open_context
+from tenants.money import dollars
+from twitter.catching_up import catch_up_price
+from twitter.models import Offer
+from twitter.offers import handles_in, price_of
+from twitter.sources import opml
+from twitter.watching import Watched, accept_offer, watch
+
+# Enough for the largest OPML file, even if many of its hosts hang.
+SECONDS = 600
 
 
 class Command(base.Command):
-    help = "Watch X accounts from now on."
+    help = "Watch sources from now on: sites, feeds, GitHub repositories, and accounts on Bluesky, Mastodon and X."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("chat_id", type=base.chat_id, metavar="CHAT_ID")
-        parser.add_argument("handles", nargs="+", metavar="HANDLE", help="@name, name or a link")
-        parser.add_argument("--threshold", type=int, metavar="N", help="the lowest score to announce (default 6)")
+        parser.add_argument("handles", nargs="*", metavar="SOURCE", help="whatever /watch takes")
+        parser.add_argument("--opml", type=Path, metavar="FILE", help="also every feed in this file")
+        parser.add_argument(
+            "--catch-up",
+            action="store_true",
+            help=f"score each one's latest five items in the next cycle; on X that costs {dollars(catch_up_price(1))}",
+        )
+        parser.add_argument("--threshold", type=int, metavar="N", help="the lowest score to announce")
         parser.add_argument("--auto-approve", action="store_true", default=None, help="write drafts unasked")
 
-    def handle(
-        self, *, chat_id: int, handles: list[str], threshold: int | None, auto_approve: bool | None, **_: Any
-    ) -> None:
-        with open_context(chat_id) as context:
-            watched = watch(context, " ".join(handles), threshold=threshold, auto_approve=auto_approve)
+    def handle(self, *, chat_id: int, handles: list[str], **options: Any) -> None:
+        feeds = _feeds_in(options["opml"]) if options["opml"] else []
+        choices = {name: options[name] for name in ("threshold", "auto_approve", "catch_up")}
+        with open_context(chat_id, seconds=SECONDS) as context:
+            watched = watch(context, " ".join(handles), feeds=feeds, is_list=True, **choices)
+            problems = self._report(watched)
+            for offer in Offer.objects.for_chat(chat_id).filter(pk__in=watched.previews):
+                problems += self._take_up(context, offer, choices)
+        if problems:
+            raise CommandError("\n".join(problems))
+
+    def _take_up(self, context: Context, offer: Offer, choices: dict[str, Any]) -> list[str]:
+        """Show a preview. At a terminal it then asks; a script has said what it wants."""
+        names = ", ".join(f"@{handle}" for handle in handles_in(offer))
+        if offer.kind == Offer.Kind.HANDLES:
+            return [f"{names}: {X_NOT_CONNECTED}"]
+        price = f"X charges {dollars(price_of(offer))} to list them" if offer.x_id else names
+        self.stdout.write(f"{offer.title}: {offer.count} accounts. {price}.")
+        if sys.stdin.isatty() and input("Watch them all? [y/N] ").strip().lower() not in ("y", "yes"):
+            return []
+        return self._report(accept_offer(context, offer.pk, **choices))
+
+    def _report(self, watched: Watched) -> list[str]:
+        """Print what worked, and return what did not."""
         for heading, names in (("Watching from now on", watched.added), ("Already watching", watched.already)):
             if names:
-                self.stdout.write(f"{heading}: {', '.join(f'@{name}' for name in names)}")
-        if watched.unknown:
-            raise CommandError(f"Not found on X: {', '.join(name[:40] for name in watched.unknown)}")
+                labels = (name if name in watched.titles else f"@{name}" for name in names)
+                self.stdout.write(f"{heading}: {', '.join(labels)}")
+        unknown = [f"Not found on X: {', '.join(name[:40] for name in watched.unknown)}"] if watched.unknown else []
+        return unknown + [f"{name.partition('?')[0][:200]}: {why}" for name, why in watched.failed]
+
+
+def _feeds_in(file: Path) -> list[str]:
+    try:
+        with file.open("rb") as opened:
+            return opml.feeds_in(opened.read(opml.MAX_BYTES + 1))
+    except OSError as error:
+        raise CommandError(f"{file}: {error.strerror}.") from None

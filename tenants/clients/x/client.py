@@ -7,6 +7,7 @@ from tenants.clients.x.failures import READ_ONLY, unavailable
 from tenants.clients.x.objects import Page, Post, User
 from tenants.clients.x.session import XSession, reading_answer
 from tenants.clients.x.uploads import Uploads
+from tenants.decoding import storable
 
 MIN_PAGE = 5
 MIN_SEARCH_PAGE = 10
@@ -41,12 +42,30 @@ class XClient:
     def users(self, handles: Sequence[str]) -> list[User]:
         """Those that exist, out of at most MAX_PAGE handles."""
         query = {"usernames": ",".join(handles), "user.fields": "description"}
-        body, _ = self._session.request("GET", "/2/users/by", query)
+        return self._users(self._session.request("GET", "/2/users/by", query)[0])
+
+    def list_summary(self, list_id: int) -> tuple[str, int]:
+        """A List's name, and how many members it has."""
+        body, _ = self._session.request("GET", f"/2/lists/{list_id}", {"list.fields": "member_count"})
+        if body.get("errors") and not body.get("data"):
+            raise Refused("X has no such List, or it is private.", Reason.NOT_FOUND)
         with reading_answer():
-            users = [User.parse(data) for data in body.get("data", ())]
-        for user in users:
-            self._session.bill("user_read", f"user:{user.id}", user.id)
-        return users
+            summary = storable(body["data"]["name"]), int(body["data"]["member_count"])
+        self._session.bill("list_read", f"list:{list_id}")
+        return summary
+
+    def list_members(self, list_id: int, *, most: int) -> list[User]:
+        """Each is billed, so no more than `most` are asked for."""
+        members: list[User] = []
+        query: dict[str, Any] = {"user.fields": "description"}
+        while len(members) < most:
+            query["max_results"] = min(MAX_PAGE, most - len(members))
+            body, _ = self._session.request("GET", f"/2/lists/{list_id}/members", query)
+            members += self._users(body)
+            query["pagination_token"] = (body.get("meta") or {}).get("next_token")
+            if not query["pagination_token"]:
+                break
+        return members
 
     def timeline(
         self,
@@ -134,6 +153,13 @@ class XClient:
                 raise OutcomeUnknown("X did not confirm that the post is deleted.")
             if "data" in body:
                 self._session.bill("delete")
+
+    def _users(self, body: dict[str, Any]) -> list[User]:
+        with reading_answer():
+            users = [User.parse(data) for data in body.get("data", ())]
+        for user in users:
+            self._session.bill("user_read", f"user:{user.id}", user.id)
+        return users
 
     def _read(self, path: str, query: dict[str, Any]) -> dict[str, Any]:
         body, _ = self._session.request("GET", path, query | _FIELDS)

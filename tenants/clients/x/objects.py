@@ -8,6 +8,7 @@ from xml.sax.saxutils import unescape
 from tenants.decoding import storable
 
 _ID_EPOCH_MS = 1288834974657
+_MAX_LINE = 300
 
 
 def id_time(post_id: int) -> datetime:
@@ -51,6 +52,8 @@ class Post:
     media_ids: tuple[str, ...]
     created_at: datetime
     metrics: dict[str, int]
+    quoted_id: int | None = None
+    link_title: str = ""
 
     @property
     def first_id(self) -> int:
@@ -63,6 +66,12 @@ class Post:
     @property
     def replies_to_someone_else(self) -> bool:
         return self.parent_id is not None and self.parent_author_id != self.author_id
+
+    @property
+    def extras(self) -> dict[str, Any]:
+        """What it shows beside its text. Alt text would take an expansion, which X may bill."""
+        extras = {"link_title": self.link_title, "pictures": [""] * len(self.media_ids)}
+        return {name: value for name, value in extras.items() if value}
 
     @classmethod
     def parse(cls, data: dict[str, Any]) -> Self:
@@ -84,6 +93,8 @@ class Post:
             media_ids=tuple(key.split("_")[-1] for key in (data.get("attachments") or {}).get("media_keys", ())),
             created_at=datetime.fromisoformat(created_at) if created_at else id_time(post_id),
             metrics=data.get("public_metrics") or {},
+            quoted_id=references.get("quoted"),
+            link_title=storable(next((url["title"] for url in urls if url.get("title")), ""))[:_MAX_LINE],
         )
 
 

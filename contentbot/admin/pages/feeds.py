@@ -1,0 +1,40 @@
+"""What is fetched once for all its watchers, and the previews that users have been shown."""
+
+from django.contrib import admin
+from django.db.models import Q
+
+from contentbot.admin.base import OwnedPage, Page
+from contentbot.admin.columns import column, excerpt, link, moment, user
+from contentbot.admin.filters import one_of
+from contentbot.admin.site import site
+from twitter.models import Offer, PublicEntry, PublicFeed
+
+
+@admin.register(PublicFeed, site=site)
+class PublicFeedPage(Page[PublicFeed]):
+    list_display = (
+        "__str__",
+        column("checked", "checked_at", moment),
+        column("not before", "next_check_at", moment),
+        "failures",
+        column("error", "error", excerpt),
+    )
+    list_filter = (one_of("state", {"working": Q(failures=0), "failing": Q(failures__gt=0)}),)
+    search_fields = ("error",)
+    # A feed that has moved keeps its new address there.
+    hidden_fields = ("cursor",)
+
+
+@admin.register(PublicEntry, site=site)
+class PublicEntryPage(Page[PublicEntry]):
+    list_display = ("__str__", column("feed", "feed", link), column("found", "found_at", moment))
+    list_select_related = ("feed",)
+    list_filter = ("found_at",)
+    search_fields = ("content",)
+
+
+@admin.register(Offer, site=site)
+class OfferPage(OwnedPage[Offer]):
+    list_display = ("__str__", user, "kind", column("title", "title", excerpt), column("taken", "accepted_at", moment))
+    list_filter = ("kind",)
+    search_fields = ("title",)

@@ -1,0 +1,95 @@
+"""/watch, its previews, and a first digest at once."""
+
+from dataclasses import asdict
+
+from contentbot.bot import routes
+from contentbot.bot.chat import Chat
+from contentbot.bot.handlers import setup
+from publishing.pricing import held_back
+from tenants.budget import Allowance
+from tenants.context import Context
+from tenants.errors import InvalidInput
+from twitter import watching
+from twitter.first_digest import digest_now
+from twitter.models import Offer, TwitterAccount
+from twitter.offers import waiting_for_x
+from twitter.sources.opml import feeds_in
+
+
+@routes.command("watch")
+def watch(chat: Chat, text: str) -> None:
+    if text:
+        take_handles(chat, text)
+    else:
+        ask_for_handles(chat)
+
+
+@routes.button("watch")
+def ask_for_handles(chat: Chat) -> None:
+    chat.expect(take_handles)
+    chat.say("ask_handles")
+
+
+@routes.answer
+def take_handles(chat: Chat, text: str) -> None:
+    chat.later(look_up_handles, text=text)
+
+
+@routes.job
+def look_up_handles(chat: Chat, context: Context, *, text: str) -> None:
+    _report(chat, watching.watch(context, text))
+
+
+def watch_opml(chat: Chat, context: Context, data: bytes) -> None:
+    _report(chat, watching.watch(context, "", feeds=feeds_in(data)))
+
+
+@routes.button("offer")
+def decide_on_offer(chat: Chat, offer_id: int, is_wanted: bool) -> None:
+    offer = Offer.objects.for_chat(chat.id).get(pk=offer_id)
+    chat.carry_on()
+    if offer.accepted_at:
+        chat.toast = "already_watching"
+    elif is_wanted:
+        chat.later(accept_offer, offer_id=offer_id)
+    else:
+        offer.delete()
+        chat.show("offer_declined")
+
+
+@routes.job
+def accept_offer(chat: Chat, context: Context, *, offer_id: int) -> None:
+    _report(chat, watching.accept_offer(context, offer_id))
+
+
+@routes.button("catch_up")
+def ask_for_digest(chat: Chat, paid_accounts: int) -> None:
+    """`paid_accounts` is how many on X the button's price was for."""
+    accounts = watching.accounts_of(chat.id).filter(is_paused=False)
+    chat.carry_on()
+    if not chat.user.is_working:
+        raise InvalidInput("You have paused me. Send /resume first.")
+    if paid_accounts and accounts.filter(kind=TwitterAccount.Kind.X).count() > paid_accounts:
+        chat.show("first_digest")
+    else:
+        chat.later(send_first_digest, with_x=bool(paid_accounts))
+
+
+@routes.job
+def send_first_digest(chat: Chat, context: Context, *, with_x: bool) -> None:
+    allowance = Allowance(context.tenant, held_back=held_back(chat.id))
+    chat.show("caught_up", **asdict(digest_now(context, allowance, with_x=with_x)))
+
+
+def _report(chat: Chat, watched: watching.Watched) -> None:
+    if any(found for name, found in asdict(watched).items() if name != "previews"):
+        chat.show("watched", **asdict(watched))
+    for offer_id in watched.previews:
+        chat.show("offer", offer_id=offer_id)
+    if watched.added or watched.already or waiting_for_x(chat.id).filter(pk__in=watched.previews).exists():
+        setup.finish(chat, "accounts")
+    elif chat.question:
+        chat.reopen(chat.question)
+
+
+setup.prompts["accounts"] = ask_for_handles

@@ -1,0 +1,16 @@
+import pytest
+
+from tests.people import Person, command
+from twitter.models import Tweet
+
+
+@pytest.fixture
+def cy(sb):
+    """Someone with no keys at all."""
+    command("add_user", 3003)
+    return Person(sb, 3003, "cy")
+
+
+def announced(person):
+    items = Tweet.objects.for_chat(person.id).filter(status="announced").order_by("announced_at", "posted_at", "pk")
+    return [item.title or item.whole_text for item in items]

@@ -1,0 +1,39 @@
+"""Looking up free sources by what a user typed."""
+
+from functools import partial
+
+from tenants.clients.errors import Reason, Refused, ServiceError
+from tenants.context import Context
+from twitter import fetching
+from twitter.naming import kinds_of
+from twitter.sources import SOURCES
+from twitter.sources.base import Fetched, Pace, Profile
+from twitter.sources.web import Web, path_of
+
+Found = tuple[Profile, Fetched]
+
+
+def find_sources(context: Context, addresses: list[str]) -> dict[str, Found | ServiceError]:
+    """Each is really fetched, even if another user watches it: that must not show."""
+    web = Web(context)
+    calls = {typed: (_pace(typed), partial(_find, web, typed)) for typed in addresses}
+    outcomes = {typed: outcome for some in fetching.within_limits(web, calls) for typed, outcome in some.items()}
+    return {typed: outcomes[typed] for typed in addresses}
+
+
+def _pace(typed: str) -> Pace:
+    """Look-ups are few, so they have a limit of their own and a busy cycle never shuts a user out."""
+    return Pace(f"look-ups to {path_of(typed)[0].rpartition('@')[2]}")
+
+
+def _find(web: Web, typed: str) -> Found:
+    errors: list[ServiceError] = []
+    for kind in kinds_of(typed):
+        try:
+            return SOURCES[kind].resolve(web, typed)
+        except ServiceError as error:
+            # It was found, and is not to be read in some other way.
+            if error.reason in (Reason.PROTECTED, Reason.SUSPENDED):
+                raise
+            errors.append(error)
+    raise errors[0] if errors else Refused("That is not a web address. One starts with https:// or http://.")

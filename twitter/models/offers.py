@@ -1,0 +1,25 @@
+from django.db import models
+from django.utils import timezone
+
+from tenants.scoping import TenantOwned
+
+
+class Offer(TenantOwned):
+    """Accounts that a user has been shown, and can watch with one tap."""
+
+    class Kind(models.TextChoices):
+        LIST = "list", "An X List"
+        FOLLOWS = "follows", "An account's follows"
+        HANDLES = "handles", "X handles, named before X was connected"
+
+    kind = models.CharField(max_length=8, choices=Kind)
+    title = models.TextField(blank=True)
+    count = models.PositiveIntegerField(help_text="As shown. No more than this are paid for.")
+    x_id = models.BigIntegerField("X id", null=True, blank=True, help_text="Of the List.")
+    members = models.JSONField(default=list, blank=True, help_text="Profiles, or X handles.")
+    hidden = models.PositiveIntegerField(default=0, help_text="Left out because they ask not to be shown.")
+    created_at = models.DateTimeField(default=timezone.now)
+    accepted_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.count} accounts"

@@ -1,0 +1,66 @@
+"""Many accounts at once: an X List, or everyone that an account follows. The user sees what it means first."""
+
+from decimal import Decimal
+
+from django.db.models import QuerySet
+
+from tenants import ledger
+from tenants.budget import require_within_cap
+from tenants.context import Context
+from tenants.errors import InvalidInput
+from twitter.models import Offer, TwitterAccount
+from twitter.models.accounts import MAX_ACCOUNTS
+from twitter.naming import network_of
+from twitter.sources import NETWORKS
+from twitter.sources.base import Profile
+from twitter.sources.web import Web
+
+
+def offer_list(context: Context, list_id: int) -> Offer:
+    require_within_cap(context.tenant, ledger.x_price("list_read"))
+    name, count = context.x.list_summary(list_id)
+    if not count:
+        raise InvalidInput("That List has no members.")
+    require_room(context.chat_id, count)
+    return Offer.objects.for_chat(context.chat_id).create(kind=Offer.Kind.LIST, title=name, count=count, x_id=list_id)
+
+
+def offer_follows(context: Context, typed: str) -> Offer:
+    follows = NETWORKS[network_of(typed)].follows(Web(context), typed, most=MAX_ACCOUNTS)
+    if len(follows.members) + follows.hidden > MAX_ACCOUNTS:
+        raise InvalidInput(f"@{follows.of.handle} follows more than {MAX_ACCOUNTS} accounts, which is the limit.")
+    if not follows.members:
+        raise InvalidInput(f"@{follows.of.handle} follows nobody whom I can read, or keeps the list private.")
+    watched = TwitterAccount.objects.for_chat(context.chat_id).filter(is_removed=False)
+    known = set(watched.values_list("address", flat=True))
+    new = list({profile.address: profile for profile in follows.members if profile.address not in known}.values())
+    if not new:
+        raise InvalidInput(f"You already watch everyone that @{follows.of.handle} follows.")
+    require_room(context.chat_id, len(new))
+    return Offer.objects.for_chat(context.chat_id).create(
+        kind=Offer.Kind.FOLLOWS, title=follows.of.handle, count=len(new), members=new, hidden=follows.hidden
+    )
+
+
+def keep_handles(chat_id: int, handles: list[str]) -> Offer:
+    """For X handles that were named before X was connected."""
+    return Offer.objects.for_chat(chat_id).create(kind=Offer.Kind.HANDLES, count=len(handles), members=handles)
+
+
+def waiting_for_x(chat_id: int) -> QuerySet[Offer]:
+    return Offer.objects.for_chat(chat_id).filter(kind=Offer.Kind.HANDLES, accepted_at=None)
+
+
+def handles_in(offer: Offer) -> list[str]:
+    """A List's members are not known until they are paid for."""
+    return [Profile(*each).handle for each in offer.members] if offer.kind == Offer.Kind.FOLLOWS else offer.members
+
+
+def price_of(offer: Offer) -> Decimal:
+    return Decimal(0) if offer.kind == Offer.Kind.FOLLOWS else offer.count * ledger.x_price("user_read")
+
+
+def require_room(chat_id: int, more: int) -> None:
+    total = TwitterAccount.objects.for_chat(chat_id).filter(is_removed=False).count() + more
+    if more and total > MAX_ACCOUNTS:
+        raise InvalidInput(f"That would make {total} watched accounts; the limit is {MAX_ACCOUNTS}.")

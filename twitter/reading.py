@@ -1,0 +1,68 @@
+"""Taking what is new in a user's free sources, and telling them of one that fails or comes back."""
+
+from django.utils import timezone
+
+from tenants.context import Context
+from tenants.leases import Held
+from tenants.outbox import notify
+from twitter import sharing
+from twitter.models import PublicEntry, PublicFeed, TwitterAccount
+from twitter.sources.base import MAX_NEW_ENTRIES, Entry
+from twitter.storing import store_entries
+
+
+def read_free_sources(context: Context, lease: Held, accounts: list[TwitterAccount]) -> int:
+    """Returns the number of new items. A source's failure is recorded on it, and is not raised."""
+    if not accounts:
+        return 0
+    feeds = sharing.refresh(context, accounts)
+    pairs = [(account, feeds[account.feed_id or 0]) for account in accounts]
+    with lease.guarding():
+        new = sum(_take(account, feed) for account, feed in pairs if account.cursor.get("after") != feed.last_number)
+        _note_troubles(context.chat_id, pairs)
+        # One that another job is still fetching has not been read, and that fetch will serve next time.
+        read = [account.pk for account, feed in pairs if sharing.is_new_to(account, feed)]
+        TwitterAccount.objects.for_chat(context.chat_id).filter(pk__in=read).update(last_polled_at=timezone.now())
+    return new
+
+
+def _take(account: TwitterAccount, feed: PublicFeed) -> int:
+    # If the user has paused or resumed it meanwhile, that stands.
+    row = TwitterAccount.objects.for_chat(account.chat_id).filter(
+        pk=account.pk, watch_from=account.watch_from, is_paused=False
+    )
+    has_place = "after" in account.cursor
+    # With no place yet, dates decide what is new, and that can wait until there is a good fetch to decide it on.
+    is_ready = has_place or (sharing.is_new_to(account, feed) and not feed.error)
+    if not is_ready or not row.update(cursor={"after": feed.last_number}):
+        return 0
+    rows = PublicEntry.objects.filter(
+        feed=feed, number__gt=account.cursor.get("after", 0), number__lte=feed.last_number
+    )
+    stored = list((rows if has_place else rows.filter(found_at__gte=account.watch_from)).order_by("number"))
+    entries = [Entry.model_validate(each.content) for each in stored]
+    if has_place:
+        entries = [entry for entry in entries if entry.last_key not in account.cursor.get("had", ())]
+    else:
+        entries = [entry for entry in entries if [entry, *entry.parts][-1].posted_at >= account.watch_from]
+    if has_place and any(each.follows_a_gap for each in stored):
+        notify(account.chat_id, "items_skipped", account_id=account.pk, limit=MAX_NEW_ENTRIES)
+    return store_entries(account, entries)
+
+
+def _note_troubles(chat_id: int, pairs: list[tuple[TwitterAccount, PublicFeed]]) -> None:
+    """One message for all that began to fail together, as they do when a network is down."""
+    changed = []
+    failing: list[int] = []
+    back: list[int] = []
+    for account, feed in pairs:
+        if (account.last_error, account.trouble) != (feed.error, feed.trouble):
+            if bool(account.trouble) != bool(feed.trouble):
+                (failing if feed.trouble else back).append(account.pk)
+            account.last_error, account.trouble = feed.error, feed.trouble
+            changed.append(account)
+    TwitterAccount.objects.for_chat(chat_id).bulk_update(changed, ["last_error", "trouble"])
+    if failing:
+        notify(chat_id, "sources_trouble", account_ids=failing)
+    if back:
+        notify(chat_id, "sources_back", account_ids=back)

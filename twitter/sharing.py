@@ -1,0 +1,151 @@
+"""Fetching each public address once a cycle, for all its watchers.
+
+The first job that finds one stale claims it and fetches it, and the others read what that job stored.
+"""
+
+import hashlib
+import uuid
+from datetime import datetime, timedelta
+from functools import partial
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, Q
+from django.utils import timezone
+
+from tenants.clients.deadline import Deadline
+from tenants.clients.errors import Reason, ServiceError, TryLater
+from tenants.context import Context
+from twitter import fetching
+from twitter.models import PublicEntry, PublicFeed, TwitterAccount
+from twitter.sources import SOURCES
+from twitter.sources.base import Fetched, Profile
+from twitter.sources.web import NotAsked, Web
+
+# Just under a cycle.
+FRESH_FOR = timedelta(minutes=14)
+# Many sites fail once or twice and mend themselves.
+TELL_AFTER_FAILURES = 3
+FIRST_BACKOFF = timedelta(minutes=29)
+LONGEST_BACKOFF = timedelta(hours=6)
+_CLAIM_MARGIN_SECONDS = 30
+_LOOK_SECONDS = 0.2
+_HEALTHY = {"failures": 0, "error": "", "trouble": ""}
+
+
+def feed_for(profile: Profile, first: Fetched | None) -> PublicFeed:
+    """Find or make the shared row. `first` is a fetch just made with an empty cursor. Call it in a transaction."""
+    key = hashlib.sha256(f"{profile.kind} {profile.address}".encode()).hexdigest()
+    feed, _ = PublicFeed.objects.get_or_create(key=key, defaults={"cursor": first.cursor if first else {}})
+    if first and feed.failures:
+        PublicFeed.objects.filter(pk=feed.pk).update(next_check_at=None, **_HEALTHY)
+    return feed
+
+
+def refresh(context: Context, accounts: list[TwitterAccount]) -> dict[int, PublicFeed]:
+    """Fetch whichever of these accounts' feeds are stale, and return them all, by id."""
+    account_of = {account.feed_id or 0: account for account in accounts}
+    now = timezone.now()
+    feeds = _feeds(list(account_of))
+    if stale := [pk for pk, feed in feeds.items() if _is_stale(feed, account_of[pk], now)]:
+        claim = uuid.uuid4()
+        rows = PublicFeed.objects.filter(pk__in=stale)
+        try:
+            _fetch(context, _claim(context, stale, claim, now), account_of)
+        finally:
+            rows.filter(claim=claim).update(claim=None, claimed_until=None)
+        # Another job may be fetching some. One that is known to fail is not worth the wait.
+        patience = Deadline(min(settings.HTTP_TIMEOUT_SECONDS, context.deadline.remaining))
+        while patience.remaining > _LOOK_SECONDS and rows.filter(claimed_until__gt=now, failures=0).exists():
+            patience.sleep(_LOOK_SECONDS)
+        feeds |= _feeds(stale)
+    return feeds
+
+
+def is_new_to(account: TwitterAccount, feed: PublicFeed) -> bool:
+    """Whether the feed has been fetched since this watcher last read it."""
+    last_read = max(account.last_polled_at or account.watch_from, account.watch_from)
+    return feed.checked_at is not None and feed.checked_at > last_read
+
+
+def forget_unwatched() -> None:
+    PublicFeed.objects.filter(watchers=None).delete()
+
+
+def _feeds(ids: list[int]) -> dict[int, PublicFeed]:
+    return PublicFeed.objects.defer("cursor").in_bulk(ids)
+
+
+def _is_stale(feed: PublicFeed, account: TwitterAccount, now: datetime) -> bool:
+    """A fetch serves each watcher once, so a cycle that an operator asks for really looks."""
+    if feed.next_check_at and feed.next_check_at > now:
+        return False
+    return not is_new_to(account, feed) or not feed.checked_at or feed.checked_at <= now - FRESH_FOR
+
+
+def _claim(context: Context, ids: list[int], claim: uuid.UUID, now: datetime) -> list[PublicFeed]:
+    """Returns those that were won: the healthy first, and of those the longest wait."""
+    rows = PublicFeed.objects.filter(pk__in=ids)
+    unclaimed = rows.filter(Q(claimed_until=None) | Q(claimed_until__lte=now)).exclude(checked_at__gt=now)
+    until = now + timedelta(seconds=context.deadline.remaining + _CLAIM_MARGIN_SECONDS)
+    if not unclaimed.update(claim=claim, claimed_until=until):
+        return []
+    return list(rows.filter(claim=claim).order_by("failures", F("checked_at").asc(nulls_first=True)))
+
+
+def _fetch(context: Context, feeds: list[PublicFeed], account_of: dict[int, TwitterAccount]) -> None:
+    web = Web(context)
+    calls = {}
+    for feed in feeds:
+        account = account_of[feed.pk]
+        source = SOURCES[account.kind]
+        calls[feed] = source.pace(account.address), partial(source.fetch, web, account.address, feed.cursor)
+    for outcomes in fetching.within_limits(web, calls):
+        with transaction.atomic():
+            _record(outcomes, feeds[0].claim)
+
+
+def _record(outcomes: dict[PublicFeed, Fetched | ServiceError], claim: uuid.UUID | None) -> None:
+    now = timezone.now()
+    checked = {"checked_at": now, "claim": None, "claimed_until": None}
+    unchanged = []
+    for feed, outcome in outcomes.items():
+        row = PublicFeed.objects.filter(pk=feed.pk, claim=claim)
+        if isinstance(outcome, ServiceError):
+            if not isinstance(outcome, NotAsked) and outcome.reason != Reason.OUT_OF_TIME:
+                row.update(**checked, **_failure(feed, outcome, now))
+        elif outcome.entries or outcome.cursor != feed.cursor or outcome.not_before or feed.failures:
+            last_number = feed.last_number + len(outcome.entries)
+            news = {"next_check_at": outcome.not_before, "cursor": outcome.cursor, "last_number": last_number}
+            if row.update(**checked, **_HEALTHY, **news):
+                _store_entries(feed, outcome)
+        else:
+            unchanged.append(feed.pk)
+    PublicFeed.objects.filter(pk__in=unchanged, claim=claim).update(**checked)
+
+
+def _store_entries(feed: PublicFeed, fetched: Fetched) -> None:
+    PublicEntry.objects.bulk_create(
+        PublicEntry(
+            feed=feed,
+            number=feed.last_number + 1 + index,
+            content=entry.model_dump(mode="json", exclude_defaults=True),
+            follows_a_gap=fetched.has_gap and index == 0,
+        )
+        for index, entry in enumerate(fetched.entries)
+    )
+
+
+def _failure(feed: PublicFeed, error: ServiceError, now: datetime) -> dict[str, object]:
+    failures = feed.failures + 1
+    if error.reason in (Reason.GONE, Reason.PROTECTED, Reason.SUSPENDED):
+        failures = max(failures, TELL_AFTER_FAILURES)
+    beyond = failures - TELL_AFTER_FAILURES
+    backoff = min(FIRST_BACKOFF * 2 ** min(beyond, 10), LONGEST_BACKOFF) if beyond >= 0 else timedelta()
+    asked = error.retry_at if isinstance(error, TryLater) else None
+    return {
+        "failures": failures,
+        "error": str(error),
+        "trouble": error.reason if beyond >= 0 else "",
+        "next_check_at": max(now + backoff, asked or now),
+    }

@@ -1,0 +1,95 @@
+"""What a source has to offer. Sources speak HTTP and know nothing of the database, so they can run on any thread."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple, Protocol
+
+from pydantic import BaseModel
+
+from tenants.clients.errors import TryLater
+from twitter.sources.web import Web
+
+Json = dict[str, Any]
+
+MAX_NEW_ENTRIES = 200
+# How many a catch-up takes.
+LATEST = 5
+
+
+class Entry(BaseModel):
+    """One article or post. A thread is its first post, with the later ones as `parts`."""
+
+    key: str  # the same wherever and however often it is met
+    link: str = ""
+    title: str = ""
+    text: str = ""
+    posted_at: datetime
+    extras: Json = {}  # see Tweet.extras
+    parts: list["Entry"] = []
+
+    @property
+    def last_key(self) -> str:
+        return (self.parts[-1] if self.parts else self).key
+
+
+@dataclass(frozen=True)
+class Fetched:
+    entries: list[Entry]  # those that the old cursor had not seen, oldest first
+    cursor: Json
+    has_gap: bool = False  # more than MAX_NEW_ENTRIES were new, and the oldest were skipped
+    not_before: datetime | None = None  # when the publisher wants to be asked again
+    keys: list[str] = field(default_factory=list)  # on a first fetch, of what is there already but not in `entries`
+
+
+class Profile(NamedTuple):
+    kind: str
+    address: str  # what `fetch` takes; the same however the source was named
+    handle: str
+    name: str
+    bio: str
+    page_url: str
+
+
+class Follows(NamedTuple):
+    of: Profile
+    members: list[Profile]
+    hidden: int = 0  # how many more do not want to be read
+
+
+class Pace(NamedTuple):
+    """How many fetches one host gets in a span of time, from all users together."""
+
+    host: str
+    fetches: int = 900
+    seconds: int = 900
+
+
+class Source(Protocol):
+    def recognises(self, typed: str) -> bool:
+        """Whether this has the shape of one of its addresses."""
+
+    def resolve(self, web: Web, typed: str) -> tuple[Profile, Fetched]:
+        """Find the source, and make its first fetch."""
+
+    def fetch(self, web: Web, address: str, cursor: Json) -> Fetched:
+        """Read what is new. With an empty cursor, read the latest."""
+
+    def pace(self, address: str) -> Pace: ...
+
+    def stored_link(self, link: str, profile: Profile) -> str:
+        """A link as this source's entries would have it, or nothing if it cannot be to one of them."""
+
+
+class Network(Source, Protocol):
+    def follows(self, web: Web, typed: str, *, most: int) -> Follows:
+        """Whom an account follows. Reading stops once there are more than `most`."""
+
+
+@contextmanager
+def reading_answer(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise TryLater(f"{name} sent an answer that could not be read.") from None

@@ -1,0 +1,109 @@
+"""RSS, Atom and JSON feeds, and sites that have one."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from tenants.clients.guarded import Reply
+from twitter.sources.base import LATEST, MAX_NEW_ENTRIES, Entry, Fetched, Json, Pace, Profile
+from twitter.sources.discovery import find_feed
+from twitter.sources.feed_formats import Document, Item, read_feed
+from twitter.sources.feed_identity import Memory
+from twitter.sources.text import line, soup, words_of
+from twitter.sources.web import Web, host_of, path_of, require_success
+
+# An unseen item that is this old, and older than the feed's newest, is its archive coming back.
+OLD_AFTER = timedelta(days=14)
+# A publisher's wish to be asked less often than every cycle is kept up to here. Many set it by mistake.
+_SHORTEST_REST = timedelta(minutes=15)
+_LONGEST_REST = timedelta(hours=2)
+_MAX_PICTURES = 4
+_SITE = re.compile(r"([\w-]+\.)+[^\W\d_][\w-]+(:\d+)?|(\d+\.){3}\d+(:\d+)?|localhost:\d+")
+_VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+
+
+def recognises(typed: str) -> bool:
+    host, _ = path_of(typed)
+    return host != "bsky.app" and ("://" in typed or bool(_SITE.fullmatch(host)))
+
+
+def resolve(web: Web, typed: str) -> tuple[Profile, Fetched]:
+    address, reply, document = find_feed(web, web.with_scheme(re.sub(r"(?i)^feed://", "https://", typed)))
+    title = _line_of(document.title) or reply.url.host
+    # The address itself may hold a secret, and the page is shown on buttons.
+    page = document.site or str(reply.url.copy_with(query=None, fragment=None))
+    return Profile("feed", address, title, title, _line_of(document.description), page), _take(reply, document, {})
+
+
+def fetch(web: Web, address: str, cursor: Json, *, is_operators: bool = False) -> Fetched:
+    headers = {ask: cursor[given] for given, ask in _VALIDATORS.items() if cursor.get(given)}
+    reply = web.get(cursor.get("moved_to", address), headers=headers, is_operators=is_operators)
+    if reply.status == 304 and headers:
+        return Fetched([], cursor | _validators(reply), not_before=_not_before(reply, cursor.get("lifetime", 0)))
+    return _take(reply, read_feed(require_success(reply)), cursor)
+
+
+def pace(address: str) -> Pace:
+    host = host_of(address)
+    return Pace(host, fetches=1, seconds=60) if f".{host}".endswith(".reddit.com") else Pace(host)
+
+
+def stored_link(link: str, profile: Profile) -> str:
+    return link if path_of(link)[0] in (path_of(profile.page_url)[0], path_of(profile.address)[0]) else ""
+
+
+def _take(reply: Reply, document: Document, cursor: Json) -> Fetched:
+    now = datetime.now(UTC)
+    memory = Memory(document, seen=cursor.get("seen", []), shared=cursor.get("shared", []))
+    newest = cursor.get("newest", 0)
+    too_old = min(newest, (now - OLD_AFTER).timestamp())
+    new = [item for item in memory.new if not item.date or item.date.timestamp() >= too_old or not cursor]
+    if all(item.date for item in new):
+        new.sort(key=lambda item: item.date or now)
+    taken = new[-MAX_NEW_ENTRIES:] if cursor else new[-LATEST:]
+    dates = (min(item.date, now).timestamp() for item in document.items if item.date)
+    lifetime = document.lifetime.total_seconds()
+    moved_to = str(reply.url) if reply.has_moved else cursor.get("moved_to")
+    return Fetched(
+        entries=[_entry(item, memory.key(item), now) for item in taken],
+        cursor={
+            "seen": memory.seen,
+            "shared": memory.shared,
+            "newest": max(newest, *dates, 0),
+            "lifetime": lifetime,
+            **({"moved_to": moved_to} if moved_to else {}),
+            **_validators(reply),
+        },
+        has_gap=bool(cursor) and len(new) > len(taken),
+        not_before=_not_before(reply, lifetime),
+        keys=[] if cursor else [memory.key(item) for item in new[-MAX_NEW_ENTRIES:-LATEST]],
+    )
+
+
+def _entry(item: Item, key: str, now: datetime) -> Entry:
+    body = soup(item.body)
+    # Tracking pixels and icons have no alt text, so only described pictures are counted.
+    pictures = [alt for image in body.find_all("img") if (alt := line(image.get("alt")))][:_MAX_PICTURES]
+    is_dated = item.date and item.date.timestamp() > 0
+    return Entry(
+        key=key,
+        link=item.link,
+        title=_line_of(item.title),
+        text=words_of(body),
+        posted_at=min(item.date, now) if item.date and is_dated else now,
+        extras={"pictures": pictures or [""]} if pictures or item.has_picture else {},
+    )
+
+
+def _line_of(markup: str) -> str:
+    return line(words_of(soup(markup)))
+
+
+def _validators(reply: Reply) -> dict[str, str]:
+    given = {name: reply.headers.get(name, "") for name in _VALIDATORS}
+    return {name: value for name, value in given.items() if re.fullmatch(r"[ -~]{1,500}", value)}
+
+
+def _not_before(reply: Reply, lifetime: float) -> datetime | None:
+    max_age = re.search(r"\bmax-age=(\d{1,9})", reply.headers.get("cache-control", ""))
+    rest = timedelta(seconds=max(lifetime, int(max_age[1]) if max_age else 0))
+    return datetime.now(UTC) + min(rest, _LONGEST_REST) if rest > _SHORTEST_REST else None

@@ -1,0 +1,60 @@
+"""A GitHub repository's releases, through its Atom feed. That needs no token, and the API's 60 calls an hour would."""
+
+import re
+from dataclasses import replace
+from urllib.parse import unquote
+
+from django.conf import settings
+
+from tenants.clients.errors import Reason, Refused
+from twitter.sources import feeds
+from twitter.sources.base import Entry, Fetched, Json, Pace, Profile
+from twitter.sources.text import line
+from twitter.sources.web import Web, host_of, path_of
+
+_REPOSITORY = re.compile(r"[A-Za-z0-9][A-Za-z0-9-]{0,38}/(?!\.+$)[\w.-]{1,100}", re.ASCII)
+
+
+def recognises(typed: str) -> bool:
+    return bool(_repository(typed))
+
+
+def resolve(web: Web, typed: str) -> tuple[Profile, Fetched]:
+    name = _repository(typed)
+    profile = Profile("github", name.lower(), name, name, "Releases on GitHub", f"{settings.GITHUB_URL}/{name}")
+    return profile, fetch(web, name, {})
+
+
+def fetch(web: Web, address: str, cursor: Json) -> Fetched:
+    try:
+        fetched = feeds.fetch(web, f"{settings.GITHUB_URL}/{address}/releases.atom", cursor, is_operators=True)
+    except Refused as error:
+        if error.reason == Reason.NOT_FOUND:
+            raise Refused(f"GitHub has no public repository {address}.", Reason.NOT_FOUND) from None
+        raise
+    return replace(fetched, entries=[_with_version(entry) for entry in fetched.entries])
+
+
+def pace(address: str) -> Pace:
+    return Pace(host_of(settings.GITHUB_URL))
+
+
+def stored_link(link: str, profile: Profile) -> str:
+    return link if _repository(link).lower() == profile.address else ""
+
+
+def _repository(typed: str) -> str:
+    """The `owner/name` in a link or on its own. Any other feed of GitHub's is left to be read as a feed."""
+    host, path = path_of(typed)
+    is_link = host in ("github.com", path_of(settings.GITHUB_URL)[0])
+    name = "/".join(path[:2]).removesuffix(".git") if is_link else typed
+    is_other_feed = is_link and typed.endswith(".atom") and path[2:] != ["releases.atom"]
+    return name if _REPOSITORY.fullmatch(name) and not is_other_feed else ""
+
+
+def _with_version(entry: Entry) -> Entry:
+    """A release's title can lack its version, which is always in the link."""
+    tag = unquote(entry.link.partition("/releases/tag/")[2])
+    if tag.removeprefix("v") in entry.title:
+        return entry
+    return entry.model_copy(update={"title": line(f"{tag}: {entry.title}" if entry.title else tag)})

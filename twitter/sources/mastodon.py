@@ -1,0 +1,204 @@
+"""Mastodon accounts, read without a login from the author's own server."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+import httpx
+
+from tenants.clients.errors import Reason, Refused
+from tenants.clients.guarded import Reply, parse_address
+from twitter.sources import chains
+from twitter.sources.base import MAX_NEW_ENTRIES, Entry, Fetched, Follows, Json, Pace, Profile, reading_answer
+from twitter.sources.text import MAX_LINK, line, plain, soup, web_link, words_of
+from twitter.sources.web import Web, host_of, path_of, require_success
+
+_PAGE = 40
+_FOLLOWS_PAGE = 80
+_NAME = r"\w[\w.-]{0,63}"
+_HANDLE = re.compile(rf"@?({_NAME})@([\w-]+(?:\.[\w-]+)+(?::\d+)?|localhost:\d+)")
+# Their profile links have the same shape.
+_NOT_MASTODON = ("x.com", "twitter.com", "youtube.com", "m.youtube.com", "medium.com", "substack.com")
+_SHOWN = ("public", "unlisted")
+
+
+def recognises(typed: str) -> bool:
+    return _named(typed) is not None
+
+
+def resolve(web: Web, typed: str) -> tuple[Profile, Fetched]:
+    profile, account_id = _look_up(web, typed)
+    return profile, _read(web, profile.address, {"id": account_id, "checked_on": _today()})
+
+
+def fetch(web: Web, address: str, cursor: Json) -> Fetched:
+    # A suspended account looks like a quiet one, so the account itself is read once a day.
+    if cursor.get("checked_on") != _today():
+        server, name = _split(address)
+        with reading_answer(host_of(server)):
+            cursor = cursor | {"id": str(_account(web, server, name)["id"]), "checked_on": _today()}
+    return _read(web, address, cursor)
+
+
+def follows(web: Web, typed: str, *, most: int) -> Follows:
+    profile, account_id = _look_up(web, typed)
+    server, _ = _split(profile.address)
+    url = f"{server}/api/v1/accounts/{account_id}/following?limit={_FOLLOWS_PAGE}"
+    found: list[Json] = []
+    with reading_answer(host_of(server)):
+        while url and len(found) <= most:
+            reply = _get(web, url)
+            found += reply.json()
+            following = httpx.Response(200, headers={"link": reply.headers.get("link", "")}).links.get("next", {})
+            url = following.get("url", "") if reply.json() else ""
+        # Each is read from its own server, since copies elsewhere are partial.
+        members = [_profile(each, _server_of(each["url"])) for each in found if web_link(each.get("url"))]
+    return Follows(profile, members)
+
+
+def pace(address: str) -> Pace:
+    return Pace(host_of(address), fetches=250, seconds=900)
+
+
+def stored_link(link: str, profile: Profile) -> str:
+    named = _named(link)
+    is_theirs = named and (named[0].lower(), named[1]) == (_split(profile.address)[1], host_of(profile.address))
+    return link if is_theirs else ""
+
+
+def _named(typed: str) -> tuple[str, str] | None:
+    """The name and the domain in a handle or in a link to a profile."""
+    if match := _HANDLE.fullmatch(typed):
+        return match[1], match[2].lower()
+    host, path = path_of(typed)
+    if not path or not host or host in _NOT_MASTODON or path[0].endswith(".rss"):
+        return None
+    if match := _HANDLE.fullmatch(path[0]):
+        return match[1], match[2].lower()
+    match = re.fullmatch(rf"(?:@|users/)({_NAME})(?:/.*)?", "/".join(path))
+    return (match[1], host) if match else None
+
+
+def _look_up(web: Web, typed: str) -> tuple[Profile, str]:
+    name, domain = _named(typed) or ("", "")
+    is_link_to_home = "://" in typed and path_of(typed)[0] == domain
+    server = _server_of(typed if is_link_to_home else web.with_scheme(domain))
+    with reading_answer(domain):
+        # The domain in a handle need not be the server's.
+        if not is_link_to_home:
+            with suppress(Refused, TypeError):
+                links = _get(web, f"{server}/.well-known/webfinger", resource=f"acct:{name}@{domain}").json()["links"]
+                server = next((_server_of(link["href"]) for link in links if link.get("rel") == "self"), server)
+        account = _account(web, server, name)
+        return _profile(account, server, domain=domain), str(account["id"])
+
+
+def _account(web: Web, server: str, name: str) -> Json:
+    try:
+        account = _get(web, f"{server}/api/v1/accounts/lookup", acct=name).json()
+    except Refused as error:
+        if error.reason in (Reason.NOT_FOUND, Reason.GONE):
+            raise Refused(f"{host_of(server)} has no account called {name}.", error.reason) from None
+        raise
+    if account.get("suspended"):
+        raise Refused("Its server has suspended it.", Reason.SUSPENDED)
+    if moved := account.get("moved"):
+        raise Refused(f"It has moved to {web_link(moved['url'])}. Watch that instead.", Reason.GONE)
+    return account
+
+
+def _read(web: Web, address: str, cursor: Json) -> Fetched:
+    """Pages forward from the newest post read. What is left after MAX_NEW_ENTRIES is read next time."""
+    server, _ = _split(address)
+    account_id, seen, after = cursor["id"], cursor.get("seen", []), cursor.get("after")
+    query = {"limit": _PAGE, "exclude_reblogs": "true", "exclude_replies": "true"}
+    statuses: dict[str, Json] = {}
+    with reading_answer(host_of(server)):
+        while len(statuses) < MAX_NEW_ENTRIES:
+            url = f"{server}/api/v1/accounts/{account_id}/statuses"
+            page = {str(status["id"]): status for status in _get(web, url, **query, min_id=after).json()}
+            # Some servers ignore every one of the parameters.
+            has_more = after is not None and len(page) == _PAGE and page.keys() - {*seen, *statuses}
+            statuses |= page
+            after = max([after or "0", *page], key=lambda each: (len(each), each))
+            if not has_more:
+                break
+        posts = [_post(status, account_id) for status in statuses.values()]
+        new = (post for post in posts if post.id not in seen)
+        entries = chains.join(new, others=posts, ancestors=partial(_ancestors, web, server, account_id))
+    return Fetched(entries, cursor | {"after": after, "seen": chains.remembered(seen, list(statuses))})
+
+
+def _get(web: Web, url: str, **query: Any) -> Reply:
+    given = {name: value for name, value in query.items() if value is not None}
+    return require_success(web.get(url, params=given or None, headers={"Accept": "application/json"}))
+
+
+def _ancestors(web: Web, server: str, account_id: str, status_id: str) -> list[chains.Post]:
+    try:
+        context = _get(web, f"{server}/api/v1/statuses/{status_id}/context").json()
+    except Refused:
+        return []
+    return [_post(status, account_id) for status in context["ancestors"]]
+
+
+def _post(status: Json, account_id: str) -> chains.Post:
+    authors = {str(status["account"]["id"]), str(status.get("in_reply_to_account_id") or account_id)}
+    is_shown = authors == {account_id} and not status.get("reblog") and status.get("visibility") in _SHOWN
+    parent_id = status.get("in_reply_to_id")
+    return chains.Post(str(status["id"]), str(parent_id) if parent_id else None, _entry(status) if is_shown else None)
+
+
+def _entry(status: Json) -> Entry:
+    quoted = (status.get("quote") or {}).get("quoted_status") or {}
+    warning = status.get("spoiler_text") or quoted.get("spoiler_text")
+    extras = {
+        "quoted": quoted and plain(f"@{quoted['account']['acct']}: {_text(quoted)}"),
+        "link_title": line((status.get("card") or {}).get("title")),
+        "pictures": [line(file.get("description")) for file in status.get("media_attachments") or ()][:4],
+        "content_warning": line(warning or ("sensitive media" if status.get("sensitive") else "")),
+        "unlisted": status["visibility"] == "unlisted",
+    }
+    link = web_link(status.get("url") or status["uri"])
+    return Entry(
+        key=line(status["uri"], MAX_LINK),
+        link=link,
+        text=_text(status, has_quote=bool(quoted)),
+        posted_at=min(datetime.fromisoformat(status["created_at"]).astimezone(UTC), datetime.now(UTC)),
+        extras={name: value for name, value in extras.items() if value},
+    )
+
+
+def _text(status: Json, *, has_quote: bool = False) -> str:
+    content = soup(status.get("content") or "")
+    for fallback in content.find_all(class_="quote-inline") if has_quote else ():
+        fallback.decompose()
+    for link in content.find_all("a", href=True):
+        if not link.get_text().startswith(("@", "#")):
+            link.replace_with(str(link["href"]))
+    return words_of(content)
+
+
+def _profile(account: Json, server: str, *, domain: str = "") -> Profile:
+    name = line(account["username"], 64)
+    handle = line(f"{name}@{domain or account['acct'].partition('@')[2] or host_of(server)}")
+    bio = line(words_of(soup(account.get("note") or "")))
+    page = web_link(account.get("url")) or web_link(f"{server}/@{name}")
+    return Profile(
+        "mastodon", f"{server}/@{name.lower()}", handle, line(account.get("display_name")) or name, bio, page
+    )
+
+
+def _server_of(url: str) -> str:
+    return f"{parse_address(url).scheme}://{host_of(url)}"
+
+
+def _split(address: str) -> tuple[str, str]:
+    server, _, name = address.partition("/@")
+    return server, name
+
+
+def _today() -> str:
+    return datetime.now(UTC).date().isoformat()

@@ -1,0 +1,69 @@
+"""Outside text and links, made fit to store and show."""
+
+import re
+from contextlib import suppress
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import httpx
+
+from tenants.clients.errors import Refused
+from tenants.clients.guarded import parse_address
+from tenants.decoding import storable
+
+if TYPE_CHECKING:
+    from bs4 import BeautifulSoup
+
+MAX_TEXT = 4000
+MAX_LINE = 300
+MAX_LINK = 1000
+# Enough for MAX_TEXT of words in all but the most bloated markup.
+_MAX_MARKUP = 60_000
+_BLOCKS = ["blockquote", "br", "div", "h1", "h2", "h3", "h4", "h5", "h6", "li", "p", "pre", "td"]
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_TRACKING = re.compile(r"utm_\w+|fbclid|gclid|mc_[ce]id|ref|ref_src|at_(medium|campaign)")
+
+
+def plain(text: object, limit: int = MAX_TEXT) -> str:
+    lines = (" ".join(line.split()) for line in _CONTROL.sub("", storable(str(text or "")[: limit * 4])).split("\n"))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()[:limit]
+
+
+def line(text: object, limit: int = MAX_LINE) -> str:
+    return " ".join(plain(text, limit).split())
+
+
+def soup(markup: str | bytes) -> "BeautifulSoup":
+    # Here, so that a process that reads no HTML never loads the parser.
+    from bs4 import BeautifulSoup
+
+    # The tag keeps it from warning that short markup looks like a file name.
+    return BeautifulSoup(f"<div>{markup[:_MAX_MARKUP]}" if isinstance(markup, str) else markup, "html.parser")
+
+
+def words_of(page: "BeautifulSoup") -> str:
+    for block in page.find_all(_BLOCKS):
+        block.insert_before("\n")
+        block.insert_after("\n" if block.name == "p" else "")
+    return plain(page.get_text())
+
+
+def web_link(text: object, *, base: httpx.URL | None = None) -> str:
+    """An absolute link that is safe to put on a button, or nothing."""
+    with suppress(Refused):
+        if isinstance(text, str) and text.strip():
+            url = parse_address(storable(text.strip()), base=base)
+            if len(str(url)) <= MAX_LINK and re.fullmatch(rb"[\w.-]+", url.raw_host):
+                return str(url)
+    return ""
+
+
+def bare_link(link: str) -> str:
+    """A link without what varies between copies of it."""
+    try:
+        parts = urlsplit(link)
+    except ValueError:
+        return link
+    query = urlencode([pair for pair in parse_qsl(parts.query, True) if not _TRACKING.fullmatch(pair[0])])
+    page = parts.netloc.lower().removeprefix("www.") + parts.path.rstrip("/")
+    return page + (query and f"?{query}") + (parts.fragment and f"#{parts.fragment}")

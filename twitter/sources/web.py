@@ -1,0 +1,105 @@
+"""Reading public addresses for one job: what a status means, and which hosts have asked for a rest."""
+
+from collections import Counter
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+
+from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
+from tenants.clients.guarded import Reply, parse_address
+from tenants.context import Context
+
+_USUAL_REST = timedelta(minutes=5)
+_LONGEST_REST = timedelta(days=1)
+
+
+class NotAsked(TryLater):
+    """The host's limit is used up, so no request was made. The source is not to blame."""
+
+    def __init__(self, host: str) -> None:
+        super().__init__(f"{host} has had as many requests as it allows for now.", Reason.RATE_LIMIT)
+
+
+class Web:
+    def __init__(self, context: Context) -> None:
+        self._guarded = context.web()
+        self._trusting = context.web(settings.BLUESKY_API_URL, settings.GITHUB_URL)
+        self._refusals: Counter[str] = Counter()
+        self.resting: dict[str, datetime] = {}
+
+    def get(self, url: str, *, is_operators: bool = False, **options: Any) -> Reply:
+        """Any status is returned. `is_operators` says that the host comes from the settings."""
+        host = host_of(url)
+        if host in self.resting:
+            raise NotAsked(host)
+        reply = (self._trusting if is_operators else self._guarded).get(url, **options)
+        self._refusals[host] += reply.status == 429
+        if until := _limit_reset(reply):
+            self.resting[host] = until
+        elif reply.status == 429 and self._refusals[host] > 1:
+            # One refusal may be about that address alone.
+            self.resting[host] = reply.retry_at or datetime.now(UTC) + _USUAL_REST
+        return reply
+
+    def with_scheme(self, typed: str) -> str:
+        """Supply the scheme that was left out: https, except on a private host that the operator has opened."""
+        if "://" in typed:
+            return typed
+        url = parse_address(f"https://{typed}")
+        return f"http://{typed}" if url.port and self._guarded.is_opened(url.host) else f"https://{typed}"
+
+
+def host_of(url: str) -> str:
+    return parse_address(url).netloc.decode()
+
+
+def path_of(typed: str) -> tuple[str, list[str]]:
+    """The host and the path's segments of something that may be a link, with or without its scheme."""
+    try:
+        parts = urlsplit(typed if "://" in typed else f"//{typed}")
+    except ValueError:
+        return "", []
+    return parts.netloc.lower().removeprefix("www."), [segment for segment in parts.path.split("/") if segment]
+
+
+def require_success(reply: Reply) -> Reply:
+    if reply.is_success:
+        return reply
+    raise _failure(reply)
+
+
+def _failure(reply: Reply) -> ServiceError:
+    host, status = reply.url.host, reply.status
+    if status == 404:
+        return Refused(f"{host} has nothing at that address (error 404).", Reason.NOT_FOUND)
+    if status == 410:
+        return Refused(f"{host} says that it is gone for good (error 410).", Reason.GONE)
+    if status == 429:
+        return TryLater(f"{host} asks for fewer requests (error 429).", Reason.RATE_LIMIT, reply.retry_at)
+    if status >= 500:
+        return TryLater(f"{host} is having trouble (error {status}).", retry_at=reply.retry_at)
+    if reply.headers.get("cf-mitigated") == "challenge":
+        return Refused(f"{host} is behind a Cloudflare check that lets only browsers through.")
+    if status in (401, 403):
+        return Refused(f"{host} does not let me read it without a login (error {status}).")
+    return Refused(f"{host} refused (error {status}).")
+
+
+def _limit_reset(reply: Reply) -> datetime | None:
+    """When a limit that is used up comes back. Mastodon gives a date, and the others a number of seconds."""
+    now = datetime.now(UTC)
+    for prefix in ("x-ratelimit", "ratelimit"):
+        with suppress(KeyError, ValueError, TypeError, OverflowError, OSError):
+            if float(reply.headers[f"{prefix}-remaining"]) < 1:
+                reset = reply.headers[f"{prefix}-reset"]
+                if not reset.isdigit():
+                    at = datetime.fromisoformat(reset)
+                elif int(reset) <= _LONGEST_REST.total_seconds():
+                    at = now + timedelta(seconds=int(reset))
+                else:
+                    at = datetime.fromtimestamp(int(reset), UTC)
+                return min(at, now + _LONGEST_REST) if at > now else None
+    return None
