@@ -65,6 +65,13 @@ def _keys() -> Iterator[CheckMessage]:
 
 
 def _addresses() -> Iterator[CheckMessage]:
+    url, name = settings.SHARED_MODEL_URL, settings.SHARED_MODEL_NAME
+    if (url or name) and not (name and url.startswith(("http://", "https://"))):
+        yield Error(
+            "The shared model needs a web address in SHARED_MODEL_URL and a name in SHARED_MODEL_NAME.",
+            hint="Set both, such as http://localhost:11434/v1 and llama3.2, or neither.",
+            id="contentbot.E006",
+        )
     if settings.TELEGRAM_WEBHOOK_URL and not settings.TELEGRAM_WEBHOOK_URL.startswith("https://"):
         yield Error(
             "Telegram delivers only to an https:// TELEGRAM_WEBHOOK_URL.",

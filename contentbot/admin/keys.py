@@ -10,24 +10,33 @@ from contentbot.admin.columns import page_url
 from contentbot.admin.permissions import may, require
 from publishing.connecting import connect
 from tenants.clients.errors import ServiceError
-from tenants.context import KEY_NAMES
+from tenants.context import KEY_NAMES, MODEL_FIELDS, MODEL_NAME, MODEL_URL
 from tenants.errors import InvalidInput
 from tenants.models import Credential, Tenant
 from tenants.users import find_user, parse_chat_id
 
+_NOT_SECRET = {
+    MODEL_URL: "An OpenAI-compatible server to use in place of Gemini, such as https://api.openai.com/v1.",
+    MODEL_NAME: "The model’s name there. A new address needs its name again, and its key if it has one.",
+}
+
 
 class KeysForm(forms.Form):
+    _needs_a_key = True
+
     def __init__(self, data: QueryDict | None) -> None:
         super().__init__(data, label_suffix="")
-        for name in KEY_NAMES:
-            widget = forms.PasswordInput({"autocomplete": "new-password", "class": "vTextField"})
-            self.fields[name] = forms.CharField(label=name, required=False, widget=widget)
+        for name in KEY_NAMES + MODEL_FIELDS:
+            self.fields[name] = field = forms.CharField(label=name, required=False, help_text=_NOT_SECRET.get(name, ""))
+            if name not in _NOT_SECRET:
+                field.widget = forms.PasswordInput({"autocomplete": "new-password"})
+            field.widget.attrs["class"] = "vTextField"
 
     def save(self, chat_id: int) -> list[str]:
-        """The names of the keys saved. If none were, the form says why."""
-        keys = {name: self.cleaned_data[name] for name in KEY_NAMES if self.cleaned_data[name]}
+        """The names of the keys saved. After a failure there are none, and the form has an error."""
+        keys = {name: self.cleaned_data[name] for name in KEY_NAMES + MODEL_FIELDS if self.cleaned_data[name]}
         try:
-            if not keys:
+            if not keys and self._needs_a_key:
                 raise InvalidInput("Give at least one key.")
             connect(chat_id, keys)
         except (InvalidInput, ServiceError) as error:
@@ -37,6 +46,8 @@ class KeysForm(forms.Form):
 
 
 class NewUserForm(KeysForm):
+    _needs_a_key = False
+
     chat_id = forms.CharField(help_text="Of their private chat with the bot.")
 
     def clean_chat_id(self) -> int:
@@ -53,7 +64,8 @@ class NewUserForm(KeysForm):
 def add_user(request: HttpRequest, page: admin.ModelAdmin[Tenant]) -> HttpResponse:
     require(page.has_add_permission(request))
     form = NewUserForm(request.POST or None)
-    if form.is_valid() and (names := form.save(form.cleaned_data["chat_id"])):
+    names = form.save(form.cleaned_data["chat_id"]) if form.is_valid() else []
+    if form.is_valid():
         tenant = find_user(form.cleaned_data["chat_id"])
         page.log_addition(request, tenant, "Added")
         return _saved(request, page, tenant, names)
@@ -72,7 +84,7 @@ def replace_keys(request: HttpRequest, page: admin.ModelAdmin[Tenant], chat_id: 
 
 
 def _saved(request: HttpRequest, page: admin.ModelAdmin[Tenant], tenant: Tenant, names: list[str]) -> HttpResponse:
-    message = f"Checked and saved {', '.join(names)}."
+    message = f"Checked and saved {', '.join(names)}." if names else "Added with no keys."
     page.log_change(request, tenant, message)
     messages.success(request, message)
     return HttpResponseRedirect(page_url(Tenant, tenant.pk))

@@ -26,7 +26,7 @@ USERS_PER_PAGE = 50
 class UserSpend:
     chat_id: int
     total: Decimal
-    gemini: Decimal
+    gemini: Decimal  # and any other model
     projected: Decimal
 
     @property
@@ -68,7 +68,7 @@ def one_user(request: HttpRequest, site: admin.AdminSite, chat_id: str) -> HttpR
 
 def _dearest_first() -> list[UserSpend]:
     by_user = Charge.unscoped.filter(day__gte=_days_so_far()[0]).values_list("chat_id")
-    sums = by_user.annotate(total=Sum("dollars"), gemini=Sum("dollars", filter=Q(service="gemini"), default=0))
+    sums = by_user.annotate(total=Sum("dollars"), gemini=Sum("dollars", filter=~Q(service="x"), default=0))
     joined = dict(Tenant.objects.values_list("chat_id", "joined_at"))
     spends = [
         UserSpend(chat_id, total, gemini, ledger.projection(total, since=joined[chat_id].date()))

@@ -66,7 +66,8 @@ def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]
         return Allowance(context.tenant, held_back=held_back(context.chat_id) if is_publishing() else Decimal(0))
 
     def approve_briefly() -> int:
-        with context.deadline.narrowed(AUTO_APPROVE_SECONDS):
+        # A slow model would never finish a draft in that time.
+        with context.deadline.narrowed(context.deadline.remaining if context.has_slow_model else AUTO_APPROVE_SECONDS):
             return auto_approve(context, lease)
 
     return {

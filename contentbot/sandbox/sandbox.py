@@ -14,6 +14,7 @@ from .faults import CHAOS_KINDS, Chaos, Fault, FaultPlan, Kind, Rule
 from .gemini import Gemini
 from .heygen import HeyGen
 from .mastodon import Mastodon
+from .openai import OpenAI
 from .page import ChatPage
 from .server import HOST, Server
 from .service import Service
@@ -24,7 +25,7 @@ from .x import X
 
 logger = logging.getLogger(__name__)
 
-SERVICES = ("x", "telegram", "gemini", "heygen", "web", "bluesky", "mastodon")
+SERVICES = ("x", "telegram", "gemini", "openai", "heygen", "web", "bluesky", "mastodon")
 GARBAGE = Response(200, b"<html><body>Something went wrong.</body></html>", "text/html")
 
 
@@ -33,6 +34,7 @@ class Sandbox:
         self.x = X()
         self.telegram = Telegram()
         self.gemini = Gemini()
+        self.openai = OpenAI()
         self.heygen = HeyGen()
         self.web = Web()
         self.bluesky = Bluesky()

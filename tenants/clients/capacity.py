@@ -11,6 +11,7 @@ _PROMPT_SHARE = 0.65
 _TOKENS_PER_ITEM = 90
 _MIN_ROOM = 400
 _FULL_ROOM = 64_000
+_FULL_BATCH = 20
 _SLOWEST_PACE = 1 / 32
 _FIRST_PACE = 1 / 4
 # Its owner may have given the server a larger context since.
@@ -47,7 +48,7 @@ class Capacity:
         return max(_MIN_ROOM, min(in_time, self._prompt_bytes - taken) if self.context else in_time)
 
     def batch_size(self, most: int) -> int:
-        return max(1, min(int(most * self.pace), self._answer_tokens // _TOKENS_PER_ITEM))
+        return max(1, min(most, int(_FULL_BATCH * self.pace), self._answer_tokens // _TOKENS_PER_ITEM))
 
     def answer_cap(self, items: int) -> int:
         """A batch gets little more than it needs, because a weak model can ramble until it is stopped."""
@@ -68,6 +69,13 @@ class Capacity:
             return
         if not self.context or sent <= self._prompt_bytes:
             self.limit_context(int(0.7 * sent / BYTES_PER_TOKEN / _PROMPT_SHARE))
+
+    def answered(self, items: int, *, share_of_time: float) -> None:
+        """A batch of so many items took this share of the time that a cycle has for scoring."""
+        if share_of_time > 1 / 2:
+            self.change_pace(1 / 2)
+        elif share_of_time / items * self.batch_size(_FULL_BATCH) < 1 / 5:
+            self.change_pace(2)
 
     def change_pace(self, factor: float) -> None:
         self.pace = max(_SLOWEST_PACE, min(1.0, self.pace * factor))

@@ -99,6 +99,15 @@ def test_a_key_is_checked_and_then_used(sb, ada, bob, operator):
     assert {prompt.key for prompt in sb.gemini.prompts} == {key}
 
 
+def test_a_user_can_be_added_with_no_keys_and_given_a_model_later(sb, operator):
+    operator.post("/admin/tenants/tenant/add/", {"chat_id": 1001})
+    server = {"MODEL_URL": sb.openai.base_url, "MODEL_NAME": sb.openai.model, "MODEL_KEY": sb.openai.issue_key()}
+
+    html = operator.post(ADAS_KEYS, server, follow=True).text
+
+    assert "Their own server" in html and server["MODEL_KEY"] not in html and len(sb.openai.prompts) == 1
+
+
 def test_a_refused_key_is_neither_saved_nor_shown_back(ada, bob, operator, staff):
     before = sealed_keys()
 

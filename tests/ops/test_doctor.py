@@ -52,6 +52,18 @@ def test_each_bad_key_is_named_with_its_fix_and_only_for_its_user(sb, ada, bob):
     assert "1001" not in bob.run("doctor")
 
 
+def test_the_chosen_model_is_tried_and_having_no_x_or_model_is_no_failure(sb, ada):
+    command("add_user", 7)
+    key = sb.openai.issue_key()
+    ada.run("add_user", stdin=f"MODEL_URL={sb.openai.base_url}\nMODEL_NAME={sb.openai.model}\nMODEL_KEY={key}")
+    assert "Your model answered" in command("doctor")
+
+    sb.openai.revoke(key)
+
+    (failure,) = failures()
+    assert "Chat 1001, model" in failure and "does not accept the key" in failure
+
+
 @pytest.mark.parametrize(
     ("name", "value", "says"),
     [
@@ -60,6 +72,7 @@ def test_each_bad_key_is_named_with_its_fix_and_only_for_its_user(sb, ada, bob):
         ("X_APP_SECRET", "wrong", "Fix: Copy X_APP_KEY and X_APP_SECRET again"),
         ("GEMINI_DRAFTING_MODEL", "gemini-retired", "no model gemini-retired. Fix: Set GEMINI_DRAFTING_MODEL"),
         ("HEYGEN_API_URL", "http://127.0.0.1:9", "check the network and HEYGEN_API_URL"),
+        ("SHARED_MODEL_URL", "localhost:11434", "Fix: Set both"),
         ("POLL_THREADS", 0, "POLL_THREADS must be above zero. Fix: Change it"),
         ("MEDIA_ROOT", "/dev/null/media", "Fix: Make /dev/null/media writable"),
     ],

@@ -7,10 +7,10 @@ from contentbot.admin.base import OwnedPage
 from contentbot.admin.columns import column, excerpt, moment, user
 from contentbot.admin.filters import one_of
 from contentbot.admin.site import site
-from tenants.context import KEY_NAMES
+from tenants.context import KEY_NAMES, MODEL_KEY
 from tenants.models import Credential, Problem
 
-SERVICES = dict.fromkeys(name.split("_")[0].lower() for name in KEY_NAMES)
+SERVICES = dict.fromkeys(name.split("_")[0].lower() for name in (*KEY_NAMES, MODEL_KEY))
 
 
 @admin.register(Credential, site=site)

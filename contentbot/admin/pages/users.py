@@ -103,7 +103,7 @@ class UserPage(Page[Tenant]):
     fieldsets = (
         (None, {"fields": ("chat_id", "name", "state", "timezone", "joined_at", "last_cycle_at", "setup_left")}),
         ("Money", {"fields": ("budget", "budget_cap", "on_operator_app")}),
-        ("Connections", {"fields": ("x_handle", "x_user_id", "x_premium", "saved_keys")}),
+        ("Connections", {"fields": ("x_handle", "x_user_id", "x_premium", "model_choice", "model_name", "saved_keys")}),
         (
             "Their own settings",
             {

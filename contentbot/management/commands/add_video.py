@@ -16,14 +16,14 @@ from tenants.outbox import notify
 class Command(base.Command):
     help = (
         "Make an avatar video on the user's HeyGen account. With --script the next cycle orders it, and HeyGen bills "
-        "them. With --topic, Gemini writes a script that the user must first confirm in Telegram."
+        "them. With --topic, the model writes a script that the user must first confirm in Telegram."
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("chat_id", type=base.chat_id, metavar="CHAT_ID")
         words = parser.add_mutually_exclusive_group(required=True)
         words.add_argument("--script", default="", help="what the avatar says")
-        words.add_argument("--topic", default="", help="what Gemini should write about")
+        words.add_argument("--topic", default="", help="what the model should write about")
         parser.add_argument("--text", default="", help="the text of the post")
         parser.add_argument("--look", help="an id or a name; by default the last one used")
         parser.add_argument("--voice", help="an id or a name; by default the last one used, or the look's own")

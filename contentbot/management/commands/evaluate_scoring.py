@@ -10,7 +10,7 @@ from twitter.watching import parse_threshold
 
 
 class Command(base.Command):
-    help = "Replay a user's held-out feedback with and without learned preferences. Uses their Gemini key."
+    help = "Replay a user's held-out feedback with and without learned preferences. Uses their model."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("chat_id", type=base.chat_id, metavar="CHAT_ID")

@@ -1,6 +1,6 @@
 """One user's keys, tried with their services."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from django.conf import settings
@@ -9,6 +9,7 @@ from contentbot.ops.doctor.findings import Finding, ask_service, failed, note
 from tenants.clients.errors import NeedsUser, Reason
 from tenants.context import HEYGEN_KEY, Context, open_context
 from tenants.credentials import saved_key_names
+from tenants.models import Tenant
 
 MODEL_SETTINGS = ("GEMINI_SCORING_MODEL", "GEMINI_DRAFTING_MODEL", "GEMINI_IMAGE_MODEL")
 
@@ -18,14 +19,36 @@ def check_user(chat_id: int) -> Iterator[Finding]:
     with open_context(chat_id) as context:
         if not context.tenant.is_working:
             yield note(f"Chat {chat_id}", "Disabled, paused or has blocked the bot, so nothing is read or published.")
-        yield ask(f"Chat {chat_id}, X", partial(_x_account, context), address="X_API_URL")
-        missing_models: list[str] = []
-        yield ask(f"Chat {chat_id}, Gemini", partial(_gemini_key, context, missing_models), address="GEMINI_API_URL")
-        for name in missing_models:
-            fix = f"Set {name} to a model that Google still offers."
-            yield failed(f"Chat {chat_id}, Gemini", f"There is no model {getattr(settings, name)}.", fix=fix)
+        if context.tenant.x_user_id:
+            yield ask(f"Chat {chat_id}, X", partial(_x_account, context), address="X_API_URL")
+        else:
+            yield note(f"Chat {chat_id}, X", "Not connected, so nothing on X is watched or published.")
+        yield from _check_model(context, ask)
         if HEYGEN_KEY in saved_key_names(chat_id):
             yield ask(f"Chat {chat_id}, HeyGen", partial(_heygen_key, context), address="HEYGEN_API_URL")
+
+
+def _check_model(context: Context, ask: Callable[..., Finding]) -> Iterator[Finding]:
+    choice, subject = context.tenant.model_choice, f"Chat {context.chat_id}, model"
+    if choice == Tenant.ModelChoice.SHARED:
+        fix = "Check SHARED_MODEL_URL, SHARED_MODEL_NAME and SHARED_MODEL_KEY."
+        yield ask(subject, partial(_completion, context), address="SHARED_MODEL_URL", fix=fix)
+    elif not context.has_model:
+        yield note(subject, "There is none, so digests come unscored.")
+    elif choice == Tenant.ModelChoice.OWN:
+        yield ask(subject, partial(_completion, context), address="their MODEL_URL")
+    else:
+        subject = f"Chat {context.chat_id}, Gemini"
+        missing_models: list[str] = []
+        yield ask(subject, partial(_gemini_key, context, missing_models), address="GEMINI_API_URL")
+        for name in missing_models:
+            fix = f"Set {name} to a model that Google still offers."
+            yield failed(subject, f"There is no model {getattr(settings, name)}.", fix=fix)
+
+
+def _completion(context: Context) -> str:
+    context.model.check()
+    return f"{context.model.name} answered a tiny request."
 
 
 def _x_account(context: Context) -> str:

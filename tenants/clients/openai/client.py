@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 SERVICE = "model"
 _CAP_NAMES = ("max_tokens", "max_completion_tokens")
+_CHECK_TOKENS = 200
 _OLLAMA_CONTEXT = 4096
 # For the answer's shape in words, and the server's chat template.
 _PROMPT_OVERHEAD = 200
@@ -55,7 +56,7 @@ class OpenAIModel:
 
     def check(self) -> None:
         """Ask for a tiny completion. The list of models would not do: some servers show it to any key."""
-        self._complete(f"Say that you are ready. {wire.shape_in_words(_Ready)}", "{}", _Ready, items=0)
+        self._complete(f"Say that you are ready. {wire.shape_in_words(_Ready)}", "{}", _Ready, cap=_CHECK_TOKENS)
 
     def room(self, instruction: str) -> int:
         return self._capacity.room(len(instruction.encode()) + _PROMPT_OVERHEAD)
@@ -83,9 +84,9 @@ class OpenAIModel:
     def draw(self, description: str) -> Attachment:
         raise Refused(f"{self.name} cannot make pictures here: it writes only text. You can send one of your own.")
 
-    def _complete(self, system: str, text: str, answer: type, *, items: int) -> wire.Choice:
+    def _complete(self, system: str, text: str, answer: type, *, items: int = 0, cap: int = 0) -> wire.Choice:
         capacity, sent = self._capacity, len(f"{system}{text}".encode(errors="replace"))
-        cap = capacity.answer_cap(items)
+        cap = cap or capacity.answer_cap(items)
         completion = self._request(self._body(system, text, answer), cap=cap, items=items, sent=sent)
         if not completion.choices:
             raise TryLater(f"{self.name} sent something that is not a chat completion. Is its address right?")
@@ -93,11 +94,11 @@ class OpenAIModel:
         read, written = usage.prompt_tokens or 0, usage.completion_tokens or 0
         if choice.finish_reason == "error":
             raise TryLater(f"{self.name} failed while answering.")
-        if completion.system_fingerprint == "fp_ollama":
-            # A slight cut cannot be seen, so stay within its default.
-            capacity.limit_context(_OLLAMA_CONTEXT)
         if failures.was_cut(system + text, read):
             raise self._overflow(sent, stated=read)
+        if completion.system_fingerprint == "fp_ollama":
+            # A slight cut is hard to see, so stay within its default context.
+            capacity.limit_context(_OLLAMA_CONTEXT)
         capacity.reasons |= completion.shows_reasoning
         if choice.finish_reason == "length":
             capacity.reasons |= not choice.message.content
@@ -134,7 +135,7 @@ class OpenAIModel:
         status = reply.status if not reply.is_success else error.code if isinstance(error.code, int) else 502
         if failures.is_too_long(status, error):
             raise self._overflow(sent, stated=failures.stated_context(error, sent))
-        if may_swap and status in (400, 422) and cap_name in f"{error.param} {error.message}":
+        if may_swap and failures.refuses_parameter(status, error, cap_name):
             self._capacity.cap_name = next(name for name in _CAP_NAMES if name != cap_name)
             return self._request(body, cap=cap, items=items, sent=sent, may_swap=False)
         raise failures.failure(self._server, status, error, reply.retry_at)
@@ -153,14 +154,18 @@ class OpenAIModel:
             # One that began late in the job says nothing about the model's speed.
             if items and time.monotonic() - started >= 0.9 * max(allowed, self._full_time / 2):
                 raise self._too_slow() from None
+            if isinstance(error, TryLater):
+                raise TryLater(self._by_name(error), error.reason) from None
             raise
         if items and reply.is_success:
-            share_of_time = (time.monotonic() - started) / self._full_time
-            if share_of_time > 1 / 2:
-                self._capacity.change_pace(1 / 2)
-            elif share_of_time < 1 / 5:
-                self._capacity.change_pace(2)
+            self._capacity.answered(items, share_of_time=(time.monotonic() - started) / self._full_time)
         return reply
+
+    def _by_name(self, error: TryLater) -> str:
+        """Without the host, which for the shared model is the operator's business."""
+        if str(error).startswith(self._host):
+            return self.name + str(error).removeprefix(self._host)
+        return str(error).replace(f"called {self._host}", f"for {self.name.lower()}")
 
     def _too_slow(self) -> ServiceError:
         if self._capacity.is_slowest:

@@ -8,7 +8,8 @@ from tenants.clients.capacity import BYTES_PER_TOKEN, MIN_CONTEXT
 from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError, TryLater, quote_safely
 from tenants.clients.openai.wire import Error
 
-_TOO_LONG = re.compile(r"context[ _](length|size|window)|(prompt|input) is too long|too many tokens|request too large")
+_TOO_LONG = re.compile(r"context[ _](length|size|window)|(prompt|input) is too long|too many tokens")
+_UNKNOWN_PARAMETER = re.compile("unsupported|not supported|unrecognized|unknown|not permitted")
 _STATED_CONTEXT = re.compile(r"context (?:length|size|window)(?: is| of)? \(?(\d{3,8})\b")
 # No tokenizer packs ordinary text this tightly.
 _MOST_CHARACTERS_PER_TOKEN = 6
@@ -48,7 +49,14 @@ def failure(server: Server, status: int, error: Error, retry_at: datetime | None
 
 
 def is_too_long(status: int, error: Error) -> bool:
-    return status == 413 or bool(_TOO_LONG.search(f"{error.code} {error.type} {error.message}".lower()))
+    said = f"{error.code} {error.type} {error.message}".lower()
+    # Under a limit of tokens a minute, "too many" will pass but "too large" never will.
+    return status == 413 or ("request too large" in said if status == 429 else bool(_TOO_LONG.search(said)))
+
+
+def refuses_parameter(status: int, error: Error, name: str) -> bool:
+    said = str(error.message).lower()
+    return status in (400, 422) and (error.param == name or (name in said and bool(_UNKNOWN_PARAMETER.search(said))))
 
 
 def stated_context(error: Error, sent: int) -> int:
