@@ -113,7 +113,7 @@ class OpenAI(Service):
             return Prompt(prompt.key, prompt.model, "", [end], None, [], prompt.config)
         if self.flavour == "llama.cpp":
             message = f"request ({prompt.tokens} tokens) exceeds the available context size ({self.context} tokens)"
-            sizes = {"n_prompt_tokens": prompt.tokens, "n_ctx": self.context}
+            sizes: Json = {"n_prompt_tokens": prompt.tokens, "n_ctx": self.context}
             raise self._error(400, message, type="exceed_context_size_error", **sizes)
         message = f"This model's maximum context length is {self.context} tokens."
         raise self._error(400, message, code="context_length_exceeded", param="messages")
