@@ -7,6 +7,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Self
 
 from .bluesky import Bluesky
@@ -211,6 +212,12 @@ class Sandbox:
                 return GARBAGE
             case "slow_reply" if released.wait(seconds):
                 return None
+            case "drip":
+                return replace(response, body_seconds=seconds)
+            case "drip_headers":
+                return replace(response, header_seconds=seconds)
+            case "nulls" | "malformed":
+                return self._faults.spoil(response, all_null=kind == "nulls")
         return response
 
     def _call_hook(self, request: Request, phase: str) -> None:

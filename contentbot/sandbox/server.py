@@ -7,8 +7,10 @@ drop a connection on cue or refuse new ones while keeping its port.
 import selectors
 import socket
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from http.client import responses
 from io import BufferedReader
 
@@ -19,6 +21,7 @@ Handler = Callable[[Request], Response | None]  # None closes the connection una
 HOST = "127.0.0.1"
 BACKLOG = 4096
 MAX_LINE = 65536
+_DRIP_SECONDS = 0.05
 
 
 class Server:
@@ -74,7 +77,7 @@ class Server:
                 connection.setblocking(True)
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 while (request := self._read(stream)) and (response := self._handler(request)):
-                    connection.sendall(_encode(response, with_body=request.method != "HEAD"))
+                    _send(connection, response, with_body=request.method != "HEAD")
                     if request.headers.get("connection", "").lower() == "close":
                         break
         finally:
@@ -115,6 +118,26 @@ def _read_exactly(stream: BufferedReader, size: int) -> bytes:
     if len(data) != size:
         raise ValueError("the body was cut short")
     return data
+
+
+def _send(connection: socket.socket, response: Response, *, with_body: bool) -> None:
+    if drops := round(response.header_seconds / _DRIP_SECONDS):
+        padded = replace(response, headers={**response.headers, "x-padding": "." * drops})
+        data = _encode(padded, with_body)
+        end = data.index(b"\r\n\r\n")
+    elif drops := round(response.body_seconds / _DRIP_SECONDS):
+        # JSON may end in spaces, so that even a short reply has a byte for every drop.
+        body = response.body.ljust(drops) if response.is_json else response.body
+        data = _encode(replace(response, body=body), with_body)
+        drops, end = min(drops, len(body) * with_body), len(data)
+    else:
+        connection.sendall(_encode(response, with_body))
+        return
+    connection.sendall(data[: end - drops])
+    for position in range(end - drops, end):
+        time.sleep(_DRIP_SECONDS)
+        connection.sendall(data[position : position + 1])
+    connection.sendall(data[end:])
 
 
 def _encode(response: Response, with_body: bool) -> bytes:

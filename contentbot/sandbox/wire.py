@@ -98,6 +98,12 @@ class Response:
     body: bytes = b""
     content_type: str = "application/json; charset=utf-8"
     headers: dict[str, str] = field(default_factory=dict)
+    header_seconds: float = 0.0  # how long the headers take to trickle out
+    body_seconds: float = 0.0
+
+    @property
+    def is_json(self) -> bool:
+        return "json" in self.content_type
 
 
 def json_response(payload: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:

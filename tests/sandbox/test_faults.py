@@ -18,17 +18,29 @@ import pytest
         ("slow_reply", 201, True),
         ("garbage", 200, False),
         ("garbage_after", 200, True),
+        ("drip", 201, True),
+        ("drip_headers", 201, True),
+        ("nulls", 201, True),
+        ("malformed", 201, True),
         ((418, {"title": "Teapot"}), 418, False),
     ],
 )
 def test_each_fault_applies_the_request_or_not(sb, ada, kind, status, applied):
-    sb.fail("x", "POST /2/tweets$", kind, seconds=0.01)
+    sb.fail("x", "POST /2/tweets$", kind, seconds=0.05)
     try:
         answered = ada.tweet("one").status_code
     except httpx.TransportError:
         answered = None
     assert (answered, bool(sb.x.posts_by(ada.user)), sb.requests[0].fault) == (status, applied, kind)
     assert ada.tweet("two").status_code == 201
+
+
+def test_a_malformed_reply_is_still_json(sb, bot):
+    sound = bot("getMe")
+    sb.fail("telegram", "/getMe", "nulls")
+    sb.fail("telegram", "/getMe", "malformed", times=10)
+    assert bot("getMe") == {"ok": None, "result": None}
+    assert all(reply != sound and reply.keys() == sound.keys() for reply in (bot("getMe") for _ in range(10)))
 
 
 def test_a_fault_is_aimed_by_caller_and_position(sb, bot):
