@@ -11,6 +11,7 @@ from publishing.drafts import create_draft
 from publishing.models import Draft
 from publishing.sources import Source
 from tenants import precompiled
+from tenants.budget import can_pay_model
 from tenants.clients.errors import Refused
 from tenants.context import Context
 from tenants.leases import Held
@@ -25,7 +26,7 @@ def auto_approve(context: Context, lease: Held) -> int:
     for tweet in _wanting_drafts(context.chat_id):
         source = Source.of(tweet)
         try:
-            text = write_commentary(context, source) if context.has_model and _deserves_draft(context, tweet) else None
+            text = write_commentary(context, source) if _deserves_draft(context, tweet) else None
         except Refused:
             text = None
         with lease.guarding():
@@ -48,13 +49,15 @@ def _deserves_draft(context: Context, tweet: Tweet) -> bool:
     drafts = Draft.objects.for_chat(context.chat_id)
     midnight = now.astimezone(context.tenant.zone).replace(hour=0, minute=0, second=0, microsecond=0)
     return (
-        tweet.account.auto_approve
+        context.has_model
+        and tweet.account.auto_approve
         and not tweet.account.is_paused
         and not _story_has_draft(tweet, drafts)
         and tweet.status != Tweet.Status.LOW
         and (tweet.scored_at or now) > now - GIVE_UP_AFTER
         and not drafts.filter(source_first_id=tweet.first_id).exists()
         and drafts.filter(origin=Draft.Origin.AUTO, created_at__gte=midnight).count() < settings.AUTO_APPROVE_PER_DAY
+        and can_pay_model(context.tenant)
     )
 
 

@@ -29,6 +29,13 @@ def require_within_cap(tenant: Tenant, dollars: Decimal, *, is_this_month: bool 
         raise InvalidInput(f"That would go past the ${cap:.2f} a month that this bot’s operator allows you on X.")
 
 
+def can_pay_model(tenant: Tenant) -> bool:
+    """Whether the model may be used unasked: there is budget left, or it has cost nothing this month."""
+    spent = ledger.totals_by(ledger.this_month(tenant.chat_id), "service")
+    is_free = tenant.model_choice != Tenant.ModelChoice.GEMINI and not spent.get("model")
+    return is_free or sum(spent.values()) < tenant.monthly_limit
+
+
 def warn_if_near_limit(tenant: Tenant) -> None:
     """For spending outside a poll."""
     _warn(tenant, ledger.total(ledger.this_month(tenant.chat_id)), _told(tenant.chat_id))

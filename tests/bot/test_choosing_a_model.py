@@ -77,6 +77,9 @@ def test_a_key_goes_only_to_its_own_service(sb, ada):
     ada.press("My own server")
     assert "deleted it" in ada.say("https://me:hunter2@example.com/v1").text
     assert not sb.calls("gemini") and not ada.drafts
+    ada.say("/cancel")
+    ada.say("Our risk-assessment-for-2027-Planning uses sk-learn-compatible-estimators")
+    assert ada.drafts
 
     give_server(sb, ada)
 
