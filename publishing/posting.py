@@ -1,5 +1,6 @@
 """Taking one due draft as far as it can go: to a receipt, a question, or a time to try again."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -50,17 +51,19 @@ def _one_under_way(chat_id: int) -> QuerySet[Draft, int]:
     return Draft.objects.for_chat(chat_id).filter(status__in=Draft.UNDER_WAY).values_list("pk", flat=True)[:1]
 
 
-def publish_due(context: Context, *, videos: bool) -> int:
+def publish_due(context: Context, *, videos: bool, should_stop: Callable[[], bool] | None = None) -> int:
     due = Draft.objects.for_chat(context.chat_id).filter(due_at__lte=timezone.now())
     is_video = Q(origin=Draft.Origin.VIDEO)
-    return publish_each(context, due.filter(is_video if videos else ~is_video))
+    return publish_each(context, due.filter(is_video if videos else ~is_video), should_stop=should_stop)
 
 
-def publish_each(context: Context, drafts: QuerySet[Draft]) -> int:
+def publish_each(context: Context, drafts: QuerySet[Draft], *, should_stop: Callable[[], bool] | None = None) -> int:
     """Returns how many went out whole. If one met a failure, raises that after trying the others."""
     published, failure = 0, None
     for draft_id in list(drafts.order_by("scheduled_at", "pk").values_list("pk", flat=True)):
         context.deadline.check()
+        if should_stop and should_stop():
+            break
         try:
             published += publish(context, draft_id)
         except Exception as error:
