@@ -1,26 +1,30 @@
 import os
 import sys
-from contextlib import nullcontext
+from contextlib import ExitStack
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import execute_from_command_line
 from django.db import Error as DatabaseError
 
-from contentbot.demo.isolation import throwaway_environment
+from contentbot.demo.isolation import demo_environment, preview_environment
+
+_ISOLATED = {"demo": demo_environment, "preview": preview_environment}
 
 
 def main() -> None:
-    with throwaway_environment() if sys.argv[1:2] == ["demo"] else nullcontext():
+    with ExitStack() as stack:
+        try:
+            if isolation := _ISOLATED.get("".join(sys.argv[1:2])):
+                stack.enter_context(isolation())
+            os.environ.setdefault("DJANGO_SETTINGS_MODULE", "contentbot.settings")
+            # Django would swallow a settings error here, and report every command as unknown.
+            import contentbot.settings  # noqa: F401
+        except ImproperlyConfigured as error:
+            sys.exit(str(error))
         _run_command()
 
 
 def _run_command() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "contentbot.settings")
-    try:
-        # Django would swallow a settings error here, and report every command as unknown.
-        import contentbot.settings  # noqa: F401
-    except ImproperlyConfigured as error:
-        sys.exit(str(error))
     try:
         execute_from_command_line(sys.argv)
     except DatabaseError as error:

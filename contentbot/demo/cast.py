@@ -49,6 +49,15 @@ TEAPOTS = Account(
 )
 ACCOUNTS = (MOON, DRAGONS, TEAPOTS)
 
+# A blog that every user watches. Each entry is a title and a text.
+BLOG_PATH = "/lighthouse.xml"
+BLOG_TITLE = "The Lighthouse Log"
+BLOG_ENTRIES = (
+    ("What {n} foggy nights taught us", "The lesson: ships notice a lamp sooner if it hums."),
+    ("We measured {n} seagulls", "The data is clear. Not one of them reads the signs."),
+    ("A quiet weekend", "We painted {n} of the steps."),
+)
+
 ADA = User(1001, "Ada Example", "demo_ada", "Europe/London", (MOON, DRAGONS))
 BOB = User(2002, "Bob Sample", "demo_bob", "America/New_York", (DRAGONS, TEAPOTS))
 USERS = (ADA, BOB)

@@ -21,20 +21,25 @@ Chat as Ada, who has a digest waiting:
 
 Or join as a new user, by sending /start:
   {newcomer_url}
-  X:         tap Sign in with X
+  Sources:   {handles}
+             {blog_url}
   Gemini:    {gemini_key}
-  Accounts:  {handles}
+  X:         tap Sign in with X
+
+In either chat, /watch also takes real feeds, sites, GitHub repositories and Bluesky or
+Mastodon accounts. Those are fetched from the internet; their scores are still simulated.
 
 See it as the operator:
   {admin_url}
   Username:  demo
   Password:  {password}
 
-The accounts post again, and a cycle runs, every {minutes} minutes. Ctrl-C stops it all and deletes the data."""
+The invented sources post again, and a cycle runs, every {minutes} minutes.
+Ctrl-C stops it all and deletes the data."""
 
 
 def run(say: Callable[[str], None]) -> None:
-    with set_stage("--port=0") as stage:
+    with set_stage("--port=0", real_sources=True) as stage:
         sandbox = stage.sandbox
         sandbox.x.browser_user = sandbox.x.user(cast.ADA.handle)
         sandbox.telegram.chat(cast.NEWCOMER_CHAT_ID, first_name="Newcomer")
@@ -50,6 +55,7 @@ def run(say: Callable[[str], None]) -> None:
                 newcomer_url=sandbox.chat_url(cast.NEWCOMER_CHAT_ID),
                 gemini_key=sandbox.gemini.issue_key(),
                 handles=" ".join(f"@{account.handle}" for account in cast.ACCOUNTS),
+                blog_url=stage.blog.url,
                 admin_url=_admin_url(stage),
                 password=password,
                 minutes=NEWS_SECONDS // 60,

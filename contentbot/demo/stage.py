@@ -14,7 +14,9 @@ from django.core.management import CommandError
 
 import contentbot
 from contentbot.demo import cast
+from contentbot.demo.isolation import SOURCE_ADDRESSES
 from contentbot.sandbox import Sandbox
+from contentbot.sandbox.web import Feed
 from contentbot.serving.preparing import migrate
 from publishing.connecting import connect
 from publishing.drafts import create_draft
@@ -27,17 +29,20 @@ PATIENCE_SECONDS = 60
 
 
 class Stage:
-    def __init__(self, sandbox: Sandbox, serve: "subprocess.Popen[str]") -> None:
+    def __init__(self, sandbox: Sandbox, blog: Feed, serve: "subprocess.Popen[str]") -> None:
         self.sandbox = sandbox
+        self.blog = blog
         self.serve = serve
         self._rounds = count()
 
     def post_news(self) -> None:
-        """Each watched account posts once."""
+        """Each watched account, and the blog, posts once."""
         turn = next(self._rounds)
         for index, account in enumerate(cast.ACCOUNTS):
             text = account.posts[turn % len(account.posts)].format(n=40 - 13 * index + turn)
             self.sandbox.x.post(self.sandbox.x.user(account.handle), text)
+        title, text = cast.BLOG_ENTRIES[turn % len(cast.BLOG_ENTRIES)]
+        self.blog.add(title.format(n=90 + turn), text.format(n=90 + turn))
 
     def wait_for(self, what: str, has_happened: Callable[[], object]) -> None:
         give_up_at = time.monotonic() + PATIENCE_SECONDS
@@ -48,18 +53,22 @@ class Stage:
 
 
 @contextmanager
-def set_stage(*serve_options: str) -> Iterator[Stage]:
+def set_stage(*serve_options: str, real_sources: bool = False) -> Iterator[Stage]:
+    """With `real_sources`, Bluesky and GitHub are left at their own addresses."""
     with Sandbox() as sandbox:
-        os.environ.update(sandbox.environment())
+        environment = sandbox.environment()
         for name, value in sandbox.settings().items():
-            setattr(settings, name, value)
+            if not (real_sources and name in SOURCE_ADDRESSES):
+                os.environ[name] = environment[name]
+                setattr(settings, name, value)
         with _serving(serve_options) as serve:
             migrate()
             for account in cast.ACCOUNTS:
                 sandbox.x.add_user(account.handle, account.name)
+            blog = sandbox.web.feed(cast.BLOG_PATH, cast.BLOG_TITLE)
             for user in cast.USERS:
-                _add(sandbox, user)
-            yield Stage(sandbox, serve)
+                _add(sandbox, user, blog)
+            yield Stage(sandbox, blog, serve)
 
 
 def schedule_bobs_thread() -> None:
@@ -85,10 +94,10 @@ def _serving(options: tuple[str, ...]) -> Iterator["subprocess.Popen[str]"]:
             serve.communicate()
 
 
-def _add(sandbox: Sandbox, user: cast.User) -> None:
+def _add(sandbox: Sandbox, user: cast.User, blog: Feed) -> None:
     sandbox.telegram.chat(user.chat_id, first_name=user.name)
     x_keys = sandbox.x.issue_keys(sandbox.x.add_user(user.handle, user.name))
     connect(user.chat_id, {**x_keys.as_env(), GEMINI_KEY: sandbox.gemini.issue_key()})
     find_user(user.chat_id).change(name=user.name, timezone=user.timezone)
     with open_context(user.chat_id) as context:
-        watch(context, " ".join(account.handle for account in user.watches))
+        watch(context, " ".join([*(f"@{account.handle}" for account in user.watches), blog.url]))

@@ -10,7 +10,9 @@ from contentbot.sandbox import Sandbox
 from contentbot.sandbox.telegram import Chat, Message
 
 WIDTH = 88
-CLOSING = "All of that was simulated. To press the buttons yourself, run the demo with --serve."
+CLOSING = """\
+All of that was simulated. To press the buttons yourself, run the demo with --serve.
+For a digest of real sources, run: contentbot preview ADDRESS..."""
 
 
 def run(say: Callable[[str], None]) -> None:
@@ -24,7 +26,7 @@ def run(say: Callable[[str], None]) -> None:
 
 def _play(stage: Stage, say: Callable[[str], None]) -> None:
     ada, bob = (stage.sandbox.telegram.chat(user.chat_id) for user in cast.USERS)
-    say("1. Ada and Bob each watch two accounts, which now post. Bob has a thread due.")
+    say("1. Ada and Bob each watch two X accounts and a blog, which now post. Bob has a thread due.")
     stage.post_news()
     schedule_bobs_thread()
 

@@ -5,6 +5,7 @@ import pytest
 from django.core.management import CommandError
 from playwright.sync_api import expect
 
+from contentbot.sandbox import Sandbox
 from tests.browser import browser_page
 from tests.people import command
 from tests.processes import PATIENCE_SECONDS, Running
@@ -36,6 +37,8 @@ def test_it_shows_what_each_chat_received_and_what_reached_x(real_install):
 
     assert "simulated" in opening and "scores" in opening
     assert "@demo_mooncheese" in ada and "@demo_mooncheese" not in bob
+    for chat in (ada, bob):
+        assert any("Lighthouse Log" in message and "@demo_dragonmail" in message for message in chat.split("╰─"))
     assert all("worth a look" in chat and "Published" in chat for chat in (ada, bob))
     assert (x.count("│ @demo_ada"), x.count("│ @demo_bob")) == (1, 2)
 
@@ -54,9 +57,9 @@ def test_a_newcomer_can_publish_join_and_see_the_admin_in_a_browser(real_install
         page.fill("#message", text)
         page.press("#message", "Enter")
 
-    with browser_page() as page, Running("demo", "--serve", **real_install) as demo:
-        ada, newcomer, gemini_key, admin, password = demo.await_printed(
-            r"(?s)(http\S+).*?(http\S+).*Gemini: +(\S+).*(http\S+).*Password: +(\S+)"
+    with Sandbox() as elsewhere, browser_page() as page, Running("demo", "--serve", **real_install) as demo:
+        ada, newcomer, blog, gemini_key, admin, password = demo.await_printed(
+            r"(?s)(http\S+).*?(http\S+).*?(http\S+).*Gemini: +(\S+).*(http\S+).*Password: +(\S+)"
         ).groups()
 
         page.goto(ada)
@@ -64,15 +67,24 @@ def test_a_newcomer_can_publish_join_and_see_the_admin_in_a_browser(real_install
         page.get_by_role("button", name="Publish").click()
         shows("#posts", "simulated take")
 
+        # A feed that is not the demo's own, as a real one would be.
+        send(f"/watch {elsewhere.web.feed('/blog.xml', 'Another blog').url}")
+        shows("#messages", "Another blog")
+
         page.goto(newcomer)
         send("/start")
+        shows("#messages", "What do you post about?")
+        send("Lighthouses")
+        shows("#messages", "What should I watch?")
+        send(blog)
+        shows("#messages", "Connect Gemini")
+        send(gemini_key)
+        shows("#messages", "Gemini is connected")
         page.get_by_role("button", name="Sign in with X").click()
         with page.context.expect_page() as opened:
             page.get_by_role("button", name="Open X").click()
         send(opened.value.inner_text("#pin"))
-        shows("#messages", "Connect Gemini")
-        send(gemini_key)
-        shows("#messages", "Gemini is connected")
+        shows("#messages", "X is connected")
 
         page.goto(admin)
         page.fill("[name=username]", "demo")

@@ -1,17 +1,16 @@
-import signal
 from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import CommandError, CommandParser
+from django.core.management.base import CommandParser
 
 from contentbot.demo import playground, tour
-from contentbot.demo.isolation import HOME_PREFIX
+from contentbot.demo.isolation import enter_throwaway_home
 from contentbot.management import base
 
 OPENING = """\
-This is the real contentbot, in a throwaway home. X, Telegram and Gemini are simulated on
-this machine, and so are the scores and the drafts. The people and accounts are invented.
+This is the real contentbot, in a throwaway home. X, Telegram, Gemini and a blog are
+simulated on this machine, and so are the scores and the drafts. The people are invented.
 """
 
 
@@ -22,10 +21,7 @@ class Command(base.Command):
         parser.add_argument("--serve", action="store_true", help="stay up, with a chat page and the admin")
 
     def handle(self, *, serve: bool, **_: Any) -> None:
-        if not settings.HOME.name.startswith(HOME_PREFIX):
-            raise CommandError("Run it as `contentbot demo` or `manage.py demo`, which give it a home of its own.")
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, signal.default_int_handler)
+        enter_throwaway_home("demo", settings.HOME)
         self._say(OPENING)
         with suppress(KeyboardInterrupt):
             (playground if serve else tour).run(self._say)

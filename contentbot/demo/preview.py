@@ -1,0 +1,75 @@
+"""`preview`: the real cycle on real free sources, for a user who exists only while it runs."""
+
+from dataclasses import dataclass
+
+from contentbot.cron.cycle import run_cycle
+from contentbot.serving.preparing import migrate
+from tenants.context import open_context
+from tenants.model_choice import has_shared_model, record_choice
+from tenants.models import Tenant
+from tenants.users import set_interests
+from twitter.digests import open_page
+from twitter.models import Digest, Tweet
+from twitter.naming import sort_names
+from twitter.watching import accept_offer, accounts_of, watch
+
+_CHAT_ID = 1
+_NOT_FREE = "X charges for reading and needs keys, so a preview cannot show it."
+_NOT_A_SOURCE = "That is not a feed, a site, a GitHub repository or a Bluesky or Mastodon account."
+
+
+@dataclass
+class Preview:
+    items: dict[Tweet, list[Tweet]]  # best first, each with the others on its story
+    sources: int  # that were read
+    has_model: bool
+    threshold: int
+    below_threshold: int
+    failures: list[tuple[str, str]]  # what failed, and why
+
+
+def make_preview(text: str, *, interests: str) -> Preview:
+    migrate()
+    user = Tenant.objects.create(chat_id=_CHAT_ID, wants_summary=False)
+    set_interests(user, interests)
+    if has_shared_model():
+        record_choice(user, Tenant.ModelChoice.SHARED)
+    failures = _watch(text)
+    # An overview is a call to the model that only a later cycle would gain from.
+    accounts_of(_CHAT_ID).update(posts_since_overview=0)
+    failures += _cycle()
+    tweets = Tweet.objects.for_chat(_CHAT_ID)
+    if tweets.filter(status=Tweet.Status.PENDING).exists():
+        # No later cycle will score what the model did not get to, so that is shown unscored.
+        record_choice(user, Tenant.ModelChoice.NONE)
+        failures += _cycle()
+    items: dict[Tweet, list[Tweet]] = {}
+    for digest in Digest.objects.for_chat(_CHAT_ID).order_by("pk"):
+        items |= open_page(digest, size=tweets.count())[1]
+    return Preview(
+        items=items,
+        sources=accounts_of(_CHAT_ID).count(),
+        has_model=has_shared_model(),
+        threshold=user.default_threshold,
+        below_threshold=tweets.filter(status=Tweet.Status.LOW).count(),
+        failures=failures,
+    )
+
+
+def _watch(text: str) -> list[tuple[str, str]]:
+    named = sort_names(text)
+    on_x = [*(f"@{handle}" for handle in named.handles), *(f"List {number}" for number in named.lists)]
+    failures = [(name, _NOT_FREE) for name in on_x] + [(name, _NOT_A_SOURCE) for name in named.words + named.unreadable]
+    if named.addresses or named.follows or not failures:
+        with open_context(_CHAT_ID) as context:
+            follows = " ".join(f"follows of {account}" for account in named.follows)
+            watched = watch(context, follows, feeds=named.addresses, catch_up=True)
+            failures += watched.failed
+            # An offer waits for a yes because it could cost money or last. This one does neither.
+            for offer_id in watched.previews:
+                failures += accept_offer(context, offer_id, catch_up=True).failed
+    return failures
+
+
+def _cycle() -> list[tuple[str, str]]:
+    return [(f"The {step['name']} step", step["error"]) for step in run_cycle(_CHAT_ID).steps if step["error"]]
