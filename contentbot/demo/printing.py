@@ -25,7 +25,8 @@ def digest_lines(preview: Preview) -> Iterator[str]:
         yield ""
         yield from _item_lines(number, item, echoes)
     if preview.has_model:
-        yield f"\n{preview.below_threshold}{' more' if count else ''} scored below the threshold of {preview.threshold}."
+        more = " more" if count else ""
+        yield f"\n{preview.below_threshold}{more} scored below the threshold of {preview.threshold}."
     elif count:
         yield f"\n{_UNSCORED}"
 

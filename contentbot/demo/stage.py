@@ -29,9 +29,9 @@ PATIENCE_SECONDS = 60
 
 
 class Stage:
-    def __init__(self, sandbox: Sandbox, blog: Feed, serve: "subprocess.Popen[str]") -> None:
+    def __init__(self, sandbox: Sandbox, serve: "subprocess.Popen[str]") -> None:
         self.sandbox = sandbox
-        self.blog = blog
+        self.blog = sandbox.web.feed(cast.BLOG_PATH, cast.BLOG_TITLE)
         self.serve = serve
         self._rounds = count()
 
@@ -65,10 +65,10 @@ def set_stage(*serve_options: str, real_sources: bool = False) -> Iterator[Stage
             migrate()
             for account in cast.ACCOUNTS:
                 sandbox.x.add_user(account.handle, account.name)
-            blog = sandbox.web.feed(cast.BLOG_PATH, cast.BLOG_TITLE)
+            stage = Stage(sandbox, serve)
             for user in cast.USERS:
-                _add(sandbox, user, blog)
-            yield Stage(sandbox, blog, serve)
+                _add(sandbox, user, stage.blog)
+            yield stage
 
 
 def schedule_bobs_thread() -> None:
