@@ -19,6 +19,7 @@ import httpx
 from tenants.clients import addresses, http
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import Reason, Refused, TryLater
+from tenants.clients.inflating import inflated
 from tenants.clients.sockets import TimedStream
 
 MAX_BYTES = 15 * 2**20
@@ -189,15 +190,11 @@ def _inflated(chunks: Iterable[bytes], headers: httpx.Headers, *, host: str, max
     declared = headers.get("content-length", "")
     if declared.isdecimal() and int(declared) > max_bytes:
         raise too_big
-    is_packed = headers.get("content-encoding", "").lower() in ("gzip", "x-gzip", "deflate")
-    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # with either gzip's header or zlib's
     body = bytearray()
-    for chunk in chunks:
-        body += inflater.decompress(chunk, max_bytes + 1 - len(body)) if is_packed else chunk
+    for chunk in inflated(chunks, headers.get("content-encoding", "")):
+        body += chunk
         if len(body) > max_bytes:
             raise too_big
-        if inflater.eof:
-            break
     return bytes(body)
 
 

@@ -15,6 +15,7 @@ from typing import IO, Any
 import httpx
 
 from tenants.clients.errors import OutcomeUnknown, Refused, ServiceError, TryLater
+from tenants.clients.transport import MAX_REPLY_BYTES, TRANSFER, ReplyTooLarge, TimedTransport
 
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError, httpx.UnsupportedProtocol)
 
@@ -60,13 +61,15 @@ def connection(service: str, *, writes: bool = False) -> Iterator[httpx.Client]:
     try:
         client = _idle[service].pop()
     except IndexError:
-        client = httpx.Client(verify=tls_context(), cookies=_NoCookies())
+        client = httpx.Client(transport=TimedTransport(tls_context()), cookies=_NoCookies())
     # httpx errors can quote the address, which for Telegram holds the token: neither text nor cause is passed on.
     try:
         with waiting():
             yield client
     except NEVER_SENT:
         raise TryLater(f"{service} could not be reached.") from None
+    except ReplyTooLarge:
+        raise unanswered(f"{service} sent an answer of over {MAX_REPLY_BYTES // 2**20} MB.", writes=writes) from None
     except httpx.HTTPError:
         raise unanswered(f"{service} did not answer.", writes=writes) from None
     finally:
@@ -76,7 +79,12 @@ def connection(service: str, *, writes: bool = False) -> Iterator[httpx.Client]:
 def send(
     service: str, method: str, url: str, *, timeout: float, writes: bool = False, **options: Any
 ) -> httpx.Response:
-    """Any answer below 500. `writes` marks a request that must not be blindly repeated."""
+    """Any answer below 500. `writes` marks a request that must not be blindly repeated.
+
+    `timeout` covers the whole exchange. An upload gets longer for its size, unless it writes: a lease waits on those.
+    """
+    if "files" in options and not writes:
+        options["extensions"] = TRANSFER
     with connection(service, writes=writes) as client:
         response = client.request(method, url, timeout=timeout, **options)
     if response.status_code >= 500 or response.status_code == 408:
@@ -87,7 +95,7 @@ def send(
 def json_body(service: str, response: httpx.Response, *, writes: bool = False) -> dict[str, Any]:
     try:
         body = response.json() if response.content else {}
-    except ValueError:
+    except (ValueError, RecursionError):
         body = None
     if isinstance(body, dict):
         return body
@@ -98,7 +106,10 @@ def json_body(service: str, response: httpx.Response, *, writes: bool = False) -
 
 def download(service: str, url: str, into: IO[bytes], *, max_bytes: int, timeout: Callable[[], float]) -> None:
     """Stream a file, sending no credentials. `timeout` is asked for each chunk, and may raise to stop."""
-    with connection(service) as client, client.stream("GET", url, timeout=timeout(), follow_redirects=True) as response:
+    with (
+        connection(service) as client,
+        client.stream("GET", url, timeout=timeout(), follow_redirects=True, extensions=TRANSFER) as response,
+    ):
         if not response.is_success:
             raise TryLater(f"{service} did not hand over the file (error {response.status_code}).")
         for chunk in response.iter_bytes():

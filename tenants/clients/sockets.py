@@ -8,6 +8,7 @@ import httpcore
 
 # A timeout of zero would make the socket non-blocking, which fails in another way.
 _SHORTEST_WAIT = 0.001
+_WRITE_BYTES = 2**14
 
 
 class TimedStream(httpcore.NetworkStream):
@@ -16,15 +17,17 @@ class TimedStream(httpcore.NetworkStream):
         self._seconds_left = seconds_left
 
     def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        return self._stream.read(max_bytes, self._left(httpcore.ReadTimeout))
+        return self._stream.read(max_bytes, self._left(httpcore.ReadTimeout, timeout))
 
     def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        self._stream.write(buffer, self._left(httpcore.WriteTimeout))
+        # In pieces, or a peer that reads slowly would start the timeout again and again.
+        for start in range(0, len(buffer), _WRITE_BYTES):
+            self._stream.write(buffer[start : start + _WRITE_BYTES], self._left(httpcore.WriteTimeout, timeout))
 
     def start_tls(
         self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
     ) -> httpcore.NetworkStream:
-        secured = self._stream.start_tls(ssl_context, server_hostname, self._left(httpcore.ConnectTimeout))
+        secured = self._stream.start_tls(ssl_context, server_hostname, self._left(httpcore.ConnectTimeout, timeout))
         return TimedStream(secured, self._seconds_left)
 
     def close(self) -> None:
@@ -33,7 +36,7 @@ class TimedStream(httpcore.NetworkStream):
     def get_extra_info(self, info: str) -> Any:
         return self._stream.get_extra_info(info)
 
-    def _left(self, expired: type[httpcore.TimeoutException]) -> float:
+    def _left(self, expired: type[httpcore.TimeoutException], timeout: float | None) -> float:
         if (seconds := self._seconds_left()) < _SHORTEST_WAIT:
             raise expired
-        return seconds
+        return min(seconds, timeout or seconds)

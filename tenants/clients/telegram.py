@@ -10,6 +10,17 @@ MAX_DOWNLOAD_BYTES = 20 * 2**20
 MAX_UPLOAD_BYTES = 50 * 2**20
 UPLOAD_TIMEOUT_FACTOR = 6
 BAD_TOKEN = "TELEGRAM_BOT_TOKEN is missing or wrong. Get the token from @BotFather in Telegram."
+# The field of each result that callers rely on, and its type.
+_KEY_FIELDS: dict[str, tuple[str, type]] = {
+    "getFile": ("file_path", str),
+    "getMe": ("username", str),
+    "getUpdates": ("update_id", int),
+    "getWebhookInfo": ("url", str),
+    **dict.fromkeys(
+        ("sendAnimation", "sendDocument", "sendMediaGroup", "sendMessage", "sendPhoto", "sendVideo"),
+        ("message_id", int),
+    ),
+}
 
 Files = dict[str, tuple[str, IO[bytes]]]
 
@@ -35,9 +46,11 @@ class TelegramClient:
         url = f"{self._base_url}/bot{self._token}/{method}"
         response = http.send("Telegram", "POST", url, timeout=timeout, writes=writes, **content)
         body = http.json_body("Telegram", response, writes=writes)
-        if body.get("ok"):
+        if body.get("ok") is True and _is_sound(method, body.get("result")):
             return body["result"]
-        if "message is not modified" in body.get("description", ""):
+        if response.is_success and body.get("ok") is not False:
+            raise http.unanswered("Telegram sent an answer that could not be read.", writes=writes)
+        if "message is not modified" in str(body.get("description")):
             return True
         raise self._failure(response.status_code, body)
 
@@ -46,9 +59,9 @@ class TelegramClient:
         http.download("Telegram", url, into, max_bytes=MAX_DOWNLOAD_BYTES, timeout=lambda: self._timeout)
 
     def _failure(self, status: int, body: dict[str, Any]) -> ServiceError:
-        said = quote_safely(body.get("description", f"error {status}"), self._token)
+        said = quote_safely(str(body.get("description") or f"error {status}"), self._token)
         if status == 429:
-            retry_at = datetime.now(UTC) + timedelta(seconds=body.get("parameters", {}).get("retry_after", 5))
+            retry_at = datetime.now(UTC) + timedelta(seconds=_seconds_to_wait(body))
             return TryLater("Telegram's rate limit was reached.", Reason.RATE_LIMIT, retry_at)
         if status in (401, 404):
             return NeedsUser(BAD_TOKEN, Reason.BOT_TOKEN)
@@ -57,3 +70,20 @@ class TelegramClient:
         if status in (400, 413):
             return Refused(f"Telegram refused: {said}")
         return TryLater(f"Telegram said: {said}")
+
+
+def _is_sound(method: str, result: Any) -> bool:
+    if method not in _KEY_FIELDS:
+        return result is not None
+    if isinstance(result, list) != (method in ("getUpdates", "sendMediaGroup")):
+        return False
+    name, kind = _KEY_FIELDS[method]
+    objects = result if isinstance(result, list) else [result]
+    return all(isinstance(each, dict) and isinstance(each.get(name), kind) for each in objects)
+
+
+def _seconds_to_wait(body: dict[str, Any]) -> float:
+    match body:
+        case {"parameters": {"retry_after": int(seconds) | float(seconds)}}:
+            return seconds
+    return 5

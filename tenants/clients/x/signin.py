@@ -1,15 +1,12 @@
 """Sign in with X by PIN, on the operator's app."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
+from urllib.parse import parse_qsl
 
-from requests import RequestException
-from requests_oauthlib import OAuth1Session
-from requests_oauthlib.oauth1_session import TokenRequestDenied
+from oauthlib import oauth1
 
+from tenants.clients import http
 from tenants.clients.errors import Refused, TryLater
-from tenants.clients.http import waiting
 
 Token = tuple[str, str]
 
@@ -22,29 +19,27 @@ class SignIn:
     timeout: float
 
     def begin(self) -> Token:
-        session = OAuth1Session(self.app_key, self.app_secret, callback_uri="oob")
-        with session, _calling_x(refusal="X does not accept this bot's app keys. Tell its operator."):
-            granted = session.fetch_request_token(f"{self.base_url}/oauth/request_token", timeout=self.timeout)
-            return granted["oauth_token"], granted["oauth_token_secret"]
+        signer = oauth1.Client(self.app_key, self.app_secret, callback_uri="oob")
+        return self._token("request_token", signer, refusal="X does not accept this bot's app keys. Tell its operator.")
 
     def page_url(self, request: Token) -> str:
         return f"{self.base_url}/oauth/authorize?oauth_token={request[0]}"
 
     def finish(self, request: Token, pin: str) -> Token:
-        session = OAuth1Session(self.app_key, self.app_secret, *request, verifier=pin)
-        with session, _calling_x(refusal="X did not accept that PIN. It may be mistyped, used or too old."):
-            granted = session.fetch_access_token(f"{self.base_url}/oauth/access_token", timeout=self.timeout)
+        signer = oauth1.Client(self.app_key, self.app_secret, *request, verifier=pin)
+        refusal = "X did not accept that PIN. It may be mistyped, used or too old."
+        return self._token("access_token", signer, refusal=refusal)
+
+    def _token(self, kind: str, signer: oauth1.Client, *, refusal: str) -> Token:
+        url, headers, _ = signer.sign(f"{self.base_url}/oauth/{kind}", "POST")
+        with http.connection("X") as client:
+            response = client.post(url, headers=headers, timeout=self.timeout)
+        if response.is_server_error or response.status_code == 429:
+            raise TryLater("X is having trouble.")
+        if response.is_client_error:
+            raise Refused(refusal)
+        granted = dict(parse_qsl(response.text))
+        try:
             return granted["oauth_token"], granted["oauth_token_secret"]
-
-
-@contextmanager
-def _calling_x(*, refusal: str) -> Iterator[None]:
-    # The library's errors quote X's answer, which holds tokens.
-    try:
-        with waiting():
-            yield
-    except TokenRequestDenied as denied:
-        passing = denied.status_code >= 500 or denied.status_code == 429
-        raise (TryLater("X is having trouble.") if passing else Refused(refusal)) from None
-    except (RequestException, KeyError, ValueError):
-        raise TryLater("X could not be reached.") from None
+        except KeyError:
+            raise TryLater("X could not be reached.") from None

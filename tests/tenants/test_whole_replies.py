@@ -1,0 +1,97 @@
+"""One deadline and one cap cover a whole reply, in every client."""
+
+import gzip
+import io
+import threading
+
+import pytest
+
+from contentbot.sandbox.server import Server
+from contentbot.sandbox.wire import Response
+from tenants.clients import http
+from tenants.clients.deadline import Deadline
+from tenants.clients.errors import OutcomeUnknown, Refused, TryLater
+from tenants.clients.telegram import TelegramClient
+from tenants.clients.x.signin import SignIn
+
+TIMEOUT = 0.3
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def serve(handler):
+        servers.append(Server("test", handler))
+        servers[-1].listen()
+        return servers[-1].url
+
+    yield serve
+    for server in servers:
+        server.close()
+
+
+@pytest.mark.parametrize("drip", ["header_seconds", "body_seconds"])
+@pytest.mark.parametrize(
+    ("call", "error"),
+    [
+        (lambda url: http.send("X", "GET", url, timeout=TIMEOUT), TryLater),
+        (lambda url: http.send("X", "POST", url, timeout=TIMEOUT, writes=True), OutcomeUnknown),
+        (lambda url: http.download("HeyGen", url, io.BytesIO(), max_bytes=2**29, timeout=lambda: TIMEOUT), TryLater),
+        (lambda url: TelegramClient("1:a", base_url=url, timeout=TIMEOUT).call("sendMessage"), OutcomeUnknown),
+        (lambda url: SignIn("key", "secret", url, TIMEOUT).begin(), TryLater),
+    ],
+)
+def test_a_dripping_reply_is_given_up(serve, drip, call, error):
+    with pytest.raises(error, match="did not answer"):
+        call(serve(lambda _: Response(200, b"{}", **{drip: 3})))
+
+
+def test_a_download_that_keeps_up_may_outlast_the_timeout(serve):
+    url, file = serve(lambda _: Response(200, bytes(10**6), "video/mp4", body_seconds=1.2)), io.BytesIO()
+    http.download("HeyGen", url, file, max_bytes=2**20, timeout=lambda: Deadline(60).limit(1))
+    assert file.tell() == 10**6
+
+
+def test_size_is_capped_after_inflating(serve):
+    bomb = gzip.compress(bytes(21 * 2**20), 1)
+    url = serve(lambda _: Response(200, bomb, headers={"content-encoding": "gzip"}))
+    with pytest.raises(TryLater, match="over 20 MB"):
+        http.send("X", "GET", url, timeout=20)
+    with pytest.raises(Refused, match="over 1 MB"):
+        http.download("X", url, io.BytesIO(), max_bytes=2**20, timeout=lambda: 20)
+
+
+def test_a_connection_is_reused(serve):
+    connections = set()
+
+    def answer(_):
+        connections.add(threading.current_thread())
+        return Response(200, gzip.compress(b"[1]"), headers={"content-encoding": "gzip"})
+
+    url = serve(answer)
+    assert [http.send("X", "GET", url, timeout=20).json() for _ in range(3)] == [[1]] * 3
+    assert len(connections) == 1
+
+
+def test_the_operators_proxy_is_used(serve, monkeypatch):
+    direct, proxied = (serve(lambda _: Response(200, b"direct")) for _ in range(2))
+    monkeypatch.setenv("http_proxy", serve(lambda request: Response(200, request.target.encode())))
+    monkeypatch.setenv("no_proxy", direct.removeprefix("http://"))
+    assert http.send("Proxied", "GET", direct, timeout=20).text == "direct"
+    assert http.send("Proxied", "GET", f"{proxied}/a", timeout=20).text == f"{proxied}/a"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        b'{"ok": true}',
+        b'{"ok": true, "result": null}',
+        b'{"ok": true, "result": {"message_id": "?"}}',
+        b'{"ok": null, "result": null}',
+    ],
+)
+def test_a_malformed_answer_from_telegram_is_an_unknown_outcome(serve, body):
+    client = TelegramClient("1:a", base_url=serve(lambda _: Response(200, body)), timeout=20)
+    with pytest.raises(OutcomeUnknown, match="could not be read"):
+        client.call("sendMessage")
