@@ -90,6 +90,7 @@ PRICES: dict[str, Any] = {
         "media_finalize": Decimal("0.01"),
         "media_metadata": Decimal("0.005"),
     },
+    "picture": Decimal("0.0336"),
     # For a million tokens: (from this day, in, out). A model that is not listed counts as the dearest.
     "gemini": {
         "gemini-3.5-flash-lite": [(date.min, Decimal("0.30"), Decimal("2.50"))],

@@ -3,6 +3,8 @@
 from collections import Counter
 from decimal import Decimal
 
+from django.conf import settings
+
 from tenants import ledger
 from tenants.clients.x.client import MIN_PAGE
 from tenants.errors import InvalidInput
@@ -29,11 +31,21 @@ def require_within_cap(tenant: Tenant, dollars: Decimal, *, is_this_month: bool 
         raise InvalidInput(f"That would go past the ${cap:.2f} a month that this bot’s operator allows you on X.")
 
 
-def can_pay_model(tenant: Tenant) -> bool:
-    """Whether the model may be used unasked: there is budget left, or it has cost nothing this month."""
-    spent = ledger.totals_by(ledger.this_month(tenant.chat_id), "service")
-    is_free = tenant.model_choice != Tenant.ModelChoice.GEMINI and not spent.get("model")
-    return is_free or sum(spent.values()) < tenant.monthly_limit
+class OverBudget(Exception):
+    """The budget does not cover a model call that nobody asked for."""
+
+
+def has_priced_model(tenant: Tenant) -> bool:
+    if tenant.model_choice == Tenant.ModelChoice.GEMINI:
+        return True
+    name = settings.SHARED_MODEL_NAME if tenant.model_choice == Tenant.ModelChoice.SHARED else tenant.model_name
+    return bool(ledger.reported_rate(tenant.chat_id, name))
+
+
+def can_pay_model(tenant: Tenant, *, held_back: Decimal = Decimal(0)) -> bool:
+    """Whether the model may be used unasked: there is budget left, or it has no price."""
+    spent = sum(dollars for _, dollars, _ in ledger.month_by_author(tenant.chat_id))
+    return spent + held_back < tenant.monthly_limit or not has_priced_model(tenant)
 
 
 def warn_if_near_limit(tenant: Tenant) -> None:

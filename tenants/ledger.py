@@ -29,7 +29,7 @@ def record(chat_id: int, usage: Sequence[Usage]) -> None:
             object_key=used.object_key,
             author_id=used.author_id,
             tokens=used.tokens_in + used.tokens_out,
-            dollars=_cost(used),
+            dollars=_cost(chat_id, used),
         )
         for used in usage
     ]
@@ -59,6 +59,13 @@ def totals_by(charges: QuerySet[Charge], field: str) -> dict[object, Decimal]:
     return dict(charges.values_list(field).annotate(total=Sum("dollars")))
 
 
+def reported_rate(chat_id: int, model: str) -> Decimal:
+    """Dollars a token, by the last cost that this model's server reported. 0 if it has reported none."""
+    priced = Charge.objects.for_chat(chat_id).filter(service="model", item=model[:100], dollars__gt=0)
+    last = priced.order_by("pk").last()
+    return last.dollars / max(last.tokens, 1) if last else Decimal(0)
+
+
 def projection(spent: Decimal, *, since: date) -> Decimal:
     """The month's total if the rest of it costs as much a day as it has so far."""
     day = today()
@@ -73,13 +80,16 @@ def _by_author(chat_id: int, *, since: date, day: date) -> QuerySet[Charge, tupl
     return charges.annotate(total=Sum("dollars"), posts=Count("id", filter=Q(day=day, item="post_read")))
 
 
-def _cost(used: Usage) -> Decimal:
+def _cost(chat_id: int, used: Usage) -> Decimal:
     if used.dollars is not None:
         return round(used.dollars, 8)
     if used.service == "x":
         return x_price(used.item)
+    if used.service == "gemini":
+        return used.pictures * settings.PRICES["picture"] or _gemini_cost(used)
     # Any other model has no known price, and may well be free.
-    return _gemini_cost(used) if used.service == "gemini" else Decimal(0)
+    rate = reported_rate(chat_id, used.item) if used.is_estimate else Decimal(0)
+    return round(rate * (used.tokens_in + used.tokens_out), 8)
 
 
 def _gemini_cost(used: Usage) -> Decimal:

@@ -25,6 +25,8 @@ class Reason(StrEnum):
     DUPLICATE = "duplicate"
 
     GEMINI_KEY = "gemini_key"
+    GEMINI_DENIED = "gemini_denied"
+    GEMINI_CREDITS = "gemini_credits"
     GEMINI_MODEL = "gemini_model"
     GEMINI_QUOTA = "gemini_quota"
     GEMINI_REQUEST = "gemini_request"

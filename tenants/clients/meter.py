@@ -4,6 +4,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
+from tenants.clients.capacity import BYTES_PER_TOKEN
+
+_USUAL_ANSWER_TOKENS = 800
+_TOKENS_PER_SECOND = 400
+
 
 @dataclass(frozen=True)
 class Usage:
@@ -17,6 +22,14 @@ class Usage:
     tokens_out: int = 0
     day: date = field(default_factory=lambda: datetime.now(UTC).date())
     dollars: Decimal | None = None  # what the service itself said it cost
+    pictures: int = 0
+    is_estimate: bool = False
+
+    @classmethod
+    def of_lost_answer(cls, service: str, model: str, *, sent: int, seconds: float, cap: int) -> "Usage":
+        """Estimate a model call of `sent` bytes that may have been served. The longer it took, the more it wrote."""
+        written = min(cap, _USUAL_ANSWER_TOKENS + int(seconds * _TOKENS_PER_SECOND))
+        return cls(service, model, tokens_in=sent // BYTES_PER_TOKEN, tokens_out=written, is_estimate=True)
 
 
 class Meter:

@@ -50,3 +50,29 @@ class Problem(TenantOwned):
 
     def __str__(self) -> str:
         return self.reason
+
+
+class Stall(TenantOwned):
+    """Work that was found waiting, and has not moved since."""
+
+    class Kind(models.TextChoices):
+        SOURCE = "source"
+        THREADS = "threads"
+        SCORING = "scoring"
+        AUTO_DRAFTS = "auto_drafts"
+        DIGEST = "digest"
+        DRAFT = "draft"
+        VIDEO = "video"
+
+    kind = models.CharField(max_length=12, choices=Kind)
+    object_id = models.BigIntegerField(default=0, help_text="Of the source, draft or video.")
+    position = models.CharField(max_length=200, blank=True, help_text="How far it had got. A change is progress.")
+    since = models.DateTimeField(default=timezone.now)
+    is_told = models.BooleanField(default=False)
+    cause = models.TextField(blank=True, help_text="As the user was told it.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["chat", "kind", "object_id"], name="one_row_a_stall")]
+
+    def __str__(self) -> str:
+        return self.kind

@@ -121,6 +121,10 @@ class Tenant(models.Model):
         return self.budget if self.operators_cap is None else min(self.budget, self.operators_cap)
 
     @property
+    def picture_price(self) -> Decimal | None:
+        return settings.PRICES["picture"] if self.model_choice == self.ModelChoice.GEMINI else None
+
+    @property
     def digest_page_size(self) -> int:
         return max(1, min(self.page_size or settings.DIGEST_PAGE_SIZE, MAX_PAGE_SIZE))
 

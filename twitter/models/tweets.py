@@ -35,6 +35,7 @@ class Tweet(TenantOwned):
         LOW = "low", "Below the threshold"
         PART = "part", "Part of a thread"
         DROPPED = "dropped", "Reply or repost"
+        MUTED = "muted", "Muted while waiting"
 
     account = models.ForeignKey(TwitterAccount, on_delete=models.CASCADE, related_name="tweets")
     first_id = models.BigIntegerField(help_text="On X, the id before any edit. Elsewhere, a negative hash of the key.")
@@ -61,6 +62,7 @@ class Tweet(TenantOwned):
     reason = models.CharField(max_length=200, blank=True)
     story = models.CharField(max_length=80, blank=True)
     scored_at = models.DateTimeField(null=True, blank=True)
+    is_suspect = models.BooleanField(default=False, db_default=False, help_text="It was in a request that failed.")
     wants_draft = models.BooleanField(default=False, help_text="Waiting for auto-approve.")
     announced_at = models.DateTimeField(null=True, blank=True)
     digest = models.ForeignKey(Digest, null=True, blank=True, on_delete=models.SET_NULL, related_name="tweets")
