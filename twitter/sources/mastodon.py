@@ -113,7 +113,8 @@ def _read(web: Web, address: str, cursor: Json) -> Fetched:
     """Pages forward from the newest post read. What is left after MAX_NEW_ENTRIES is read next time."""
     server, _ = _split(address)
     account_id, seen, after = cursor["id"], cursor.get("seen", []), cursor.get("after")
-    query = {"limit": _PAGE, "exclude_reblogs": "true", "exclude_replies": "true"}
+    # Not `exclude_replies`: on some servers it also drops the later parts of the author's own threads.
+    query = {"limit": _PAGE, "exclude_reblogs": "true"}
     statuses: dict[str, Json] = {}
     with reading_answer(host_of(server)):
         while len(statuses) < MAX_NEW_ENTRIES:
