@@ -115,7 +115,9 @@ def _json_feed(feed: Json, reply: Reply) -> Document:
         if isinstance(item, dict)
     ]
     site = web_link(feed.get("home_page_url"), base=reply.url)
-    return Document(_escaped(feed.get("title")), _escaped(feed.get("description")), site, items)
+    # Titles are plain text by the specification, yet WordPress leaves its numeric character references in them.
+    title = re.sub(r"&amp;(#\d+;)", r"&\1", _escaped(feed.get("title")))
+    return Document(title, _escaped(feed.get("description")), site, items)
 
 
 def _as_html(detail: Json | None) -> str:
