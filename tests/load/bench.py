@@ -2,10 +2,11 @@
 
 import argparse
 
-from tests.load import measures
+from tests.load import feeds, measures
 from tests.load.cycle import measure_cycle
 from tests.load.reporting import report
 
+USERS = 2000
 OTHERS = {
     "burst": measures.measure_burst,
     "plain": measures.measure_against_plain,
@@ -17,18 +18,21 @@ OTHERS = {
 
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Times the real product against the sandbox.")
-    parser.add_argument("--measure", nargs="+", choices=["cycle", *OTHERS], default=["cycle"])
-    parser.add_argument("--users", nargs="+", type=int, default=[2000], help="the size of the cycle; or several")
+    parser.add_argument("--measure", nargs="+", choices=["cycle", "feeds", *OTHERS], default=["cycle"])
+    parser.add_argument("--users", nargs="+", type=int, help=f"one size or several ({USERS}; {feeds.USERS} for feeds)")
     parser.add_argument("--sqlite", action="store_true", help="in place of a throwaway PostgreSQL")
     options = parser.parse_args()
-    if min(options.users) < 10:
+    if options.users and min(options.users) < 10:
         parser.error("--users must be at least 10")
 
     if "cycle" in options.measure:
-        per_user = [measure_cycle(users, sqlite=options.sqlite) for users in options.users]
+        per_user = [measure_cycle(users, sqlite=options.sqlite) for users in options.users or [USERS]]
         if len(per_user) > 1:
             sizes = f"{options.users[0]:,} to {options.users[-1]:,}"
             report(f"Time per user, from {sizes} users", f"{per_user[-1] / per_user[0] - 1:+.0%}")
+    if "feeds" in options.measure:
+        for users in options.users or [feeds.USERS]:
+            feeds.measure_feeds(users, sqlite=options.sqlite)
     for name, measure in OTHERS.items():
         if name in options.measure:
             measure(sqlite=options.sqlite)
