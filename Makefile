@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --quiet
 
-.PHONY: setup demo test test-slow test-postgres lint wheel-check bench soak requirements
+.PHONY: setup demo test test-slow test-postgres test-real lint wheel-check bench soak requirements
 
 setup: .venv/.installed
 
@@ -19,10 +19,14 @@ test: setup
 	$(PYTEST) -m "not slow"
 
 test-slow: setup
-	$(PYTEST) -m slow
+	$(PYTEST) -m "slow and not real"
 
 test-postgres: setup
-	$(BIN)/python -m tests.postgres $(PYTEST)
+	$(BIN)/python -m tests.postgres $(PYTEST) -m "not real"
+
+# Needs the servers that tests/real/install fetches.
+test-real: setup
+	$(PYTEST) -m real tests/real
 
 lint: setup
 	$(BIN)/ruff check .
