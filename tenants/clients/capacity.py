@@ -28,6 +28,7 @@ class Capacity:
     context_day: str = ""
     pace: float = _FIRST_PACE  # the share of a full request that is answered in good time
     reasons: bool = False  # it spends tokens on thinking before it answers
+    takes_bounds: bool = False  # it enforces lengths in a schema, which other servers refuse
     cap_name: str = ""  # what the server calls the limit on an answer, once it has refused the other name
 
     def forget_if_old(self) -> None:

@@ -87,7 +87,7 @@ class OpenAIModel:
     def _complete(self, system: str, text: str, answer: type, *, items: int = 0, cap: int = 0) -> wire.Choice:
         capacity, sent = self._capacity, len(f"{system}{text}".encode(errors="replace"))
         cap = cap or capacity.answer_cap(items)
-        completion = self._request(self._body(system, text, answer), cap=cap, items=items, sent=sent)
+        completion = self._request(self._body(system, text, answer, items), cap=cap, items=items, sent=sent)
         if not completion.choices:
             raise TryLater(f"{self.name} sent something that is not a chat completion. Is its address right?")
         choice, usage = completion.choices[0], completion.usage or wire.Tokens()
@@ -99,6 +99,7 @@ class OpenAIModel:
         if completion.system_fingerprint == "fp_ollama":
             # A slight cut is hard to see, so stay within its default context.
             capacity.limit_context(_OLLAMA_CONTEXT)
+        capacity.takes_bounds = completion.timings is not None
         capacity.reasons |= completion.shows_reasoning
         if choice.finish_reason == "length":
             capacity.reasons |= not choice.message.content
@@ -109,8 +110,11 @@ class OpenAIModel:
                 raise self._too_long()
         return choice
 
-    def _body(self, system: str, text: str, answer: type) -> dict[str, Any]:
-        schema = {"name": "answer", "strict": True, "schema": wire.strict_schema(answer)}
+    def _body(self, system: str, text: str, answer: type, items: int) -> dict[str, Any]:
+        shape = wire.strict_schema(answer)
+        if items and self._capacity.takes_bounds:
+            wire.bound_to_batch(shape, items)
+        schema = {"name": "answer", "strict": True, "schema": shape}
         body = {
             "model": self._server.model,
             "messages": [{"role": "system", "content": system}, {"role": "user", "content": text}],

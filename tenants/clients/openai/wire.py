@@ -22,6 +22,7 @@ def _or_none(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
 
 
 _Count = Annotated[Annotated[int, Field(ge=0, lt=10**9)] | None, WrapValidator(_or_none)]
+_MAX_BATCH_STRING = 140
 
 
 class _Details(BaseModel):
@@ -63,6 +64,7 @@ class Completion(BaseModel):
     error: Error | str | None = None
     message: Any = None  # where some servers put an error's words
     system_fingerprint: Any = None
+    timings: Any = None  # sent by llama.cpp alone
 
     @classmethod
     def read(cls, body: Any) -> "Completion":
@@ -116,6 +118,17 @@ def strict_schema(answer: type) -> dict[str, Any]:
         return {keyword: node[keyword] for keyword in ("type", "enum") if keyword in node}
 
     return strict(schema)
+
+
+def bound_to_batch(schema: dict[str, Any], items: int) -> None:
+    """Hold a list that answers a batch by id to one short answer an item. A small model would go on until cut off."""
+    for field in schema.get("properties", {}).values():
+        if "id" in (members := field.get("items", {}).get("properties", {})):
+            field.update(minItems=items, maxItems=items)
+            for member in members.values():
+                for option in member.get("anyOf", [member]):
+                    if option.get("type") == "string":
+                        option["maxLength"] = _MAX_BATCH_STRING
 
 
 def shape_in_words(answer: type) -> str:
