@@ -15,9 +15,7 @@ def start(folder):
     with running(
         *(folder / "env/bin/llama-server", "--model", folder / "model.gguf", "--alias", name, "--api-key", key),
         *("--host", "127.0.0.1", "--port", port, "--no-webui"),
-        *("--ctx-size", CONTEXT_TOKENS, "--parallel", 1, "--threads", 1),
-        # Left to itself, so small a model repeats its words until it is cut off.
-        *("--temp", 0, "--dry-multiplier", 0.8),
+        *("--ctx-size", CONTEXT_TOKENS, "--parallel", 1, "--threads", 1, "--temp", 0),
         ready_at=f"http://127.0.0.1:{port}/health",
     ):
         yield {"MODEL_URL": f"http://127.0.0.1:{port}/v1", "MODEL_NAME": name, "MODEL_KEY": key}
