@@ -43,3 +43,11 @@ def dimensions(data: bytes) -> tuple[int, int]:
             return image.size
     except (OSError, ValueError, Image.DecompressionBombError):
         return 640, 360
+
+
+def frame_count(data: bytes) -> int:
+    try:
+        with Image.open(io.BytesIO(data)) as image:
+            return getattr(image, "n_frames", 1)
+    except (OSError, ValueError, Image.DecompressionBombError):
+        return 1

@@ -13,14 +13,16 @@ from publishing.media.preparing import prepare
 from publishing.models import Media, Part
 from tenants.clients.http import waiting
 from tenants.errors import InvalidInput
+from tenants.models import Tenant
 from tenants.validation import within
 
 
 @contextmanager
 def stored(chat_id: int, path: Path, *, is_generated: bool = False) -> Iterator[tuple[Media, str]]:
     """The file, made fit for X and put in storage, with a note of any change. A failure in the block removes it."""
+    is_subscriber = Tenant.objects.filter(chat_id=chat_id, x_premium=True).exists()
     with waiting(), tempfile.TemporaryDirectory() as workdir:
-        prepared = prepare(path, Path(workdir))
+        prepared = prepare(path, Path(workdir), is_subscriber=is_subscriber)
         media = Media(chat_id=chat_id, kind=prepared.kind, mime=prepared.mime, size=prepared.size)
         media.is_generated = is_generated
         with prepared.path.open("rb") as file:

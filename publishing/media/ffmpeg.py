@@ -8,16 +8,21 @@ from pathlib import Path
 from publishing.media.mp4 import DAMAGED, Video
 from tenants.errors import InvalidInput
 
-PROBE_TIMEOUT = 20
+PROBE_TIMEOUT = 8
 CONVERT_TIMEOUT = 240
+_MEMORY_MB = 700  # converting a phone's 4K HDR video takes two thirds of this
 
 # Playlist formats can name other files and addresses, so only self-contained ones are opened.
 _LOCAL_ONLY = ("-protocol_whitelist", "file", "-format_whitelist", "mov,matroska,avi")
+# Each further thread holds frames of its own.
+_FRUGAL = ("-threads", "1")
+_CAPPED = ("/bin/sh", "-c", f'ulimit -d {_MEMORY_MB * 1024}; exec "$@"', "sh")
 _HDR_TRANSFERS = ("smpte2084", "arib-std-b67")
 _TONE_MAP = "zscale=t=linear:npl=100,format=gbrpf32le,zscale=p=bt709,tonemap=hable,zscale=t=bt709:m=bt709:r=tv"
 _ENCODING = (
     *("-map", "0:V:0", "-map", "0:a:0?", "-map_metadata", "-1", "-map_chapters", "-1"),
     *("-c:v", "libx264", "-preset", "veryfast", "-crf", "22", "-maxrate", "12M", "-bufsize", "24M", "-threads", "2"),
+    *("-x264-params", "rc-lookahead=0:sync-lookahead=0:sliced-threads=1"),  # so that it holds few frames
     *("-c:a", "aac", "-b:a", "128k", "-ac", "2", "-ar", "48000", "-movflags", "+faststart"),
 )
 
@@ -48,18 +53,17 @@ def convert(source: Path, target: Path, *, size: tuple[int, int], fps: float, hd
     if hdr and b" zscale " in _run("ffmpeg", ["-filters"], PROBE_TIMEOUT):  # not every build has it
         filters.append(_TONE_MAP)
     output = ["-vf", ",".join([*filters, "format=yuv420p"]), *_ENCODING, "-t", str(max_seconds)]
-    _run("ffmpeg", [*_input(source), *output, f"file:{target.resolve()}"], CONVERT_TIMEOUT)
+    _run("ffmpeg", ["-filter_threads", "1", *_input(source), *output, f"file:{target.resolve()}"], CONVERT_TIMEOUT)
 
 
 def _input(source: Path) -> list[str]:
-    return [*_LOCAL_ONLY, "-i", f"file:{source.resolve()}"]
+    return [*_LOCAL_ONLY, *_FRUGAL, "-i", f"file:{source.resolve()}"]
 
 
 def _run(program: str, arguments: list[str], timeout: float) -> bytes:
+    command = [*_CAPPED, program, "-v", "quiet", *arguments]
     try:
-        return subprocess.check_output(
-            [program, "-v", "quiet", *arguments], stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=timeout
-        )
+        return subprocess.check_output(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=timeout)
     except subprocess.TimeoutExpired:
         raise InvalidInput("That video took too long to convert. Export it as a 1080p H.264 MP4.") from None
     except subprocess.CalledProcessError:

@@ -2,20 +2,31 @@
 
 import re
 import struct
+from collections.abc import Callable
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 from PIL import ExifTags, Image, ImageOps
-from pillow_heif import register_heif_opener
+from pillow_heif import open_heif, register_heif_opener
 
 from publishing.media.prepared import MB, Prepared, megabytes
+from tenants.confinement import confined
 from tenants.errors import InvalidInput
 
 MAX_IMAGE_BYTES = 5 * MB
 MAX_GIF_BYTES = 15 * MB
 MAX_PIXELS = 65_000_000  # a small file can unpack to gigabytes, so this is checked before decoding
 
+_MAX_WEBP_PIXELS = 20_000_000  # its decoder holds four copies
+_MAX_SOURCE_SIDE = 30_000
+_MAX_GIF_WIDTH, _MAX_GIF_HEIGHT = 1280, 1080
+_MAX_GIF_FRAMES = 350
+_MAX_GIF_PIXELS = 300_000_000  # in all its frames
+_HALVED_FROM_PIXELS = 30_000_000  # there is no room for a second copy of a picture this large
+_STRIP_ROWS = 128
 _MAX_SIDE = 8192
 _SHRUNK_SIDE = 4096  # the largest size at which X shows a picture
 _READABLE = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "HEIF")
@@ -27,24 +38,76 @@ _XMP_LOCATION = re.compile(rb"GPS|Location|:City|MotionPhoto|MicroVideo")
 register_heif_opener()
 
 
+class _TooHeavy(Exception):
+    pass
+
+
+class _Bounded(BytesIO):
+    """Stops an encoder as soon as it has written too much, which saves seconds on a large photograph."""
+
+    def __init__(self, max_bytes: int) -> None:
+        super().__init__()
+        self._max_bytes = max_bytes
+
+    def write(self, data: Any) -> int:
+        if self.tell() + len(data) > self._max_bytes:
+            raise _TooHeavy
+        return super().write(data)
+
+
 def prepare_image(source: Path, workdir: Path) -> Prepared:
+    too_costly = InvalidInput("That picture takes too much time or memory to open. Scale it down or save it as a JPEG.")
+    return confined(_prepare, source, workdir, MAX_IMAGE_BYTES, too_costly=too_costly)
+
+
+def _prepare(source: Path, workdir: Path, max_bytes: int) -> Prepared:
     try:
+        _check_webp(source)
         with Image.open(source, formats=_READABLE) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise _too_many_pixels(f"{image.width}×{image.height} pixels")
+            _check_size(image)
             if image.format == "GIF" and getattr(image, "is_animated", False):
                 return _animated_gif(source, image)
-            changes = _changes_needed(image, source.stat().st_size)
+            changes = _changes_needed(image, is_heavy=source.stat().st_size > max_bytes)
             if not changes:
                 return _untouched(source, image)
-            data, format_name, (width, height) = _rewritten(image)
+            data, format_name, (width, height) = _rewritten(_decoded(source, image), image.format, max_bytes)
     except Image.DecompressionBombError:
         raise _too_many_pixels("hundreds of megapixels") from None
-    except (OSError, SyntaxError, ValueError, EOFError, IndexError, RuntimeError, struct.error):  # as decoders vary
+    except (OSError, SyntaxError, ValueError, EOFError, IndexError, RuntimeError, struct.error) as error:  # they vary
+        if "memory" in str(error).lower():
+            raise MemoryError from None
         raise InvalidInput("That picture is damaged or incomplete. Save it again and resend it.") from None
     path = workdir / f"{uuid4().hex}.{format_name.lower()}"
     path.write_bytes(data)
     return Prepared(path, "image", Image.MIME[format_name], len(data), width, height, note=" ".join(changes))
+
+
+def _check_webp(source: Path) -> None:
+    """Read a WebP's size from its header, since merely opening one sets aside memory for its pixels."""
+    with source.open("rb") as file:
+        head = file.read(30)
+    match head[8:16]:
+        case b"WEBPVP8X":
+            width, height = (int.from_bytes(head[at : at + 3], "little") + 1 for at in (24, 27))
+        case b"WEBPVP8L":
+            width, height = ((int.from_bytes(head[21:25], "little") >> shift & 0x3FFF) + 1 for shift in (0, 14))
+        case b"WEBPVP8 ":
+            width, height = (side & 0x3FFF for side in struct.unpack_from("<HH", head, 26))
+        case _:
+            return
+    if width * height > _MAX_WEBP_PIXELS:
+        raise InvalidInput(
+            f"That picture is {width}×{height} pixels, and the limit for WebP is {_MAX_WEBP_PIXELS // 10**6} "
+            "megapixels. Scale it down or save it as a JPEG."
+        )
+
+
+def _check_size(image: Image.Image) -> None:
+    size = f"{image.width}×{image.height} pixels"
+    if image.width * image.height > MAX_PIXELS:
+        raise _too_many_pixels(size)
+    if max(image.size) > _MAX_SOURCE_SIDE:
+        raise InvalidInput(f"That picture is {size}, and the limit is {_MAX_SOURCE_SIDE:,} a side. Crop it.")
 
 
 def _too_many_pixels(size: str) -> InvalidInput:
@@ -58,14 +121,25 @@ def _animated_gif(source: Path, image: Image.Image) -> Prepared:
             f"That GIF is {megabytes(size)}, and X takes up to {megabytes(MAX_GIF_BYTES)}. "
             "Shorten it or send it as a video."
         )
+    if image.width > _MAX_GIF_WIDTH or image.height > _MAX_GIF_HEIGHT:
+        raise InvalidInput(
+            f"That GIF is {image.width}×{image.height}, and X takes up to {_MAX_GIF_WIDTH}×{_MAX_GIF_HEIGHT}. "
+            "Scale it down or send it as a video."
+        )
+    frames = getattr(image, "n_frames", 1)
+    most = min(_MAX_GIF_FRAMES, _MAX_GIF_PIXELS // (image.width * image.height))
+    if frames > most:
+        raise InvalidInput(
+            f"That GIF has {frames:,} frames, and X takes up to {most} at its size. Shorten it or send it as a video."
+        )
     return Prepared(source, "gif", "image/gif", size, image.width, image.height)
 
 
-def _changes_needed(image: Image.Image, size: int) -> list[str]:
+def _changes_needed(image: Image.Image, *, is_heavy: bool) -> list[str]:
     changes = []
     if _has_location(image):
         changes.append("Location data was removed.")
-    if size > MAX_IMAGE_BYTES or max(image.size) > _MAX_SIDE:
+    if is_heavy or max(image.size) > _MAX_SIDE:
         changes.append("The picture was shrunk to fit X's limits.")
     if image.format not in _ACCEPTED or image.mode == "CMYK":
         changes.append("The picture was converted to a format that X takes.")
@@ -89,15 +163,52 @@ def _untouched(source: Path, image: Image.Image) -> Prepared:
     return Prepared(source, "image", Image.MIME[image.format or ""], source.stat().st_size, width, height)
 
 
-def _rewritten(image: Image.Image) -> tuple[bytes, str, tuple[int, int]]:
-    """Encode the pixels alone, upright and small enough. Return the bytes, their format and the dimensions."""
-    lossless = image.format in ("PNG", "GIF", "BMP")
-    profile = image.info.get("icc_profile") if image.mode in ("RGB", "RGBA", "P") else None
-    transparent = image.has_transparency_data
+def _decoded(source: Path, image: Image.Image) -> Image.Image:
+    """The picture in RGB or RGBA, with its metadata. A very large one is halved on the way."""
+    if image.format == "JPEG" and image.width * image.height >= _HALVED_FROM_PIXELS:
+        image.draft(None, (image.width // 2, image.height // 2))
+    width, height = image.size
+    if width * height < _HALVED_FROM_PIXELS:
+        result = _in_rgb(image)
+    elif image.format == "HEIF":
+        # Read through Pillow, the decoder's pixels would be copied whole.
+        heif = open_heif(source)
+        pixels = memoryview(heif.data)
+
+        def rows(top: int, bottom: int) -> Image.Image:
+            strip = pixels[top * heif.stride : bottom * heif.stride]
+            return Image.frombytes(heif.mode, (heif.size[0], bottom - top), strip, "raw", heif.mode, heif.stride)
+
+        result = _halved(heif.size, rows)
+    else:
+        image.load()  # a TIFF is turned upright as it loads
+        result = _halved(image.size, lambda top, bottom: image.crop((0, top, image.width, bottom)))
+    result.info = dict(image.info)
+    if image.mode not in ("RGB", "RGBA", "P"):
+        result.info.pop("icc_profile", None)
+    return result
+
+
+def _halved(size: tuple[int, int], rows: Callable[[int, int], Image.Image]) -> Image.Image:
+    width, height = size
+    result = Image.new(_in_rgb(rows(0, 1)).mode, ((width + 1) // 2, (height + 1) // 2))
+    for top in range(0, height, _STRIP_ROWS):
+        result.paste(_in_rgb(rows(top, min(top + _STRIP_ROWS, height))).reduce(2), (0, top // 2))
+    return result
+
+
+def _in_rgb(image: Image.Image) -> Image.Image:
+    mode = "RGBA" if image.has_transparency_data else "RGB"
     if image.mode.startswith("I;16"):  # converting would clip 16-bit grey to white
         image = image.point(lambda level: level / 256)
-    if image.mode not in ("RGB", "RGBA") or transparent != (image.mode == "RGBA"):
-        image = image.convert("RGBA" if transparent else "RGB")
+    return image if image.mode == mode else image.convert(mode)
+
+
+def _rewritten(image: Image.Image, source_format: str | None, max_bytes: int) -> tuple[bytes, str, tuple[int, int]]:
+    """Encode the pixels alone, upright and small enough. Return the bytes, their format and the dimensions."""
+    lossless = source_format in ("PNG", "GIF", "BMP")
+    profile = image.info.get("icc_profile")
+    transparent = image.mode == "RGBA"
     image.thumbnail((_SHRUNK_SIDE, _SHRUNK_SIDE), reducing_gap=1)
     ImageOps.exif_transpose(image, in_place=True)
     image.info.clear()
@@ -105,9 +216,9 @@ def _rewritten(image: Image.Image) -> tuple[bytes, str, tuple[int, int]]:
     lossy_format = "WEBP" if transparent else "JPEG"
     format_name = "PNG" if lossless else lossy_format
     while True:
-        encoded = BytesIO()
-        image.save(encoded, format_name, quality=90, icc_profile=profile)
-        if encoded.tell() <= MAX_IMAGE_BYTES:
+        encoded = _Bounded(max_bytes)
+        with suppress(_TooHeavy):
+            image.save(encoded, format_name, quality=90, method=0, icc_profile=profile)  # WebP's quickest method
             return encoded.getvalue(), format_name, image.size
         if format_name == lossy_format:
             side = max(image.size) * 3 // 4

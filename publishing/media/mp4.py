@@ -11,6 +11,7 @@ from tenants.errors import InvalidInput
 DAMAGED = "That video is damaged or incomplete. Export it again and resend it."
 
 _MAX_SIBLINGS = 10_000
+_MAX_TRACKS = 32
 _MAX_READ = 4096  # every field that matters is near the start of its box
 _EIGHT_BIT_420_PROFILES = (66, 77, 88, 100)  # Baseline, Main, Extended and High
 _UPRIGHT = (0x10000, 0, 0, 0, 0x10000)
@@ -80,6 +81,8 @@ def _describe(root: _Box) -> Video | None:
     movie = root.find(b"moov")
     if movie.every(b"mvex") or not root.every(b"mdat"):  # a fragmented file's header does not give its length
         return None
+    if len(movie.every(b"trak")) > _MAX_TRACKS:
+        raise InvalidInput(DAMAGED)
     tracks = [(track.find(b"mdia/hdlr").read()[8:12], track) for track in movie.every(b"trak")]
     (picture,) = (track for kind, track in tracks if kind == b"vide")
     sounds = [track for kind, track in tracks if kind == b"soun"]

@@ -17,8 +17,11 @@ _IMAGE = re.compile(
 _VIDEO = re.compile(rb"....(?:ftyp|moov|mdat|wide|free)|\x1a\x45\xdf\xa3|RIFF....AVI ", re.DOTALL)
 
 
-def prepare(source: Path, workdir: Path) -> Prepared:
-    """Judge `source` by its content. It is never changed: any new file is written in `workdir`."""
+def prepare(source: Path, workdir: Path, *, is_subscriber: bool = True) -> Prepared:
+    """Judge `source` by its content. It is never changed: any new file is written in `workdir`.
+
+    X takes larger videos from a subscriber.
+    """
     try:
         with source.open("rb") as file:
             head = file.read(16)
@@ -29,5 +32,5 @@ def prepare(source: Path, workdir: Path) -> Prepared:
 
         return prepare_image(source, workdir)
     if _VIDEO.match(head):
-        return prepare_video(source, workdir)
+        return prepare_video(source, workdir, is_subscriber=is_subscriber)
     raise InvalidInput("That file is not a picture or a video. Send a JPEG, PNG, WebP, HEIC, GIF, MP4, MOV or WebM.")

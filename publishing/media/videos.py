@@ -17,37 +17,40 @@ MAX_ASPECT = 3
 MIN_SIDE = 32
 LONG_SIDE, SHORT_SIDE = 1920, 1080
 
-_MAX_SOURCE_SIDE = 8192
+_Frame = tuple[int, int]  # the long side and the short
+_FRAME_WITHOUT_SUBSCRIPTION = 1280, 720
+_MAX_SOURCE_SIDE = 4096  # a few frames of anything larger fill the memory
 _USUAL_FPS = 30
 
 
-def prepare_video(source: Path, workdir: Path) -> Prepared:
+def prepare_video(source: Path, workdir: Path, *, is_subscriber: bool = True) -> Prepared:
+    frame = (LONG_SIDE, SHORT_SIDE) if is_subscriber else _FRAME_WITHOUT_SUBSCRIPTION
     video = read_mp4(source)
     if video and video.standard:
         _check_length_and_shape(video)
-        if _can_go_as_it_is(video) and source.stat().st_size <= MAX_VIDEO_BYTES:
+        if _can_go_as_it_is(video, frame) and source.stat().st_size <= MAX_VIDEO_BYTES:
             return _prepared(source, video)
     if not ffmpeg.is_installed():
         raise InvalidInput(
-            f"{_why_convert(source, video)} Export it as a 1080p H.264 MP4, "
+            f"{_why_convert(source, video, frame)} Export it as a {frame[1]}p H.264 MP4, "
             "or install ffmpeg where the bot runs so that it can convert videos."
         )
 
     target = workdir / f"{uuid4().hex}.mp4"
     try:
-        return _prepared(target, _convert(source, target), "The video was converted to a format that X takes.")
+        return _prepared(target, _convert(source, target, frame), "The video was converted to a format that X takes.")
     except InvalidInput:
         target.unlink(missing_ok=True)
         raise
 
 
-def _convert(source: Path, target: Path) -> Video:
+def _convert(source: Path, target: Path, frame: _Frame) -> Video:
     video = ffmpeg.probe(source)
     _check_length_and_shape(video)
     fps = min(video.fps or _USUAL_FPS, MAX_FPS)
     # A file may hide or understate its length. Stopping just past the limit bounds the work, yet cuts nothing silently.
     cutoff = MAX_SECONDS + 1
-    ffmpeg.convert(source, target, size=_fitted_size(video), fps=fps, hdr=video.hdr, max_seconds=cutoff)
+    ffmpeg.convert(source, target, size=_fitted_size(video, frame), fps=fps, hdr=video.hdr, max_seconds=cutoff)
     converted = read_mp4(target)
     if converted is None:
         raise InvalidInput(DAMAGED)
@@ -72,27 +75,27 @@ def _check_length_and_shape(video: Video) -> None:
         raise InvalidInput(f"{shape}, and the limit is {_MAX_SOURCE_SIDE} pixels a side. Export it at 1080p.")
 
 
-def _can_go_as_it_is(video: Video) -> bool:
+def _can_go_as_it_is(video: Video, frame: _Frame) -> bool:
     short, long = sorted((video.width, video.height))
-    return MIN_SIDE <= short <= SHORT_SIDE and long <= LONG_SIDE and round(video.fps, 1) <= MAX_FPS
+    return MIN_SIDE <= short <= frame[1] and long <= frame[0] and round(video.fps, 1) <= MAX_FPS
 
 
-def _why_convert(source: Path, video: Video | None) -> str:
+def _why_convert(source: Path, video: Video | None, frame: _Frame) -> str:
     size = source.stat().st_size
     if size > MAX_VIDEO_BYTES:
         return f"That video is {megabytes(size)}, and the limit is {megabytes(MAX_VIDEO_BYTES)}."
     if video and video.standard:
         return (
             f"That video is {video.width}×{video.height} at {video.fps:.0f} fps, "
-            f"and X takes {MIN_SIDE}×{MIN_SIDE} to {LONG_SIDE}×{SHORT_SIDE} at up to {MAX_FPS}."
+            f"and X takes {MIN_SIDE}×{MIN_SIDE} to {frame[0]}×{frame[1]} from your account, at up to {MAX_FPS}."
         )
     return "X does not take that video's format."
 
 
-def _fitted_size(video: Video) -> tuple[int, int]:
+def _fitted_size(video: Video, frame: _Frame) -> tuple[int, int]:
     """The nearest size that X takes, in the even numbers that H.264 needs."""
     short, long = sorted((video.width, video.height))
-    scale = max(min(1, LONG_SIDE / long, SHORT_SIDE / short), MIN_SIDE / short)
+    scale = max(min(1, frame[0] / long, frame[1] / short), MIN_SIDE / short)
     short, long = (2 * round(side * scale / 2) for side in (short, long))
     long = min(long, short * MAX_ASPECT)
     return (long, short) if video.width >= video.height else (short, long)

@@ -57,11 +57,14 @@ def find_table(grid: Iterable[list[str]]) -> Table | None:
 
 
 def _filled_lines(grid: Iterable[list[str]]) -> Iterator[Line]:
-    seen = 0
+    seen = characters = 0
     for number, cells in enumerate(grid, start=1):
         seen += len(cells) or 1
         if seen > _MAX_CELLS:
             raise InvalidInput(f"The file has more than {_MAX_CELLS:,} cells. Copy just the posts to a new file.")
+        characters += sum(map(len, cells))
+        if characters > MAX_BYTES:  # a workbook can repeat one long string in every cell
+            raise InvalidInput("The file has more than 5 million characters. Split it into smaller files.")
         if any(map(str.strip, cells)):
             yield Line(number, cells)
 

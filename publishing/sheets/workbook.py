@@ -7,15 +7,22 @@ from typing import Any
 from zipfile import ZipFile
 
 from publishing.sheets.table import MAX_BYTES, NO_HEADER, Table, find_table
+from tenants.confinement import confined
 from tenants.errors import InvalidInput
 
+_MAX_SHEETS = 50
 _HALF_SECOND = timedelta(milliseconds=500)
 
 
 def read_workbook(data: bytes) -> Table:
+    too_costly = InvalidInput("That workbook takes too much time or memory to read. Save the posts as CSV.")
+    return confined(_read, data, too_costly=too_costly)
+
+
+def _read(data: bytes) -> Table:
     try:
         tables = _tables(data)
-    except InvalidInput:
+    except (InvalidInput, MemoryError):
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
         raise InvalidInput("That file is damaged or is not an Excel workbook. Save it as .xlsx or CSV.") from error
@@ -37,6 +44,8 @@ def _tables(data: bytes) -> dict[str, Table]:
 
     tables = {}
     with closing(load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)) as workbook:
+        if len(workbook.worksheets) > _MAX_SHEETS:
+            raise InvalidInput(f"That workbook has more than {_MAX_SHEETS} sheets. Copy just the posts to a new file.")
         for sheet in workbook.worksheets:
             sheet.reset_dimensions()  # some programs declare too few rows
             grid = ([_written(cell) for cell in row] for row in sheet.iter_rows())

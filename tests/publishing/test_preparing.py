@@ -9,6 +9,7 @@ from publishing.media.mp4 import read_mp4
 from publishing.media.preparing import prepare
 from tenants.errors import InvalidInput
 from tests.media_samples import H264, encoded, exif, gif, jpeg, mp4, png, video
+from tests.publishing.costly_files import blank_gif, blank_png, blank_webp
 
 PICTURE = Image.new("RGB", (64, 48), "teal")
 
@@ -77,6 +78,11 @@ def gif_claiming(side):
         (lambda: gif_claiming(9000), "9000×9000.*65 megapixels"),
         (lambda: gif_claiming(60_000), "65 megapixels"),
         (lambda: gif() + bytes(15 * 2**20), "15.1 MB.*15 MB"),
+        (lambda: blank_gif(1281, 8, 2), "1281×8.*1280×1080"),
+        (lambda: blank_gif(8, 8, 351), "351 frames.*350"),
+        (lambda: blank_gif(1280, 1080, 218), "218 frames.*217"),
+        (lambda: blank_webp(8000), "8000×8000.*20 megapixels"),
+        (lambda: blank_png(1, 30_001), "30,000 a side"),
         (lambda: video(f"{H264} -an", size="32x32", seconds=150, fps=1), "150 seconds.*140"),
         (lambda: mp4(seconds=0.2), "0.2 seconds.*0.5"),
         (lambda: video(size="400x100"), "400×100.*3:1"),
@@ -147,6 +153,18 @@ def test_other_videos_are_converted(run, monkeypatch, make, size):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(InvalidInput, match="install ffmpeg"):
         run(data)
+
+
+@pytest.mark.parametrize(("is_subscriber", "size"), [(False, (1280, 720)), (True, (1920, 1080))])
+def test_only_a_subscriber_posts_1080p(sb, ada, tmp_path, is_subscriber, size):
+    ada.x.premium = is_subscriber
+    ada.tenant.change(x_premium=is_subscriber)
+    path = tmp_path / "clip.mp4"
+    path.write_bytes(video(f"{H264} -an", size="1920x1080", fps=2))
+    ada.schedule("A clip", options=("--media", path))
+    ada.cycle()
+    path.write_bytes(ada.posts[0].media[0].data)
+    assert read_mp4(path)[:2] == size
 
 
 def test_a_heavy_video_is_converted(run, monkeypatch):

@@ -8,7 +8,8 @@ from oauthlib.oauth1 import Client
 
 from contentbot.sandbox import picture
 from contentbot.sandbox.x.text import weighted_length
-from tests import specs
+from tests import media_samples, specs
+from tests.publishing.costly_files import blank_gif
 
 
 def test_only_a_fresh_and_correct_signature_passes(sb, http, ada):
@@ -182,3 +183,21 @@ def test_a_pin_works_once(sb, http, ada):
     assert not post("/oauth/access_token", *token, verifier="wrong")
     assert post("/oauth/access_token", *token, verifier=pin)["screen_name"] == "ada"
     assert not post("/oauth/access_token", *token, verifier=pin)
+
+
+@pytest.mark.parametrize(
+    ("category", "mime", "make"),
+    [
+        ("tweet_gif", "image/gif", lambda: blank_gif(1281, 8, 2)),
+        ("tweet_gif", "image/gif", lambda: blank_gif(8, 8, 351)),
+        ("tweet_gif", "image/gif", lambda: blank_gif(1280, 1080, 218)),
+        ("tweet_video", "video/mp4", lambda: media_samples.video(size="1920x1080", fps=2)),
+    ],
+)
+def test_oversized_media_fails_in_processing(ada, category, mime, make):
+    start = {"media_type": mime, "total_bytes": len(make()), "media_category": category}
+    media = ada.post("/2/media/upload/initialize", json=start).json()["data"]["id"]
+    ada.post(f"/2/media/upload/{media}/append", data={"segment_index": 0}, files={"media": make()})
+    ada.post(f"/2/media/upload/{media}/finalize")
+    status = ada.get("/2/media/upload", {"command": "STATUS", "media_id": media})
+    assert status.json()["data"]["processing_info"]["state"] == "failed"

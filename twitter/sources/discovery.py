@@ -8,7 +8,7 @@ import httpx
 
 from tenants.clients.errors import Reason, Refused
 from tenants.clients.guarded import Reply, parse_address
-from twitter.sources.feed_formats import Document, NotAFeed, read_feed
+from twitter.sources.feed_formats import Document, NotAFeed, read_feed, within_caps
 from twitter.sources.text import soup, web_link
 from twitter.sources.web import Web, path_of, require_success
 
@@ -25,7 +25,7 @@ def find_feed(web: Web, url: str) -> tuple[str, Reply, Document]:
     page = require_success(web.get(url))
     with suppress(NotAFeed):
         return _found(url, page)
-    for link in _linked_feeds(page)[:_MAX_LINKS]:
+    for link in within_caps(_linked_feeds, page)[:_MAX_LINKS]:
         with suppress(NotAFeed):
             reply = web.get(link)
             if reply.status != 404:

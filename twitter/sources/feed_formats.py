@@ -4,16 +4,21 @@ import html
 import io
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from tenants.clients.errors import Reason, Refused, TryLater
 from tenants.clients.guarded import Reply
+from tenants.clients.http import waiting
+from tenants.confinement import confined
 from twitter.sources.base import Json, reading_answer
 from twitter.sources.text import web_link
 
+_Result = TypeVar("_Result")
+_CONFINED_FROM_BYTES = 2**18
 _PROLOG = re.compile(rb"(?:<!--.*?(?:-->|\Z)|[^<]+|<(?!\w))*+", re.DOTALL)
 
 
@@ -44,6 +49,19 @@ class Document:
 
 
 def read_feed(reply: Reply) -> Document:
+    return within_caps(parse_feed, reply)
+
+
+def within_caps(read: Callable[..., _Result], reply: Reply, *arguments: Any) -> _Result:
+    """Call `read` on the reply. A large one is read in a process of its own, which is too dear for every feed."""
+    if len(reply.body) < _CONFINED_FROM_BYTES:
+        return read(reply, *arguments)
+    too_costly = Refused(f"The answer from {reply.url.host} takes too much time or memory to read.")
+    with waiting():
+        return confined(read, reply, *arguments, too_costly=too_costly)
+
+
+def parse_feed(reply: Reply) -> Document:
     with reading_answer(reply.url.host):
         feed = reply.json()
         return _json_feed(feed, reply) if isinstance(feed, dict) else _xml_feed(reply)

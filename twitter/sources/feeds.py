@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from tenants.clients.guarded import Reply
 from twitter.sources.base import LATEST, MAX_NEW_ENTRIES, Entry, Fetched, Json, Pace, Profile
 from twitter.sources.discovery import find_feed
-from twitter.sources.feed_formats import Document, Item, read_feed
+from twitter.sources.feed_formats import Document, Item, parse_feed, within_caps
 from twitter.sources.feed_identity import Memory
 from twitter.sources.text import line, soup, words_of
 from twitter.sources.web import Web, host_of, path_of, require_success
@@ -39,7 +39,7 @@ def fetch(web: Web, address: str, cursor: Json, *, is_operators: bool = False) -
     reply = web.get(cursor.get("moved_to", address), headers=headers, is_operators=is_operators)
     if reply.status == 304 and headers:
         return Fetched([], cursor | _validators(reply), not_before=_not_before(reply, cursor.get("lifetime", 0)))
-    return _take(reply, read_feed(require_success(reply)), cursor)
+    return within_caps(_read_and_take, require_success(reply), cursor)
 
 
 def pace(address: str) -> Pace:
@@ -49,6 +49,10 @@ def pace(address: str) -> Pace:
 
 def stored_link(link: str, profile: Profile) -> str:
     return link if path_of(link)[0] in (path_of(profile.page_url)[0], path_of(profile.address)[0]) else ""
+
+
+def _read_and_take(reply: Reply, cursor: Json) -> Fetched:
+    return _take(reply, parse_feed(reply), cursor)
 
 
 def _take(reply: Reply, document: Document, cursor: Json) -> Fetched:

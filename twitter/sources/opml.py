@@ -4,6 +4,7 @@ import re
 
 import listparser
 
+from tenants.confinement import confined
 from tenants.decoding import decode_text
 from tenants.errors import InvalidInput
 
@@ -23,9 +24,15 @@ def feeds_in(data: bytes) -> list[str]:
         raise InvalidInput("That OPML file declares XML entities, which are not safe to read. Export it again.")
     # An editor may have changed the encoding and left the declaration.
     body = re.sub(r"\A\s*<\?xml[^>]*>", "", text)
-    parsed = listparser.parse(f'<?xml version="1.0" encoding="utf-8"?>{body}'.encode())
-    if not parsed["feeds"]:
+    too_costly = InvalidInput("That OPML file takes too much time or memory to read. Export it again.")
+    addresses = confined(_addresses, body, too_costly=too_costly)
+    if not addresses:
         raise InvalidInput("I found no feeds in that file. Export your subscriptions as OPML, and send that.")
     if not re.search(r"</opml\s*>", body, re.IGNORECASE):
         raise InvalidInput("That OPML file is cut off, so I took nothing from it. Export it again.")
+    return addresses
+
+
+def _addresses(body: str) -> list[str]:
+    parsed = listparser.parse(f'<?xml version="1.0" encoding="utf-8"?>{body}'.encode())
     return [feed["url"] for feed in parsed["feeds"]]

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import httpx
@@ -19,6 +19,7 @@ MAX_LINE = 300
 MAX_LINK = 1000
 # Enough for MAX_TEXT of words in all but the most bloated markup.
 _MAX_MARKUP = 60_000
+_MAX_TAGS = 2000  # the time to build a tree grows with the square of its depth
 _BLOCKS = ["blockquote", "br", "div", "h1", "h2", "h3", "h4", "h5", "h6", "li", "p", "pre", "td"]
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _TRACKING = re.compile(r"utm_\w+|fbclid|gclid|mc_[ce]id|ref|ref_src|at_(medium|campaign)")
@@ -34,18 +35,35 @@ def line(text: object, limit: int = MAX_LINE) -> str:
 
 
 def soup(markup: str | bytes) -> "BeautifulSoup":
+    """Parse the start of a piece of HTML. Of a whole page, given as bytes, only what it links to is kept."""
     # Here, so that a process that reads no HTML never loads the parser.
-    from bs4 import BeautifulSoup
+    from bs4 import BeautifulSoup, SoupStrainer
 
+    if isinstance(markup, bytes):
+        return BeautifulSoup(markup, "html.parser", parse_only=SoupStrainer(["base", "link"]))
+    start = "<".join(markup[:_MAX_MARKUP].split("<")[:_MAX_TAGS])
     # The tag keeps it from warning that short markup looks like a file name.
-    return BeautifulSoup(f"<div>{markup[:_MAX_MARKUP]}" if isinstance(markup, str) else markup, "html.parser")
+    return BeautifulSoup(f"<div>{start}", "html.parser")
 
 
 def words_of(page: "BeautifulSoup") -> str:
-    for block in page.find_all(_BLOCKS):
-        block.insert_before("\n")
-        block.insert_after("\n" if block.name == "p" else "")
-    return plain(page.get_text())
+    # One walk: putting line breaks into the tree would search it once for each.
+    visible = {id(string) for string in page.strings}
+    pieces: list[str] = []
+    ahead: list[Any] = [page]
+    while ahead:
+        node = ahead.pop()
+        if node is None:  # the end of a paragraph
+            pieces.append("\n")
+        elif id(node) in visible:
+            pieces.append(node)
+        elif node.name:
+            if node.name in _BLOCKS:
+                pieces.append("\n")
+            if node.name == "p":
+                ahead.append(None)
+            ahead.extend(reversed(node.contents))
+    return plain("".join(pieces))
 
 
 def web_link(text: object, *, base: httpx.URL | None = None) -> str:

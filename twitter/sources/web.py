@@ -3,14 +3,16 @@
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from django.conf import settings
 
 from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
 from tenants.clients.guarded import Reply, parse_address
-from tenants.context import Context
+
+if TYPE_CHECKING:  # a confined process reads feeds without setting Django up
+    from tenants.context import Context
 
 _USUAL_REST = timedelta(minutes=5)
 _LONGEST_REST = timedelta(days=1)
@@ -24,7 +26,7 @@ class NotAsked(TryLater):
 
 
 class Web:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: "Context") -> None:
         self._guarded = context.web()
         self._trusting = context.web(settings.BLUESKY_API_URL, settings.GITHUB_URL)
         self._refusals: Counter[str] = Counter()

@@ -1,10 +1,12 @@
 """The media endpoints."""
 
 import base64
+import re
+import struct
 import time
 from typing import Any
 
-from ..pictures import image_type
+from ..pictures import dimensions, frame_count, image_type
 from ..wire import Json, Refusal
 from . import billing
 from .call import Call, as_id, checked_object
@@ -29,6 +31,8 @@ def upload(call: Call) -> Json:
     if category not in ("tweet_image", "tweet_gif"):
         raise invalid("Only an image can be uploaded in one request", media_category=category)
     _check(category, image_type(data), len(data))
+    if _is_oversized_gif(data):
+        raise invalid("The GIF has too many pixels or frames.")
     return _describe(call, call.world.add_media(call.user, category, data))
 
 
@@ -123,7 +127,24 @@ def _own_media(call: Call, media_id: int) -> Media:
 
 
 def _outcome(call: Call, media: Media) -> str:
-    return "failed" if call.world.media_fails and media.kind != "photo" else "succeeded"
+    is_oversized = _is_oversized_gif(media.data) or _is_oversized_video(media)
+    return "failed" if is_oversized or (call.world.media_fails and media.kind != "photo") else "succeeded"
+
+
+def _is_oversized_gif(data: bytes) -> bool:
+    if image_type(data) != "image/gif":
+        return False
+    (width, height), frames = dimensions(data), frame_count(data)
+    return frames > 1 and (width > 1280 or height > 1080 or frames > 350 or width * height * frames > 300_000_000)
+
+
+def _is_oversized_video(media: Media) -> bool:
+    """Judge by the H.264 sample entry: 1080p for subscribers, and 720p for others."""
+    entry = re.search(rb"stsd.{12}avc1.{24}(....)", media.data, re.DOTALL) if media.kind == "video" else None
+    if not entry:
+        return False
+    short, long = sorted(struct.unpack(">HH", entry[1]))
+    return (long > 1920 or short > 1080) if media.owner.premium else (long > 1280 or short > 720)
 
 
 def _describe(call: Call, media: Media, with_progress: bool = False) -> Json:
