@@ -56,6 +56,9 @@ class Render:
 class HeyGen(Service):
     def reset(self) -> None:
         self.no_credits: set[str] = set()
+        self.scoped: set[str] = set()  # keys that may not read the account
+        self.unusable_voices: set[str] = set()
+        self.lists_oldest_first = False  # the order is undocumented
         self.auto_finish: bytes | None = None  # if set, a render is done by the time its status is asked for
         self.url_ttl: float = 3600
         self.renders: list[Render] = []
@@ -120,6 +123,8 @@ class HeyGen(Service):
     def _answer(self, request: Request, key: str) -> Json:
         match request.method, request.path.split("/")[1:]:
             case "GET", ["v3", "users", "me"]:
+                if key in self.scoped:
+                    raise _error(403, "insufficient_api_key_scope", "This API key lacks the account:read scope.")
                 wallet = {"remaining_balance": 0.0 if key in self.no_credits else 25.0, "currency": "usd"}
                 return {"data": {"username": "sandbox", "billing_type": "wallet", "wallet": wallet}}
             case "GET", ["v3", "avatars", "looks"]:
@@ -131,8 +136,8 @@ class HeyGen(Service):
                     "data": {"video_id": self._create(request, key).id, "status": "waiting", "output_format": "mp4"}
                 }
             case "GET", ["v3", "videos"]:
-                videos = [self._describe(render) for render in reversed(self._videos[key].values())]
-                return _page(request, videos, 100, ("title",))
+                videos = [self._describe(render) for render in self._videos[key].values()]
+                return _page(request, videos if self.lists_oldest_first else videos[::-1], 100, ("title",), default=10)
             case "GET", ["v3", "videos", video_id] if video_id in self._videos[key]:
                 return {"data": self._describe(self._videos[key][video_id])}
             case "DELETE", ["v3", "videos", video_id] if video_id in self._videos[key]:
@@ -157,6 +162,8 @@ class HeyGen(Service):
         voice = body.get("voice_id", look["default_voice_id"])
         if all(known["voice_id"] != voice for known in self.voices):
             raise _invalid("voice_id", "was not found")
+        if voice in self.unusable_voices:
+            raise _error(403, "voice_not_usable", "This voice cannot be used on your plan.")
         if key in self.no_credits:
             raise _error(402, "insufficient_credit", "Your wallet does not have enough credit.")
         running = sum(render.status in ("pending", "processing") for render in self._videos[key].values())
@@ -219,9 +226,9 @@ def _check_shape(body: Any) -> None:
         raise _invalid("voice_settings.speed", "must be between 0.5 and 1.5")
 
 
-def _page(request: Request, items: list[Json], most: int, filters: tuple[str, ...]) -> Json:
+def _page(request: Request, items: list[Json], most: int, filters: tuple[str, ...], default: int = 20) -> Json:
     query = dict(request.query)
-    limit, token = query.pop("limit", "20"), query.pop("token", "0")
+    limit, token = query.pop("limit", str(default)), query.pop("token", "0")
     if not (limit.isdecimal() and 1 <= int(limit) <= most):
         raise _invalid("limit", f"must be between 1 and {most}")
     if not token.isdecimal():

@@ -43,7 +43,7 @@ def create(call: Call) -> Json:
 
 def delete(call: Call) -> Json:
     post = call.world.posts.get(call.path_id)
-    if post is None or post.deleted:
+    if post is None or post.deleted or not call.world.deletes_posts:
         return {"data": {"deleted": False}}
     if post.author is not call.user:
         raise problems.forbidden(problems.NOT_PERMITTED)
@@ -85,7 +85,7 @@ def _parent(call: Call, value: Json) -> Post:
     if unavailable(call, parent_id, "id"):
         raise problems.forbidden(problems.PARENT_MISSING)
     parent = call.world.posts[parent_id]
-    if call.world.parent_lag and time.time() - parent.timestamp < call.world.parent_lag:
+    if call.world.parent_lag and call.world.now() - parent.timestamp < call.world.parent_lag:
         raise problems.forbidden(problems.PARENT_MISSING)
     if not _invites(parent, call):
         raise problems.forbidden(problems.NOT_SUMMONED)

@@ -1,7 +1,6 @@
 """The endpoints that look up users and posts, and read timelines."""
 
 import re
-import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from decimal import Decimal
@@ -59,7 +58,7 @@ def timeline(call: Call) -> Json:
     assert author
     if not author.is_visible_to(call.user):
         return {"errors": [problems.not_authorized("user", "id", user_id)]}
-    shown_until = time.time() - world.timeline_lag
+    shown_until = world.now() - world.timeline_lag
 
     def wanted(post: Post) -> bool:
         if post.timestamp > shown_until or (post.reposted and "retweets" in exclude):
@@ -76,6 +75,8 @@ def timeline(call: Call) -> Json:
 def id_bounds(call: Call) -> tuple[int, int]:
     """Every bound in the request, as the two ids that results lie strictly between."""
     after, before = [call.id("since_id") or 0], [call.id("until_id") or 10**19]
+    if not call.world.honours_since_id:
+        after = [0]
     start, end = call.time("start_time"), call.time("end_time")
     for name, value in (("start_time", start), ("end_time", end)):
         if value is not None and value < EARLIEST_TIME:

@@ -100,7 +100,7 @@ class X(World):
 
     def _answer(self, endpoint: Endpoint, call: Call) -> Response:
         level = "read" if call.keys.read_only else "read-write"
-        headers = {"x-access-level": level, "date": formatdate(time.time(), usegmt=True)}
+        headers = {"x-access-level": level, "date": formatdate(self.now(), usegmt=True)}
         try:
             if self.enforces_rate_limits:
                 headers |= self.limiter.take(self._buckets(endpoint, call.keys))

@@ -31,6 +31,9 @@ class World(Service):
         # Switches, mostly for behaviour that X does not promise.
         self.exclude_keeps_self_replies = True
         self.honours_exclude = True
+        self.honours_since_id = True
+        self.deletes_posts = True
+        self.clock_offset = 0.0  # of X's dates and new posts, from this host's clock
         self.refuses_duplicates = True
         self.allows_quotes = False
         self.timeline_lag = 0.0
@@ -60,6 +63,9 @@ class World(Service):
         self.verifier = Verifier()
         self._sequence = count(1)
         self._newest_id = 0
+
+    def now(self) -> float:
+        return time.time() + self.clock_offset
 
     def add_user(self, handle: str, name: str | None = None, bio: str = "", premium: bool = False) -> User:
         with self.lock:
@@ -123,7 +129,7 @@ class World(Service):
                 id=post_id,
                 author=user,
                 text=text,
-                timestamp=time.time() if timestamp is None else timestamp,
+                timestamp=self.now() if timestamp is None else timestamp,
                 conversation_id=parent.conversation_id if parent else post_id,
                 history=[post_id],
                 parent=parent,
@@ -186,7 +192,7 @@ class World(Service):
         sequence = next(self._sequence) % (1 << 22)
         if backdated_to is not None:
             return first_id_at(backdated_to) + sequence
-        self._newest_id = max(first_id_at(time.time()) + sequence, self._newest_id + 1)
+        self._newest_id = max(first_id_at(self.now()) + sequence, self._newest_id + 1)
         return self._newest_id
 
     def _claim(self, handle: str, user: User) -> None:
