@@ -34,10 +34,12 @@ class Cursor:
         return {**self._bounds, "token": self._token}
 
     def is_moved_by(self, page: Page) -> bool:
+        page = self._unread(page)
         return bool(page.posts) or (self.account.has_gap and not page.next_token)
 
     def advance(self, page: Page) -> int:
         """Returns how many new posts the page held. Call it in a transaction if `is_moved_by(page)`."""
+        page = self._unread(page)
         stored = self._record(page) if self.is_moved_by(page) else 0
         if page.next_token and (self.account.has_gap or not page.posts):
             self._token = page.next_token
@@ -46,6 +48,11 @@ class Cursor:
         else:
             self.is_finished = True
         return stored
+
+    def _unread(self, page: Page) -> Page:
+        """Drop the posts at or below the cursor. A page that reaches them is the last, whatever X says."""
+        posts = [post for post in page.posts if post.id > self._bounds.get("since_id", 0)]
+        return page if len(posts) == len(page.posts) else Page(posts, None)
 
     def _open_range(self) -> None:
         account = self.account

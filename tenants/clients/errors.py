@@ -40,6 +40,7 @@ class Reason(StrEnum):
     TOO_LONG = "too_long"
 
     HEYGEN_KEY = "heygen_key"
+    HEYGEN_ACCESS = "heygen_access"
     HEYGEN_CREDITS = "heygen_credits"
 
     BOT_TOKEN = "bot_token"

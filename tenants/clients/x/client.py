@@ -2,9 +2,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused
+from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError
 from tenants.clients.x.failures import READ_ONLY, unavailable
-from tenants.clients.x.objects import Page, Post, User
+from tenants.clients.x.objects import Page, Post, User, as_id, as_list, as_text
 from tenants.clients.x.session import XSession, reading_answer
 from tenants.clients.x.uploads import Uploads
 from tenants.decoding import storable
@@ -30,6 +30,17 @@ class XClient:
     def clock_lead(self) -> timedelta:
         """How far this host's clock is ahead of X's, at least, going by the answers so far."""
         return self._session.clock_lead
+
+    def read_clock(self) -> datetime | None:
+        """A moment that has passed by X's own clock: the date on its last answer, or on that to a free call."""
+        if self._session.last_date is None:
+            try:
+                self._session.request("GET", "/2/users/me")
+            except ServiceError as error:
+                # This call has a rate limit of its own, and a refusal is dated too.
+                if not isinstance(error, Refused) and error.reason != Reason.RATE_LIMIT:
+                    raise
+        return self._session.last_date
 
     def me(self) -> User:
         """Whose token this is, provided that it can post."""
@@ -62,7 +73,7 @@ class XClient:
             query["max_results"] = min(MAX_PAGE, most - len(members))
             body, _ = self._session.request("GET", f"/2/lists/{list_id}/members", query)
             members += self._users(body)
-            query["pagination_token"] = (body.get("meta") or {}).get("next_token")
+            query["pagination_token"] = _next_token(body)
             if not query["pagination_token"]:
                 break
         return members
@@ -110,8 +121,9 @@ class XClient:
         query = {"expansions": "attachments.media_keys", "media.fields": "url,preview_image_url"}
         body = self._read(f"/2/tweets/{post_id}", query)
         self._one(body)
-        media = (body.get("includes", {}).get("media") or [{}])[0]
-        return media.get("url") or media.get("preview_image_url")
+        with reading_answer():
+            media = (as_list(body.get("includes", {}).get("media")) or [{}])[0]
+            return as_text(media.get("url") or media.get("preview_image_url") or "") or None
 
     def create_post(
         self,
@@ -133,7 +145,7 @@ class XClient:
         given = {name: value for name, value in fields.items() if value}
         body, _ = self._session.request("POST", "/2/tweets", writes=True, json=given)
         with reading_answer(writes=True):
-            post_id = int(body["data"]["id"])
+            post_id = as_id(body["data"]["id"])
         self.bill_post(post_id, has_link=has_link)
         return post_id
 
@@ -149,14 +161,26 @@ class XClient:
             if error.reason != Reason.NOT_FOUND:
                 raise
         else:
-            if "data" not in body and "not-found" not in str(body):
-                raise OutcomeUnknown("X did not confirm that the post is deleted.")
-            if "data" in body:
-                self._session.bill("delete")
+            match body:
+                case {"data": {"deleted": True}}:
+                    self._session.bill("delete")
+                case {"data": {"deleted": False}}:
+                    self._require_gone(post_id)
+                case _ if "not-found" not in str(body):
+                    raise OutcomeUnknown("X did not confirm that the post is deleted.")
+
+    def _require_gone(self, post_id: int) -> None:
+        try:
+            self.post(post_id)
+        except Refused as error:
+            if error.reason != Reason.NOT_FOUND:
+                raise
+        else:
+            raise Refused("X did not delete the post, and gave no reason. Try again, or delete it on X.")
 
     def _users(self, body: dict[str, Any]) -> list[User]:
         with reading_answer():
-            users = [User.parse(data) for data in body.get("data", ())]
+            users = [User.parse(data) for data in _listed(body)]
         for user in users:
             self._session.bill("user_read", f"user:{user.id}", user.id)
         return users
@@ -176,9 +200,23 @@ class XClient:
 
     def _page(self, body: dict[str, Any], price: str = "post_read", *, author_id: int = 0) -> Page:
         with reading_answer():
-            found = [{"author_id": author_id, **data} for data in body.get("data") or ()]
+            found = [{"author_id": author_id, **data} for data in _listed(body)]
             # X has billed them whether or not they can be read.
             for data in found:
-                self._session.bill(price, f"post:{int(data['id'])}", int(data["author_id"]))
+                self._session.bill(price, f"post:{as_id(data['id'])}", as_id(data["author_id"]))
             posts = [Post.parse(data) for data in found]
-        return Page(posts, body.get("meta", {}).get("next_token"))
+        return Page(posts, _next_token(body))
+
+
+def _listed(body: dict[str, Any]) -> list[Any]:
+    """The objects in an answer. None at all counts only if X says so, or a garbled answer would pass for that."""
+    found = as_list(body.get("data"))
+    if not (found or body.get("data") == [] or body.get("errors") or body["meta"]["result_count"] == 0):
+        raise ValueError("The results are missing.")
+    return found
+
+
+def _next_token(body: dict[str, Any]) -> str | None:
+    with reading_answer():
+        token = body.get("meta", {}).get("next_token")
+        return None if token is None else as_text(token)

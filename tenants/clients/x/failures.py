@@ -58,8 +58,12 @@ def failure(response: httpx.Response, body: dict[str, Any], *secrets: str) -> Se
             return Refused(message)
     if status == 404 or response.is_success:
         return unavailable(said)
-    first = (body.get("errors") or [{}])[0]
-    detail = first.get("message") or body.get("detail") or body.get("title") or f"error {status}"
+    match body:
+        case {"errors": [dict(first), *_]}:
+            particular = first.get("detail") or first.get("message")
+        case _:
+            particular = None
+    detail = particular or body.get("detail") or body.get("title") or f"error {status}"
     return Refused(f"X refused: {quote_safely(detail, *secrets)}")
 
 
@@ -78,7 +82,7 @@ def _reset_time(headers: httpx.Headers) -> datetime:
     resets = {
         bucket: int(reset)
         for bucket in ("x-rate-limit", "x-user-limit-24hour", "x-app-limit-24hour")
-        if (reset := headers.get(f"{bucket}-reset", "")).isdigit()
+        if (reset := headers.get(f"{bucket}-reset", "")).isdecimal() and len(reset) <= 10
     }
     spent = [reset for bucket, reset in resets.items() if headers.get(f"{bucket}-remaining") == "0"]
     reset_at = max(spent, default=resets.get("x-rate-limit"))

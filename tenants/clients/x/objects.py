@@ -9,6 +9,7 @@ from tenants.decoding import storable
 
 _ID_EPOCH_MS = 1288834974657
 _MAX_LINE = 300
+_MAX_HANDLE = 50
 
 
 def id_time(post_id: int) -> datetime:
@@ -17,6 +18,25 @@ def id_time(post_id: int) -> datetime:
 
 def last_id_before(moment: datetime) -> int:
     return ((int(moment.timestamp() * 1000) - _ID_EPOCH_MS) << 22) - 1
+
+
+def as_id(value: Any) -> int:
+    if not 0 <= (number := int(str(value))) < 2**63:
+        raise ValueError("Not an id.")
+    return number
+
+
+def as_text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise TypeError("Not text.")
+    return storable(value)
+
+
+def as_list(value: Any) -> list[Any]:
+    """X leaves out a list that would be empty."""
+    if not isinstance(value, list | None):
+        raise TypeError("Not a list.")
+    return value or []
 
 
 @dataclass(frozen=True)
@@ -30,8 +50,8 @@ class User:
     @classmethod
     def parse(cls, data: dict[str, Any]) -> Self:
         return cls(
-            id=int(data["id"]),
-            handle=data["username"],
+            id=as_id(data["id"]),
+            handle=_handle(data["username"]),
             name=storable(data.get("name") or ""),
             bio=storable(data.get("description") or ""),
             is_premium=data.get("subscription_type") in ("Basic", "Premium", "PremiumPlus"),
@@ -75,24 +95,24 @@ class Post:
 
     @classmethod
     def parse(cls, data: dict[str, Any]) -> Self:
-        post_id = int(data["id"])
-        references = {ref["type"]: int(ref["id"]) for ref in _either(data, "referenced_{}s") or ()}
+        post_id = as_id(data["id"])
+        references = {ref["type"]: as_id(ref["id"]) for ref in as_list(_either(data, "referenced_{}s"))}
         body = _either(data, "note_{}") or data
         urls = [url for source in (body, data) for url in (source.get("entities") or {}).get("urls", ())]
         created_at = data.get("created_at")
         return cls(
             id=post_id,
-            versions=tuple(map(int, _either(data, "edit_history_{}_ids") or [post_id])),
-            author_id=int(data["author_id"]),
-            conversation_id=int(data.get("conversation_id") or post_id),
+            versions=tuple(map(as_id, as_list(_either(data, "edit_history_{}_ids")) or [post_id])),
+            author_id=as_id(data["author_id"]),
+            conversation_id=as_id(data.get("conversation_id") or post_id),
             parent_id=references.get("replied_to"),
-            parent_author_id=int(data.get("in_reply_to_user_id") or 0) or None,
+            parent_author_id=as_id(data.get("in_reply_to_user_id") or 0) or None,
             is_repost="retweeted" in references,
             text=_whole_text(body.get("text", ""), urls, data.get("article") or {}),
-            links=tuple(url.get("expanded_url") or url["url"] for url in urls if not url.get("media_key")),
+            links=tuple(as_text(url.get("expanded_url") or url["url"]) for url in urls if not url.get("media_key")),
             media_ids=tuple(key.split("_")[-1] for key in (data.get("attachments") or {}).get("media_keys", ())),
-            created_at=datetime.fromisoformat(created_at) if created_at else id_time(post_id),
-            metrics=data.get("public_metrics") or {},
+            created_at=datetime.fromisoformat(created_at).astimezone(UTC) if created_at else id_time(post_id),
+            metrics={name: count for name, count in (data.get("public_metrics") or {}).items() if type(count) is int},
             quoted_id=references.get("quoted"),
             link_title=storable(next((url["title"] for url in urls if url.get("title")), ""))[:_MAX_LINE],
         )
@@ -104,6 +124,12 @@ class Page:
 
     posts: list[Post]
     next_token: str | None
+
+
+def _handle(value: Any) -> str:
+    if not 0 < len(handle := as_text(value)) <= _MAX_HANDLE:
+        raise ValueError("Not a handle.")
+    return handle
 
 
 def _either(data: dict[str, Any], name: str) -> Any:

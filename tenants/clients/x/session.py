@@ -25,6 +25,7 @@ class XSession:
         self._meter = meter
         self.deadline = deadline
         self.clock_lead = timedelta()
+        self.last_date: datetime | None = None
 
     def request(
         self, method: str, path: str, query: dict[str, Any] | None = None, *, writes: bool = False, **content: Any
@@ -37,8 +38,9 @@ class XSession:
         sent_at = datetime.now(UTC)
         response = http.send("X", method, url, timeout=timeout, writes=writes, headers=headers, **content)
         with suppress(KeyError, TypeError, ValueError):
-            latest_at_x = parsedate_to_datetime(response.headers["date"]) + timedelta(seconds=1)
-            self.clock_lead = max(self.clock_lead, sent_at - latest_at_x)
+            date = parsedate_to_datetime(response.headers["date"])
+            self.clock_lead = max(self.clock_lead, sent_at - date - timedelta(seconds=1))
+            self.last_date = date
         body = http.json_body("X", response, writes=writes)
         if not response.is_success:
             raise failure(response, body, *self._secrets)
@@ -52,5 +54,5 @@ class XSession:
 def reading_answer(*, writes: bool = False) -> Iterator[None]:
     try:
         yield
-    except (KeyError, TypeError, ValueError):
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         raise http.unanswered("X sent an answer that could not be read.", writes=writes) from None

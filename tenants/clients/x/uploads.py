@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import IO, Any
 
 from tenants.clients.errors import Refused, quote_safely
+from tenants.clients.x.objects import as_id, as_text
 from tenants.clients.x.session import XSession, reading_answer
 
 CHUNK_BYTES = 2**20
@@ -50,14 +51,15 @@ class Uploads:
         while True:
             with reading_answer():
                 processing = body["data"].get("processing_info") or {"state": "succeeded"}
-                state = processing["state"]
+                state = as_text(processing["state"])
+                why = (processing.get("error") or {}).get("message") or "it gave no reason"
+                pause = max(0, min(int(processing.get("check_after_secs", 1)), LONGEST_PAUSE_SECONDS))
             if state == "succeeded":
                 return
             if state == "failed":
-                why = processing.get("error", {}).get("message", "it gave no reason")
                 raise Refused(f"X could not process the media: {quote_safely(why)}")
             on_progress()
-            self._session.deadline.sleep(min(processing.get("check_after_secs", 1), LONGEST_PAUSE_SECONDS))
+            self._session.deadline.sleep(pause)
             body, _ = self._session.request("GET", "/2/media/upload", {"command": "STATUS", "media_id": media_id})
 
     def _post(self, path: str, **content: Any) -> dict[str, Any]:
@@ -67,4 +69,4 @@ class Uploads:
 def _uploaded(body: dict[str, Any]) -> Uploaded:
     with reading_answer():
         lifetime = timedelta(seconds=body["data"].get("expires_after_secs", 3600))
-        return Uploaded(body["data"]["id"], datetime.now(UTC) + lifetime)
+        return Uploaded(str(as_id(body["data"]["id"])), datetime.now(UTC) + lifetime)
