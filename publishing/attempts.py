@@ -1,15 +1,17 @@
 """Sending one part: write the intent, commit, call, record."""
 
+from datetime import timedelta
+
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from publishing.claims import Claim
+from publishing.claims import Claim, require_working
 from publishing.models import Attempt, Draft, Hold, Part
 from publishing.pricing import has_link
 from publishing.states import leave_queue, locked, open_hold
 from tenants.clients.errors import OutcomeUnknown, Reason, ServiceError, TryLater
 from tenants.context import Context
-from tenants.models import Tenant
 from tenants.outbox import notify
 
 
@@ -17,11 +19,12 @@ def send_part(context: Context, claim: Claim, part: Part, *, reply_to: int | Non
     draft, media = part.draft, list(part.media.all())
     x = context.x
     context.deadline.check()
+    not_before = x.read_clock()
     with transaction.atomic():
-        if not Tenant.objects.working().filter(pk=context.chat_id, x_user_id=context.x_user_id).exists():
-            raise TryLater("Publishing was paused, or the X account changed.", Reason.OUT_OF_TIME)
+        require_working(context)
         attempt = Attempt.objects.for_chat(context.chat_id).create(
             deadline=claim.renew(),
+            not_before=not_before,
             part=part,
             token=claim.token,
             x_user_id=context.x_user_id,
@@ -33,7 +36,7 @@ def send_part(context: Context, claim: Claim, part: Part, *, reply_to: int | Non
     still_open = Attempt.objects.for_chat(context.chat_id).filter(pk=attempt.pk).exclude(outcome=Attempt.Outcome.SENT)
     try:
         # A process that was frozen here must not send what others may already have given up on.
-        if timezone.now() > attempt.started_at + (attempt.deadline - attempt.started_at) / 2:
+        if timezone.now() > attempt.deadline - timedelta(seconds=settings.ATTEMPT_SECONDS / 2):
             raise TryLater("The attempt could not start in time.", Reason.OUT_OF_TIME)
         post_id = x.create_post(
             attempt.text,
@@ -71,6 +74,6 @@ def record_sent(attempt: Attempt, post_id: int) -> None:
                 notify(chat_id, "posted_twice", handle=attempt.x_handle, post_id=post_id)
         elif (question := open_hold(draft)) and question.reason == Hold.Reason.UNKNOWN:
             leave_queue(draft, Draft.Status.SCHEDULED)
-            draft.due_at = timezone.now()
+            draft.due_at = draft.waiting_since = timezone.now()
         elif draft.status not in Draft.QUEUED:
             notify(chat_id, "draft", draft_id=draft.pk, news="arrived_late")

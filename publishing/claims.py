@@ -12,6 +12,8 @@ from django.utils import timezone
 
 from publishing.models import Draft
 from publishing.states import locked
+from tenants.clients.errors import Reason, TryLater
+from tenants.context import Context
 from tenants.models import Tenant
 
 
@@ -26,10 +28,10 @@ class Claim:
     token: uuid.UUID
 
     def renew(self) -> datetime:
-        until = _expiry()
-        if not _row(self.chat_id, self.draft_id).filter(claim=self.token).update(due_at=until):
+        term = _term()
+        if not _row(self.chat_id, self.draft_id).filter(claim=self.token).update(**term):
             raise ClaimLost
-        return until
+        return term["due_at"]
 
     @contextmanager
     def locked(self) -> Iterator[Draft]:
@@ -44,12 +46,19 @@ def claim_if_due(chat_id: int, draft_id: int) -> Claim | None:
     # A subquery and not a join: PostgreSQL rechecks only the updated row's own conditions after a race.
     working = Tenant.objects.working().filter(pk=chat_id)
     due = _row(chat_id, draft_id).filter(due_at__lte=timezone.now(), chat__in=working)
-    claimed = due.update(status=Draft.Status.PUBLISHING, claim=token, due_at=_expiry(), upload_at=None)
+    claimed = due.update(status=Draft.Status.PUBLISHING, claim=token, upload_at=None, **_term())
     return Claim(chat_id, draft_id, token) if claimed else None
 
 
-def _expiry() -> datetime:
-    return timezone.now() + timedelta(seconds=settings.ATTEMPT_SECONDS)
+def require_working(context: Context) -> None:
+    """Stop unless the user is still there, wants publishing, and has the X account that the context has."""
+    if not Tenant.objects.working().filter(pk=context.chat_id, x_user_id=context.x_user_id).exists():
+        raise TryLater("Publishing was paused, or the X account changed.", Reason.OUT_OF_TIME)
+
+
+def _term() -> dict[str, datetime]:
+    now = timezone.now()
+    return {"waiting_since": now, "due_at": now + timedelta(seconds=settings.ATTEMPT_SECONDS)}
 
 
 def _row(chat_id: int, draft_id: int) -> QuerySet[Draft]:

@@ -5,11 +5,13 @@ from enum import StrEnum
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from publishing.batches import MOST_ASKED_SINGLY, ask_together, untouched
 from publishing.checks import check_draft
 from publishing.models import Draft, Hold
 from publishing.states import Stale, give_consent, hold, locked, open_attempt, open_hold
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
+from tenants.outbox import notify
 
 
 class Answer(StrEnum):
@@ -49,8 +51,23 @@ def resolve(tenant: Tenant, hold_id: int, answer: Answer) -> Draft:
 def hold_queue_after_restore(chat_id: int) -> list[int]:
     """Any of these may have gone out since the backup was made. Returns their ids."""
     drafts = Draft.objects.for_chat(chat_id).filter(status__in=Draft.UNDER_WAY)
-    draft_ids = list(drafts.values_list("pk", flat=True))
+    draft_ids = list(drafts.order_by("scheduled_at", "pk").values_list("pk", flat=True))
     for draft_id in draft_ids:
         with locked(chat_id, draft_id) as draft:
             hold(draft, Hold.Reason.RESTORED)
     return draft_ids
+
+
+def ask_after_restore(chat_id: int) -> int:
+    """Hold the queue and ask about it, in one question for all that can share one. Returns how many are held."""
+    were_batched = open_holds(chat_id).exclude(batch=None).values_list("draft_id", flat=True)
+    alike = {*untouched(chat_id).values_list("pk", flat=True), *were_batched}
+    held = hold_queue_after_restore(chat_id)
+    if len(alike) > MOST_ASKED_SINGLY:
+        ask_together(chat_id, [question.pk for question in open_holds(chat_id) if question.draft_id in alike])
+    else:
+        alike.clear()
+    for draft_id in held:
+        if draft_id not in alike:
+            notify(chat_id, "draft", draft_id=draft_id)
+    return len(held)

@@ -8,9 +8,9 @@ from decimal import Decimal
 from django.db.models import Sum
 from django.utils import timezone
 
-from publishing.models import Draft
+from publishing.models import Draft, Media
 from publishing.text.links import find_links
-from tenants.budget import require_within_cap
+from tenants.budget import left_under_cap, require_within_cap
 from tenants.ledger import x_price
 from tenants.models import Tenant
 
@@ -29,9 +29,7 @@ def posting_price(draft: Draft) -> Decimal:
     for part in draft.parts.all():
         if part.x_id is None:
             price += text_price(part.outgoing_text)
-            for media in part.media.all():
-                price += x_price("media_finalize") if media.kind != media.Kind.IMAGE else 0
-                price += x_price("media_metadata") if media.alt_text else 0
+            price += sum(map(_upload_price, part.media.all()))
     return price
 
 
@@ -67,6 +65,25 @@ def require_affordable(
     for month, dollars in by_month.items():
         promised = held_back(tenant.chat_id, month=month, but_for=replacing)
         require_within_cap(tenant, dollars + promised, is_this_month=month == this_month)
+
+
+def room_under_cap(tenant: Tenant, draft: Draft) -> Decimal | None:
+    """What the operator's cap leaves for this draft, beside those in flight. None if there is no cap."""
+    if (left := left_under_cap(tenant)) is None:
+        return None
+    in_flight = Draft.objects.for_chat(tenant.chat_id).filter(status=Draft.Status.PUBLISHING).exclude(pk=draft.pk)
+    return left - in_flight.aggregate(total=Sum("price", default=Decimal(0)))["total"]
+
+
+def still_to_pay(draft: Draft) -> Decimal:
+    """Its reserve, less the uploads that have been made ahead of time."""
+    uploaded = (media for part in draft.parts.all() if not part.x_id for media in part.media.all() if media.x_media_id)
+    return reserve_for(draft) - sum(map(_upload_price, uploaded))
+
+
+def _upload_price(media: Media) -> Decimal:
+    finalizing = x_price("media_finalize") if media.kind != media.Kind.IMAGE else Decimal(0)
+    return finalizing + (x_price("media_metadata") if media.alt_text else 0)
 
 
 def _month_of(moment: datetime) -> datetime:

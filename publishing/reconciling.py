@@ -1,15 +1,16 @@
 """Finding out whether a part went out, by reading the user's own timeline."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.utils import timezone
 
 from publishing.models import Attempt
 from publishing.text.links import find_links
 from publishing.text.rules import fingerprint
 from tenants.clients.x.client import MAX_PAGE
-from tenants.clients.x.objects import Post, last_id_before
+from tenants.clients.x.objects import Post, id_time, last_id_before
 from tenants.context import Context
 
 # X's times are whole seconds, and so is what it says of its own clock.
@@ -17,19 +18,20 @@ CLOCK_MARGIN = timedelta(seconds=3)
 # X bills each post read, and none posted this long after an attempt can be its doing.
 LATEST_EFFECT = timedelta(hours=1)
 MAX_PAGES = 32
+# How wrong this host's clock may have been, for an attempt that has no reading of X's.
+_CLOCK_DOUBT = timedelta(hours=2)
 
 
 def find_on_timeline(context: Context, attempt: Attempt) -> int | None:
-    known_lead = context.x.clock_lead
-    post_id = _search(context, attempt, lead=known_lead)
-    if post_id is None and context.x.clock_lead > known_lead:
-        return _search(context, attempt, lead=context.x.clock_lead)
-    return post_id
+    if attempt.not_before:
+        return _search(context, attempt, around=attempt.not_before, margin=CLOCK_MARGIN)
+    context.x.read_clock()
+    return _search(context, attempt, around=attempt.started_at, margin=_CLOCK_DOUBT + context.x.clock_lead)
 
 
-def _search(context: Context, attempt: Attempt, *, lead: timedelta) -> int | None:
-    since = (attempt.started_at - lead - CLOCK_MARGIN).replace(microsecond=0)
-    until = attempt.deadline + LATEST_EFFECT
+def _search(context: Context, attempt: Attempt, *, around: datetime, margin: timedelta) -> int | None:
+    since = (around - margin).replace(microsecond=0)
+    until = around + margin + timedelta(seconds=settings.ATTEMPT_SECONDS) + LATEST_EFFECT
     until_id = last_id_before(until) if until < timezone.now() else None
     matches: set[int] = set()
     token = None
@@ -39,7 +41,8 @@ def _search(context: Context, attempt: Attempt, *, lead: timedelta) -> int | Non
         if not (token := page.next_token):
             break
     accounted_for = Attempt.objects.for_chat(attempt.chat_id).filter(x_id__in=matches).exclude(pk=attempt.pk)
-    return min(matches - set(accounted_for.values_list("x_id", flat=True)), default=None)
+    unclaimed = matches - set(accounted_for.values_list("x_id", flat=True))
+    return min(unclaimed, key=lambda post_id: abs(id_time(post_id) - around), default=None)
 
 
 def _is_same(post: Post, attempt: Attempt) -> bool:

@@ -5,18 +5,22 @@ from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 
+from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from publishing.drafts import create_draft
 from publishing.media.attaching import put_on, stored
 from publishing.models import Draft, Video
 from publishing.scheduling import schedule
+from publishing.surprises import as_service_error
 from tenants import precompiled
-from tenants.clients.errors import NeedsUser, OutcomeUnknown, Refused, ServiceError, TryLater
+from tenants.clients.errors import NeedsUser, OutcomeUnknown, Refused, TryLater
 from tenants.context import Context
+from tenants.erasing import unless_erased
 from tenants.errors import InvalidInput
+from tenants.models import Tenant
 from tenants.outbox import clear_problems, notify, report_if_lasting
 
 STALE_AFTER = timedelta(minutes=30)
@@ -33,7 +37,7 @@ def check_videos(context: Context) -> int:
     for video_id in _generating(context.chat_id):
         try:
             ready += advance(context, video_id)
-        except ServiceError as error:
+        except Exception as error:
             failure = failure or error
     if failure:
         raise failure
@@ -48,36 +52,57 @@ def _generating(chat_id: int) -> QuerySet[Video, int]:
 
 def advance(context: Context, video_id: int) -> bool:
     """Take one video a step further, and say whether it is now ready."""
+    with unless_erased(context.chat_id):
+        return _advance(context, video_id)
+    return False
+
+
+def _advance(context: Context, video_id: int) -> bool:
     now = timezone.now()
+    longest_wait = timedelta(seconds=max(settings.CYCLE_SECONDS, settings.JOB_SECONDS, context.deadline.remaining))
     row = Video.objects.for_chat(context.chat_id).filter(pk=video_id, status=Video.Status.GENERATING)
-    if not row.filter(next_check_at__lte=now).update(next_check_at=now + timedelta(seconds=context.deadline.remaining)):
+    # A wait longer than any that is ever set means that the clock has been put back.
+    is_due = Q(next_check_at__lte=now) | Q(next_check_at__gt=now + longest_wait + timedelta(minutes=1))
+    due = row.filter(is_due, chat__in=_if_working(context))
+    if not due.update(next_check_at=now + timedelta(seconds=context.deadline.remaining)):
         return False
     video = row.get()
     next_check_at, patience = now, GIVE_UP_AFTER
     try:
-        return _fetch(context, video, row) if video.heygen_id else _order(context, video, row)
+        is_ready = _fetch(context, video, row) if video.heygen_id else _order(context, video, row)
     except (Refused, InvalidInput) as error:
         _fail(video, row, str(error))
         return False
-    except ServiceError as error:
+    except Exception as failure:
+        cause = as_service_error(failure)
+        row.update(error=str(cause))
         patience = GIVE_UP_UNHEARD_AFTER if video.may_be_ordered else patience
-        if isinstance(error, NeedsUser) and not video.may_be_ordered:
-            _fail(video, row, str(error))
+        if isinstance(cause, NeedsUser) and not video.may_be_ordered:
+            _fail(video, row, str(cause))
         else:
-            report_if_lasting(context.chat_id, error, activity="videos")
-        if isinstance(error, TryLater) and error.retry_at:
-            next_check_at = error.retry_at
+            report_if_lasting(context.chat_id, cause, activity="videos")
+        if isinstance(cause, TryLater) and cause.retry_at:
+            next_check_at = min(cause.retry_at, now + longest_wait)
+            unordered = Video.objects.for_chat(context.chat_id).filter(heygen_id="", next_check_at__lte=now)
+            unordered.update(next_check_at=next_check_at, error=str(cause))
         raise
+    else:
+        row.update(error="")
+        return is_ready
     finally:
         row.update(next_check_at=next_check_at)
         _mind_the_time(video, row, patience)
+
+
+def _if_working(context: Context) -> QuerySet[Tenant]:
+    return Tenant.objects.working().filter(pk=context.chat_id)
 
 
 def _order(context: Context, video: Video, row: QuerySet[Video]) -> bool:
     heygen = context.heygen
     # The idempotency key is only reported to work, so a render that may exist is looked for first.
     heygen_id = heygen.find(video.title) if video.may_be_ordered else None
-    if heygen_id is None and _age(video) < REORDER_WITHIN:
+    if heygen_id is None and _age(video) < REORDER_WITHIN and _if_working(context).exists():
         row.update(may_be_ordered=True)
         try:
             heygen_id = heygen.create(
@@ -108,7 +133,7 @@ def _fetch(context: Context, video: Video, row: QuerySet[Video]) -> bool:
             tenant = context.tenant
             draft = create_draft(tenant, [video.caption], origin=Draft.Origin.VIDEO, origin_key=f"video:{video.pk}")
             put_on(draft.parts.get(), [media])
-            row.update(status=Video.Status.READY, draft=draft, next_check_at=None)
+            row.update(status=Video.Status.READY, draft=draft, next_check_at=None, error="")
             if video.publish_at and tenant.x_user_id and video.publish_as == tenant.x_user_id:
                 # It is paid for, so it arrives as a draft even if it cannot be scheduled.
                 with suppress(InvalidInput):

@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from publishing.models import Draft
 from publishing.states import locked, open_attempt
+from publishing.stoppages import allow_a_try
 from tenants.errors import InvalidInput
 from tenants.outbox import notify
 
@@ -21,6 +22,7 @@ def retry_now(chat_id: int, draft_id: int) -> None:
             raise InvalidInput("It is not waiting to be tried again.")
         now = timezone.now()
         draft.due_at, draft.backoff_until = max(now, draft.scheduled_at or now), None
+        allow_a_try(chat_id)
 
 
 def ask_again(chat_id: int, draft_id: int) -> None:

@@ -8,7 +8,7 @@ from django.utils import timezone
 from publishing.checks import check_draft
 from publishing.models import Draft
 from publishing.slots import Slot, next_free_slot, parse_slots
-from publishing.states import give_consent, leave_queue, locked, require_changeable
+from publishing.states import back_to_draft, give_consent, locked, require_changeable
 from tenants.clock import When
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
@@ -34,9 +34,7 @@ def schedule_ahead(tenant: Tenant, draft_id: int, revision: int, *, at: datetime
 def unschedule(chat_id: int, draft_id: int, revision: int) -> None:
     with locked(chat_id, draft_id, revision) as draft:
         require_changeable(draft)
-        leave_queue(draft, Draft.Status.DRAFT)
-        draft.scheduled_at = None
-        draft.revision += 1
+        back_to_draft(draft)
 
 
 def queue_of(chat_id: int) -> QuerySet[Draft]:

@@ -9,12 +9,19 @@ from django.utils import timezone
 
 from publishing.models import Attempt, Draft, Hold
 from publishing.pricing import require_affordable, reserve_for
+from publishing.stoppages import allow_a_try
 from tenants.context import X_NOT_CONNECTED
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 from tenants.outbox import forget_problems
 
 UPLOAD_AHEAD = timedelta(minutes=15)
+OUT_OF_QUEUE = {
+    **dict.fromkeys(("claim", "due_at", "backoff_until", "waiting_since", "upload_at")),
+    "tries": 0,
+    "last_error": "",
+    "delay_told": False,
+}
 
 
 class Stale(InvalidInput):
@@ -82,7 +89,9 @@ def give_consent(tenant: Tenant, draft: Draft, at: datetime) -> None:
     draft.revision += 1
     draft.consent_revision, draft.consent_x_user_id = draft.revision, tenant.x_user_id
     draft.scheduled_at = draft.due_at = at
-    if at > timezone.now() and any(part.media.all() for part in draft.parts.all()):
+    if at <= timezone.now():
+        allow_a_try(draft.chat_id)
+    elif any(part.media.all() for part in draft.parts.all()):
         draft.upload_at = at - UPLOAD_AHEAD
 
 
@@ -94,8 +103,14 @@ def leave_queue(draft: Draft, status: Draft.Status) -> None:
     if draft.last_error and not drafts.exclude(pk=draft.pk).exclude(last_error="").exists():
         forget_problems(draft.chat_id, activity="publishing")
     draft.status = status
-    draft.claim = draft.due_at = draft.backoff_until = draft.upload_at = None
-    draft.tries, draft.last_error, draft.delay_told = 0, "", False
+    for name, value in OUT_OF_QUEUE.items():
+        setattr(draft, name, value)
+
+
+def back_to_draft(draft: Draft) -> None:
+    leave_queue(draft, Draft.Status.DRAFT)
+    draft.scheduled_at = None
+    draft.revision += 1
 
 
 def hold(draft: Draft, reason: Hold.Reason, detail: str = "") -> None:

@@ -109,3 +109,10 @@ class Allowance:
 
     def _left_today(self, author_id: int) -> int:
         return max(MIN_DAILY_POSTS, int(self.dollars * DAILY_SHARE / self._price)) - self._read_today[author_id]
+
+
+def left_under_cap(tenant: Tenant) -> Decimal | None:
+    """What the user may still spend on the operator's X app this month. None if they have their own."""
+    if (cap := tenant.operators_cap) is None:
+        return None
+    return cap - ledger.total(ledger.this_month(tenant.chat_id).filter(service="x"))

@@ -9,7 +9,7 @@ from hashlib import sha256
 from django.conf import settings
 from django.db.models import QuerySet
 
-from tenants import ledger, precompiled
+from tenants import precompiled
 from tenants.clients.capacity import Capacity
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, Reason
@@ -24,6 +24,7 @@ from tenants.clients.x.client import XClient
 from tenants.clients.x.session import XSession
 from tenants.clients.x.signing import XKeys
 from tenants.encryption import unseal
+from tenants.erasing import record_even_if_erased
 from tenants.models import Credential, Tenant
 from tenants.users import find_user
 
@@ -150,7 +151,7 @@ class Context:
         )
 
     def record_spend(self) -> None:
-        ledger.record(self.chat_id, list(self._meter.drain()))
+        record_even_if_erased(self.tenant, list(self._meter.drain()))
 
     def close(self) -> None:
         """Write down what was spent, and what was learned about the model."""

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from django.conf import settings
 from django.db import transaction
 
+from tenants import ledger
 from tenants.clients.x.signin import SignIn, Token
 from tenants.context import GEMINI_KEY, HEYGEN_KEY, MODEL_FIELDS, MODEL_KEY, X_KEYS, X_TOKEN_KEYS, Context
 from tenants.encryption import seal
+from tenants.erasing import restore_spend
 from tenants.errors import InvalidInput
 from tenants.model_choice import OwnServer, record_choice
 from tenants.models import Credential, Problem, Tenant
@@ -51,6 +53,10 @@ def save_keys(
             if tenant.x_user_id not in (None, me.id):
                 on_new_x_account(chat_id)
             credentials.filter(name__in=X_KEYS).delete()
+            if on_operator_app:
+                restore_spend(tenant)
+            elif tenant.on_operator_app:
+                tenant.change(left_operator_app_on=ledger.today())
             tenant.change(x_user_id=me.id, x_handle=me.handle, x_premium=me.is_premium, on_operator_app=on_operator_app)
         for name, value in sealed.items():
             credentials.update_or_create(name=name, defaults={"sealed": value})

@@ -15,6 +15,7 @@ from contentbot.admin import charts
 from contentbot.admin.permissions import may_view, require
 from publishing.spending import spending_of
 from tenants import ledger
+from tenants.erasing import spent_by_erased_users
 from tenants.errors import InvalidInput
 from tenants.models import Charge, Tenant
 from tenants.users import find_user, parse_chat_id
@@ -36,14 +37,16 @@ class UserSpend:
 
 def everyone(request: HttpRequest, site: admin.AdminSite) -> HttpResponse:
     require(may_view(request, Charge))
-    spends = _dearest_first()
+    spends, erased = _dearest_first(), spent_by_erased_users()
     page = Paginator(spends, USERS_PER_PAGE).get_page(request.GET.get("page"))
     users = Tenant.objects.in_bulk([spend.chat_id for spend in page])
     context = {
         "title": "Spend this month",
         "totals": {
-            name: sum(getattr(spend, name) for spend in spends) for name in ("total", "x", "gemini", "projected")
+            "gemini": sum(spend.gemini for spend in spends),
+            **{name: erased + sum(getattr(spend, name) for spend in spends) for name in ("total", "x", "projected")},
         },
+        "erased": erased,
         "chart": charts.spend(Charge.unscoped.all(), _days_so_far()),
         "page": page,
         "rows": [(users[spend.chat_id], spend) for spend in page if spend.chat_id in users],

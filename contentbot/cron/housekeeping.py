@@ -15,7 +15,7 @@ from contentbot.bot.models import Conversation, Update
 from contentbot.cron.models import CycleRun, Heartbeat
 from publishing.models import Draft, Media
 from tenants import leases
-from tenants.models import Charge, Lease, Notice, Throttle
+from tenants.models import Charge, ErasedSpend, Lease, Notice, Throttle
 from twitter.models import Digest, Offer, PublicEntry, Tweet
 from twitter.sharing import forget_unwatched
 
@@ -56,6 +56,7 @@ def tidy() -> None:
         PublicEntry.objects.filter(found_at__lt=expired),
         CycleRun.unscoped.filter(started_at__lt=now - KEEP_RUNS),
         Charge.unscoped.filter(day__lt=now - KEEP_CHARGES),
+        ErasedSpend.objects.filter(month__lt=now.date().replace(day=1)),
         Conversation.unscoped.filter(expires_at__lt=now),
         Update.objects.filter(sealed="", received_at__lt=now - KEEP_UPDATE_IDS),
         Task.objects.filter(stopped__lt=now - KEEP_RUNS),

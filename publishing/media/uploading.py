@@ -5,12 +5,16 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from publishing.claims import require_working
 from publishing.media.storage import open_stored
 from publishing.models import Draft, Media
+from publishing.pricing import room_under_cap, still_to_pay
 from publishing.states import UPLOAD_AHEAD, find_draft
+from publishing.stoppages import in_force
 from tenants.clients.errors import Refused
 from tenants.clients.x.uploads import Uploaded
 from tenants.context import Context
+from tenants.erasing import unless_erased
 
 # An upload with less than this left to live is made again.
 EXPIRY_MARGIN = UPLOAD_AHEAD + timedelta(minutes=5)
@@ -19,18 +23,27 @@ EXPIRY_MARGIN = UPLOAD_AHEAD + timedelta(minutes=5)
 def upload_ahead(context: Context, draft_id: int) -> None:
     """One try, shortly before the due time. If it fails, publishing uploads for itself."""
     waiting = Draft.objects.for_chat(context.chat_id).filter(pk=draft_id, upload_at__lte=timezone.now())
-    if waiting.update(upload_at=None):
-        upload_media(context, find_draft(context.chat_id, draft_id), on_progress=lambda: None)
+    if not waiting.update(upload_at=None) or in_force(context.chat_id, context.tenant.x_user_id):
+        return
+    with unless_erased(context.chat_id):
+        draft = find_draft(context.chat_id, draft_id)
+        room = room_under_cap(context.tenant, draft)
+        if room is None or still_to_pay(draft) <= room:
+            upload_media(context, draft, on_progress=lambda: None)
 
 
 def upload_media(context: Context, draft: Draft, *, on_progress: Callable[[], object]) -> None:
+    def carry_on() -> None:
+        require_working(context)
+        on_progress()
+
     x_user_id = context.x_user_id
     for media in [media for part in draft.parts.all() if not part.x_id for media in part.media.all()]:
         is_fresh = media.upload_expires_at and media.upload_expires_at > timezone.now() + EXPIRY_MARGIN
         if media.x_media_id and media.uploaded_for == x_user_id and is_fresh:
             continue
-        on_progress()
-        uploaded = _upload(context, media, on_progress)
+        carry_on()
+        uploaded = _upload(context, media, carry_on)
         if media.alt_text:
             context.x.uploads.describe(uploaded.id, media.alt_text)
         media.x_media_id = uploaded.id

@@ -62,6 +62,7 @@ class Draft(TenantOwned):
 
     due_at = models.DateTimeField(null=True, blank=True, help_text="Nobody works on it before this.")
     backoff_until = models.DateTimeField(null=True, blank=True, help_text="The due-time loop also waits for this.")
+    waiting_since = models.DateTimeField(null=True, blank=True, help_text="When its claim or its wait began.")
     upload_at = models.DateTimeField(null=True, blank=True, help_text="When to upload its media ahead of time.")
     claim = models.UUIDField(null=True, blank=True)
     tries = models.PositiveIntegerField(default=0)
@@ -86,6 +87,7 @@ class Draft(TenantOwned):
         indexes = [
             models.Index(fields=["due_at"], condition=Q(due_at__isnull=False), name="draft_due"),
             models.Index(fields=["upload_at"], condition=Q(upload_at__isnull=False), name="draft_upload"),
+            models.Index(fields=["waiting_since"], condition=Q(waiting_since__isnull=False), name="draft_waiting"),
             models.Index(fields=["chat", "source_first_id"], name="draft_source"),
             models.Index(fields=["published_at"], name="draft_published"),
         ]
@@ -185,6 +187,7 @@ class Attempt(TenantOwned):
     reply_to = models.BigIntegerField(null=True, blank=True)
     media_ids = models.JSONField(default=list, blank=True)
     started_at = models.DateTimeField(default=timezone.now, db_index=True)
+    not_before = models.DateTimeField(null=True, blank=True, help_text="What X's own clock said just before it.")
     deadline = models.DateTimeField(help_text="Until then it may still be in flight.")
     outcome = models.CharField(max_length=12, choices=Outcome, default=Outcome.UNKNOWN)
     looks = models.PositiveSmallIntegerField(default=0)
@@ -214,10 +217,12 @@ class Hold(TenantOwned):
         SOURCE_DELETED = "source_deleted", "Its source is gone"
         SOURCE_EDITED = "source_edited", "Its source was edited"
         RESTORED = "restored", "Restored from a backup"
+        CAP = "cap", "Past the operator's cap"
 
     draft = models.ForeignKey(Draft, on_delete=models.CASCADE, related_name="holds")
     reason = models.CharField(max_length=16, choices=Reason)
     detail = models.TextField(blank=True)
+    batch = models.BigIntegerField(null=True, blank=True, help_text="Shared by the holds that are one question.")
     created_at = models.DateTimeField(default=timezone.now)
     resolved_at = models.DateTimeField(null=True, blank=True)
 
@@ -228,3 +233,20 @@ class Hold(TenantOwned):
 
     def __str__(self) -> str:
         return self.get_reason_display()
+
+
+class Stoppage(TenantOwned):
+    """The last failure that stopped one X account's queue. It is deleted when a draft goes out."""
+
+    x_user_id = models.BigIntegerField("X user id")
+    error = models.TextField()
+    tries = models.PositiveIntegerField()
+    failed_at = models.DateTimeField()
+    until = models.DateTimeField()
+    is_firm = models.BooleanField(help_text="X said how long to wait.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["chat", "x_user_id"], name="one_stoppage_an_account")]
+
+    def __str__(self) -> str:
+        return self.error

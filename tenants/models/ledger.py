@@ -24,3 +24,15 @@ class Charge(TenantOwned):
 
     def __str__(self) -> str:
         return f"{self.item} on {self.day}"
+
+
+class ErasedSpend(models.Model):
+    """What an erased user spent on the operator's X app. It is deleted when the month is over."""
+
+    month = models.DateField()
+    digest = models.CharField(max_length=64, help_text="A keyed hash of the month and the chat id.")
+    dollars = models.DecimalField(max_digits=14, decimal_places=8)
+    budget_cap = models.DecimalField(max_digits=8, decimal_places=2, null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"An erased user in {self.month:%B %Y}"

@@ -49,6 +49,7 @@ class Tenant(models.Model):
     x_handle = models.CharField("X handle", max_length=50, blank=True)
     x_premium = models.BooleanField("X Premium", default=False)
     on_operator_app = models.BooleanField(default=False, help_text="Signed in on the operator's X app.")
+    left_operator_app_on = models.DateField(null=True, blank=True, editable=False)
 
     model_choice = models.CharField("model", max_length=8, choices=ModelChoice, default=ModelChoice.GEMINI)
     model_url = models.CharField("own model’s address", max_length=500, blank=True)

@@ -9,7 +9,18 @@ from twitter.models import Tweet
 
 ROOT = Path(__file__).parents[2]
 OUR_MODELS = [model for model in apps.get_models() if not model.__module__.startswith("django")]
-SHARED = {"Alert", "Heartbeat", "Invite", "Lease", "PublicEntry", "PublicFeed", "Tenant", "Throttle", "Update"}
+SHARED = {
+    "Alert",
+    "ErasedSpend",
+    "Heartbeat",
+    "Invite",
+    "Lease",
+    "PublicEntry",
+    "PublicFeed",
+    "Tenant",
+    "Throttle",
+    "Update",
+}
 
 # The admin, the dispatchers and housekeeping.
 MAY_CROSS_TENANTS = re.compile(

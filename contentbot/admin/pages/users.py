@@ -21,6 +21,7 @@ from contentbot.cron.models import CycleRun
 from publishing.models import Draft, Video
 from tenants import users
 from tenants.credentials import saved_key_names
+from tenants.erasing import erase
 from tenants.errors import InvalidInput
 from tenants.models import Notice, Problem, Tenant
 from tenants.models.tenant import is_working
@@ -151,6 +152,9 @@ class UserPage(Page[Tenant]):
     def has_delete_permission(self, request: HttpRequest, obj: Tenant | None = None) -> bool:
         """Erasing takes two steps, the first of which stops their publishing."""
         return obj is not None and not obj.is_active and may(request, "delete", Tenant)
+
+    def delete_model(self, request: HttpRequest, obj: Tenant) -> None:
+        erase(obj)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Django would list every tweet, and refuse because no one may delete a draft by itself.

@@ -9,6 +9,7 @@ from contentbot.bot import routes
 from contentbot.bot.chat import Chat
 from contentbot.bot.screens.exports import FILES
 from tenants import users
+from tenants.erasing import erase
 from tenants.errors import InvalidInput
 from tenants.outbox import notify
 from twitter.handles import link_in, names_x
@@ -92,6 +93,6 @@ def ask_to_forget(chat: Chat, _: str) -> None:
 def forget(chat: Chat, asked_at: int) -> None:
     if not 0 <= timezone.now().timestamp() - asked_at < FORGET_WITHIN_SECONDS:
         raise InvalidInput("That question has expired, and nothing was erased. Send /forget again.")
-    chat.user.delete()
+    erase(chat.user)
     forget_unwatched()
     chat.is_forgotten = True

@@ -8,7 +8,7 @@ from django.utils import timezone
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
 from contentbot.bot.handlers.cards import refresh
-from publishing import holds, scheduling
+from publishing import batches, holds, scheduling
 from publishing.drafts import delete_draft
 from publishing.states import as_seen, find_draft
 from publishing.takedown import take_down
@@ -70,6 +70,23 @@ def unschedule(chat: Chat, draft_id: int, revision: int) -> None:
 @routes.button("resolve")
 def resolve(chat: Chat, hold_id: int, answer: holds.Answer) -> None:
     refresh(chat, holds.resolve(chat.user, hold_id, answer).pk, awaits_outcome=answer != holds.Answer.KEEP_TIME)
+
+
+@routes.button("batch")
+def open_batch(chat: Chat, batch: int, page: int) -> None:
+    chat.show("batch", batch=batch, page=page)
+
+
+@routes.button("batch_answer")
+def start_answering(chat: Chat, batch: int, answer: batches.BatchAnswer) -> None:
+    # There may be thousands, which is too slow for a handler.
+    chat.later(answer_batch, batch=batch, answer=answer.value)
+
+
+@routes.job
+def answer_batch(chat: Chat, context: Context, *, batch: int, answer: str) -> None:
+    answered = batches.answer_batch(context, batch, batches.BatchAnswer(answer))
+    chat.show("batch", batch=batch, answer=answer, done=answered.count, obstacle=answered.obstacle)
 
 
 @routes.button("delete")

@@ -4,10 +4,11 @@ from datetime import datetime, time, timedelta
 from urllib.parse import quote, urlencode
 
 from django.core.paginator import Paginator
+from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from contentbot.bot.messages import Values, screen
-from publishing import checks, pricing, scheduling
+from publishing import batches, checks, pricing, scheduling
 from publishing.drafts import pieces_of
 from publishing.holds import open_holds
 from publishing.models import Draft, Part, Video
@@ -40,6 +41,7 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "unsure": draft.status != Draft.Status.PUBLISHED and open_attempt(draft),
         "menu": menu if is_open or menu == "take_down" else "main",
         "takedown_price": pricing.takedown_price(draft),
+        "also_delayed": _also_delayed(draft),
     }
     if not is_open:
         return values
@@ -67,6 +69,25 @@ def outcome(user: Tenant, *, draft_id: int) -> Values:
     card = recent.filter(data__draft_id=draft_id).last()
     is_watched = card and card.data.get("awaits_outcome")
     return draft(user, draft_id=draft_id) | {"replaces": card.message_id if card and is_watched else None}
+
+
+@screen
+def batch(user: Tenant, *, batch: int, page: int = 0, **_: object) -> Values:
+    """One question about many drafts. Page 0 asks it, and the others list them."""
+    holds = batches.still_open(user.chat_id, batch)
+    shown = Paginator(holds.prefetch_related("draft__parts"), LIST_PAGE_SIZE).get_page(page or 1)
+    is_ahead = Q(draft__scheduled_at__gt=timezone.now())
+    return {
+        "first": holds.first(),
+        "page": shown,
+        "more": shown.paginator.count - LIST_PAGE_SIZE,
+        "is_listing": page > 0,
+        **holds.aggregate(
+            price=Sum("draft__price"),
+            ahead=Count("pk", filter=is_ahead),
+            price_ahead=Sum("draft__price", filter=is_ahead),
+        ),
+    }
 
 
 @screen
@@ -100,6 +121,11 @@ def video(user: Tenant, *, video_id: int, menu: str = "main", page: int = 1) -> 
     video = Video.objects.for_chat(user.chat_id).get(pk=video_id)
     choices = [(index, name) for index, (_, name) in enumerate(video.choices.get(menu, ()))]
     return {"video": video, "menu": menu, "page": Paginator(choices, LIST_PAGE_SIZE).get_page(page)}
+
+
+def _also_delayed(draft: Draft) -> int:
+    others = scheduling.queue_of(draft.chat_id).exclude(pk=draft.pk)
+    return others.filter(last_error=draft.last_error).count() if draft.last_error else 0
 
 
 def _composer_url(first: Part) -> str:

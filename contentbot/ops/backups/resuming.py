@@ -9,7 +9,7 @@ from django.utils import timezone
 from contentbot.bot.models import Conversation, Job, Update
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.ops.backups.rebuilding import set_last_id
-from publishing.holds import hold_queue_after_restore
+from publishing.holds import ask_after_restore
 from publishing.models import Draft, Video
 from tenants.models import Lease, Notice, Throttle
 from tenants.outbox import notify
@@ -34,9 +34,7 @@ def make_safe_to_resume(*, since: datetime) -> int:
     held = 0
     unfinished = Draft.unscoped.exclude(status__in=Draft.FINISHED)
     for chat_id in list(unfinished.values_list("chat_id", flat=True).distinct()):
-        for draft_id in hold_queue_after_restore(chat_id):
-            notify(chat_id, "draft", draft_id=draft_id)
-            held += 1
+        held += ask_after_restore(chat_id)
         if unfinished.filter(chat_id=chat_id, status__in=Draft.UNSCHEDULED).exists():
             notify(chat_id, "restored", since=since.isoformat())
     return held

@@ -1,0 +1,104 @@
+"""One question about many drafts.
+
+A batch is a set of holds. Any change to a draft closes its hold, so an answer covers only the drafts that were
+asked about, as they were then.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from publishing import scheduling, states
+from publishing.checks import check_draft
+from publishing.models import Attempt, Draft, Hold, Part
+from publishing.slots import next_free_slot
+from tenants.context import Context
+from tenants.errors import InvalidInput
+from tenants.outbox import forget_problems, notify
+
+MOST_ASKED_SINGLY = 3
+
+
+class BatchAnswer(StrEnum):
+    """The values travel in buttons, so they never change."""
+
+    SEND_NOW = "send"
+    NEXT_SLOTS = "slots"
+    KEEP_TIMES = "keep"
+    UNSCHEDULE = "drafts"
+
+
+@dataclass
+class Answered:
+    count: int = 0
+    obstacle: str = ""
+
+
+def untouched(chat_id: int) -> QuerySet[Draft]:
+    """The scheduled drafts of which nothing is, or may be, on X. Any other needs a question of its own."""
+    sent = Part.objects.for_chat(chat_id).filter(x_id__isnull=False).values("draft_id")
+    unsure = Attempt.objects.for_chat(chat_id).filter(outcome=Attempt.Outcome.UNKNOWN).values("part__draft_id")
+    scheduled = Draft.objects.for_chat(chat_id).filter(status=Draft.Status.SCHEDULED)
+    return scheduled.exclude(pk__in=sent).exclude(pk__in=unsure)
+
+
+@transaction.atomic
+def hold_together(chat_id: int, drafts: QuerySet[Draft], reason: Hold.Reason, detail: str = "") -> int:
+    """Hold these scheduled drafts under one question, if they are many. Returns how many were held."""
+    ids = list(drafts.select_for_update().order_by("scheduled_at", "pk").values_list("pk", flat=True))
+    if len(ids) <= MOST_ASKED_SINGLY:
+        return 0
+    own = Draft.objects.for_chat(chat_id)
+    own.filter(pk__in=ids).update(status=Draft.Status.HELD, **states.OUT_OF_QUEUE)
+    if not own.exclude(last_error="").exists():
+        forget_problems(chat_id, activity="publishing")
+    holds = (Hold(draft_id=draft_id, reason=reason, detail=detail) for draft_id in ids)
+    ask_together(chat_id, [hold.pk for hold in Hold.objects.for_chat(chat_id).bulk_create(holds)])
+    return len(ids)
+
+
+def ask_together(chat_id: int, hold_ids: Sequence[int]) -> None:
+    Hold.objects.for_chat(chat_id).filter(pk__in=hold_ids).update(batch=hold_ids[0])
+    notify(chat_id, "batch", batch=hold_ids[0])
+
+
+def still_open(chat_id: int, batch: int) -> QuerySet[Hold]:
+    return Hold.objects.for_chat(chat_id).filter(batch=batch, resolved_at=None).order_by("pk")
+
+
+def answer_batch(context: Context, batch: int, answer: BatchAnswer) -> Answered:
+    """Apply the answer to each draft that can take it. The others stay held."""
+    tenant, answered = context.tenant, Answered()
+    holds = still_open(tenant.chat_id, batch)
+    if answer == BatchAnswer.KEEP_TIMES:
+        holds = holds.filter(draft__scheduled_at__gt=timezone.now())
+    taken = {at for at in scheduling.queue_of(tenant.chat_id).values_list("scheduled_at", flat=True) if at}
+    slots, last_slot = scheduling.slots_of(tenant), timezone.now()
+    for asked in holds:
+        if not context.deadline.remaining:
+            answered.obstacle = "That is all I could do at once."
+            break
+        try:
+            with states.locked(tenant.chat_id, asked.draft_id) as draft:
+                if states.open_hold(draft) != asked:
+                    continue
+                if answer == BatchAnswer.UNSCHEDULE:
+                    states.back_to_draft(draft)
+                else:
+                    check_draft(tenant, draft)
+                    at = timezone.now()
+                    if answer == BatchAnswer.NEXT_SLOTS:
+                        at = next_free_slot(slots, zone=tenant.zone, after=last_slot, taken=taken).at
+                    elif answer == BatchAnswer.KEEP_TIMES:
+                        at = draft.scheduled_at or at
+                    states.give_consent(tenant, draft, at)
+                    last_slot = at
+        except InvalidInput as obstacle:
+            answered.obstacle = answered.obstacle or str(obstacle)
+        else:
+            answered.count += 1
+    return answered
