@@ -179,9 +179,9 @@ class Readers:
         self.clock.advance(minutes=self.dice.choice([5, 15, 40]))
         run_bot(updates=False)
 
-    def recover(self, **wait):
+    def recover(self, cycles, **wait):
         self.sb.heal()
-        for _ in range(3):
+        for _ in range(cycles):
             self.clock.advance(**wait)
             self.cycle()
         assert not Tweet.unscoped.filter(Tweet.UNFINISHED)
@@ -222,7 +222,7 @@ def test_every_worthwhile_post_is_announced_once_to_the_right_user(sb, ada, bob,
         for _ in range(dice.randint(1, 7)):
             timelines.step()
         readers.cycle()
-    readers.recover(minutes=31)
+    readers.recover(3, minutes=31)
 
     for person, accounts in watched.items():
         items = [item for item in timelines.items if item.posts[0].author in accounts]
@@ -231,7 +231,7 @@ def test_every_worthwhile_post_is_announced_once_to_the_right_user(sb, ada, bob,
         readers.assert_told_once(person, items)
 
 
-@pytest.mark.parametrize("seed", [*range(3), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(3, 10))])
+@pytest.mark.parametrize("seed", [10, 20, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(8))])
 def test_every_worthwhile_item_of_a_free_source_is_announced_once(sb, ada, bob, clock, settings, seed):
     dice, everything = random.Random(seed), []
     settings.DIGEST_PAGE_SIZE = 10
@@ -271,7 +271,8 @@ def test_every_worthwhile_item_of_a_free_source_is_announced_once(sb, ada, bob, 
         for source in dice.choices(blogs + accounts * 2, k=dice.randint(4, 14)):
             source.step()
         readers.cycle()
-    readers.recover(hours=6, minutes=1)
+    # Past the longest back-off. Mastodon's short pages are read one a cycle.
+    readers.recover(8, hours=6, minutes=1)
 
     for person, theirs in watched.items():
         items = [item for item in everything if item.source in theirs]

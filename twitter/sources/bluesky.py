@@ -125,7 +125,8 @@ def _profile(actor: Json) -> Profile:
 
 
 def _row_id(row: Json) -> str:
-    return ("repost:" if "reason" in row else "") + row["post"]["uri"].rpartition("/")[2]
+    """A post can be reposted again, and that is a new row: taking it for the old one would end the paging early."""
+    return (f"{_arrived_at(row)} " if "reason" in row else "") + row["post"]["uri"].rpartition("/")[2]
 
 
 def _arrived_at(row: Json) -> str:

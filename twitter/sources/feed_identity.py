@@ -12,6 +12,8 @@ from twitter.sources.text import bare_link
 
 # Of items that have left the feed, in case they return: some 2,000 items' worth.
 KEPT_MARKS = 14_000
+# Kept among the marks of a feed that has listed more than one item. One that never has may reuse its link.
+_SEVERAL = "several"
 
 
 class Memory:
@@ -19,11 +21,11 @@ class Memory:
 
     def __init__(self, document: Document, *, seen: list[str], shared: list[str]) -> None:
         self._site = bare_link(document.site)
-        self._is_alone = len(document.items) == 1
+        self._is_alone = len(document.items) <= 1 and _SEVERAL not in seen
         marks = {item: self._marks(item) for item in reversed(dict.fromkeys(document.items))}
         counts = Counter(mark for each in marks.values() for mark in each)
         self.shared = _newest(shared, [mark for mark, count in counts.items() if count > 1])
-        self.seen = _newest(seen, list(counts))
+        self.seen = _newest(seen, [*counts] if self._is_alone else [*counts, _SEVERAL])
         self._shared = set(self.shared)
         known = set(seen) - self._shared
         # Oldest first, if the feed has the newest on top.
