@@ -24,10 +24,10 @@ def digest_lines(preview: Preview) -> Iterator[str]:
     for number, (item, echoes) in enumerate(preview.items.items(), 1):
         yield ""
         yield from _item_lines(number, item, echoes)
-    if preview.has_model:
+    if preview.below_threshold or any(item.score for item in preview.items):
         more = " more" if count else ""
         yield f"\n{preview.below_threshold}{more} scored below the threshold of {preview.threshold}."
-    elif count:
+    elif count and not preview.has_model:
         yield f"\n{_UNSCORED}"
 
 
@@ -42,14 +42,16 @@ def _item_lines(number: int, item: Tweet, echoes: list[Tweet]) -> Iterator[str]:
     if len(item.thread) > 1:
         facts.append(f"thread of {len(item.thread)}")
     yield f"{number}.".ljust(len(_INDENT) - 1) + " " + safe_line(" · ".join(facts))
-    warning = item.whole_extras.get("content_warning")
-    for text in (
-        warning and f"Content warning: {warning}",
-        item.title,
-        item.body,
-        item.reason and f"Why: {item.reason}",
-    ):
-        yield from (_INDENT + line for line in _wrapped(text or ""))
+    extras = item.whole_extras
+    paragraphs = [
+        ("Content warning: ", extras.get("content_warning")),
+        ("", item.title),
+        ("", item.body),
+        ("Quoting ", extras.get("quoted")),
+        ("Picture: ", "" if item.whole_text else "; ".join(extras.get("pictures", ()))),
+        ("Why: ", item.reason),
+    ]
+    yield from (_INDENT + line for label, text in paragraphs if text for line in _wrapped(label + text))
     yield _INDENT + safe_line(item.url)
     yield from (_INDENT + safe_line(f"Also {echo.account}: {echo.url}") for echo in echoes)
 

@@ -43,7 +43,8 @@ def test_it_prints_every_source_unscored_and_names_those_that_fail(sb, preview):
     blog, releases = sb.web.feed("/blog.json", "Blog\x1b]0;owned\x07", "json"), sb.web.releases("ada/engine")
     links = [blog.add(f"Entry {number} \x1b[2J\x9b2J <b> & more").link for number in range(5)]
     links += [releases.add(f"v1.{number}").link for number in range(5)]
-    root = sb.bluesky.post(sb.bluesky.add_user("sky.test"), "A thread")
+    quoted = sb.bluesky.post(sb.bluesky.add_user("other.test"), "Their words")
+    root = sb.bluesky.post(sb.bluesky.add_user("sky.test"), "A thread", quote=quoted)
     sb.bluesky.post(root.author, "and its end", reply_to=root)
     toot = sb.mastodon.post(sb.mastodon.add_user("toot"), "The butler did it", warning="Spoilers")
     sources = [blog.url, "https://github.com/ada/engine", root.author.url, toot.author.address]
@@ -52,7 +53,7 @@ def test_it_prints_every_source_unscored_and_names_those_that_fail(sb, preview):
 
     assert "12 posts worth a look" in printed and "unscored" in printed
     assert all(link in printed for link in [*links, root.url, toot.url])
-    assert "A thread and its end" in printed and "Spoilers" in printed
+    assert "A thread and its end" in printed and "Their words" in printed and "Spoilers" in printed
     assert all(line.isprintable() for line in printed.split("\n"))
     assert "missing.xml" in log and "@nasa" in log and "X charges" in log
     assert status == 1
