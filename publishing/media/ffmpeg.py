@@ -10,19 +10,20 @@ from tenants.errors import InvalidInput
 
 PROBE_TIMEOUT = 8
 CONVERT_TIMEOUT = 240
-_MEMORY_MB = 700  # converting a phone's 4K HDR video takes two thirds of this
+_MEMORY_MB = 700  # converting a phone's 4K HDR video takes 400
 
 # Playlist formats can name other files and addresses, so only self-contained ones are opened.
 _LOCAL_ONLY = ("-protocol_whitelist", "file", "-format_whitelist", "mov,matroska,avi")
 # Each further thread holds frames of its own.
 _FRUGAL = ("-threads", "1")
-_CAPPED = ("/bin/sh", "-c", f'ulimit -d {_MEMORY_MB * 1024}; exec "$@"', "sh")
+# Every thread's stack counts against the cap, so they are kept small.
+_CAPPED = ("/bin/sh", "-c", f'ulimit -d {_MEMORY_MB * 1024}; ulimit -s 2048; exec "$@"', "sh")
 _HDR_TRANSFERS = ("smpte2084", "arib-std-b67")
 _TONE_MAP = "zscale=t=linear:npl=100,format=gbrpf32le,zscale=p=bt709,tonemap=hable,zscale=t=bt709:m=bt709:r=tv"
 _ENCODING = (
     *("-map", "0:V:0", "-map", "0:a:0?", "-map_metadata", "-1", "-map_chapters", "-1"),
     *("-c:v", "libx264", "-preset", "veryfast", "-crf", "22", "-maxrate", "12M", "-bufsize", "24M", "-threads", "2"),
-    *("-x264-params", "rc-lookahead=0:sync-lookahead=0:sliced-threads=1"),  # so that it holds few frames
+    *("-x264-params", "bframes=0:rc-lookahead=0:sync-lookahead=0:sliced-threads=1"),  # so that it holds few frames
     *("-c:a", "aac", "-b:a", "128k", "-ac", "2", "-ar", "48000", "-movflags", "+faststart"),
 )
 

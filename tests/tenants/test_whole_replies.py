@@ -11,6 +11,8 @@ from contentbot.sandbox.wire import Response
 from tenants.clients import http
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import OutcomeUnknown, Refused, TryLater
+from tenants.clients.gemini import GeminiClient
+from tenants.clients.meter import Meter
 from tenants.clients.telegram import TelegramClient
 from tenants.clients.x.signin import SignIn
 
@@ -95,3 +97,11 @@ def test_a_malformed_answer_from_telegram_is_an_unknown_outcome(serve, body):
     client = TelegramClient("1:a", base_url=serve(lambda _: Response(200, body)), timeout=20)
     with pytest.raises(OutcomeUnknown, match="could not be read"):
         client.call("sendMessage")
+
+
+def test_a_dripping_reply_is_given_up_through_geminis_sdk(sb):
+    sb.fail("gemini", "", "drip", seconds=3)
+    key = sb.gemini.issue_key()
+    gemini = GeminiClient(key, base_url=sb.gemini.url, timeout=TIMEOUT, deadline=Deadline(60), meter=Meter())
+    with pytest.raises(TryLater, match="did not answer"):
+        gemini.check("gemini-3.5-flash-lite")
