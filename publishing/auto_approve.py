@@ -11,31 +11,52 @@ from publishing.drafts import create_draft
 from publishing.models import Draft
 from publishing.sources import Source
 from tenants import precompiled
-from tenants.budget import can_pay_model
-from tenants.clients.errors import Refused
+from tenants.budget import OverBudget
+from tenants.clients.errors import Reason, Refused
 from tenants.context import Context
 from tenants.leases import Held
+from tenants.outbox import watching_for_problems
 from twitter.digests import BEST_FIRST, refresh_digest_of
 from twitter.models import Tweet
 
-GIVE_UP_AFTER = timedelta(hours=24)
+# By then it is old news, and the user has long been told of the stall.
+GIVE_UP_AFTER = timedelta(days=3)
 
 
 def auto_approve(context: Context, lease: Held) -> int:
-    written = 0
-    for tweet in _wanting_drafts(context.chat_id):
-        source = Source.of(tweet)
-        try:
-            text = write_commentary(context, source) if _deserves_draft(context, tweet) else None
-        except Refused:
-            text = None
-        with lease.guarding():
-            Tweet.objects.for_chat(context.chat_id).filter(pk=tweet.pk).update(wants_draft=False)
-            if text:
-                _save(context, source, text)
-                refresh_digest_of(tweet)
-                written += 1
+    """Returns how many were written. If the model refused one, raises that after trying the others."""
+    written, failure = 0, None
+    with watching_for_problems(context.chat_id, activity="auto_approve"):
+        for tweet in _wanting_drafts(context.chat_id):
+            try:
+                written += _draft(context, lease, tweet)
+            except OverBudget:
+                _stop_waiting(tweet)
+            except Refused as error:
+                failure = failure or error
+                # A request that was turned away cost nothing, and may well be taken later.
+                if error.reason not in (Reason.GEMINI_REQUEST, Reason.MODEL_REQUEST):
+                    _stop_waiting(tweet)
+    if failure:
+        raise failure
     return written
+
+
+def _draft(context: Context, lease: Held, tweet: Tweet) -> bool:
+    context.check_wanted()
+    source = Source.of(tweet)
+    text = write_commentary(context, source) if _deserves_draft(context, tweet) else ""
+    with lease.guarding():
+        is_kept = bool(text) and _is_still_wanted(tweet)
+        _stop_waiting(tweet)
+        if is_kept:
+            _save(context, source, text)
+            refresh_digest_of(tweet)
+    return is_kept
+
+
+def _stop_waiting(tweet: Tweet) -> None:
+    Tweet.objects.for_chat(tweet.chat_id).filter(pk=tweet.pk).update(wants_draft=False)
 
 
 @precompiled.select
@@ -50,15 +71,19 @@ def _deserves_draft(context: Context, tweet: Tweet) -> bool:
     midnight = now.astimezone(context.tenant.zone).replace(hour=0, minute=0, second=0, microsecond=0)
     return (
         context.has_model
-        and tweet.account.auto_approve
-        and not tweet.account.is_paused
+        and _is_still_wanted(tweet)
         and not _story_has_draft(tweet, drafts)
         and tweet.status != Tweet.Status.LOW
         and (tweet.scored_at or now) > now - GIVE_UP_AFTER
         and not drafts.filter(source_first_id=tweet.first_id).exists()
         and drafts.filter(origin=Draft.Origin.AUTO, created_at__gte=midnight).count() < settings.AUTO_APPROVE_PER_DAY
-        and can_pay_model(context.tenant)
     )
+
+
+def _is_still_wanted(tweet: Tweet) -> bool:
+    """Asks afresh, since the user may have changed their mind while an earlier draft was being written."""
+    wanting = Tweet.objects.for_chat(tweet.chat_id).filter(pk=tweet.pk, wants_draft=True)
+    return wanting.filter(account__auto_approve=True, account__is_paused=False).exists()
 
 
 def _story_has_draft(tweet: Tweet, drafts: QuerySet[Draft]) -> bool:

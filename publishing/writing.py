@@ -64,14 +64,14 @@ def write(
     for _ in range(2):
         try:
             text = _unquoted(_ask(context, request, attachments))
-            fault = _fault(text, limit=limit, users_own=users_own, banned=style["banned_phrases"])
-            if not fault:
-                for post in split(text):
-                    check_text(post, limit=limit)
-        except (Refused, InvalidInput) as error:
-            if isinstance(error, Refused) and error.reason == Reason.TOO_LONG:
+        except Refused as error:
+            # Only a bad answer can be mended by asking again.
+            if error.reason != Reason.REFUSED:
                 raise
             fault = str(error)
+        else:
+            fault = _fault(text, limit=limit, users_own=users_own, banned=style["banned_phrases"])
+            fault = fault or _broken_rule(text, split, limit=limit)
         if not fault:
             return text
         request["fix"] = fault
@@ -101,6 +101,15 @@ def _fault(text: str, *, limit: int, users_own: str, banned: list[str]) -> str:
     for phrase in banned:
         if re.search(rf"(?<![a-z0-9]){re.escape(_plain(phrase))}(?![a-z0-9])", _plain(text)):
             return f"It used the banned phrase “{phrase}”."
+    return ""
+
+
+def _broken_rule(text: str, split: Callable[[str], list[str]], *, limit: int) -> str:
+    try:
+        for post in split(text):
+            check_text(post, limit=limit)
+    except InvalidInput as error:
+        return str(error)
     return ""
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from decimal import Decimal
 from functools import cached_property
 from hashlib import sha256
 
@@ -10,9 +11,10 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from tenants import precompiled
+from tenants.budget import OverBudget, can_pay_model
 from tenants.clients.capacity import Capacity
 from tenants.clients.deadline import Deadline
-from tenants.clients.errors import NeedsUser, Reason
+from tenants.clients.errors import NeedsUser, Reason, TryLater
 from tenants.clients.gemini import GeminiClient, GeminiModel
 from tenants.clients.guarded import GuardedClient
 from tenants.clients.heygen import HeyGenClient
@@ -26,7 +28,8 @@ from tenants.clients.x.signing import XKeys
 from tenants.encryption import unseal
 from tenants.erasing import record_even_if_erased
 from tenants.models import Credential, Tenant
-from tenants.users import find_user
+from tenants.supervision import SupervisedModel
+from tenants.users import UnknownUser, find_user
 
 X_APP_KEYS = ("X_API_KEY", "X_API_SECRET")
 X_TOKEN_KEYS = ("X_ACCESS_TOKEN", "X_ACCESS_SECRET")
@@ -44,8 +47,18 @@ GEMINI_TIMEOUT_FACTOR = 3
 _SERVER_TIMEOUT_FACTOR = 9
 
 
+class Stopped(UnknownUser):
+    """The user was erased while this job ran, or stopped the work that runs unasked."""
+
+
 class Context:
-    def __init__(self, tenant: Tenant, sealed_keys: dict[str, str], *, seconds: float) -> None:
+    """A job that `is_unasked` ends when its user stops. It leaves `held_back` of the budget unspent on the model."""
+
+    def __init__(
+        self, tenant: Tenant, sealed_keys: dict[str, str], *, seconds: float, is_unasked: bool = False
+    ) -> None:
+        self.is_unasked = is_unasked
+        self.held_back = Decimal(0)
         self.tenant = tenant
         self.chat_id = tenant.chat_id
         self.deadline = Deadline(seconds)
@@ -95,6 +108,9 @@ class Context:
     @cached_property
     def model(self) -> Model:
         """The one that the user chose, and never another in its place."""
+        return SupervisedModel(self._chosen_model(), permit=self._permit_model_call)
+
+    def _chosen_model(self) -> Model:
         choice = self.tenant.model_choice
         if not self.has_model:
             lacking = {"gemini": "There is no Gemini key or other model.", "shared": "The shared model is gone."}
@@ -150,6 +166,12 @@ class Context:
             deadline=self.deadline,
         )
 
+    def check_wanted(self) -> None:
+        """Raise `Stopped` if the job should end. `tenant` cannot say: it is as it was when the job began."""
+        users = Tenant.objects.working() if self.is_unasked else Tenant.objects.all()
+        if not users.filter(pk=self.chat_id).exists():
+            raise Stopped(f"The user with chat id {self.chat_id} has stopped or left.")
+
     def record_spend(self) -> None:
         record_even_if_erased(self.tenant, list(self._meter.drain()))
 
@@ -159,6 +181,17 @@ class Context:
         if self._capacity_as_read and (learned := asdict(self._capacity)) != self._capacity_as_read:
             same_choice = Tenant.objects.filter(pk=self.chat_id, model_choice=self.tenant.model_choice)
             same_choice.update(model_capacity={"of": self._model_digest, "learned": learned})
+
+    def _permit_model_call(self, expected_seconds: float) -> None:
+        self.record_spend()
+        self.check_wanted()
+        if not self.is_unasked:
+            return
+        if not can_pay_model(self.tenant, held_back=self.held_back):
+            raise OverBudget
+        if self.deadline.remaining < expected_seconds:
+            # A call that is cut short is still billed.
+            raise TryLater("Time ran out; the rest is left for next time.", Reason.OUT_OF_TIME)
 
     @property
     def _model_address(self) -> tuple[str, str]:
@@ -186,10 +219,11 @@ class Context:
 
 
 @contextmanager
-def open_context(chat_id: int, *, seconds: float = 120) -> Iterator[Context]:
+def open_context(chat_id: int, *, seconds: float = 120, is_unasked: bool = False) -> Iterator[Context]:
     credentials = _credentials_with_tenant(chat_id)
     tenant = credentials[0].chat if credentials else find_user(chat_id)
-    context = Context(tenant, {credential.name: credential.sealed for credential in credentials}, seconds=seconds)
+    sealed_keys = {credential.name: credential.sealed for credential in credentials}
+    context = Context(tenant, sealed_keys, seconds=seconds, is_unasked=is_unasked)
     try:
         yield context
     finally:

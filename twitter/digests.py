@@ -14,6 +14,7 @@ from tenants.models import Notice, Tenant
 from tenants.outbox import notify
 from twitter.models import Digest, Tweet
 from twitter.sources.text import bare_link
+from twitter.waiting import is_unwanted, withdraw_unwanted
 
 BEST_FIRST = (F("score").desc(nulls_last=True), "posted_at", "x_id", "pk")
 # As many as an item has room to name.
@@ -23,18 +24,26 @@ MAX_ECHOES = 5
 def make_digest(context: Context, lease: Held, *, is_asked_for: bool = False) -> int:
     """One that the user has just asked for waits neither for a digest time nor for quiet hours to end."""
     picked = _picked(context.chat_id)
+    if any(map(is_unwanted, picked)):
+        withdraw_unwanted(context.chat_id)
+        picked = _picked(context.chat_id)
     now = timezone.now()
     if not is_asked_for:
         picked = _due(context.tenant, picked, now)
     if not picked:
         return 0
     with lease.guarding():
+        context.check_wanted()
         digest = Digest.objects.for_chat(context.chat_id).create()
         digest.notice = notify(context.chat_id, "digest", digest_id=digest.pk)
         digest.save(update_fields=["notice"])
         _announce(context.chat_id, [tweet.pk for tweet in picked], digest_id=digest.pk, now=now)
         Tweet.objects.for_chat(context.chat_id).bulk_update(_fold_stories(picked), ["same_story_as"])
     return len(picked)
+
+
+def has_due_items(tenant: Tenant) -> bool:
+    return bool(_due(tenant, _picked(tenant.chat_id), timezone.now()))
 
 
 def find_digest(chat_id: int, digest_id: int) -> Digest:
@@ -65,7 +74,8 @@ def refresh_digest_of(item: Tweet) -> None:
 @precompiled.select
 def _picked(chat_id: int) -> QuerySet[Tweet]:
     picked = Tweet.objects.for_chat(chat_id).filter(status=Tweet.Status.PICKED).order_by(*BEST_FIRST)
-    return picked.only("account_id", "story", "link", "same_story_as_id", "score", "scored_at")
+    fields = ("status", "story", "link", "same_story_as_id", "score", "scored_at")
+    return picked.select_related("account").only(*fields, "account__is_paused", "account__threshold")
 
 
 @precompiled.update

@@ -13,6 +13,7 @@ from tenants.clients.x.objects import id_time
 from tenants.models import Problem, Tenant
 from twitter.handles import PostLink
 from twitter.models import Tweet, TwitterAccount
+from twitter.scoring import is_scoring_stuck
 from twitter.sources import SOURCES
 from twitter.sources.text import bare_link
 from twitter.watching import accounts_of, profile_of
@@ -66,7 +67,7 @@ def near_misses(chat_id: int) -> QuerySet[Tweet]:
     return (
         Tweet.objects.for_chat(chat_id)
         .filter(status=Tweet.Status.LOW, scored_at__gte=timezone.now() - NEAR_MISS_WINDOW)
-        .filter(score__gte=F("account__threshold") - NEAR_MISS_POINTS)
+        .filter(score__gte=F("account__threshold") - NEAR_MISS_POINTS, account__is_removed=False)
         .select_related("account")
         .order_by("-score", "-posted_at")
     )
@@ -83,6 +84,8 @@ def _why_not_stored(tenant: Tenant, account: TwitterAccount, post_id: int, held_
         return "left_out"
     if account.is_paused or not tenant.is_working:
         return "paused"
+    if is_scoring_stuck(tenant.chat_id):
+        return "awaits_scoring"
     if Problem.objects.for_chat(tenant.chat_id).filter(reason=budget.REACHED).exists():
         return "over_budget"
     if budget.Allowance(tenant, held_back=held_back).is_paced(account.x_user_id):

@@ -18,10 +18,12 @@ from tenants.clients.x.client import MAX_PAGE, MIN_PAGE
 from tenants.clients.x.objects import Page
 from tenants.context import Context
 from tenants.leases import Held
+from tenants.models.tenant import is_working
 from tenants.outbox import clear_problems, notify, report_problem
 from twitter.cursor import Cursor
 from twitter.models import TwitterAccount
 from twitter.reading import read_free_sources
+from twitter.scoring import is_scoring_stuck
 
 ACCOUNT_TROUBLES = (Reason.SUSPENDED, Reason.PROTECTED, Reason.NOT_FOUND)
 GATHER_SECONDS = 1
@@ -31,6 +33,8 @@ def poll(context: Context, lease: Held, allowance: Allowance) -> int:
     """Returns the number of new posts. If an account on X failed, raises that after reading the others."""
     due = _due_accounts(context.chat_id, timezone.now())
     on_x = [account for account in due if account.is_on_x]
+    if on_x and context.has_model and is_scoring_stuck(context.chat_id):
+        on_x = []
     # Neither kind may use all the time that the other needs.
     with context.deadline.narrowed(context.deadline.remaining / (2 if on_x else 1)):
         new_items = read_free_sources(context, lease, [account for account in due if not account.is_on_x])
@@ -114,6 +118,8 @@ class _Poll:
         self._allowance.tell_user()
 
     def _request_pages(self) -> None:
+        if self._queue:
+            self._drop_unwanted()
         while self._queue and len(self._in_flight) < settings.POLL_THREADS:
             if self._is_stopped or self._allowance.is_spent:
                 return
@@ -124,6 +130,12 @@ class _Poll:
                 request = {"size": size, "exclude": left_out_by_x(), **cursor.next_request()}
                 page = request_threads().submit(self._context.x.timeline, x_id, **request)
                 self._in_flight[page] = cursor, size
+
+    def _drop_unwanted(self) -> None:
+        """Leave out the accounts that were muted meanwhile, and all of them if the user has stopped."""
+        accounts = TwitterAccount.objects.for_chat(self._context.chat_id)
+        wanted = set(accounts.filter(is_working("chat__"), is_paused=False).values_list("pk", flat=True))
+        self._queue = deque(cursor for cursor in self._queue if cursor.account.pk in wanted)
 
     def _receive(self, future: Future[Page]) -> None:
         cursor, size = self._in_flight.pop(future)

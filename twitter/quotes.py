@@ -24,6 +24,7 @@ def add_quoted_posts(context: Context, items: list[Tweet], allowance: Allowance)
     quoting = [item for item in items if item.quoted_id and "quoted" not in item.extras]
     if not quoting:
         return
+    context.check_wanted()
     tweets = Tweet.objects.for_chat(context.chat_id)
     stored = tweets.filter(x_id__in=[item.quoted_id for item in quoting]).exclude(text="")
     texts: dict[int | None, str] = dict(stored.values_list("x_id", "text"))

@@ -1,49 +1,65 @@
 """Scoring every item that is waiting for it."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from tenants import precompiled
-from tenants.budget import Allowance
+from tenants.budget import REACHED, Allowance, OverBudget, has_priced_model, warn_if_near_limit
 from tenants.context import Context
 from tenants.leases import Held
-from tenants.outbox import watching_for_problems
+from tenants.models import Stall
+from tenants.outbox import clear_problems, open_problems, report_problem, watching_for_problems
 from twitter import taste
-from twitter.models import Tweet
+from twitter.models import Tweet, TwitterAccount
 from twitter.quotes import add_quoted_posts
 from twitter.verdicts import Candidate, Verdict, judge
+from twitter.waiting import is_unwanted, withdraw_unwanted
 
 Status = Tweet.Status
 
 # Bounds one cycle's memory; the rest wait for the next.
 MAX_ITEMS = 2000
 STALLED_AFTER = timedelta(hours=6)
+_STOP_READING_AFTER = timedelta(hours=1)
+_OVER_BUDGET = "Not scored: this month’s budget is used up."
 
 
 def score_pending(context: Context, lease: Held, allowance: Allowance | None = None) -> int:
     """With no model, everything goes to the digest unscored. `allowance` pays for quoted posts on X."""
-    items = {str(tweet.x_id or tweet.pk): tweet for tweet in _pending(context.chat_id)}
+    pending = _pending(context.chat_id)
+    if any(map(is_unwanted, pending)):
+        withdraw_unwanted(context.chat_id)
+    items = {str(tweet.x_id or tweet.pk): tweet for tweet in pending if not is_unwanted(tweet)}
     if not items:
         return 0
     if not context.has_model:
         _leave_unscored(lease, context.chat_id, [tweet.pk for tweet in items.values()])
         return len(items)
-    add_quoted_posts(context, list(items.values()), allowance or Allowance(context.tenant))
-    candidates = [
-        Candidate(post_id, tweet.whole_text, tweet.account.handle, tweet.account.description, tweet.whole_extras)
-        for post_id, tweet in items.items()
-    ]
-    stories = _waiting_stories(context.chat_id)
-    reader = taste.describe_reader(context.tenant)
-    is_stalled = min(tweet.fetched_at for tweet in items.values()) < timezone.now() - STALLED_AFTER
-    with watching_for_problems(context.chat_id, activity="scoring"):
-        for verdicts in judge(context, candidates, reader=reader, stories=stories, is_stalled=is_stalled):
-            with lease.guarding():
-                for post_id, verdict in verdicts.items():
-                    _record(context.chat_id, items[post_id].pk, timezone.now(), **_outcome(items[post_id], verdict))
+    allowance = allowance or Allowance(context.tenant)
+    if not allowance.is_spent:
+        clear_problems(context.chat_id, activity=REACHED)
+    add_quoted_posts(context, list(items.values()), allowance)
+    try:
+        with watching_for_problems(context.chat_id, activity="scoring"):
+            _score(context, lease, items)
+    except OverBudget:
+        _leave_unscored(lease, context.chat_id, [tweet.pk for tweet in items.values()], reason=_OVER_BUDGET)
+        report_problem(context.chat_id, REACHED, activity=REACHED)
+    # For those who read X, polling gives the warning.
+    if not any(tweet.x_id for tweet in pending) and has_priced_model(context.tenant):
+        warn_if_near_limit(context.tenant)
     return len(items)
+
+
+def is_scoring_stuck(chat_id: int) -> bool:
+    """Whether items wait on a model that needs the user, or that has scored nothing for an hour."""
+    has_problem = any(problem.activity == "scoring" for problem in open_problems(chat_id))
+    since = timezone.now() - _STOP_READING_AFTER
+    is_stuck = has_problem or Stall.objects.for_chat(chat_id).filter(kind=Stall.Kind.SCORING, since__lte=since).exists()
+    return is_stuck and Tweet.objects.for_chat(chat_id).filter(status=Status.PENDING).exists()
 
 
 def rescore(items: QuerySet[Tweet]) -> int:
@@ -52,9 +68,50 @@ def rescore(items: QuerySet[Tweet]) -> int:
     return scored.update(status=Status.PENDING)
 
 
-def _leave_unscored(lease: Held, chat_id: int, ids: list[int]) -> None:
-    items = Tweet.objects.for_chat(chat_id).filter(pk__in=ids)
+def _score(context: Context, lease: Held, items: dict[str, Tweet]) -> None:
+    chat_id = context.chat_id
+    candidates = [
+        Candidate(
+            post_id,
+            tweet.whole_text,
+            tweet.account.handle,
+            tweet.account.description,
+            tweet.whole_extras,
+            is_suspect=tweet.is_suspect,
+        )
+        for post_id, tweet in items.items()
+    ]
+    withdrawn: set[str] = set()
+
+    def suspect(post_ids: Collection[str]) -> None:
+        Tweet.objects.for_chat(chat_id).filter(pk__in=[items[each].pk for each in post_ids]).update(is_suspect=True)
+
+    for verdicts in judge(
+        context,
+        candidates,
+        reader=taste.describe_reader(context.tenant),
+        stories=_waiting_stories(chat_id),
+        is_stalled=min(tweet.fetched_at for tweet in items.values()) < timezone.now() - STALLED_AFTER,
+        withdrawn=withdrawn,
+        on_suspects=suspect,
+    ):
+        with lease.guarding():
+            # The user may have changed their mind while the model was thinking.
+            watched = TwitterAccount.objects.for_chat(chat_id).filter(is_paused=False)
+            thresholds = dict(watched.values_list("pk", "threshold"))
+            withdrawn |= {post_id for post_id, tweet in items.items() if tweet.account_id not in thresholds}
+            for post_id in verdicts.keys() - withdrawn:
+                tweet = items[post_id]
+                outcome = _outcome(tweet, verdicts[post_id], threshold=thresholds[tweet.account_id])
+                _record(chat_id, tweet.pk, timezone.now(), **outcome)
+        if any(verdicts.values()):
+            clear_problems(chat_id, activity="scoring")
+
+
+def _leave_unscored(lease: Held, chat_id: int, ids: list[int], *, reason: str = "") -> None:
+    items = Tweet.objects.for_chat(chat_id).filter(pk__in=ids, status=Status.PENDING)
     with lease.guarding():
+        items.filter(score=None).update(reason=reason)
         items.filter(announced_at=None).update(status=Status.PICKED, scored_at=timezone.now())
         items.exclude(announced_at=None).update(status=Status.ANNOUNCED)
 
@@ -76,14 +133,15 @@ def _record(chat_id: int, tweet_id: int, now: datetime, **outcome: object) -> pr
     return Tweet.objects.for_chat(chat_id).filter(pk=tweet_id), {"scored_at": now, **outcome}
 
 
-def _outcome(tweet: Tweet, verdict: Verdict | None) -> dict[str, object]:
-    is_worthwhile = verdict is not None and verdict.score >= tweet.account.threshold
+def _outcome(tweet: Tweet, verdict: Verdict | None, *, threshold: int) -> dict[str, object]:
+    is_worthwhile = verdict is not None and verdict.score >= threshold
     if tweet.announced_at:
         status = Status.ANNOUNCED
     else:
         status = Status.PICKED if is_worthwhile or verdict is None else Status.LOW
     return {
         "status": status,
+        "is_suspect": False,
         "score": verdict.score if verdict else None,
         "reason": verdict.reason if verdict else "",
         "story": verdict.story if verdict else "",

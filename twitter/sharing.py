@@ -94,6 +94,7 @@ def _claim(context: Context, ids: list[int], claim: uuid.UUID, now: datetime) ->
 
 
 def _fetch(context: Context, feeds: list[PublicFeed], account_of: dict[int, TwitterAccount]) -> None:
+    context.check_wanted()
     web = Web(context)
     calls = {}
     for feed in feeds:
@@ -103,6 +104,7 @@ def _fetch(context: Context, feeds: list[PublicFeed], account_of: dict[int, Twit
     for outcomes in fetching.within_limits(web, calls):
         with transaction.atomic():
             _record(outcomes, feeds[0].claim)
+        context.check_wanted()
 
 
 def _record(outcomes: dict[PublicFeed, Fetched | ServiceError], claim: uuid.UUID | None) -> None:

@@ -16,7 +16,9 @@ from tenants.context import Context
 from tenants.leases import Held
 from twitter.digests import refresh_digest_of
 from twitter.models import Tweet, TwitterAccount
+from twitter.scoring import is_scoring_stuck
 from twitter.storing import store_posts
+from twitter.waiting import withdraw_unwanted
 
 Status = Tweet.Status
 
@@ -26,17 +28,22 @@ GIVE_UP_AFTER = timedelta(hours=24)
 
 def settle_threads(context: Context, lease: Held, allowance: Allowance) -> int:
     """Returns the number of threads that became ready to score."""
-    conversations = {(tweet.account, tweet.conversation_id or 0) for tweet in _unsettled(context.chat_id)}
+    unsettled = _unsettled(context.chat_id)
+    if any(tweet.account.is_paused for tweet in unsettled):
+        withdraw_unwanted(context.chat_id)
+    conversations = {(tweet.account, tweet.conversation_id or 0) for tweet in unsettled if not tweet.account.is_paused}
     if not conversations:
         return 0
 
     failure = None
+    may_buy = not is_scoring_stuck(context.chat_id)
     incomplete = []
     for account, conversation_id in conversations:
         conversation = _Conversation(account, conversation_id)
         with lease.guarding():
             conversation.link()
-        if conversation.needs_filling and (conversation.is_given_up or not failure):
+        if conversation.needs_filling and (conversation.is_given_up or (may_buy and not failure)):
+            context.check_wanted()
             try:
                 conversation.fill(context, lease, allowance)
             except ServiceError as error:
@@ -73,12 +80,12 @@ class _Conversation:
 
     @property
     def is_given_up(self) -> bool:
-        return self._account.is_paused or self.orphans[0].fetched_at < timezone.now() - GIVE_UP_AFTER
+        return self.orphans[0].fetched_at < timezone.now() - GIVE_UP_AFTER
 
     @property
     def needs_filling(self) -> bool:
         """Searching is billed, so it waits until the thread is quiet and polling cannot bring the parts."""
-        if not self.orphans or (self._account.has_gap and not self._account.is_paused):
+        if not self.orphans or self._account.has_gap:
             return False
         return self.is_given_up or self.orphans[-1].posted_at <= _quiet_since()
 

@@ -1,7 +1,7 @@
 """Asking the model to score posts, and trusting none of its answer unchecked."""
 
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -58,6 +58,7 @@ class Candidate:
     author: str
     about_author: dict[str, str] = field(default_factory=dict)
     extras: dict[str, object] = field(default_factory=dict)  # quoted, link_title, pictures, content_warning
+    is_suspect: bool = False  # it was in a request that failed
 
     @property
     def size(self) -> int:
@@ -72,16 +73,24 @@ def judge(
     reader: dict[str, object],
     stories: Sequence[str] = (),
     is_stalled: bool = False,
+    withdrawn: Container[str] = (),
+    on_suspects: Callable[[Collection[str]], None] = lambda ids: None,
 ) -> Iterator[dict[str, Verdict | None]]:
     """Verdicts by id, a request at a time, until every candidate has one. None: it cannot be scored.
 
     `is_stalled` says that these have waited for hours, so what looks like an outage may be a post's doing.
+
+    The posts of a request that fails become suspects, and each is asked about once more, alone: halving the batch
+    would pay for a bad post at every level. Between requests, the caller may add ids to `withdrawn`.
     """
     seen = dict.fromkeys(stories)
-    batches = deque([list(candidates)] if candidates else [])
-    tried_alone: set[str] = set()
+    suspects = {each.id for each in candidates if each.is_suspect}
+    batches = deque([[each for each in candidates if not each.is_suspect]])
+    batches.extend([each] for each in candidates if each.is_suspect)
     while batches:
-        model, waiting = context.model, batches.popleft()
+        if not (waiting := [each for each in batches.popleft() if each.id not in withdrawn]):
+            continue
+        model = context.model
         room = model.room(INSTRUCTION)
         posts, background = _request(model, waiting, {"reader": reader, "stories_seen": list(seen)[::-1][:MAX_STORIES]})
         try:
@@ -90,39 +99,34 @@ def judge(
             if error.reason == Reason.TOO_LONG and model.room(INSTRUCTION) < room:
                 batches.appendleft(waiting)
                 continue
-            is_suspect = is_stalled and error.reason == Reason.OUTAGE
-            if is_suspect or error.reason in (*_REQUEST_REFUSED, Reason.TOO_LONG):
-                _require_working_model(model, is_stalled=is_stalled)
+            if (is_stalled and error.reason == Reason.OUTAGE) or error.reason in (*_REQUEST_REFUSED, Reason.TOO_LONG):
+                _require_working_model(model)
             elif isinstance(error, TryLater):
                 raise
             verdicts = {}
         batch, unasked = waiting[: len(posts)], waiting[len(posts) :]
-        batches.extendleft([unasked] if unasked else [])
+        batches.appendleft(unasked)
         rest = [candidate for candidate in batch if candidate.id not in verdicts]
         if verdicts:
             seen |= {verdict.story: None for verdict in verdicts.values() if verdict.story}
+            batches.append(rest)
             yield dict(verdicts)
-            batches.extend([rest] if rest else [])
-        elif len(rest) > 1:
-            batches.extend([rest[: len(rest) // 2], rest[len(rest) // 2 :]])
-        elif rest[0].id in tried_alone:
+        elif rest[0].id in suspects:
             yield {rest[0].id: None}
         else:
-            tried_alone.add(rest[0].id)
-            batches.append(rest)
+            suspects.update(ids := [each.id for each in rest])
+            on_suspects(ids)
+            batches.extend([each] for each in rest)
+            yield {}
 
 
-def _require_working_model(model: Model, *, is_stalled: bool) -> None:
+def _require_working_model(model: Model) -> None:
     """If a harmless post fails too, the posts are not to blame, and they wait rather than go out unscored."""
     try:
         _ask(model, *_request(model, [Candidate("1", "Good morning.", "example")], {}))
     except Refused as error:
         reason = Reason.GEMINI_MODEL if error.reason == Reason.GEMINI_REQUEST else Reason.MODEL_SETUP
         raise NeedsUser(f"{error} {model.advice}", reason) from None
-    except TryLater as error:
-        if is_stalled and error.reason == Reason.OUTAGE:
-            raise NeedsUser(f"Posts have waited hours for their scores. {error}", Reason.MODEL_DOWN) from None
-        raise
 
 
 def _request(

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from tenants.context import Context
 from tenants.errors import InvalidInput
-from tenants.models import Tenant
+from tenants.models import Stall, Tenant
 from tenants.validation import number_between, within
 from twitter.adding import Adding, Watched
 from twitter.models import Offer, TwitterAccount
@@ -17,6 +17,7 @@ from twitter.models.accounts import MAX_ACCOUNTS as MAX_ACCOUNTS
 from twitter.models.accounts import fresh_start
 from twitter.naming import sort_names
 from twitter.sources.base import Profile
+from twitter.waiting import withdraw_unwanted
 
 MAX_SETTING_LENGTH = 200
 MAX_HASHTAGS = 3
@@ -71,7 +72,7 @@ def accept_offer(
 
 
 def pause(account: TwitterAccount) -> None:
-    _row(account).update(is_paused=True)
+    _narrow(account, is_paused=True)
 
 
 def resume(account: TwitterAccount) -> None:
@@ -79,7 +80,7 @@ def resume(account: TwitterAccount) -> None:
 
 
 def remove(account: TwitterAccount) -> None:
-    _row(account).update(is_paused=True, is_removed=True)
+    _narrow(account, is_paused=True, is_removed=True)
 
 
 @transaction.atomic
@@ -89,6 +90,7 @@ def resume_user(tenant: Tenant, **lifted: object) -> None:
     tenant.change(**lifted)
     if tenant.is_working and not was_working:
         start_from_now(TwitterAccount.objects.for_chat(tenant.chat_id))
+        Stall.objects.for_chat(tenant.chat_id).delete()
 
 
 def start_from_now(accounts: QuerySet[TwitterAccount], **also: object) -> None:
@@ -101,17 +103,18 @@ def set_default_threshold(tenant: Tenant, value: str | int) -> None:
     tenant.change(default_threshold=parse_threshold(value))
     following = TwitterAccount.objects.for_chat(tenant.chat_id).filter(has_own_threshold=False)
     following.update(threshold=tenant.default_threshold)
+    withdraw_unwanted(tenant.chat_id)
 
 
 def use_default_threshold(account: TwitterAccount) -> None:
-    _row(account).update(has_own_threshold=False, threshold=account.chat.default_threshold)
+    _narrow(account, has_own_threshold=False, threshold=account.chat.default_threshold)
 
 
 def configure(account: TwitterAccount, setting: str, value: str | int) -> None:
     cleaned: object
     match setting:
         case "threshold":
-            _row(account).update(threshold=parse_threshold(value), has_own_threshold=True)
+            _narrow(account, threshold=parse_threshold(value), has_own_threshold=True)
             return
         case "auto_approve" | "use_picture":
             cleaned = bool(value)
@@ -140,6 +143,13 @@ def _options(threshold: int | None, auto_approve: bool | None) -> dict[str, obje
     if threshold is not None:
         options |= {"threshold": parse_threshold(threshold), "has_own_threshold": True}
     return options
+
+
+@transaction.atomic
+def _narrow(account: TwitterAccount, **fields: object) -> None:
+    """Change a setting that the items already waiting have to obey."""
+    _row(account).update(**fields)
+    withdraw_unwanted(account.chat_id)
 
 
 def _row(account: TwitterAccount) -> QuerySet[TwitterAccount]:

@@ -15,8 +15,9 @@ from django.utils import timezone
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
+from contentbot.cron import stalls
 from contentbot.cron.cycle import run_cycle
-from contentbot.cron.models import Alert
+from contentbot.cron.models import Alert, CycleRun
 from publishing.models import Draft, Video
 from tenants import gate, leases
 from tenants.models import Tenant
@@ -60,6 +61,7 @@ def queue_users() -> list[int]:
         for start in range(0, len(chat_ids), size):
             async_task(RUN_USERS, *chat_ids[start : start + size], cluster=CYCLE_QUEUE)
     logger.info("queued users=%s replaced_tasks=%s", len(chat_ids), left_over)
+    _review_unserved(chat_ids)
     return chat_ids
 
 
@@ -88,6 +90,17 @@ def _run_user(chat_id: int, *, start_by: float) -> bool:
     except Exception:
         logger.exception("chat=%s cycle crashed", chat_id)
     return True
+
+
+def _review_unserved(chat_ids: list[int]) -> None:
+    since = timezone.now() - stalls.OVERDUE_AFTER
+    served = CycleRun.unscoped.filter(started_at__gte=since).values_list("chat_id", flat=True)
+    newcomers = Tenant.objects.filter(joined_at__gte=since).values_list("chat_id", flat=True)
+    for chat_id in set(chat_ids).difference(served, newcomers):
+        try:
+            stalls.review_unserved(chat_id)
+        except Exception:
+            logger.exception("chat=%s could not be reviewed", chat_id)
 
 
 def _users_per_task(users: int) -> int:

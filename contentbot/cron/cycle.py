@@ -7,9 +7,11 @@ from decimal import Decimal
 from functools import cache
 
 from django.conf import settings
-from django.db import connection
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import DatabaseError, IntegrityError, connection
 from django.utils import timezone
 
+from contentbot.cron import stalls
 from contentbot.cron.models import CycleRun
 from publishing.auto_approve import auto_approve
 from publishing.posting import has_queue, publish_due
@@ -17,10 +19,11 @@ from publishing.pricing import held_back
 from publishing.rendering import check_videos
 from publishing.summary import send_summary_if_due
 from tenants import leases
-from tenants.budget import Allowance
+from tenants.budget import Allowance, OverBudget
 from tenants.clients.errors import ServiceError
-from tenants.context import Context, open_context
+from tenants.context import Context, Stopped, open_context
 from tenants.encryption import CannotDecrypt
+from tenants.models import Tenant
 from twitter import taste
 from twitter.digests import make_digest
 from twitter.overviews import refresh_overviews
@@ -42,16 +45,25 @@ def run_cycle(chat_id: int) -> CycleRun:
     started_at, started = timezone.now(), time.monotonic()
     with (
         leases.holding(f"cycle:{chat_id}", seconds=settings.CYCLE_SECONDS + LEASE_MARGIN_SECONDS) as lease,
-        open_context(chat_id, seconds=settings.CYCLE_SECONDS) as context,
+        open_context(chat_id, seconds=settings.CYCLE_SECONDS, is_unasked=True) as context,
     ):
+        previous = context.tenant.last_cycle_at
         context.tenant.change(last_cycle_at=started_at)
         steps = [_run_step(context, name, step) for name, step in _steps(context, lease).items()]
-        return CycleRun.objects.for_chat(chat_id).create(
+        run = CycleRun(
+            chat_id=chat_id,
             started_at=started_at,
             seconds=time.monotonic() - started,
             ok=all(step["status"] != "failed" for step in steps),
             steps=steps,
         )
+        try:
+            run.save()
+        except IntegrityError:
+            if not _is_erased(chat_id):
+                raise
+        stalls.review_after(run, previous=previous)
+        return run
 
 
 def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]:
@@ -63,7 +75,12 @@ def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]
 
     @cache
     def allowance() -> Allowance:
-        return Allowance(context.tenant, held_back=held_back(context.chat_id) if is_publishing() else Decimal(0))
+        context.held_back = held_back(context.chat_id) if is_publishing() else Decimal(0)
+        return Allowance(context.tenant, held_back=context.held_back)
+
+    def summarise() -> int:
+        context.check_wanted()
+        return send_summary_if_due(context, lease)
 
     def approve_briefly() -> int:
         # A slow model would never finish a draft in that time.
@@ -80,7 +97,7 @@ def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]
         "auto_approve": approve_briefly,
         "digest": lambda: make_digest(context, lease),
         "learn": lambda: refresh_overviews(context) + taste.learn(context),
-        "summary": lambda: send_summary_if_due(context, lease),
+        "summary": summarise,
     }
 
 
@@ -94,16 +111,25 @@ def _run_step(context: Context, name: str, step: Callable[[], int]) -> dict[str,
             context.record_spend()
         else:
             result["status"] = "skipped"
+    except (Stopped, OverBudget):
+        result["status"] = "skipped"
     except (ServiceError, CannotDecrypt, leases.Busy) as error:
         result |= {"status": "failed", "error": str(error)}
     except Exception as error:
-        # A surprise may quote anything, so only the log gets its text.
-        logger.exception("chat=%s step=%s crashed", context.chat_id, name)
-        result |= {"status": "failed", "error": f"Unexpected {type(error).__name__}; see the log."}
         connection.close_if_unusable_or_obsolete()
+        if isinstance(error, DatabaseError | ObjectDoesNotExist) and _is_erased(context.chat_id):
+            result["status"] = "skipped"
+        else:
+            # A surprise may quote anything, so only the log gets its text.
+            logger.exception("chat=%s step=%s crashed", context.chat_id, name)
+            result |= {"status": "failed", "error": f"Unexpected {type(error).__name__}; see the log."}
     result["seconds"] = round(time.monotonic() - started, 3)
     logger.info(
         "chat=%(chat_id)s step=%(step)s status=%(status)s count=%(count)s seconds=%(seconds)s error=%(error)s",
         {"chat_id": context.chat_id, "step": name, **result},
     )
     return result
+
+
+def _is_erased(chat_id: int) -> bool:
+    return not Tenant.objects.filter(pk=chat_id).exists()

@@ -1,12 +1,14 @@
 """Gemini through google-genai. The SDK takes a second to import, so only a process that calls it loads it."""
 
 import json
+import math
 import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, time, timedelta
 from functools import cache
+from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
 from zoneinfo import ZoneInfo
 
@@ -17,7 +19,7 @@ from tenants.clients import http
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError, TryLater, quote_safely
 from tenants.clients.meter import Meter, Usage
-from tenants.clients.model import Attachment, Task
+from tenants.clients.model import Attachment, Task, size_of
 
 if TYPE_CHECKING:
     from google.genai import errors, models, types
@@ -25,8 +27,12 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_OUTPUT_TOKENS = 4096
+# Google refuses a request that allows it less.
+MIN_SERVER_SECONDS = 10
 QUOTA_ZONE = ZoneInfo("America/Los_Angeles")
 BAD_KEY = "Google does not accept this Gemini key. Make a new one at aistudio.google.com/apikey."
+_UNREADABLE = "Gemini sent an answer that could not be read."
+_OUT_OF_MONEY = re.compile(r"spend(ing)? cap|prepayment|credits are depleted", re.IGNORECASE)
 
 
 class GeminiModel:
@@ -93,7 +99,7 @@ class GeminiClient:
             attachments,
             system_instruction=instruction,
             response_mime_type="application/json",
-            response_schema=_schema(answer),  # type: ignore[arg-type]
+            response_json_schema=_schema(answer),  # type: ignore[arg-type]
             max_output_tokens=MAX_OUTPUT_TOKENS,
             thinking_config={"thinking_level": "LOW"},
         )
@@ -110,6 +116,7 @@ class GeminiClient:
         response = self._generate(model, [description], (), response_modalities=["IMAGE"])
         for part in _finished_parts(response):
             if part.inline_data and part.inline_data.data:
+                self._meter.add(Usage("gemini", model, pictures=1))
                 return Attachment(part.inline_data.data, part.inline_data.mime_type or "image/png")
         raise Refused("Gemini sent no picture.")
 
@@ -125,8 +132,32 @@ class GeminiClient:
             automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
             **config,
         )
-        with self._models(model) as api:
-            return api.generate_content(model=model, contents=types.Content(role="user", parts=parts), config=options)
+        content = types.Content(role="user", parts=parts)
+        with self._models(model) as api, self._metering_loss(model, texts, config):
+            response = api.generate_content(model=model, contents=content, config=options)
+            if not (response.candidates or response.prompt_feedback or response.usage_metadata):
+                raise TryLater(_UNREADABLE)
+            return response
+
+    @contextmanager
+    def _metering_loss(self, model: str, texts: list[str], config: dict[str, Any]) -> Iterator[None]:
+        """Estimate the cost of a call that reached Google and brought back neither an answer nor an error."""
+        from google.genai import errors
+
+        started = monotonic()
+        try:
+            yield
+        except (errors.APIError, *http.NEVER_SENT):
+            raise
+        except Exception:
+            if "response_modalities" in config:
+                self._meter.add(Usage("gemini", model, pictures=1, is_estimate=True))
+            else:
+                sent, seconds = size_of([config["system_instruction"], texts]), monotonic() - started
+                self._meter.add(
+                    Usage.of_lost_answer("gemini", model, sent=sent, seconds=seconds, cap=MAX_OUTPUT_TOKENS)
+                )
+            raise
 
     @contextmanager
     def _models(self, model: str) -> Iterator["models.Models"]:
@@ -140,6 +171,7 @@ class GeminiClient:
                 base_url=self._base_url,
                 api_version="v1",
                 timeout=max(1, int(timeout * 1000)),
+                headers={"X-Server-Timeout": str(max(MIN_SERVER_SECONDS, math.ceil(timeout)))},
                 httpx_client=connection,
                 httpx_async_client=_unused_async_client(),
                 async_client_args={"ssl": http.tls_context()},
@@ -149,8 +181,9 @@ class GeminiClient:
                 yield client.models
             except errors.APIError as error:
                 raise _failure(error, model, self._key) from None
-            except json.JSONDecodeError:
-                raise TryLater("Gemini sent an answer that could not be read.") from None
+            except (ValueError, TypeError, AttributeError):
+                # The SDK raises each of these, by how far the answer is from the right shape.
+                raise TryLater(_UNREADABLE) from None
 
 
 @cache
@@ -164,11 +197,8 @@ def _adapter(answer: type) -> TypeAdapter[Any]:
 
 
 @cache
-def _schema(answer: type) -> "types.Schema":
-    """Given the type itself, the SDK would build new pydantic models on every call."""
-    from google.genai import types
-
-    return types.Schema.from_json_schema(json_schema=types.JSONSchema.model_validate(_adapter(answer).json_schema()))
+def _schema(answer: type) -> dict[str, Any]:
+    return _adapter(answer).json_schema()
 
 
 def _finished_parts(response: "types.GenerateContentResponse") -> list["types.Part"]:
@@ -182,11 +212,19 @@ def _finished_parts(response: "types.GenerateContentResponse") -> list["types.Pa
 
 def _failure(error: "errors.APIError", model: str, key: str) -> ServiceError:
     said = str(error.details)
-    if error.code in (401, 403) or "API_KEY_INVALID" in said:
+    words = quote_safely(error.message, key)
+    if error.code == 401 or "API_KEY_INVALID" in said:
         return NeedsUser(BAD_KEY, Reason.GEMINI_KEY)
+    if error.code == 402 or (error.code == 429 and _OUT_OF_MONEY.search(words)):
+        return NeedsUser(f"Gemini refused: {words}", Reason.GEMINI_CREDITS)
+    if error.code == 403:
+        return NeedsUser(f"Gemini refused: {words}", Reason.GEMINI_DENIED)
+    if error.code == 429 and re.search(r"limit: 0\b", said):
+        message = f"This Gemini key has no quota for {model} at all. It needs billing turned on at aistudio.google.com."
+        return TryLater(message, Reason.GEMINI_QUOTA)
     if error.code == 404:
         return NeedsUser(f"Gemini does not offer {model}. The operator has to choose another.", Reason.GEMINI_MODEL)
-    if error.code == 429 and ("PerDay" in said or "limit: 0" in said):
+    if error.code == 429 and "PerDay" in said:
         tomorrow = datetime.now(QUOTA_ZONE).date() + timedelta(days=1)
         message = f"Today's Gemini quota for {model} is used up. Turning on billing at aistudio.google.com lifts it."
         return TryLater(message, Reason.GEMINI_QUOTA, datetime.combine(tomorrow, time.min, QUOTA_ZONE))
@@ -196,7 +234,7 @@ def _failure(error: "errors.APIError", model: str, key: str) -> ServiceError:
         return TryLater("Gemini's rate limit was reached.", Reason.RATE_LIMIT, retry_at)
     if error.code >= 500 or error.code in (408, 499):
         return TryLater(f"Gemini is having trouble (error {error.code}).")
-    refusal = f"Gemini refused: {quote_safely(error.message, key)}"
-    if error.code == 402 or error.status == "FAILED_PRECONDITION":
+    refusal = f"Gemini refused: {words}"
+    if error.status == "FAILED_PRECONDITION":
         return NeedsUser(refusal, Reason.GEMINI_KEY)
     return Refused(refusal, Reason.GEMINI_REQUEST)

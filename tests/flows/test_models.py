@@ -141,24 +141,11 @@ def test_posts_wait_through_failures_and_only_lasting_ones_are_told(sb, ada, fla
     clock.advance(hours=7)
     with sb.offline("openai"):
         ada.cycle(), ada.cycle()
-    assert len(ada.chat.messages) == 2 and ada.told("out of credits") and ada.told("waited hours")
+    assert len(ada.chat.messages) == len(ada.told("out of credits")) == 1
 
     ada.cycle()
     assert scores(ada) == [8] and ada.told("The model works again") and not sb.gemini.prompts
     assert key[-4:] not in str(ada.chat.transcript)
-
-
-@pytest.mark.parametrize(("flavour", "drafts"), [("openrouter", 0), ("ollama", 1)])
-def test_only_a_free_model_drafts_unasked_once_the_budget_is_spent(sb, ada, flavour, drafts):
-    use_server(sb, ada, flavour)
-    sb.x.post(ada.watch("nasa", "--auto-approve"), "News [score 8]")
-    sb.fail("openai", "", "error")
-    ada.cycle()
-    ada.tenant.change(budget=0)
-
-    ada.cycle()
-
-    assert scores(ada) == [8] and ada.drafts.count() == drafts
 
 
 def test_what_a_text_model_cannot_do_is_said_before_anything_is_fetched(sb, ada):

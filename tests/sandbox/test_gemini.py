@@ -28,7 +28,7 @@ def key(sb):
 
 @pytest.fixture
 def models(sb, key):
-    options = types.HttpOptions(base_url=sb.gemini.url, api_version="v1", timeout=5000)
+    options = types.HttpOptions(base_url=sb.gemini.url, api_version="v1", timeout=10_000)
     with genai.Client(api_key=key, vertexai=False, http_options=options) as client:
         yield client.models
 

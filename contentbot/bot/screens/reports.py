@@ -12,7 +12,7 @@ from publishing.voice import build_price, voice_of
 from tenants import ledger
 from tenants.credentials import saved_key_names
 from tenants.model_choice import has_model, has_shared_model
-from tenants.models import Problem, Tenant
+from tenants.models import Problem, Stall, Tenant
 from twitter.taste import newest_feedback, taste_of
 from twitter.watching import accounts_of
 
@@ -23,7 +23,9 @@ MAX_LISTED = 8
 def status(user: Tenant) -> Values:
     accounts = accounts_of(user.chat_id).filter(is_paused=False)
     holds = open_holds(user.chat_id).select_related("draft")
+    stalls = Stall.objects.for_chat(user.chat_id).exclude(cause="")
     return {
+        "stall_causes": stalls.values_list("cause", flat=True).distinct()[:MAX_LISTED],
         "cycle": CycleRun.objects.for_chat(user.chat_id).order_by("pk").last(),
         "watching": accounts.count(),
         "troubled": accounts.exclude(trouble="")[:MAX_LISTED],

@@ -30,9 +30,11 @@ MAX_PREVIEW_UNITS = 350
 
 
 @screen
-def digest(user: Tenant, *, digest_id: int) -> Values:
+def digest(user: Tenant, *, digest_id: int) -> Values | None:
     digest = find_digest(user.chat_id, digest_id)
     page, items = open_page(digest, user.digest_page_size)
+    if not items:
+        return None
     item_of = {each.first_id: tweet.first_id for tweet, echoes in items.items() for each in (tweet, *echoes)}
     approved = {item_of[draft.source_first_id or 0]: draft for draft in approved_about(user.chat_id, list(item_of))}
     room = (MAX_MESSAGE_UNITS - HEADING_UNITS) // max(len(page), 1) - ITEM_FRAME_UNITS
@@ -54,8 +56,8 @@ def digest(user: Tenant, *, digest_id: int) -> Values:
 @screen
 def digest_update(user: Tenant, *, digest_id: int) -> Values | None:
     values = digest(user, digest_id=digest_id)
-    notice = values["digest"].notice
-    return {**values, "edits_only": notice.message_id} if notice and notice.message_id else None
+    notice = values["digest"].notice if values else None
+    return {**values, "edits_only": notice.message_id} if values and notice and notice.message_id else None
 
 
 @screen

@@ -12,11 +12,11 @@ from typing import Any
 
 from ..pictures import picture
 from ..service import Service, random_token
-from ..wire import Json, Request, Response, json_response
+from ..wire import Json, Refusal, Request, Response, json_response
 from . import errors, simulation
 from .prompt import Prompt, count_tokens, either
 
-# Dollars for a million tokens in and out. The image model's price is unpublished, so it is left off the bill.
+# Dollars for a million tokens in and out.
 PRICES = {
     "gemini-3.5-flash-lite": ("0.30", "2.50"),
     "gemini-3.8-flash": ("0.75", "3.75"),
@@ -25,6 +25,7 @@ PRICES = {
 PRICES_FROM_2027 = PRICES | {"gemini-3.8-flash": ("1.50", "7.50")}
 START_OF_2027 = 1798761600
 IMAGE_MODEL = "gemini-nano-banana-2.1"
+IMAGE_PRICE = Decimal("0.0336")
 IMAGE_TOKENS = 1290
 THINKING_TOKENS = 16
 _LINE = re.compile(r"(GET|POST) /(v1|v1beta)/models(?:/([^/:]+)(:generateContent)?)?")
@@ -34,6 +35,8 @@ _LINE = re.compile(r"(GET|POST) /(v1|v1beta)/models(?:/([^/:]+)(:generateContent
 class Project:
     revoked: bool = False
     suspended: bool = False
+    is_free: bool = False
+    refusal: Refusal | None = None  # of everything that would be billed
     exhausted: dict[str | None, bool] = field(default_factory=dict)  # model (None: all) -> for the whole day
     bill: Decimal = Decimal(0)
 
@@ -46,9 +49,9 @@ class Gemini(Service):
         self._projects: dict[str, Project] = {}
         self._scripted: deque[Any] = deque()
 
-    def issue_key(self) -> str:
+    def issue_key(self, *, is_free: bool = False) -> str:
         key = "AIza" + random_token(35)
-        self._projects[key] = Project()
+        self._projects[key] = Project(is_free=is_free)
         return key
 
     def revoke(self, key: str) -> None:
@@ -56,6 +59,15 @@ class Gemini(Service):
 
     def suspend(self, key: str) -> None:
         self._projects[key].suspended = True
+
+    def deny(self, key: str) -> None:
+        self._projects[key].refusal = errors.denied()
+
+    def cap_spending(self, key: str) -> None:
+        self._projects[key].refusal = errors.spending_capped()
+
+    def deplete_credits(self, key: str, code: int = 429) -> None:
+        self._projects[key].refusal = errors.credits_depleted(code)
 
     def exhaust(self, key: str, model: str | None = None, daily: bool = True) -> None:
         """Answer 429 until `restore`."""
@@ -65,6 +77,7 @@ class Gemini(Service):
         with self.lock:
             project = self._projects[key]
             project.revoked, project.suspended, project.exhausted = False, False, {}
+            project.refusal = None
 
     def bill(self, key: str) -> Decimal:
         return self._projects[key].bill
@@ -86,12 +99,18 @@ class Gemini(Service):
             raise errors.bad_key()
         if project.suspended:
             raise errors.suspended(key)
+        if (seconds := int(request.headers.get("x-server-timeout") or 10)) < 10:
+            raise errors.deadline_too_short(seconds)
         if model is None:
             return json_response({"models": [_describe(name) for name in sorted(self.models)]})
         if model not in self.models:
             raise errors.no_such_model(model, version)
         if not generates:
             return json_response(_describe(model))
+        if project.refusal:
+            raise project.refusal
+        if project.is_free and model == IMAGE_MODEL:
+            raise errors.not_on_free_tier(model)
         if (daily := project.exhausted.get(model, project.exhausted.get(None))) is not None:
             raise errors.exhausted(daily, 54 if daily else 30)  # even a daily limit names a short wait
         return json_response(self._generate(project, _read_prompt(key, model, request.json)))
@@ -116,6 +135,7 @@ class Gemini(Service):
         usage["totalTokenCount"] = sum(usage.values())
         with self.lock:
             project.bill += _price(prompt.model, prompt.tokens, usage["totalTokenCount"] - prompt.tokens)
+            project.bill += IMAGE_PRICE if prompt.kind == "image" and "candidates" in answer else 0
         return answer
 
     def _text(self, prompt: Prompt) -> tuple[Json, str]:

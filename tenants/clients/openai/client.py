@@ -2,14 +2,14 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from tenants.clients.capacity import MIN_CONTEXT, Capacity
 from tenants.clients.deadline import Deadline
-from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError, TryLater
+from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError, TryLater
 from tenants.clients.guarded import GuardedClient, Reply, parse_address
 from tenants.clients.meter import Meter, Usage
 from tenants.clients.model import Attachment, Task
@@ -126,8 +126,16 @@ class OpenAIModel:
         self, body: dict[str, Any], *, cap: int, items: int, sent: int, may_swap: bool = True
     ) -> wire.Completion:
         cap_name = self._capacity.cap_name or _CAP_NAMES[self._host == "api.openai.com"]
-        reply = self._post({**body, cap_name: cap}, items=items)
+        started = time.monotonic()
+
+        def meter_loss() -> None:
+            seconds, model = time.monotonic() - started, self._server.model[:100]
+            self._meter.add(Usage.of_lost_answer(SERVICE, model, sent=sent, seconds=seconds, cap=cap))
+
+        reply = self._post({**body, cap_name: cap}, items=items, on_loss=meter_loss)
         completion = wire.Completion.read(reply.json())
+        if reply.is_success and not (completion.usage or completion.choices or completion.failure):
+            meter_loss()
         if usage := completion.usage:
             tokens: dict[str, Any] = {"tokens_in": usage.prompt_tokens or 0, "tokens_out": usage.completion_tokens or 0}
             self._meter.add(Usage(SERVICE, self._server.model[:100], dollars=usage.cost, **tokens))
@@ -144,28 +152,34 @@ class OpenAIModel:
             return self._request(body, cap=cap, items=items, sent=sent, may_swap=False)
         raise failures.failure(self._server, status, error, reply.retry_at)
 
-    def _post(self, body: dict[str, Any], *, items: int) -> Reply:
+    def _post(self, body: dict[str, Any], *, items: int, on_loss: Callable[[], None]) -> Reply:
         key, url = self._server.key, f"{self._server.url}/chat/completions"
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         allowed, started = self._deadline.limit(self._timeout), time.monotonic()
         if items:
             self._full_time = self._full_time or allowed
         try:
-            reply = self._web.send("POST", url, is_secret=bool(key), timeout=self._timeout, headers=headers, json=body)
+            # As a write, so that an answer that was lost, and may be billed, differs from a request never sent.
+            reply = self._web.send(
+                "POST", url, is_secret=bool(key), writes=True, timeout=allowed, headers=headers, json=body
+            )
         except ServiceError as error:
+            if isinstance(error, OutcomeUnknown):
+                on_loss()
             if error.reason == Reason.FORBIDDEN_ADDRESS:
                 raise NeedsUser(str(error), Reason.MODEL_SETUP) from None
             # One that began late in the job says nothing about the model's speed.
             if items and time.monotonic() - started >= 0.9 * max(allowed, self._full_time / 2):
                 raise self._too_slow() from None
-            if isinstance(error, TryLater):
+            if isinstance(error, TryLater | OutcomeUnknown):
+                self._deadline.check()
                 raise TryLater(self._by_name(error), error.reason) from None
             raise
         if items and reply.is_success:
             self._capacity.answered(items, share_of_time=(time.monotonic() - started) / self._full_time)
         return reply
 
-    def _by_name(self, error: TryLater) -> str:
+    def _by_name(self, error: ServiceError) -> str:
         """Without the host, which for the shared model is the operator's business."""
         if str(error).startswith(self._host):
             return self.name + str(error).removeprefix(self._host)

@@ -1,0 +1,94 @@
+"""Telling a user of work that has not moved for hours, whatever the cause, and again when it moves."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from contentbot.cron.models import CycleRun
+from contentbot.cron.work import State, Survey, Work
+from tenants.models import Stall, Tenant
+from tenants.outbox import notify
+
+TELL_AFTER = timedelta(hours=3)
+# Two cycles, and a little more.
+OVERDUE_AFTER = timedelta(minutes=35)
+_MAX_NAMES = 5
+_NO_CYCLE = "The regular check of your work is not finishing. Tell this bot’s operator."
+
+
+def review_after(run: CycleRun, *, previous: datetime | None) -> None:
+    """Review a user after their cycle. While all seems well, once an hour is enough."""
+    is_new_hour = previous is None or previous.timestamp() // 3600 != run.started_at.timestamp() // 3600
+    if is_new_hour or not run.ok or Stall.objects.for_chat(run.chat_id).exists():
+        errors = {step["name"]: step["error"] for step in run.steps if step["error"]}
+        _review(run.chat_id, errors=errors, read_since=run.started_at)
+
+
+def review_unserved(chat_id: int) -> None:
+    """Review a user whose cycles die, or never start."""
+    _review(chat_id, errors={"cycle": _NO_CYCLE}, read_since=timezone.now() - OVERDUE_AFTER)
+
+
+def _review(chat_id: int, *, errors: dict[str, str], read_since: datetime) -> None:
+    working = Tenant.objects.working().filter(pk=chat_id)
+    if not (tenant := working.first()):
+        return
+    known = set(Stall.objects.for_chat(chat_id).values_list("kind", "object_id"))
+    work = list(Survey(tenant, known=known, errors=errors, read_since=read_since))
+    if known or any(each.state == State.DUE for each in work):
+        with transaction.atomic():
+            # A cycle and the coordinator may review one user at once.
+            if working.select_for_update().first():
+                _compare(chat_id, work)
+
+
+def _compare(chat_id: int, work: list[Work]) -> None:
+    rows = Stall.objects.for_chat(chat_id)
+    unmatched = {(stall.kind, stall.object_id): stall for stall in rows.all()}
+    unmoved: dict[Work, Stall] = {}
+    moving, new = [], []
+    for each in work:
+        key = each.kind, each.object_id
+        stall = unmatched.get(key)
+        if stall and stall.position == each.position:
+            if each.state == State.DUE or (each.state == State.RESTING and stall.is_told):
+                unmoved[each] = unmatched.pop(key)
+            continue
+        if stall and stall.is_told:
+            moving.append(each)
+        if each.state == State.DUE:
+            new.append(Stall(kind=each.kind, object_id=each.object_id, position=each.position))
+    rows.filter(pk__in=[stall.pk for stall in unmatched.values()]).delete()
+    rows.bulk_create(new)
+    if moving:
+        notify(chat_id, "moving_again", groups=_grouped(moving))
+    _tell_stalled(chat_id, unmoved)
+
+
+def _tell_stalled(chat_id: int, unmoved: dict[Work, Stall]) -> None:
+    heard = {(stall.kind, stall.cause) for stall in unmoved.values() if stall.is_told}
+    long_ago = timezone.now() - TELL_AFTER
+    stalled = [each for each, stall in unmoved.items() if not stall.is_told and stall.since <= long_ago]
+    for each in stalled:
+        unmoved[each].is_told, unmoved[each].cause = True, each.cause
+    Stall.objects.for_chat(chat_id).bulk_update([unmoved[each] for each in stalled], ["is_told", "cause"])
+    if news := [each for each in stalled if (each.kind, each.cause) not in heard]:
+        notify(chat_id, "stalled", groups=_grouped(news), hours=TELL_AFTER // timedelta(hours=1))
+
+
+def _grouped(work: list[Work]) -> list[dict[str, object]]:
+    by_kind = defaultdict(list)
+    for each in work:
+        by_kind[each.kind].append(each)
+    return [
+        {
+            "kind": kind,
+            "count": len(group),
+            "names": [each.name for each in group[:_MAX_NAMES] if each.name],
+            "more": max(0, len(group) - _MAX_NAMES),
+            "causes": list(dict.fromkeys(each.cause for each in group if each.cause))[:_MAX_NAMES],
+        }
+        for kind, group in by_kind.items()
+    ]

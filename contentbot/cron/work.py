@@ -1,0 +1,140 @@
+"""How far each piece of one user's work has got, read from stored rows alone."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+from functools import cache
+
+from django.db.models import Count, Max, Q
+from django.utils import timezone
+
+from publishing.models import Draft, Video
+from publishing.pricing import held_back
+from tenants.budget import Allowance
+from tenants.models import Stall, Tenant
+from tenants.outbox import open_problems
+from twitter.digests import has_due_items
+from twitter.models import Digest, Tweet, TwitterAccount
+from twitter.scoring import is_scoring_stuck
+
+Kind = Stall.Kind
+
+
+class State(Enum):
+    DUE = auto()
+    RESTING = auto()  # in a wait that the user or a publisher chose
+    CLOSED = auto()  # nothing is left to do, or another message speaks for it
+
+
+@dataclass(frozen=True)
+class Work:
+    kind: str
+    state: State
+    position: str
+    cause: str = ""
+    object_id: int = 0
+    name: str = ""
+
+
+class Survey:
+    """Lists the work that is waiting, and whatever is in `known`. `errors` has the last cycle's, by step."""
+
+    def __init__(
+        self, tenant: Tenant, *, known: Collection[tuple[str, int]], errors: dict[str, str], read_since: datetime
+    ) -> None:
+        self._tenant = tenant
+        self._chat_id = tenant.chat_id
+        self._known = known
+        self._errors = errors
+        self._read_since = read_since
+        self._troubled = {problem.activity for problem in open_problems(tenant.chat_id)}
+        self._tweets = Tweet.objects.for_chat(tenant.chat_id)
+
+    def __iter__(self) -> Iterator[Work]:
+        for find in (self._sources, self._threads, self._scoring, self._auto_drafts, self._digest):
+            yield from find()
+        yield from self._drafts()
+        yield from self._videos()
+
+    def _sources(self) -> Iterator[Work]:
+        allowance = cache(lambda: Allowance(self._tenant, held_back=held_back(self._chat_id)))
+        awaits_scoring = cache(lambda: is_scoring_stuck(self._chat_id))
+        is_read = Q(last_error="", last_polled_at__gte=self._read_since)
+        accounts = TwitterAccount.objects.for_chat(self._chat_id).filter(is_paused=False)
+        accounts = accounts.filter(~is_read | Q(pk__in=self._ids(Kind.SOURCE))).select_related("feed")
+        for account in accounts.defer("feed__cursor"):
+            feed, read_at = account.feed, account.last_polled_at
+            is_current = not account.last_error and read_at is not None and read_at >= self._read_since
+            if feed:
+                is_resting = not feed.failures and bool(feed.next_check_at and feed.next_check_at > timezone.now())
+            else:
+                is_resting = allowance().is_spent or allowance().is_paced(account.x_user_id) or awaits_scoring()
+            is_told = bool(account.trouble) or (account.is_on_x and "polling" in self._troubled)
+            yield Work(
+                Kind.SOURCE,
+                _state(is_open=not is_current and not is_told, is_resting=is_resting),
+                f"{is_current} {account.since_id} {account.gap_before_id}",
+                account.last_error or self._cause("poll"),
+                account.pk,
+                str(account),
+            )
+
+    def _threads(self) -> Iterator[Work]:
+        # A thread may rightly wait for a day, so it counts only while its step fails.
+        cause = self._cause("threads")
+        if cause or self._ids(Kind.THREADS):
+            unsettled = self._tweets.filter(status__in=[Tweet.Status.UNLINKED, Tweet.Status.SETTLING])
+            oldest = unsettled.order_by("pk").values_list("pk", flat=True).first()
+            is_open = bool(oldest) and "polling" not in self._troubled
+            yield Work(Kind.THREADS, _state(is_open=is_open, is_resting=not cause), str(oldest), cause)
+
+    def _scoring(self) -> Iterator[Work]:
+        is_waiting = self._tweets.filter(status=Tweet.Status.PENDING).exists()
+        if is_waiting or self._ids(Kind.SCORING):
+            state = _state(is_open=is_waiting and "scoring" not in self._troubled)
+            latest = self._tweets.aggregate(latest=Max("scored_at"))["latest"]
+            yield Work(Kind.SCORING, state, str(latest), self._cause("score"))
+
+    def _auto_drafts(self) -> Iterator[Work]:
+        is_waiting = self._tweets.filter(wants_draft=True).exists()
+        if is_waiting or self._ids(Kind.AUTO_DRAFTS):
+            state = _state(is_open=is_waiting and "auto_approve" not in self._troubled)
+            written = Draft.objects.for_chat(self._chat_id).filter(origin=Draft.Origin.AUTO)
+            yield Work(Kind.AUTO_DRAFTS, state, str(written.aggregate(last=Max("pk"))), self._cause("auto_approve"))
+
+    def _digest(self) -> Iterator[Work]:
+        is_due = has_due_items(self._tenant)
+        if is_due or self._ids(Kind.DIGEST):
+            state = _state(is_open=self._tweets.filter(status=Tweet.Status.PICKED).exists(), is_resting=not is_due)
+            made = Digest.objects.for_chat(self._chat_id).aggregate(last=Max("pk", default=0))["last"]
+            yield Work(Kind.DIGEST, state, str(made), self._cause("digest"))
+
+    def _drafts(self) -> Iterator[Work]:
+        is_overdue = Q(status__in=Draft.QUEUED, scheduled_at__lte=timezone.now())
+        is_out = Q(status=Draft.Status.PUBLISHED, pk__in=self._ids(Kind.DRAFT))
+        for draft in (
+            Draft.objects.for_chat(self._chat_id).filter(is_overdue | is_out).annotate(sent=Count("parts__x_id"))
+        ):
+            state = _state(is_open=draft.status in Draft.QUEUED and "publishing" not in self._troubled)
+            step = "publish_videos" if draft.origin == Draft.Origin.VIDEO else "publish_drafts"
+            yield Work(Kind.DRAFT, state, str(draft.sent), draft.last_error or self._cause(step), draft.pk)
+
+    def _videos(self) -> Iterator[Work]:
+        is_ready = Q(status=Video.Status.READY, pk__in=self._ids(Kind.VIDEO))
+        for video in Video.objects.for_chat(self._chat_id).filter(Q(status=Video.Status.GENERATING) | is_ready):
+            state = _state(is_open=video.status == Video.Status.GENERATING and "videos" not in self._troubled)
+            cause = video.error or self._cause("check_videos") or "HeyGen is still rendering."
+            yield Work(Kind.VIDEO, state, f"{video.status} {video.heygen_id}", cause, video.pk)
+
+    def _ids(self, kind: str) -> list[int]:
+        return [object_id for of_kind, object_id in self._known if of_kind == kind]
+
+    def _cause(self, step: str) -> str:
+        return self._errors.get(step) or self._errors.get("cycle", "")
+
+
+def _state(*, is_open: bool, is_resting: bool = False) -> State:
+    if not is_open:
+        return State.CLOSED
+    return State.RESTING if is_resting else State.DUE

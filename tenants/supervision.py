@@ -1,0 +1,43 @@
+"""A model that is asked only while its user still wants the work and, if they did not ask, can pay for it."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from tenants.clients.model import Attachment, Model, Task
+
+T = TypeVar("T")
+
+
+class SupervisedModel:
+    """`permit` runs before each paid call and raises to stop it. It is given the seconds that the last one took."""
+
+    def __init__(self, model: Model, *, permit: Callable[[float], None]) -> None:
+        self.name = model.name
+        self.advice = model.advice
+        self.takes_attachments = model.takes_attachments
+        self._model = model
+        self._permit = permit
+        self._seconds: dict[Task, float] = {}
+
+    def check(self) -> None:
+        self._model.check()
+
+    def room(self, instruction: str) -> int:
+        return self._model.room(instruction)
+
+    def batch_size(self, most: int) -> int:
+        return self._model.batch_size(most)
+
+    def ask(
+        self, task: Task, instruction: str, *data: object, answer: type[T], attachments: Sequence[Attachment] = ()
+    ) -> T:
+        self._permit(self._seconds.get(task, 0))
+        started = time.monotonic()
+        answered = self._model.ask(task, instruction, *data, answer=answer, attachments=attachments)
+        self._seconds[task] = time.monotonic() - started
+        return answered
+
+    def draw(self, description: str) -> Attachment:
+        self._permit(0)
+        return self._model.draw(description)

@@ -1,0 +1,31 @@
+"""Holding the items that the user has not seen yet to their settings as they are now."""
+
+from django.db import transaction
+from django.db.models import F, Q
+
+from tenants.models import Notice
+from twitter.models import Digest, Tweet
+
+Status = Tweet.Status
+
+
+def is_unwanted(item: Tweet) -> bool:
+    return item.account.is_paused or (item.status == Status.PICKED and (item.score or 10) < item.account.threshold)
+
+
+@transaction.atomic
+def withdraw_unwanted(chat_id: int) -> None:
+    """Take what is muted or now below its threshold out of every line, unsent digests included."""
+    tweets = Tweet.objects.for_chat(chat_id)
+    is_muted, is_low = Q(account__is_paused=True), Q(score__lt=F("account__threshold"))
+
+    unsent = Digest.objects.for_chat(chat_id).filter(notice__status=Notice.Status.PENDING)
+    if recalled := list(tweets.filter(is_muted | is_low, digest__in=unsent).values_list("pk", flat=True)):
+        tweets.filter(same_story_as__in=recalled).update(same_story_as=None)
+        tweets.filter(pk__in=recalled).update(status=Status.PICKED, digest=None, announced_at=None, same_story_as=None)
+
+    muted = tweets.filter(Tweet.UNFINISHED, is_muted)
+    muted.filter(announced_at=None).update(status=Status.MUTED)
+    muted.exclude(announced_at=None).update(status=Status.ANNOUNCED)
+    tweets.filter(is_low, status=Status.PICKED).update(status=Status.LOW)
+    tweets.filter(is_muted | is_low, wants_draft=True).update(wants_draft=False)
