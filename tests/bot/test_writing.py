@@ -25,7 +25,7 @@ def test_a_card_has_its_length_prices_and_every_button(ada):
     assert "27/280" in card.text
     assert labels(card) == [
         *("Publish · $0.20", "Open in X · free", "Next slot · $0.20", "Schedule"),
-        *("Edit", "Rewrite", "Add image", "Delete"),
+        *("Edit", "Rewrite", "Add image · $0.034", "Delete"),
     ]
 
 
@@ -276,7 +276,7 @@ def test_a_voice_note_becomes_a_draft(sb, ada):
 def test_a_generated_picture_is_warned_of_and_seen_before_it_can_be_posted(sb, ada, wait):
     ada.say("Hello")
     ada.press("Next slot")
-    assert "price that I don’t know" in ada.press("Add image").text
+    assert "costs about $0.034" in ada.press("Add image").text
 
     ada.say("A teal square")
     assert ada.chat.messages[-2].media

@@ -96,5 +96,5 @@ def test_no_key_reaches_the_database_the_logs_or_any_error_text(sb, ada, caplog,
             seen.append(ada.cycle())
 
     visible = f"{seen}{everything_stored()}{caplog.text}{ada.chat.transcript}"
-    assert "does not accept this Gemini key" in visible
+    assert "has been suspended" in visible
     assert [secret for secret in secrets if secret in visible] == []
