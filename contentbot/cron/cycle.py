@@ -7,8 +7,7 @@ from decimal import Decimal
 from functools import cache
 
 from django.conf import settings
-from django.core.exceptions import ObjectDoesNotExist
-from django.db import DatabaseError, IntegrityError, connection
+from django.db import connection
 from django.utils import timezone
 
 from contentbot.cron import stalls
@@ -23,7 +22,7 @@ from tenants.budget import Allowance, OverBudget
 from tenants.clients.errors import ServiceError
 from tenants.context import Context, Stopped, open_context
 from tenants.encryption import CannotDecrypt
-from tenants.models import Tenant
+from tenants.erasing import unless_erased
 from twitter import taste
 from twitter.digests import make_digest
 from twitter.overviews import refresh_overviews
@@ -57,11 +56,8 @@ def run_cycle(chat_id: int) -> CycleRun:
             ok=all(step["status"] != "failed" for step in steps),
             steps=steps,
         )
-        try:
+        with unless_erased(chat_id):
             run.save()
-        except IntegrityError:
-            if not _is_erased(chat_id):
-                raise
         stalls.review_after(run, previous=previous)
         return run
 
@@ -106,7 +102,7 @@ def _run_step(context: Context, name: str, step: Callable[[], int]) -> dict[str,
     result: dict[str, object] = {"name": name, "status": "ok", "count": 0, "error": None}
     try:
         if context.tenant.is_working:
-            with context.deadline.narrowed(context.deadline.remaining * STEP_SHARE):
+            with unless_erased(context.chat_id), context.deadline.narrowed(context.deadline.remaining * STEP_SHARE):
                 result["count"] = step()
             context.record_spend()
         else:
@@ -116,20 +112,13 @@ def _run_step(context: Context, name: str, step: Callable[[], int]) -> dict[str,
     except (ServiceError, CannotDecrypt, leases.Busy) as error:
         result |= {"status": "failed", "error": str(error)}
     except Exception as error:
+        # A surprise may quote anything, so only the log gets its text.
+        logger.exception("chat=%s step=%s crashed", context.chat_id, name)
+        result |= {"status": "failed", "error": f"Unexpected {type(error).__name__}; see the log."}
         connection.close_if_unusable_or_obsolete()
-        if isinstance(error, DatabaseError | ObjectDoesNotExist) and _is_erased(context.chat_id):
-            result["status"] = "skipped"
-        else:
-            # A surprise may quote anything, so only the log gets its text.
-            logger.exception("chat=%s step=%s crashed", context.chat_id, name)
-            result |= {"status": "failed", "error": f"Unexpected {type(error).__name__}; see the log."}
     result["seconds"] = round(time.monotonic() - started, 3)
     logger.info(
         "chat=%(chat_id)s step=%(step)s status=%(status)s count=%(count)s seconds=%(seconds)s error=%(error)s",
         {"chat_id": context.chat_id, "step": name, **result},
     )
     return result
-
-
-def _is_erased(chat_id: int) -> bool:
-    return not Tenant.objects.filter(pk=chat_id).exists()

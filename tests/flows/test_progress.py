@@ -9,14 +9,15 @@ import pytest
 from contentbot.cron import coordinator
 from contentbot.sandbox.gemini.service import IMAGE_PRICE
 from tenants import gate, ledger, users
-from tenants.models import Charge, Tenant
+from tenants.erasing import erase
+from tenants.models import Charge
 from tests.flows.test_models import use_server
 from tests.flows.test_scoring import batches, scores
 from tests.people import command, labels, run_bot
 from twitter import watching
 
 TIMELINE = r"GET /2/users/\d+/tweets"
-STOPS = {"disable": users.disable, "pause": users.pause, "erase": Tenant.delete}
+STOPS = {"disable": users.disable, "pause": users.pause, "erase": erase}
 
 
 def during_first(sb, service, act):
@@ -69,7 +70,7 @@ class TestStopping:
         ada.say("Hello")
         ada.press("Rewrite")
         sb.gemini.script("Not JSON")
-        during_first(sb, "gemini", ada.tenant.delete)
+        during_first(sb, "gemini", lambda: erase(ada.tenant))
 
         ada.press("Shorter")
 
