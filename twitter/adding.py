@@ -101,8 +101,11 @@ class Adding:
         with transaction.atomic():
             stored = dict.fromkeys(self._known, False) | dict(map(self._store_user, self._users))
             in_hand: dict[int, Fetched] = {}
+            # In one order for everyone, or two users with the same new feeds could each wait for the other.
+            in_order = sorted(self._found, key=lambda found: found[0])
+            feeds = {profile: sharing.feed_for(profile, first) for profile, first in in_order}
             for profile, first in self._found:
-                account, created = self._store_source(profile, first)
+                account, created = self._store(profile._asdict() | {"name": profile.name[:200]}, feed=feeds[profile])
                 stored.setdefault(account, created)
                 in_hand |= {account.pk: first} if first else {}
             for account, created in stored.items():
@@ -129,9 +132,6 @@ class Adding:
 
     def _store_user(self, user: User) -> tuple[TwitterAccount, bool]:
         return self._store({"handle": user.handle, "name": user.name[:200], "bio": user.bio}, x_id=user.id)
-
-    def _store_source(self, profile: Profile, first: Fetched | None) -> tuple[TwitterAccount, bool]:
-        return self._store(profile._asdict() | {"name": profile.name[:200]}, feed=sharing.feed_for(profile, first))
 
     def _store(self, profile: dict[str, object], **identity: object) -> tuple[TwitterAccount, bool]:
         starting = {**profile, "threshold": self._context.tenant.default_threshold}

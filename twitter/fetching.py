@@ -66,4 +66,4 @@ def _outcome(call: Callable[[], Result], host: str) -> Result | ServiceError:
         return error
     except Exception:
         logger.exception("Reading from %s crashed", host)
-        return TryLater(f"{host} sent something that I could not read.")
+        return TryLater("Its server sent something that I could not read.")

@@ -10,8 +10,14 @@ from twitter.sources import NETWORKS, SOURCES
 
 MAX_CHARACTERS = 200_000
 
-# A comma inside a link is part of it.
 _SEPARATORS = re.compile(r"[\s，；、،]+|[,;]+(?=[\s@＠]|https?://|$)")
+# A comma inside a link is part of it, unless another site follows it and the link has no query.
+_COMMAS = re.compile("[,;]")
+_SITE_NEXT = re.compile(r"[,;](?=(?:[\w-]{1,63}\.){1,9}(?!(?:xml|rss|atom|json|html?|php)\b)[a-z]{2,}(?:[/,;]|$))")
+_ITEM_NUMBER = re.compile(r"(?<!\S)\d{1,3}[.)](?=\s\S)")
+_MARKDOWN_LINK = re.compile(r"\[[^\[\]]{0,200}\]\((?=https?://)")
+_SUBREDDIT = re.compile(r"/?r/(\w+)/?")
+_NOT_ADDRESSES = ("and/or", "ai/ml", "ci/cd", "ui/ux", "e.g", "i.e")
 _WRAPPING = "\"'“”‘’«»<>()[].:!?,;"
 _FOLLOWS = re.compile(
     r"""
@@ -24,8 +30,8 @@ _FOLLOWS = re.compile(
 )
 # Any of these makes a sentence of what might have been a list of names.
 _SENTENCE = re.compile(
-    "about|add|all|also|and|any|are|for|from|hello|hi|is|it|me|my|no|none|not|nothing|of|ok|or|please|plus|skip|some"
-    "|thanks|that|the|them|these|this|to|too|want|watch|what|with|yes|you",
+    "about|add|all|also|and|any|are|for|from|hello|hi|i|is|it|me|my|no|none|not|nothing|of|ok|or|please|plus|skip|some"
+    "|thanks|that|the|them|these|this|to|too|want|watch|what|who|with|yes|you|everyone|follows?",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[\w'’&+-]+")
@@ -45,19 +51,21 @@ def sort_names(text: str, *, is_list: bool = False) -> Named:
     """A word with no @ is a handle only among others like it, or where the caller knows that this `is_list`."""
     if len(text) > MAX_CHARACTERS:
         raise InvalidInput("That is too long to be a list of sources.")
-    text = " ".join(strip_invisible(text).split())
+    text = _MARKDOWN_LINK.sub(" (", _ITEM_NUMBER.sub("", " ".join(strip_invisible(text).split())))
     named = Named(follows=list(dict.fromkeys(_unwrapped("".join(each)) for each in _FOLLOWS.findall(text))))
     on_x, words = [], []
     for piece in _pieces(_FOLLOWS.sub(" ", text)):
         if list_id := list_id_in(piece):
             named.lists.append(list_id)
-        elif _WORD.fullmatch(piece):
+        elif _WORD.fullmatch(piece) or piece.lower() in _NOT_ADDRESSES:
             words.append(piece)
+        elif subreddit := _SUBREDDIT.fullmatch(piece):
+            named.addresses.append(f"reddit.com/r/{subreddit[1]}")
         elif not names_x(piece) and kinds_of(piece):
             named.addresses.append(piece)
         else:
             on_x.append(piece)
-    names = [word for word in words if not _SENTENCE.fullmatch(word)]
+    names = [word for word in words if _WORD.fullmatch(word) and not _SENTENCE.fullmatch(word)]
     is_alone = not (on_x or named.addresses or named.lists or named.follows)
     if is_list or (is_alone and names == words):
         on_x += names
@@ -82,11 +90,18 @@ def network_of(typed: str) -> str:
 
 
 def _pieces(text: str) -> list[str]:
-    pieces = (
-        each for piece in _SEPARATORS.split(text) for each in ([piece] if "/" in piece else re.split("[,;]", piece))
-    )
-    return list(dict.fromkeys(filter(None, map(_unwrapped, pieces))))
+    pieces = (_unwrapped(each) for piece in _SEPARATORS.split(text) for each in _split_at_commas(piece))
+    # Bullets, dashes and emoji name nothing.
+    return list(dict.fromkeys(piece for piece in pieces if re.search(r"\w", piece)))
+
+
+def _split_at_commas(piece: str) -> list[str]:
+    if "/" not in piece:
+        return _COMMAS.split(piece)
+    return [piece] if "?" in piece else _SITE_NEXT.split(piece)
 
 
 def _unwrapped(piece: str) -> str:
-    return piece.replace("＠", "@").strip(_WRAPPING)
+    bare = piece.replace("＠", "@").strip(_WRAPPING)
+    # A bracket that a link opened is the link's own.
+    return f"{bare})" if "/" in bare and bare.count("(") > bare.count(")") and f"{bare})" in piece else bare

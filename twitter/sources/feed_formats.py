@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
+import httpx
+
 from tenants.clients.errors import Reason, Refused, TryLater
 from tenants.clients.guarded import Reply
 from tenants.clients.http import waiting
@@ -91,7 +93,7 @@ def _xml_feed(reply: Reply) -> Document:
     return Document(
         title=_as_html(parsed.feed.get("title_detail")),
         description=_as_html(parsed.feed.get("subtitle_detail")),
-        site=web_link(parsed.feed.get("link"), base=reply.url),
+        site=_link(parsed.feed.get("link"), base=reply.url),
         items=[_xml_item(entry, reply) for entry in parsed.entries],
         lifetime=timedelta(minutes=int(minutes) if minutes.isdecimal() and len(minutes) < 7 else 0),
     )
@@ -109,7 +111,7 @@ def _xml_item(entry: Any, reply: Reply) -> Item:
     return Item(
         id=entry.get("id", ""),
         # An id stands in for a missing link, whether or not it is one.
-        link=web_link(entry.get("link"), base=None if entry.get("guidislink") else reply.url),
+        link=_link(entry.get("link"), base=None if entry.get("guidislink") else reply.url),
         title=_as_html(entry.get("title_detail")),
         body=max(bodies, key=len) or entry.get("summary", ""),
         date=date,
@@ -123,7 +125,7 @@ def _json_feed(feed: Json, reply: Reply) -> Document:
     items = [
         Item(
             id=str(item.get("id") or ""),
-            link=web_link(item.get("url") or item.get("external_url"), base=reply.url),
+            link=_link(item.get("url") or item.get("external_url"), base=reply.url),
             title=_escaped(item.get("title")),
             body=str(item.get("content_html") or _escaped(item.get("content_text") or item.get("summary"))),
             date=_date(item.get("date_published") or item.get("date_modified")),
@@ -132,10 +134,16 @@ def _json_feed(feed: Json, reply: Reply) -> Document:
         for item in feed["items"]
         if isinstance(item, dict)
     ]
-    site = web_link(feed.get("home_page_url"), base=reply.url)
+    site = _link(feed.get("home_page_url"), base=reply.url)
     # Titles are plain text by the specification, yet WordPress leaves its numeric character references in them.
     title = re.sub(r"&amp;(#\d+;)", r"&\1", _escaped(feed.get("title")))
     return Document(title, _escaped(feed.get("description")), site, items)
+
+
+def _link(text: object, *, base: httpx.URL | None) -> str:
+    """Never the feed's own address, which may hold a secret: links are shown, and published with drafts."""
+    link = web_link(text, base=base)
+    return "" if base and link.partition("#")[0] == str(base) else link
 
 
 def _as_html(detail: Json | None) -> str:

@@ -30,7 +30,7 @@ def resolve(web: Web, typed: str) -> tuple[Profile, Fetched]:
     address, reply, document = find_feed(web, web.with_scheme(re.sub(r"(?i)^feed://", "https://", typed)))
     title = _line_of(document.title) or reply.url.host
     # The address itself may hold a secret, and the page is shown on buttons.
-    page = document.site or str(reply.url.copy_with(query=None, fragment=None))
+    page = document.site or str(reply.url.join("/"))
     return Profile("feed", address, title, title, _line_of(document.description), page), _take(reply, document, {})
 
 

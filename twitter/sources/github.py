@@ -48,7 +48,7 @@ def _repository(typed: str) -> str:
     host, path = path_of(typed)
     is_link = host in ("github.com", path_of(settings.GITHUB_URL)[0])
     name = "/".join(path[:2]).removesuffix(".git") if is_link else typed
-    is_other_feed = is_link and typed.endswith(".atom") and path[2:] != ["releases.atom"]
+    is_other_feed = is_link and path and path[-1].endswith(".atom") and path[2:] != ["releases.atom"]
     return name if _REPOSITORY.fullmatch(name) and not is_other_feed else ""
 
 

@@ -73,7 +73,7 @@ def _named(typed: str) -> tuple[str, str] | None:
     if match := _HANDLE.fullmatch(typed):
         return match[1], match[2].lower()
     host, path = path_of(typed)
-    if not path or not host or host in _NOT_MASTODON or path[0].endswith(".rss"):
+    if not path or not host or host in _NOT_MASTODON or path[-1].endswith((".rss", ".atom", ".xml", ".json")):
         return None
     if match := _HANDLE.fullmatch(path[0]):
         return match[1], match[2].lower()
