@@ -1,5 +1,7 @@
 """Taking what is new in a user's free sources, and telling them of one that fails or comes back."""
 
+from datetime import timedelta
+
 from django.utils import timezone
 
 from tenants.context import Context
@@ -9,6 +11,9 @@ from twitter import sharing
 from twitter.models import PublicEntry, PublicFeed, TwitterAccount
 from twitter.sources.base import MAX_NEW_ENTRIES, Entry
 from twitter.storing import store_entries
+
+# How far a network's clock may be behind ours.
+_CLOCK_MARGIN = timedelta(hours=1)
 
 
 def read_free_sources(context: Context, lease: Held, accounts: list[TwitterAccount]) -> int:
@@ -40,14 +45,21 @@ def _take(account: TwitterAccount, feed: PublicFeed) -> int:
         feed=feed, number__gt=account.cursor.get("after", 0), number__lte=feed.last_number
     )
     stored = list((rows if has_place else rows.filter(found_at__gte=account.watch_from)).order_by("number"))
-    entries = [Entry.model_validate(each.content) for each in stored]
-    if has_place:
-        entries = [entry for entry in entries if entry.last_key not in account.cursor.get("had", ())]
-    else:
-        entries = [entry for entry in entries if [entry, *entry.parts][-1].posted_at >= account.watch_from]
-    if has_place and any(each.follows_a_gap for each in stored):
+    entries = {each: Entry.model_validate(each.content) for each in stored}
+    news = {each: entry for each, entry in entries.items() if _is_news(account, entry)}
+    if has_place and any(each.follows_a_gap for each in news):
         notify(account.chat_id, "items_skipped", account_id=account.pk, limit=MAX_NEW_ENTRIES)
-    return store_entries(account, entries)
+    return store_entries(account, list(news.values()))
+
+
+def _is_news(account: TwitterAccount, entry: Entry) -> bool:
+    """A feed that nobody has read for a while first brings what was posted before this user began to watch."""
+    posted_at = [entry, *entry.parts][-1].posted_at
+    if "after" not in account.cursor:
+        return posted_at >= account.watch_from
+    # An article's date proves nothing, but a post's does.
+    is_old = account.is_person and posted_at < account.watch_from - _CLOCK_MARGIN
+    return not is_old and entry.last_key not in account.cursor.get("had", ())
 
 
 def _note_troubles(chat_id: int, pairs: list[tuple[TwitterAccount, PublicFeed]]) -> None:

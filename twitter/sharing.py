@@ -88,8 +88,11 @@ def _claim(context: Context, ids: list[int], claim: uuid.UUID, now: datetime) ->
     rows = PublicFeed.objects.filter(pk__in=ids)
     unclaimed = rows.filter(Q(claimed_until=None) | Q(claimed_until__lte=now)).exclude(checked_at__gt=now)
     until = now + timedelta(seconds=context.deadline.remaining + _CLAIM_MARGIN_SECONDS)
-    if not unclaimed.update(claim=claim, claimed_until=until):
-        return []
+    with transaction.atomic():
+        # Locked in one order, or two jobs with feeds in common could each wait for the other.
+        won = list(unclaimed.select_for_update(no_key=True).order_by("pk").values_list("pk", flat=True))
+        if not unclaimed.filter(pk__in=won).update(claim=claim, claimed_until=until):
+            return []
     return list(rows.filter(claim=claim).order_by("failures", F("checked_at").asc(nulls_first=True)))
 
 

@@ -16,6 +16,8 @@ from publishing.models import Media
 from tenants.models import Tenant
 
 MAX_MESSAGE_UNITS = 4096
+# With the markup, which long links can fill.
+_MAX_MESSAGE_BYTES = 2**15
 
 Values = dict[str, Any]
 Lookup = Callable[..., Values | None]
@@ -75,7 +77,8 @@ def words(template: str, /, **values: Any) -> str:
 def _pack(blocks: list[str]) -> list[str]:
     texts = [""]
     for block in blocks:
-        if units(_visible(texts[-1] + block)) > MAX_MESSAGE_UNITS:
+        joined = texts[-1] + block
+        if units(_visible(joined)) > MAX_MESSAGE_UNITS or len(joined.encode(errors="replace")) > _MAX_MESSAGE_BYTES:
             texts.append("")
         texts[-1] += block
     return [text.strip() for text in texts if _visible(text).strip()]

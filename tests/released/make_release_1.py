@@ -1,8 +1,10 @@
 """Made `release_1.zip`, with release 1's own code. Only that code can make it again:
 
 git worktree add ../release-1 1b1e614 && cp -r tests/released ../release-1/tests/ && cd ../release-1
-make setup && .venv/bin/pytest tests/released/make_release_1.py
+make setup && rm tests/released/release_1.zip && .venv/bin/pytest tests/released/make_release_1.py
 """
+
+import pytest
 
 from tests.media_samples import mp4
 from tests.ops.installs import picture
@@ -12,6 +14,7 @@ from tests.released.release_1 import BACKUP, MADE_AT, UNANSWERED, cast
 POST = "POST /2/tweets$"
 
 
+@pytest.mark.skipif(BACKUP.exists(), reason="The backup is there, and only release 1 may make it again.")
 def test_make_the_backup(sb, clock, wait, tmp_path):
     ada, bob, nasa = cast(sb)
     for person in (ada, bob):
@@ -60,5 +63,4 @@ def test_make_the_backup(sb, clock, wait, tmp_path):
     bob.chat.say("/watch @esa")
     handle_updates()
 
-    BACKUP.unlink(missing_ok=True)
     command("backup", BACKUP)

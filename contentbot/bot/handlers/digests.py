@@ -54,6 +54,8 @@ def comment(chat: Chat, tweet_id: int) -> None:
 
 @routes.job
 def comment_on(chat: Chat, context: Context, *, post_id: int, handle: str | None, angle: str) -> None:
+    # Without a model, this fails before X is paid for the post.
+    _ = context.model
     source = find_source(context, PostLink(post_id, handle, ""))
     chat.show("draft", draft_id=draft_commentary(context, source, instruction=angle).pk)
 

@@ -67,7 +67,9 @@ def accounts(user: Tenant, *, page: int = 1) -> Values:
 
 @screen
 def account(user: Tenant, *, account_id: int, menu: str = "main") -> Values:
-    return {"account": TwitterAccount.objects.for_chat(user.chat_id).get(pk=account_id), "menu": menu}
+    account = TwitterAccount.objects.for_chat(user.chat_id).get(pk=account_id)
+    can_look = account.is_on_x and user.model_choice == Tenant.ModelChoice.GEMINI and has_model(user)
+    return {"account": account, "menu": menu, "can_look": can_look}
 
 
 @screen
