@@ -44,9 +44,10 @@ def keep_waiting(stoppage: Stoppage) -> None:
     due.update(last_error=stoppage.error, waiting_since=stoppage.failed_at, **wait)
 
 
-def allow_a_try(chat_id: int) -> None:
-    """End the wait, for someone who may just have mended the cause. One that X itself set stands."""
-    Stoppage.objects.for_chat(chat_id).filter(is_firm=False, until__gt=timezone.now()).update(until=timezone.now())
+def allow_a_try(chat_id: int, *, even_if_firm: bool = False) -> None:
+    """End the wait, for someone who may just have mended the cause. By default, one that X itself set stands."""
+    waits = Stoppage.objects.for_chat(chat_id).filter(until__gt=timezone.now())
+    (waits if even_if_firm else waits.filter(is_firm=False)).update(until=timezone.now())
 
 
 def restart_queue(chat_id: int, x_user_id: int | None) -> None:

@@ -245,7 +245,7 @@ def test_erasing_keeps_the_months_sum_and_the_cap(sb, ada, clock, leaves_first):
 
 @pytest.mark.parametrize("step", [-3600, -10, 10, 3600])
 @pytest.mark.parametrize("is_anchored", [True, False])
-def test_a_corrected_clock_does_not_hide_a_post(sb, ada, clock, wait, step, is_anchored):
+def test_a_corrected_clock_neither_hides_a_post_nor_lengthens_the_wait(sb, ada, clock, wait, step, is_anchored):
     sb.x.clock_offset = step
     ada.schedule("Hello")
     sb.fail("x", POST, "lose_reply")
@@ -254,10 +254,21 @@ def test_a_corrected_clock_does_not_hide_a_post(sb, ada, clock, wait, step, is_a
         Attempt.unscoped.update(not_before=None)
     sb.x.clock_offset = 0
 
-    wait(seconds=step)
-    wait(seconds=91 + abs(step))
+    clock.advance(seconds=step)
+    ada.cycle()
+    wait(seconds=91)
 
     assert ada.posted == ["Hello"] and statuses(ada) == ["published"]
+
+
+def test_a_back_off_keeps_its_length_when_the_clock_goes_back(sb, ada, clock, wait):
+    ada.schedule("Hello")
+    with sb.offline("x"):
+        run_bot()
+    clock.advance(hours=-1)
+    ada.cycle()
+    wait(seconds=3)
+    assert ada.posted == ["Hello"]
 
 
 @pytest.mark.parametrize("body", [{"meta": None}, {"data": None, "meta": {}}, {"data": [None]}, {"data": 3}])

@@ -14,7 +14,7 @@ from contentbot.admin.permissions import may_view
 from contentbot.admin.site import site
 from contentbot.admin.troubles import DELAYED_DRAFT, OPEN_HOLD
 from publishing import retrying
-from publishing.models import Attempt, Draft, Hold, Media, Part
+from publishing.models import Attempt, Draft, Hold, Media, Part, Stoppage
 
 IS_UNSURE = Q(pk__in=Attempt.unscoped.filter(outcome=Attempt.Outcome.UNKNOWN).values("part__draft"))
 
@@ -114,3 +114,10 @@ class HoldPage(OwnedPage[Hold]):
     list_select_related = ("chat", "draft")
     list_filter = (one_of("state", {"open": OPEN_HOLD, "answered": ~OPEN_HOLD}), "reason", "created_at")
     search_fields = ("detail",)
+
+
+@admin.register(Stoppage, site=site)
+class StoppagePage(OwnedPage[Stoppage]):
+    list_display = (column("error", "error", excerpt), user, "tries", column("until", "until", moment))
+    list_filter = ("is_firm", "failed_at")
+    search_fields = ("error",)
