@@ -1,5 +1,9 @@
-"""Rate limits shared by every process."""
+"""Rate limits shared by every process.
 
+One written before the clock was set back is cut to its own length when it is next read.
+"""
+
+import math
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -10,6 +14,7 @@ from tenants import precompiled
 from tenants.models import Throttle
 
 _USED_UP = 10**9
+_LONGEST_SECONDS = 3600
 
 
 @transaction.atomic
@@ -17,8 +22,8 @@ def count(key: str, *, seconds: float, events: int = 1) -> int:
     """Record an event, and return how many there have been in the window that the first one opened."""
     now = timezone.now()
     throttle, _ = Throttle.objects.select_for_update().get_or_create(key=key, defaults={"until": now})
-    if throttle.until <= now:
-        throttle.used, throttle.until = 0, now + timedelta(seconds=seconds)
+    if _end_of(throttle, usual_seconds=seconds) <= now:
+        throttle.used, throttle.until, throttle.seconds = 0, now + timedelta(seconds=seconds), math.ceil(seconds)
     throttle.used += events
     throttle.save(force_update=True)
     return throttle.used
@@ -31,33 +36,52 @@ def take(key: str, wanted: int, *, limit: int, seconds: float) -> int:
 
 def use_up(key: str, *, until: datetime) -> None:
     """Let nobody `take` a turn before then."""
-    Throttle.objects.update_or_create(key=key, defaults={"used": _USED_UP, "until": until})
+    seconds = math.ceil((until - timezone.now()).total_seconds())
+    Throttle.objects.update_or_create(key=key, defaults={"used": _USED_UP, "until": until, "seconds": seconds})
 
 
 def counted(key: str) -> int:
     throttle = Throttle.objects.filter(key=key, until__gt=timezone.now()).first()
-    return throttle.used if throttle else 0
+    return throttle.used if throttle and _end_of(throttle, usual_seconds=_LONGEST_SECONDS) > timezone.now() else 0
 
 
-def take_turn(key: str, *, per_second: float, ahead: int = 0) -> float:
-    """Book the next turn at an even pace, and return the seconds until it. A caller may go `ahead` turns early."""
+def take_turn(key: str, *, per_second: float, ahead: int = 0, within: float = math.inf) -> float:
+    """Book the next turn at an even pace, and return the seconds until it.
+
+    A caller may go `ahead` turns early. A turn that is more than `within` seconds away is not booked.
+    """
     interval = timedelta(seconds=1 / per_second)
     # No lock is held between statements, so a slow process never keeps the others waiting.
     while True:
-        found = _booked_until(key)
+        found = _booking(key)
         if not found:
             Throttle.objects.bulk_create([Throttle(key=key, until=timezone.now())], ignore_conflicts=True)
             continue
-        turn = max(found[0], timezone.now())
-        if _rebook(key, was=found[0], until=turn + interval):
-            return max(0.0, (turn - interval * ahead - timezone.now()).total_seconds())
+        booked_until = _end_of(found[0], usual_seconds=interval.total_seconds())
+        now = timezone.now()
+        turn = max(booked_until, now)
+        wait = max(0.0, (turn - interval * ahead - now).total_seconds())
+        until = turn + interval
+        seconds = math.ceil((until - now).total_seconds())
+        if wait > within or _rebook(key, was=booked_until, until=until, seconds=seconds):
+            return wait
+
+
+def _end_of(throttle: Throttle, *, usual_seconds: float) -> datetime:
+    """Cuts it to its length first. `usual_seconds` stands in for a length that was not stored."""
+    seconds = math.ceil(usual_seconds) if throttle.seconds is None else throttle.seconds
+    latest = timezone.now() + timedelta(seconds=seconds)
+    if throttle.until > latest:
+        _rebook(throttle.key, was=throttle.until, until=latest, seconds=seconds)
+        throttle.until = latest
+    return throttle.until
 
 
 @precompiled.select
-def _booked_until(key: str) -> QuerySet[Throttle, datetime]:
-    return Throttle.objects.filter(key=key).values_list("until", flat=True)
+def _booking(key: str) -> QuerySet[Throttle]:
+    return Throttle.objects.filter(key=key)
 
 
 @precompiled.update
-def _rebook(key: str, *, was: datetime, until: datetime) -> precompiled.Change:
-    return Throttle.objects.filter(key=key, until=was), {"until": until}
+def _rebook(key: str, *, was: datetime, until: datetime, seconds: int) -> precompiled.Change:
+    return Throttle.objects.filter(key=key, until=was), {"until": until, "seconds": seconds}

@@ -2,11 +2,12 @@
 
 import io
 import json
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from unittest import mock
 
 from django.conf import settings
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.utils.module_loading import import_string
 from django_q.models import OrmQ
 
@@ -15,6 +16,7 @@ from contentbot.bot.receiving import Poller
 from contentbot.bot.updates import chats_with_updates, handle_chat
 from contentbot.cron import due
 from publishing.models import Draft
+from tenants.clients.http import while_waiting
 from tenants.models import Tenant
 
 
@@ -34,7 +36,17 @@ def run_queue(name):
     """What a django-q cluster would do, in this process."""
     while task := OrmQ.objects.filter(key=name).order_by("pk").first():
         task.delete()
-        import_string(task.func())(*task.args())
+        previous = while_waiting.set(_outside_any_transaction)
+        try:
+            import_string(task.func())(*task.args())
+        finally:
+            while_waiting.reset(previous)
+
+
+def _outside_any_transaction():
+    """What the gate demands of a worker's thread."""
+    assert not connection.in_atomic_block, "A transaction must not stay open across a network call."
+    return nullcontext()
 
 
 def handle_updates():

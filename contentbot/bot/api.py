@@ -1,5 +1,6 @@
 """The one bot, and its pace."""
 
+import math
 import time
 from functools import cache
 
@@ -12,6 +13,14 @@ from tenants.clients.telegram import TelegramClient
 # Turns by which an answer may jump the queue, and messages that a chat may get at once.
 ANSWERS_AHEAD = 4
 CHAT_BURST = 2
+_MOMENT_SECONDS = 0.02
+
+
+class TooSoon(Exception):
+    """The chat's next turn is `seconds` away."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
 
 
 def telegram() -> TelegramClient:
@@ -29,11 +38,18 @@ def _username(token: str) -> str:
     return telegram().call("getMe")["username"]
 
 
-def await_turn(chat_id: int, *, is_answer: bool, is_edit: bool = False) -> None:
-    """Keeps all processes together within Telegram's limits, for the chat and then for the bot."""
+def await_turn(chat_id: int, *, is_answer: bool, is_edit: bool = False, patiently: bool = True) -> None:
+    """Keeps all processes together within Telegram's limits, for the chat and then for the bot.
+
+    Unless `patiently`, raises TooSoon in place of waiting for the chat, so that the thread can serve another.
+    """
     if not is_edit:
         rate = settings.TELEGRAM_CHAT_MESSAGES_PER_SECOND
-        _sleep(throttles.take_turn(f"telegram:{chat_id}", per_second=rate, ahead=CHAT_BURST - (not is_answer)))
+        ahead, within = CHAT_BURST - (not is_answer), math.inf if patiently else _MOMENT_SECONDS
+        wait = throttles.take_turn(f"telegram:{chat_id}", per_second=rate, ahead=ahead, within=within)
+        if wait > within:
+            raise TooSoon(wait)
+        _sleep(wait)
     rate = settings.TELEGRAM_MESSAGES_PER_SECOND
     _sleep(throttles.take_turn("telegram", per_second=rate, ahead=ANSWERS_AHEAD if is_answer else 0))
 

@@ -8,14 +8,16 @@ from django.conf import settings
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import Error as DatabaseError
 from django.db import transaction
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 import contentbot.bot.screens  # noqa: F401 - registers the lookups
+from contentbot.bot.api import TooSoon
 from contentbot.bot.messages import compose
 from contentbot.bot.sending import Sender, claim_expiry
-from tenants import precompiled
+from tenants import precompiled, throttles
 from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
+from tenants.clients.telegram import UPLOAD_TIMEOUT_FACTOR
 from tenants.models import Notice
 
 logger = logging.getLogger(__name__)
@@ -31,15 +33,22 @@ def chats_with_notices(*, answers: bool) -> list[int]:
     return _chats_with_notices_due(timezone.now(), answers=answers)
 
 
-def deliver_next(chat_id: int, *, answers: bool) -> bool:
-    """Send the first notice in one line, if it is due and unclaimed. Says whether the line moved."""
+def deliver_next(chat_id: int, *, answers: bool, patiently: bool = True) -> bool:
+    """Send the first notice in one line, if it is due and unclaimed. Says whether the line moved.
+
+    Unless `patiently`, a notice that would have to wait for the chat's pace is put off until then.
+    """
     notice = next(iter(_first_in_line(chat_id, answers=answers)), None)
-    if notice is None or notice.chat.blocked_at:
+    if notice is None or notice.chat.blocked_at or notice.due_at > timezone.now():
         return False
     if not _claim(chat_id, notice.pk, tries=notice.tries, now=timezone.now(), until=claim_expiry()):
         return False
     try:
-        message_id = _send(notice)
+        message_id = _send(notice, patiently=patiently)
+    except TooSoon as turn:
+        due_at = timezone.now() + timedelta(seconds=turn.seconds)
+        _pending(chat_id).filter(pk=notice.pk).update(due_at=due_at, tries=notice.tries)
+        return False
     except Refused as error:
         _give_up(notice, str(error))
     except ServiceError as error:
@@ -78,6 +87,24 @@ def deliver_for_a_while(chat_id: int) -> None:
         time.sleep(max(wait, 0.01))
 
 
+def pull_back_notices(ahead: datetime) -> None:
+    """Bring forward those that wait longer than any claim or retry does, unless Telegram asked for that."""
+    now = timezone.now()
+    pending = Notice.unscoped.filter(status=Notice.Status.PENDING)
+    backoff_end = ahead + timedelta(seconds=LONGEST_BACKOFF_SECONDS)
+    furthest = max(claim_expiry(timeouts=UPLOAD_TIMEOUT_FACTOR + 1), backoff_end)
+    stranded = pending.filter(Q(due_at__gt=furthest) | Q(created_at__gt=ahead, due_at__gt=ahead, tries=0))
+    for chat_id in set(stranded.values_list("chat_id", flat=True)):
+        if not throttles.counted(_rest_of(chat_id)):
+            stranded.filter(chat_id=chat_id, tries=0).update(due_at=now)
+            # Its sender may still be at work.
+            stranded.filter(chat_id=chat_id).update(due_at=claim_expiry())
+
+
+def _rest_of(chat_id: int) -> str:
+    return f"telegram-rest:{chat_id}"
+
+
 @precompiled.select
 def _chats_with_notices_due(now: datetime, *, answers: bool) -> QuerySet[Notice, int]:
     pending = Notice.unscoped.filter(status=Notice.Status.PENDING, is_answer=answers)
@@ -107,7 +134,7 @@ def _mark_sent(chat_id: int, notice_id: int, *, message_id: int | None) -> preco
     return _pending(chat_id).filter(pk=notice_id), {"status": Notice.Status.SENT, "message_id": message_id, "error": ""}
 
 
-def _send(notice: Notice) -> int | None:
+def _send(notice: Notice, *, patiently: bool) -> int | None:
     if notice.kind == ERASE:
         if message_id := _message_to_erase(notice):
             Sender(notice).erase(message_id)
@@ -116,7 +143,7 @@ def _send(notice: Notice) -> int | None:
         message = compose(notice.chat, notice.kind, notice.data)
     except ObjectDoesNotExist:
         message = compose(notice.chat, "gone", {}) if notice.is_answer else None
-    return Sender(notice).send(message) if message else None
+    return Sender(notice, patiently=patiently).send(message) if message else None
 
 
 def _message_to_erase(notice: Notice) -> int | None:
@@ -136,6 +163,7 @@ def _postpone(notice: Notice, error: ServiceError) -> None:
         due_at = now
     elif isinstance(error, TryLater) and error.retry_at:
         due_at = error.retry_at
+        throttles.use_up(_rest_of(notice.chat_id), until=due_at)
         pending.filter(due_at__lt=due_at).update(due_at=due_at)
     pending.filter(pk=notice.pk).update(due_at=due_at, error=str(error))
 

@@ -1,5 +1,8 @@
 """Running slow work on the interactive queue, one job per user at a time."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 from django.conf import settings
@@ -11,14 +14,37 @@ from contentbot.bot import routes
 from contentbot.bot.chat import Chat, Question, queue_jobs
 from contentbot.bot.failures import explain
 from contentbot.bot.models import Job
+from contentbot.lanes import Lane
 from tenants import leases
+from tenants.clients.http import waiting
 from tenants.context import open_context
 
 REQUEUE_AFTER = timedelta(minutes=2)
+# They start on demand, and spend nearly all their time waiting for a service.
+_THREADS_A_WORKER = 200
+# These need a core and much memory, so a worker runs one of them at a time.
+_CONVERTING_JOBS = {"add_media"}
+_converting = threading.Lock()
+_LONGEST_WAIT_SECONDS = 120
+
+_threads: Lane[int] | None = None
+
+
+def run_on_threads() -> None:
+    """Have `run_next` return at once, in the workers forked after this. A worker finishes its jobs before it exits."""
+    global _threads
+    _threads = Lane("jobs", work=_run_next, threads=_THREADS_A_WORKER)
 
 
 def run_next(chat_id: int) -> None:
     """A queue task."""
+    if _threads:
+        _threads.submit(chat_id)
+    else:
+        _run_next(chat_id)
+
+
+def _run_next(chat_id: int) -> None:
     jobs = Job.objects.for_chat(chat_id)
     try:
         with leases.holding(f"jobs:{chat_id}", seconds=settings.JOB_SECONDS + 30):
@@ -43,6 +69,17 @@ def requeue(chat_id: int) -> None:
     queue_jobs(chat_id)
 
 
+@contextmanager
+def _turn_for(job: Job) -> Iterator[None]:
+    with waiting():
+        has_turn = job.name in _CONVERTING_JOBS and _converting.acquire(timeout=_LONGEST_WAIT_SECONDS)
+    try:
+        yield
+    finally:
+        if has_turn:
+            _converting.release()
+
+
 def _run(job: Job) -> None:
     row = Job.objects.for_chat(job.chat_id).filter(pk=job.pk)
     chat = Chat(job.chat, progress_id=job.progress_id)
@@ -53,7 +90,7 @@ def _run(job: Job) -> None:
         if not row.filter(started_at=None).update(started_at=timezone.now()):
             chat.show("interrupted")
         else:
-            with open_context(job.chat_id, seconds=settings.JOB_SECONDS) as context:
+            with open_context(job.chat_id, seconds=settings.JOB_SECONDS) as context, _turn_for(job):
                 chat.user = context.tenant
                 routes.jobs[job.name](chat, context, **content["args"])
     except Exception as error:

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
@@ -14,7 +15,9 @@ from django.db import connection
 from django.utils import timezone
 
 from contentbot.bot import delivery, jobs, receiving, updates
-from contentbot.cron import due
+from contentbot.bot.answering import Answering
+from contentbot.bot.receiving import POLLER_LEASE, POLLER_LEASE_SECONDS
+from contentbot.cron import corrections, due
 from contentbot.lanes import Lane
 from tenants import leases
 from tenants.clients.errors import ServiceError, TryLater
@@ -27,9 +30,8 @@ EVERY_TICK = 1
 EVERY_SECOND = 2
 # For work that is not urgent, or that normally arrives by another way.
 NOW_AND_THEN = 10
+_SELDOM = 40
 RETRY_SECONDS = 2
-# A poller that is killed leaves the bot deaf for this long.
-POLLER_LEASE_SECONDS = receiving.LONG_POLL_SECONDS + 5
 NEWS_DURING_A_BURST = 3
 
 
@@ -39,38 +41,44 @@ class Source(NamedTuple):
     lane: Lane[Any]
 
 
-def run(stopping: threading.Event, *, on_tick: Callable[[], None]) -> None:
-    """Until `stopping` is set. Work that has begun is then finished."""
+def run(
+    stopping: threading.Event, *, on_tick: Callable[[], None], on_deaf_tick: Callable[[], None] | None = None
+) -> None:
+    """Until `stopping` is set. Work that has begun is then finished.
+
+    `on_deaf_tick` takes the place of `on_tick` while polling is on and this process is not fetching updates.
+    """
     publishing = Lane("publishing", work=due.publish_line, threads=32)
     sources = [
         Source(EVERY_SECOND, due.due_lines, publishing),
         Source(NOW_AND_THEN, due.due_uploads, Lane("uploads", work=due.upload_draft, threads=4)),
+        Source(_SELDOM, lambda: ["all"], Lane("corrections", work=lambda _: corrections.pull_back(), threads=1)),
     ]
-    handling = Lane("updates", work=updates.handle_chat, threads=16)
-    receiver = _Receiver(handling, stopping)
+    answering = Answering()
+    receiver = _Receiver(answering, stopping)
     if settings.TELEGRAM_BOT_TOKEN:
         with_answers = partial(delivery.chats_with_notices, answers=True)
         with_news = partial(_chats_with_news, publishing)
         # One notice a turn, so that a chat with a long line holds up no other.
-        deliver_news = partial(delivery.deliver_next, answers=False)
+        deliver_news = partial(delivery.deliver_next, answers=False, patiently=False)
         sources += [
-            Source(EVERY_TICK, with_answers, Lane("answers", work=delivery.deliver_answers, threads=8)),
+            Source(EVERY_TICK, with_answers, answering.answers),
             Source(EVERY_SECOND, with_news, Lane("outbox", work=deliver_news, threads=6)),
-            Source(NOW_AND_THEN, updates.chats_with_updates, handling),
+            Source(NOW_AND_THEN, updates.chats_with_updates, answering.backlog),
             Source(NOW_AND_THEN, jobs.chats_with_forgotten_jobs, Lane("requeue", work=jobs.requeue, threads=1)),
         ]
         receiver.start()
 
     for tick in count():
         is_answering = _top_up(source for source in sources if tick % source.every == 0)
-        on_tick()
+        (on_deaf_tick if on_deaf_tick and receiver.is_deaf else on_tick)()
         if stopping.wait(TICK_SECONDS if is_answering else RETRY_SECONDS):
             break
 
     receiver.resign()
     for wait in (False, True):
-        for source in sources:
-            source.lane.stop(wait=wait)
+        for lane in (answering.arrivals, *(source.lane for source in sources)):
+            lane.stop(wait=wait)
 
 
 def _top_up(sources: Iterable[Source]) -> bool:
@@ -94,14 +102,20 @@ def _chats_with_news(publishing: Lane[due.Line]) -> list[int]:
 class _Receiver(threading.Thread):
     """Polls Telegram, in whichever one process of the deployment holds the lease."""
 
-    def __init__(self, handling: Lane[int], stopping: threading.Event) -> None:
+    def __init__(self, answering: Answering, stopping: threading.Event) -> None:
         # A daemon, so that stopping never waits for a long poll. What it had not stored is sent again.
         super().__init__(name="receiver", daemon=True)
-        self._handling = handling
+        self._answering = answering
         self._stopping = stopping
         self._lease: leases.Held | None = None
         self._poller: receiving.Poller | None = None
         self._last_complaint = ""
+        self._heard_until = 0.0
+
+    @property
+    def is_deaf(self) -> bool:
+        should_poll = bool(settings.TELEGRAM_BOT_TOKEN) and not settings.TELEGRAM_WEBHOOK_URL
+        return should_poll and time.monotonic() > self._heard_until
 
     def run(self) -> None:
         pause = 0.0
@@ -128,14 +142,16 @@ class _Receiver(threading.Thread):
                 lease.release()
 
     def _poll_while_holding_lease(self) -> None:
-        self._lease = lease = leases.acquire("telegram-poller", seconds=POLLER_LEASE_SECONDS)
+        self._lease = lease = leases.acquire(POLLER_LEASE, seconds=POLLER_LEASE_SECONDS)
         if self._poller is None:
             receiving.register()
             self._poller = receiving.Poller()
         while not self._stopping.is_set():
             lease.renew()
-            for chat_id in self._poller.poll():
-                self._handling.submit(chat_id)
+            # The first poll returns at once, to show that polling works.
+            for chat_id in self._poller.poll(0 if self.is_deaf else receiving.LONG_POLL_SECONDS):
+                self._answering.submit(chat_id)
+            self._heard_until = time.monotonic() + POLLER_LEASE_SECONDS
             self._last_complaint = ""
         self.resign()
 

@@ -11,6 +11,9 @@ from contentbot.bot.messages import words
 from contentbot.bot.updates import store
 
 LONG_POLL_SECONDS = 10
+POLLER_LEASE = "telegram-poller"
+# A poller that is killed leaves the bot deaf for this long.
+POLLER_LEASE_SECONDS = LONG_POLL_SECONDS + 5
 
 
 def webhook_secret() -> str:
@@ -34,6 +37,10 @@ class Poller:
 
     def __init__(self) -> None:
         self._offset: int | None = None
+
+    @property
+    def is_caught_up(self) -> bool:
+        return self._offset is None
 
     def poll(self, seconds: int = LONG_POLL_SECONDS) -> set[int]:
         updates = telegram().call("getUpdates", offset=self._offset, timeout=seconds, allowed_updates=KINDS)

@@ -29,9 +29,11 @@ def claim_expiry(*, timeouts: int = 1) -> datetime:
 class Sender:
     """Remembers on the notice which pieces have gone, so that a retry repeats none of them."""
 
-    def __init__(self, notice: Notice) -> None:
+    def __init__(self, notice: Notice, *, patiently: bool = True) -> None:
         self._notice = notice
+        self._patiently = patiently
         self._has_called = False
+        self._is_in_mid_piece = False
 
     def send(self, message: Message) -> int | None:
         """Returns the id of the message that has the buttons."""
@@ -99,13 +101,18 @@ class Sender:
             notice.due_at = claim_expiry(timeouts=UPLOAD_TIMEOUT_FACTOR if "files" in fields else 1)
             notice.save(update_fields=["due_at"])
         self._has_called = True
-        await_turn(notice.chat_id, is_answer=notice.is_answer, is_edit=method.startswith("edit"))
+        is_edit = method.startswith("edit")
+        # A piece that was put off between its first try and its fallback would start over for ever.
+        patiently = self._patiently or self._is_in_mid_piece
+        await_turn(notice.chat_id, is_answer=notice.is_answer, is_edit=is_edit, patiently=patiently)
+        self._is_in_mid_piece = not is_edit
         return telegram().call(method, chat_id=notice.chat_id, **fields)
 
     def _is_new(self, piece: str) -> bool:
         return piece not in self._notice.progress
 
     def _done(self, piece: str) -> None:
+        self._is_in_mid_piece = False
         self._notice.progress.append(piece)
         self._notice.save(update_fields=["progress"])
 

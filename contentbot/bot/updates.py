@@ -1,14 +1,16 @@
 """Updates are stored before they are acknowledged, and handled once, in order within a chat.
 
-A handler's changes, its replies and the erasing of its update are one transaction.
+A handler's changes, its replies and the erasing of its update are one transaction. Nothing in it waits for Telegram.
 """
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+import logging
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -20,14 +22,18 @@ from contentbot.bot.handlers.setup import STEPS
 from contentbot.bot.incoming import Incoming
 from contentbot.bot.messages import words
 from contentbot.bot.models import Update
-from tenants import throttles
+from tenants import gate, throttles
 from tenants.clients.errors import ServiceError
 from tenants.clients.http import request_threads, waiting
 from tenants.models import Tenant
 from tenants.users import use_invite
 from twitter.watching import resume_user
 
+logger = logging.getLogger(__name__)
+
 OUTSIDER_SILENCE_SECONDS = 3600
+# Few, so that a crowd of strangers cannot book all of the bot's turns.
+_to_outsiders = ThreadPoolExecutor(2, thread_name_prefix="outsiders")
 
 
 def store(updates: Iterable[dict[str, Any]]) -> set[int]:
@@ -45,19 +51,49 @@ def chats_with_updates() -> list[int]:
     return list(_waiting().values_list("chat_id", flat=True).distinct())
 
 
+def has_updates(chat_id: int) -> bool:
+    return _waiting().filter(chat_id=chat_id).exists()
+
+
 def handle_chat(chat_id: int) -> None:
-    while True:
+    """Handle all of a chat's updates, and then send the answers, however long its pace makes that."""
+    calls = []
+    while has_updates(chat_id):
+        calls += handle_next(chat_id)
+    deliver_answers(chat_id)
+    with waiting():
+        wait(calls)
+
+
+def handle_next(chat_id: int) -> list[Future[None]]:
+    """Handle the chat's oldest update. Returns the calls begun for what the outbox does not carry."""
+    with transaction.atomic():
+        update = _waiting().filter(chat_id=chat_id).select_for_update().order_by("update_id").first()
+        if update is None:
+            return []
+        press_id, toast, parting_line = _handle_or_give_up(update)
+        Update.objects.filter(pk=update.pk).update(sealed="")
+    calls = []
+    if press_id:
+        calls.append(request_threads().submit(_acknowledge, press_id, words("toast", name=toast)))
+    if parting_line:
+        calls.append(_to_outsiders.submit(_say_directly, chat_id, parting_line))
+    return calls
+
+
+def _handle_or_give_up(update: Update) -> tuple[str, str, str]:
+    """An update that can never be handled must not hold up the ones behind it, so the user is told instead."""
+    try:
         with transaction.atomic():
-            update = _waiting().filter(chat_id=chat_id).select_for_update().order_by("update_id").first()
-            if update is None:
-                return
             incoming = _parse(update.unseal())
-            toast, parting_line = _handle(incoming) if incoming else ("", "")
-            Update.objects.filter(pk=update.pk).update(sealed="")
-        with _acknowledging(incoming.press_id, toast) if incoming and incoming.press_id else nullcontext():
-            if parting_line:
-                _say_directly(chat_id, parting_line)
-            deliver_answers(chat_id)
+            return (incoming.press_id, *_handle(incoming)) if incoming else ("", "", "")
+    except (InterfaceError, OperationalError):
+        raise
+    except Exception:
+        logger.exception("chat=%s update=%s could not be read", update.chat_id, update.pk)
+        if tenant := Tenant.objects.filter(chat_id=update.chat_id).first():
+            Chat(tenant).say("unreadable_update")
+        return "", "", ""
 
 
 def _waiting() -> QuerySet[Update]:
@@ -99,19 +135,13 @@ def _admit(incoming: Incoming) -> Tenant | None:
     return None
 
 
-@contextmanager
-def _acknowledging(press_id: str, toast: str) -> Iterator[None]:
-    """Stops the button's spinner while the answer is being sent. That is not worth a retry."""
-    text = words("toast", name=toast) or None
-    call = request_threads().submit(
-        lambda: telegram().call("answerCallbackQuery", callback_query_id=press_id, text=text)
-    )
-    yield
-    with waiting(), suppress(ServiceError):
-        call.result()
+def _acknowledge(press_id: str, toast: str) -> None:
+    """Stops the button's spinner. That is not worth a retry."""
+    with suppress(ServiceError):
+        telegram().call("answerCallbackQuery", callback_query_id=press_id, text=toast or None)
 
 
 def _say_directly(chat_id: int, line: str) -> None:
-    with suppress(ServiceError):
+    with gate.database(), suppress(ServiceError):
         await_turn(chat_id, is_answer=True)
         telegram().call("sendMessage", chat_id=chat_id, text=words(line, is_open=settings.SIGNUP == "open"))

@@ -5,13 +5,13 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
+from contentbot.bot.answering import Answering
 from contentbot.bot.receiving import webhook_secret
-from contentbot.bot.updates import handle_chat, store
+from contentbot.bot.updates import store
 from contentbot.guard import is_same_secret, refuse
-from contentbot.lanes import Lane
 
 # Answers at once, without holding up Telegram's next delivery. The bot process picks up whatever this drops.
-handling = Lane("webhook", work=handle_chat, threads=8)
+handling = Answering()
 
 
 @csrf_exempt

@@ -17,6 +17,7 @@ from django_q.tasks import async_task
 
 from contentbot.cron import stalls
 from contentbot.cron.cycle import run_cycle
+from contentbot.cron.due import hear_out_if_due
 from contentbot.cron.models import Alert, CycleRun
 from publishing.models import Draft, Video
 from tenants import gate, leases
@@ -86,6 +87,7 @@ def _run_user(chat_id: int, *, start_by: float) -> bool:
         return False
     try:
         with gate.database(), suppress(leases.Busy, UnknownUser):
+            hear_out_if_due(chat_id)
             run_cycle(chat_id)
     except Exception:
         logger.exception("chat=%s cycle crashed", chat_id)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from contentbot.bot.listening import Listener
 from publishing.media.uploading import upload_ahead
 from publishing.models import Draft, Media
 from publishing.posting import publish_each
@@ -32,10 +33,19 @@ def due_lines() -> list[Line]:
 
 
 def publish_line(line: Line) -> None:
+    listener = Listener(line.chat_id)
+    if listener.should_stop():
+        return
     drafts = _due(timezone.now()).filter(_has_media() if line.has_media else ~_has_media(), chat_id=line.chat_id)
     # By the time that a ServiceError arrives here, the draft has been postponed or held.
     with open_context(line.chat_id, seconds=PUBLISH_SECONDS) as context, suppress(ServiceError):
-        publish_each(context, drafts)
+        publish_each(context, drafts, should_stop=listener.should_stop)
+
+
+def hear_out_if_due(chat_id: int) -> None:
+    """Before a cycle that will publish, handle what its user has said."""
+    if Draft.objects.for_chat(chat_id).filter(due_at__lte=timezone.now()).exists():
+        Listener(chat_id).should_stop()
 
 
 def due_uploads() -> list[tuple[int, int]]:

@@ -10,6 +10,8 @@ from django.utils import timezone
 from contentbot.cron.models import Heartbeat
 
 WORKERS = ("cycles", "interactive", "bot")
+# How far ahead another host's clock may be. A time beyond that was written before a correction.
+CLOCK_SKEW = timedelta(seconds=5)
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,7 @@ class PartHealth:
 
 def check() -> list[PartHealth]:
     """One query. A part that runs on several hosts is fresh while any copy of it is."""
-    beats = dict(Heartbeat.objects.values_list("part").annotate(Max("beat_at")))
+    past = Heartbeat.objects.filter(beat_at__lte=timezone.now() + CLOCK_SKEW)
+    beats = dict(past.values_list("part").annotate(Max("beat_at")))
     fresh_since = timezone.now() - timedelta(seconds=settings.STALE_AFTER_SECONDS)
     return [PartHealth(name, name in beats and beats[name] > fresh_since, beats.get(name)) for name in WORKERS]

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 import threading
 import time
 import uuid
@@ -14,6 +15,7 @@ from django_q.conf import Conf
 from django_q.signals import post_execute
 from django_q.signing import SignedPackage
 
+from contentbot.bot import jobs
 from contentbot.serving.pulse import Pulse, beat_interval
 
 CYCLE_NICENESS = 10
@@ -22,7 +24,11 @@ CYCLE_NICENESS = 10
 def run(queue: str, stopping: threading.Event, pulse: Pulse) -> None:
     # django-q reads its options on import, which was before the fork.
     Conf.CLUSTER_NAME = queue
-    if queue != settings.INTERACTIVE_QUEUE:
+    if queue == settings.INTERACTIVE_QUEUE:
+        jobs.run_on_threads()
+        # Recycling a worker would cut off the jobs on its threads.
+        Conf.RECYCLE = sys.maxsize
+    else:
         # A cycle can use every core. Whatever a user is waiting for goes first.
         os.nice(CYCLE_NICENESS)
     for option, value in settings.Q_CLUSTER["ALT_CLUSTERS"].get(queue, {}).items():

@@ -33,4 +33,5 @@ def _without(listener: socket.socket | None, run: Work, stopping: threading.Even
 
 def _run_bot(stopping: threading.Event, pulse: Pulse) -> None:
     threading.Thread(target=alerts.keep_watch, args=[stopping], name="alerts", daemon=True).start()
-    loop.run(stopping, on_tick=pulse.beat_and_store)
+    # A restart would not cure deafness, so the supervisor still gets its beat. /healthz does not.
+    loop.run(stopping, on_tick=pulse.beat_and_store, on_deaf_tick=pulse.beat)

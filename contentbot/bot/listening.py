@@ -1,0 +1,127 @@
+"""Hearing a user out before anything is published for them: they may have said /pause, or pressed Delete."""
+
+import logging
+import math
+import threading
+import time
+from contextlib import suppress
+
+from django.conf import settings
+from django.utils import timezone
+
+from contentbot.bot import receiving, updates
+from contentbot.bot.models import Update
+from tenants import leases
+from tenants.clients.errors import ServiceError
+from tenants.clients.http import waiting
+from tenants.clients.telegram import TelegramClient
+from tenants.models import Tenant
+
+logger = logging.getLogger(__name__)
+
+_ASK_EVERY_SECONDS = 1.0
+_ASK_TIMEOUT_SECONDS = 3.0
+_LOOK_SECONDS = 0.2
+# In units of SHORT_RETRY_SECONDS. A backlog gets long enough for a killed poller's lease to run out.
+_SILENT, _BEHIND = "does not answer", "has updates that are not arriving"
+_PATIENCE = {_SILENT: 1, _BEHIND: 3}
+# Trouble that was waited out this recently is not waited for again.
+_REMEMBER_SECONDS = 300
+
+
+class Listener:
+    """For one run through one user's queue."""
+
+    def __init__(self, chat_id: int) -> None:
+        self._chat_id = chat_id
+        self._next_ask = 0.0
+
+    def should_stop(self) -> bool:
+        """Handle all that the user has said, even what is still at Telegram, and say whether that stopped them."""
+        if settings.TELEGRAM_BOT_TOKEN and time.monotonic() >= self._next_ask:
+            _backlog.await_stored()
+            self._next_ask = time.monotonic() + _ASK_EVERY_SECONDS
+        return handle_stored(self._chat_id) and not Tenant.objects.working().filter(pk=self._chat_id).exists()
+
+
+def handle_stored(chat_id: int) -> bool:
+    """Says whether there was anything to handle. The answers wait in the outbox."""
+    had_any = False
+    while updates.has_updates(chat_id):
+        updates.handle_next(chat_id)
+        had_any = True
+    return had_any
+
+
+class _Backlog:
+    """The updates that Telegram is holding. One thread asks about them for all that are waiting."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._checked_at = -math.inf
+        self._gave_up_at: dict[str, float] = {}
+
+    def await_stored(self) -> None:
+        arrived_at = time.monotonic()
+        with waiting():
+            self._lock.acquire()
+        try:
+            if self._checked_at < arrived_at:
+                self._wait_out()
+                self._checked_at = time.monotonic()
+        finally:
+            self._lock.release()
+
+    def _wait_out(self) -> None:
+        started, check = time.monotonic(), _Check()
+        while trouble := check.trouble():
+            now = time.monotonic()
+            is_known = now - self._gave_up_at.get(trouble, -math.inf) < _REMEMBER_SECONDS
+            if is_known or now - started > _PATIENCE[trouble] * settings.SHORT_RETRY_SECONDS:
+                if not is_known:
+                    logger.warning("Telegram %s, so posts go out without waiting for it.", trouble)
+                self._gave_up_at[trouble] = now
+                return
+            with waiting():
+                time.sleep(_LOOK_SECONDS)
+        self._gave_up_at.clear()
+
+
+_backlog = _Backlog()
+
+
+class _Check:
+    """Follows the updates that Telegram held when it first answered. A busy bot's queue may never be empty."""
+
+    def __init__(self) -> None:
+        self._held = 0
+        self._since = timezone.now()
+
+    def trouble(self) -> str:
+        """Returns nothing once they are all stored."""
+        token, url = settings.TELEGRAM_BOT_TOKEN, settings.TELEGRAM_API_URL
+        try:
+            info = TelegramClient(token, base_url=url, timeout=_ASK_TIMEOUT_SECONDS).call("getWebhookInfo")
+            if not info["pending_update_count"] or (not info["url"] and _fetch_if_nobody_is()):
+                return ""
+        except ServiceError:
+            return _SILENT
+        if not self._held:
+            self._held, self._since = info["pending_update_count"], timezone.now()
+        arrived = Update.objects.filter(received_at__range=(self._since, timezone.now())).count()
+        return "" if arrived >= self._held else _BEHIND
+
+
+def _fetch_if_nobody_is() -> bool:
+    """Says whether it fetched them all. Other users' updates stay stored until the bot runs."""
+    with (
+        suppress(leases.Busy),
+        leases.holding(receiving.POLLER_LEASE, seconds=receiving.POLLER_LEASE_SECONDS) as lease,
+    ):
+        poller = receiving.Poller()
+        poller.poll(seconds=0)
+        while not poller.is_caught_up:
+            lease.renew()
+            poller.poll(seconds=0)
+        return True
+    return False

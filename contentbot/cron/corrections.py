@@ -1,0 +1,57 @@
+"""After the clock is set back, stored times lie too far ahead, and whatever waits for them would stall.
+
+Leases and throttles are cut short where they are read. The rest are only ever searched by time, so they are swept.
+"""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import F, QuerySet, Value
+from django.utils import timezone
+from django_q.models import OrmQ, Schedule
+
+from contentbot.bot.chat import QUESTION_LASTS
+from contentbot.bot.delivery import pull_back_notices
+from contentbot.bot.jobs import REQUEUE_AFTER
+from contentbot.bot.models import Conversation, Job
+from contentbot.cron.models import Alert, Heartbeat
+from contentbot.cron.schedule import CYCLE_MINUTES, NAME
+from contentbot.ops.health import CLOCK_SKEW
+from twitter.models import PublicFeed, TwitterAccount
+
+
+def pull_back() -> None:
+    """Bring every such time back to within its own length of now. While the clock is right, this only reads."""
+    now = timezone.now()
+    ahead = now + CLOCK_SKEW
+
+    def cut(rows: QuerySet[Any], field: str, length: timedelta = timedelta(), **changes: object) -> None:
+        stranded = rows.filter(**{f"{field}__gt": ahead + length})
+        if stranded.exists():
+            stranded.update(**{field: now + length, **changes})
+
+    pull_back_notices(ahead)
+    cut(Job.unscoped.all(), "queued_at", queued_at=now - REQUEUE_AFTER)
+    cut(Conversation.unscoped.all(), "expires_at", QUESTION_LASTS)
+
+    cut(Schedule.objects.filter(name=NAME), "next_run", timedelta(minutes=CYCLE_MINUTES))
+    # A task that runs twice finds its lease taken, or its work done.
+    for queue, options in {
+        settings.Q_CLUSTER["name"]: settings.Q_CLUSTER,
+        **settings.Q_CLUSTER["ALT_CLUSTERS"],
+    }.items():
+        cut(OrmQ.objects.filter(key=queue), "lock", timedelta(seconds=options["retry"]), lock=now)
+    cut(Heartbeat.objects.all(), "beat_at", beat_at=now - timedelta(seconds=settings.STALE_AFTER_SECONDS))
+    cut(Alert.objects.all(), "seen_at")
+
+    feeds, accounts = PublicFeed.objects.all(), TwitterAccount.unscoped.all()
+    longest_work = timedelta(seconds=max(settings.CYCLE_SECONDS, settings.JOB_SECONDS) + 60)
+    cut(feeds, "claimed_until", longest_work, claim=None, claimed_until=None)
+    cut(feeds, "checked_at", next_check_at=_as_long_after(now, "next_check_at", since="checked_at"))
+    cut(accounts, "last_polled_at", next_poll_at=None)
+    cut(accounts, "watch_from")
+
+
+def _as_long_after(now: datetime, field: str, *, since: str) -> Any:
+    return Value(now) + (F(field) - F(since))

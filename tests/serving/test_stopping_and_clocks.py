@@ -1,0 +1,201 @@
+"""What a user has said comes before publishing, and a corrected clock stalls nothing."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+from django_q.models import Schedule
+
+from contentbot.bot import api, delivery, listening, receiving, updates
+from contentbot.bot.models import Update
+from contentbot.cron import coordinator, corrections
+from contentbot.cron.models import Heartbeat
+from contentbot.ops import health
+from tenants import leases, throttles
+from tests.people import handle_updates, run_bot
+from tests.processes import Serve, wait_until
+from twitter.models import PublicFeed
+
+DOORS = {
+    "loop": lambda person: run_bot(updates=False),
+    "command": lambda person: person.cycle(),
+    "cycle": lambda person: coordinator.run_users(person.id),
+}
+
+
+@pytest.fixture(autouse=True)
+def no_trouble_remembered(monkeypatch):
+    monkeypatch.setattr(listening, "_backlog", listening._Backlog())
+
+
+class TestWhatWasSaidComesFirst:
+    @pytest.mark.parametrize("door", DOORS.values(), ids=DOORS)
+    @pytest.mark.parametrize("is_stored", [True, False])
+    def test_a_pause(self, ada, bob, door, is_stored):
+        for person in (ada, bob):
+            person.schedule("Overdue")
+        ada.chat.say("/help")
+        ada.chat.say("/pause")
+        if is_stored:
+            receiving.Poller().poll(seconds=0)
+
+        for person in (ada, bob):
+            door(person)
+
+        assert (ada.posted, bob.posted) == ([], ["Overdue"]) and ada.tenant.paused_at
+
+    def test_a_block_behind_more_updates_than_one_poll_brings(self, sb, ada):
+        ada.schedule("Overdue")
+        for _ in range(101):
+            sb.telegram.group_message("Chatter")
+        ada.chat.block()
+
+        run_bot(updates=False)
+
+        assert ada.posted == []
+
+    def test_a_pause_in_the_middle_of_a_queue(self, sb, ada):
+        def pause(request, phase):
+            if request.line == "POST /2/tweets":
+                updates.store([ada.chat.say("/pause")])
+
+        for text in ("One", "Two"):
+            ada.schedule(text)
+        sb.on_request = pause
+
+        run_bot(updates=False)
+
+        assert ada.posted == ["One"]
+
+    def test_a_webhook_is_given_time_to_deliver(self, sb, ada, settings):
+        def deliver_at_the_second_look(request, phase):
+            if len(sb.calls("telegram", "getWebhookInfo")) > 1:
+                updates.store([pause])
+
+        settings.TELEGRAM_WEBHOOK_URL, settings.SHORT_RETRY_SECONDS = "https://bot.example/telegram/webhook", 10
+        receiving.register()
+        ada.schedule("Overdue")
+        pause = ada.chat.say("/pause")
+        sb.on_request = deliver_at_the_second_look
+
+        run_bot(updates=False)
+
+        assert ada.posted == [] and not sb.calls("telegram", "getUpdates")
+
+    def test_posts_go_out_while_telegram_is_down(self, sb, ada):
+        ada.schedule("On time")
+
+        with sb.offline("telegram"):
+            run_bot(updates=False)
+
+        assert ada.posted == ["On time"]
+
+
+def test_an_update_that_cannot_be_decrypted_is_told_and_blocks_nothing(ada):
+    updates.store([ada.chat.say("Lost")])
+    Update.objects.update(sealed="unknown:key")
+
+    ada.say("Kept")
+
+    assert ada.told("could not read") and ada.drafts.get().text == "Kept"
+
+
+def test_no_thread_waits_for_a_chats_pace(sb, ada, settings, clock, monkeypatch):
+    settings.TELEGRAM_CHAT_MESSAGES_PER_SECOND = 0.01
+    monkeypatch.setattr(api, "_sleep", (pauses := []).append)
+    updates.store([ada.chat.say("/help") for _ in range(4)])
+    listening.handle_stored(ada.id)
+
+    def send():
+        while delivery.deliver_next(ada.id, answers=True, patiently=False):
+            pass
+        return len(ada.chat.messages)
+
+    assert send() == 3
+    clock.advance(seconds=100)
+    assert send() == 4 and max(pauses) < 1
+
+
+class TestAClockSetBack:
+    def test_a_lease_lasts_no_longer_than_its_length(self, database, clock):
+        leases.acquire("held", seconds=60)
+        leases.acquire("released", seconds=60).release()
+        clock.advance(hours=-1)
+
+        leases.acquire("released", seconds=60)
+        for _ in range(2):
+            with pytest.raises(leases.Busy):
+                leases.acquire("held", seconds=1)
+            clock.advance(seconds=31)
+        leases.acquire("held", seconds=1)
+
+    def test_nor_does_a_throttle(self, database, clock):
+        throttles.take("window", 5, limit=5, seconds=60)
+        throttles.use_up("rest", until=timezone.now() + timedelta(seconds=600))
+        throttles.take_turn("pace", per_second=1)
+        clock.advance(hours=-1)
+
+        def turns():
+            return [throttles.take(key, 1, limit=5, seconds=60) for key in ("window", "rest")]
+
+        assert throttles.take_turn("pace", per_second=1) <= 1 and turns() == [0, 0]
+        clock.advance(seconds=61)
+        assert turns() == [1, 0]
+        clock.advance(seconds=540)
+        assert turns() == [1, 1]
+
+    def test_messages_cycles_and_feeds_carry_on(self, sb, ada, clock, settings):
+        settings.ALLOW_PRIVATE_HOSTS = ["127.0.0.1"]
+        feed = sb.web.feed("/feed.xml")
+        ada.run("watch", feed.url)
+        ada.cycle()
+        PublicFeed.objects.update(next_check_at=timezone.now() + timedelta(minutes=30))
+        Schedule.objects.update(next_run=timezone.now() + timedelta(minutes=15))
+        updates.store([ada.chat.say("Hello")])
+        listening.handle_stored(ada.id)
+        clock.advance(hours=-1)
+
+        corrections.pull_back()
+        run_bot()
+
+        assert ada.told("Hello") and Schedule.objects.get().next_run <= timezone.now() + timedelta(minutes=15)
+        assert PublicFeed.objects.get().next_check_at > timezone.now() + timedelta(minutes=29)
+        clock.advance(minutes=31)
+        feed.add("News [score 9]")
+        ada.cycle()
+        assert ada.digests
+
+    def test_a_wait_that_telegram_asked_for_stands(self, sb, ada, clock):
+        sb.fail("telegram", "sendMessage", "rate_limit", seconds=900)
+        ada.chat.say("Hello")
+        handle_updates()
+
+        corrections.pull_back()
+        clock.advance(minutes=10)
+        run_bot()
+
+        assert not ada.chat.messages
+
+    def test_a_heartbeat_from_the_future_is_not_health(self, database, client, clock):
+        for part in health.WORKERS:
+            Heartbeat.objects.create(part=part, process="gone:1", beat_at=timezone.now())
+        clock.advance(hours=-1)
+
+        assert client.get("/healthz").status_code == 503
+
+
+@pytest.mark.slow
+def test_serve_is_unhealthy_and_holds_back_until_it_hears_updates(sb, ada, bob, process_env):
+    for person in (ada, bob):
+        person.schedule("Overdue")
+    ada.chat.say("/pause")
+    sb.fail("telegram", "getUpdates", "error", times=None)
+
+    with Serve(env=process_env) as serve:
+        deaf = {"database": True, "cycles": True, "interactive": True, "bot": False}
+        wait_until(lambda: serve.get("/healthz").json() == deaf)
+        sb.heal()
+        serve.await_health()
+        wait_until(lambda: bob.posted and ada.told("Paused"))
+
+    assert ada.posted == []
