@@ -146,11 +146,19 @@ class _Receiver(threading.Thread):
         if self._poller is None:
             receiving.register()
             self._poller = receiving.Poller()
+        flooding: set[int] = set()
         while not self._stopping.is_set():
             lease.renew()
             # The first poll returns at once, to show that polling works.
-            for chat_id in self._poller.poll(0 if self.is_deaf else receiving.LONG_POLL_SECONDS):
-                self._answering.submit(chat_id)
+            chat_ids = self._poller.poll(0 if self.is_deaf or flooding else receiving.LONG_POLL_SECONDS)
+            if self._poller.is_flooded:
+                # Handling these now would slow the fetching of whatever waits behind them at Telegram.
+                flooding |= chat_ids
+            else:
+                for chat_id in chat_ids - flooding:
+                    self._answering.submit(chat_id)
+                while flooding:
+                    self._answering.backlog.submit(flooding.pop())
             self._heard_until = time.monotonic() + POLLER_LEASE_SECONDS
             self._last_complaint = ""
         self.resign()

@@ -11,6 +11,7 @@ from contentbot.bot.messages import words
 from contentbot.bot.updates import store
 
 LONG_POLL_SECONDS = 10
+_FULL_BATCH = 100
 POLLER_LEASE = "telegram-poller"
 # A poller that is killed leaves the bot deaf for this long.
 POLLER_LEASE_SECONDS = LONG_POLL_SECONDS + 5
@@ -37,6 +38,7 @@ class Poller:
 
     def __init__(self) -> None:
         self._offset: int | None = None
+        self.is_flooded = False
 
     @property
     def is_caught_up(self) -> bool:
@@ -45,5 +47,6 @@ class Poller:
     def poll(self, seconds: int = LONG_POLL_SECONDS) -> set[int]:
         updates = telegram().call("getUpdates", offset=self._offset, timeout=seconds, allowed_updates=KINDS)
         chat_ids = store(updates)
+        self.is_flooded = len(updates) == _FULL_BATCH
         self._offset = updates[-1]["update_id"] + 1 if updates else None
         return chat_ids
