@@ -2,7 +2,7 @@
 
 import argparse
 
-from tests.load import feeds, measures
+from tests.load import fairness, feeds, measures
 from tests.load.cycle import measure_cycle
 from tests.load.reporting import report
 
@@ -10,6 +10,8 @@ USERS = 2000
 OTHERS = {
     "burst": measures.measure_burst,
     "plain": measures.measure_against_plain,
+    "flood": fairness.measure_flood,
+    "slow-jobs": fairness.measure_slow_jobs,
     "idle": measures.measure_idle,
     "polling": measures.measure_polling,
     "coordinator": measures.measure_coordinator,
