@@ -13,7 +13,7 @@ from contentbot.cron.models import Alert, Heartbeat
 from contentbot.sandbox import picture
 from publishing.models import Correction, Hold, Stoppage, Video, Voice
 from publishing.states import hold, locked
-from tenants.models import ErasedSpend, Notice, Problem
+from tenants.models import ErasedSpend, Notice, Problem, Stall
 from tenants.users import create_invite
 from tests.admin.browsing import MARKUP, PRIVATE, Operator
 from twitter.models import AccountOverview, Feedback, Offer, Taste, TwitterAccount
@@ -81,6 +81,7 @@ def populate(sb, clock, tmp_path):
         add(Stoppage, x_user_id=1, error=MARKUP, tries=1, failed_at=now, until=now, is_firm=False)
         ErasedSpend.objects.create(month="2026-01-01", digest=PRIVATE[:64], dollars=1)
         add(Problem, reason="x_keys", activity="polling", message=MARKUP)
+        add(Stall, kind="threads", cause=MARKUP)
         add(Notice, kind="error", data={"message": PRIVATE}, status="failed", error=MARKUP)
         add(Conversation, question="take_key", expires_at=now, sealed=PRIVATE)
         add(Job, name="check_keys", sealed=PRIVATE)

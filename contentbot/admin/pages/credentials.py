@@ -8,7 +8,7 @@ from contentbot.admin.columns import column, excerpt, moment, user
 from contentbot.admin.filters import one_of
 from contentbot.admin.site import site
 from tenants.context import KEY_NAMES, MODEL_KEY
-from tenants.models import Credential, Problem
+from tenants.models import Credential, Problem, Stall
 
 SERVICES = dict.fromkeys(name.split("_")[0].lower() for name in (*KEY_NAMES, MODEL_KEY))
 
@@ -27,3 +27,10 @@ class ProblemPage(OwnedPage[Problem]):
     list_display = ("reason", user, "activity", column("message", "message", excerpt), column("since", "since", moment))
     list_filter = ("reason", "since")
     search_fields = ("reason", "message")
+
+
+@admin.register(Stall, site=site)
+class StallPage(OwnedPage[Stall]):
+    list_display = ("kind", user, "is_told", column("cause", "cause", excerpt), column("since", "since", moment))
+    list_filter = ("kind", "is_told", "since")
+    search_fields = ("kind", "cause")
