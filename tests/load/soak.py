@@ -1,4 +1,4 @@
-"""`make soak`: the promises under faults, kills and a database restart, judged from the sandbox's records."""
+"""`make soak`: the promises under faults, kills, clock steps and pauses, judged from the sandbox's records."""
 
 import argparse
 import random
@@ -11,12 +11,16 @@ from datetime import timedelta
 import psutil
 from django.db import Error as DatabaseError
 from django.db import connection
+from django.forms import model_to_dict
 from django.utils import timezone
 
+from contentbot.sandbox.faults import CHAOS_KINDS
+from publishing.models import Draft
 from tests.load.crowd import gather
 from tests.load.cycle import LATENCY
 from tests.load.reporting import progress, report, require
 from tests.load.stage import stage, start_cycle
+from tests.load.troubles import BUDGET, Clock, Pauses, Spenders, Stalls
 
 # The product's own waits, shortened so that the run takes minutes.
 HURRIED = {
@@ -29,13 +33,19 @@ HURRIED = {
     "DIGEST_PAGE_SIZE": "10",
 }
 FAULT_RATE = 0.1
-# How long a hang lasts and a rate limit asks for: longer than the product waits for X or Telegram.
+FAULT_KINDS = (*CHAOS_KINDS, "drip", "drip_headers", "nulls", "malformed")
+# How long a hang or a drip lasts and a rate limit asks for: longer than the product waits for X or Telegram.
 FAULT_SECONDS = 4
 CYCLE_EVERY_SECONDS = 30
 KILL_EVERY_SECONDS = 6
-RECOVERY_SECONDS = 600
 DRAFT_SIZES = (3, 1, 1)
 POSTS_EACH = 4
+RESENDS = ("Send again", "Resume")
+# How far the product's clock is ahead, from each share of the faulty time on.
+CLOCK_LEADS = {0.2: -10, 0.35: 20, 0.6: 0, 0.85: 3600, 0.95: 0}
+LEFT_FIELDS = ("chat", "status", "due_at", "backoff_until", "waiting_since", "last_error")
+STALL_HOURS = 7
+STALL_SECONDS = 120
 
 
 class Soak:
@@ -44,25 +54,40 @@ class Soak:
         self.sb.latency.update(LATENCY)
         self.sb.keep_requests = True
         shared = self.sb.x.add_user("shared")
-        self.crowd = gather(self.sb, users, accounts_each=3, shared=[shared])
+        self.everyone = gather(self.sb, users + 4, accounts_each=3, shared=[shared])
+        self.crowd = self.everyone[:users]
+        self.clock = Clock(staged.home)
+        self.pauses = Pauses(self.sb, self.crowd[: max(2, users // 10)], self.dice)
+        self.spenders = Spenders(self.sb, self.everyone[-4:-2])
+        self.stalls = Stalls(self.sb, self.everyone[-2:])
+        # What is posted during a pause is never read.
+        self.readers = self.crowd[len(self.pauses.members) :]
         self.events = Counter()
         self.drafts = {member: [] for member in self.crowd}
         self.posts = []
+        self.stranded = []
         self._pressed = {}
         self._unposted = [shared] * 2 + [
-            self.dice.choice(member.watches[:-1]) for member in self.crowd for _ in range(POSTS_EACH)
+            self.dice.choice(member.watches[:-1]) for member in self.readers for _ in range(POSTS_EACH)
         ]
         self.dice.shuffle(self._unposted)
 
-    def run(self, serve):
+    def run(self, serve, *, recovery_seconds):
         for member in self.crowd:
             for number, size in enumerate(DRAFT_SIZES):
                 texts = [f"Draft {number} part {part} <for:{member.id}>" for part in range(size)]
                 member.schedule(texts, timezone.now() + timedelta(seconds=self.dice.uniform(5, self.seconds - 10)))
                 self.drafts[member].append(texts)
-        self.sb.chaos(FAULT_RATE, self.dice.randrange(2**32), seconds=FAULT_SECONDS)
+        self.sb.chaos(FAULT_RATE, self.dice.randrange(2**32), FAULT_KINDS, seconds=FAULT_SECONDS)
+        self.stalls.begin()
+        leads = {int(share * self.seconds): lead for share, lead in CLOCK_LEADS.items()}
         for second in range(self.seconds):
             self._live_a_second(second)
+            self.pauses.live_a_second()
+            self.spenders.live_a_second()
+            if second in leads:
+                self.clock.lead_by(leads[second])
+                self.events["Clock steps"] += 1
             self._post(len(self._unposted) // (self.seconds - second))
             if self.dice.random() < 1 / KILL_EVERY_SECONDS:
                 self._kill_a_worker(serve)
@@ -70,14 +95,26 @@ class Soak:
                 self.postgres.restart()
                 self.events["Database restarts"] += 1
         self.sb.heal()
+        self.stalls.begin()
+        self.pauses.end()
+        self.events["Pauses"] = len(self.pauses.spans)
         self.events["Requests while the faults lasted"] = len(self.sb.requests)
         self.events["Requests that were made to fail"] = sum(bool(request.fault) for request in self.sb.requests)
-        for second in range(self.seconds, self.seconds + RECOVERY_SECONDS):
+        for second in range(self.seconds, self.seconds + recovery_seconds):
             self._live_a_second(second)
             if not any(self.unreceipted()) and not any(self.unannounced()) and not any(self.unscored()):
                 break
+        # Now, because the step ahead would free a draft that an earlier step had stranded.
+        self.stranded = list(self.unreceipted())
+        for draft in Draft.unscoped.exclude(status=Draft.Status.PUBLISHED):
+            progress(f"Left: {model_to_dict(draft, LEFT_FIELDS)}")
         # Long enough for a stray resend to show itself.
         time.sleep(2 * float(HURRIED["ATTEMPT_SECONDS"]))
+        self.clock.lead_by(STALL_HOURS * 3600)
+        for second in range(STALL_SECONDS):
+            self._live_a_second(second)
+            if not any(self.stalls.untold()):
+                break
 
     def _live_a_second(self, second):
         time.sleep(1)
@@ -94,10 +131,10 @@ class Soak:
 
     def _send_again_if_asked(self, member, message):
         for button in message.buttons:
-            if button.label.startswith("Send again") and time.time() - self._pressed.get(button.data, 0) > 30:
+            if button.label.startswith(RESENDS) and time.time() - self._pressed.get(button.data, 0) > 30:
                 self._pressed[button.data] = time.time()
                 member.chat.press_data(button.data, message.id)
-                self.events["Presses of Send again"] += 1
+                self.events["Presses of Send again or Resume"] += 1
 
     def _post(self, count):
         for _ in range(count):
@@ -126,7 +163,7 @@ class Soak:
             yield from (texts[0] for texts in drafts if not any(texts[0] in receipt for receipt in receipts))
 
     def unannounced(self):
-        for member in self.crowd:
+        for member in self.readers:
             links = {link for message in member.chat.messages for link in message.links}
             worthwhile = (post for post in self._watched(member) if "[score 8]" in post.text)
             yield from ((member.id, post.text) for post in worthwhile if post.url not in links)
@@ -134,11 +171,11 @@ class Soak:
     def unscored(self):
         prompts = [prompt for prompt in self.sb.gemini.prompts if prompt.kind == "score"]
         scored = {(prompt.key, item["text"]) for prompt in prompts for item in prompt.data}
-        for member in self.crowd:
+        for member in self.readers:
             yield from ((member.id, p.text) for p in self._watched(member) if (member.gemini_key, p.text) not in scored)
 
     def misdelivered(self):
-        for member in self.crowd:
+        for member in self.everyone:
             theirs = {each.handle for each in [member.x, *member.watches]}
             for message in member.chat.messages:
                 text = " ".join([*message.history, message.text, *message.links])
@@ -155,24 +192,35 @@ def main():
     parser = argparse.ArgumentParser(prog="make soak ARGS=", description=__doc__)
     parser.add_argument("--users", type=int, default=200, help="each schedules five parts")
     parser.add_argument("--seconds", type=int, default=180, help="how long the faults last")
+    parser.add_argument("--recovery", type=int, default=600, help="the most seconds allowed for catching up")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--log", type=argparse.FileType("w"), metavar="FILE", help="keep the product's log here")
     options = parser.parse_args()
 
     with stage() as staged:
         soak = Soak(staged, users=options.users, seconds=options.seconds, seed=options.seed)
-        with staged.serving(**HURRIED) as serve:
-            soak.run(serve)
+        with staged.serving(**HURRIED, **soak.clock.environment()) as serve:
+            soak.run(serve, recovery_seconds=options.recovery)
             if options.log:
                 options.log.write(serve.log)
 
     for event, count in soak.events.items():
         report(event, count)
-    require("every timeline has each part once, in its chain", soak.wrong_timelines())
-    require("every draft has its receipt", soak.unreceipted())
-    require("every post is scored with its watcher's key", soak.unscored())
-    require("every worthwhile post is announced", soak.unannounced())
-    require("every message is in its own chat", soak.misdelivered())
+    promises = {
+        "every timeline has each part once, in its chain": soak.wrong_timelines(),
+        "every draft has its receipt": soak.stranded,
+        "every post is scored with its watcher's key": soak.unscored(),
+        "every worthwhile post is announced": soak.unannounced(),
+        "every message is in its own chat": soak.misdelivered(),
+        "nothing is posted once a /pause could have been fetched": soak.pauses.ignored(),
+        "spending stays within the budget": soak.spenders.overspent(),
+        "every stall is told": soak.stalls.untold(),
+    }
+    broken = {promise: found for promise, offenders in promises.items() if (found := list(offenders))}
+    for promise, found in broken.items():
+        report(f"BROKEN: {promise}", f"{len(found)}, such as {found[:3]}")
+    require("every promise holds", broken)
+    report(f"Most spent of a ${BUDGET} budget", f"${max(map(soak.spenders.spent, soak.spenders.members)):.2f}")
     report("Parts on X, each once and with a receipt", options.users * sum(DRAFT_SIZES))
     report("Watched posts, none missed or in the wrong chat", len(soak.posts))
     report("Digests sent twice (a lost answer, or a kill mid-send)", soak.repeated_digests())
