@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
+from contentbot.bot.listening import Listener
 from contentbot.cron import stalls
 from contentbot.cron.models import CycleRun
 from publishing.auto_approve import auto_approve
@@ -65,9 +66,10 @@ def run_cycle(chat_id: int) -> CycleRun:
 def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]:
     # Most users have no queue, and this one query then stands for three.
     is_publishing = cache(lambda: has_queue(context.chat_id))
+    listener = Listener(context.chat_id)
 
     def publish(*, videos: bool) -> int:
-        return publish_due(context, videos=videos) if is_publishing() else 0
+        return publish_due(context, videos=videos, should_stop=listener.should_stop) if is_publishing() else 0
 
     @cache
     def allowance() -> Allowance:

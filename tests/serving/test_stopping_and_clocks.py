@@ -54,7 +54,8 @@ class TestWhatWasSaidComesFirst:
 
         assert ada.posted == []
 
-    def test_a_pause_in_the_middle_of_a_queue(self, sb, ada):
+    @pytest.mark.parametrize("door", DOORS.values(), ids=DOORS)
+    def test_a_pause_in_the_middle_of_a_queue(self, sb, ada, door):
         def pause(request, phase):
             if request.line == "POST /2/tweets":
                 updates.store([ada.chat.say("/pause")])
@@ -63,7 +64,7 @@ class TestWhatWasSaidComesFirst:
             ada.schedule(text)
         sb.on_request = pause
 
-        run_bot(updates=False)
+        door(ada)
 
         assert ada.posted == ["One"]
 
