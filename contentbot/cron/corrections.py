@@ -18,6 +18,8 @@ from contentbot.bot.models import Conversation, Job
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.cron.schedule import CYCLE_MINUTES, NAME
 from contentbot.ops.health import CLOCK_SKEW
+from publishing.models import Draft
+from publishing.timers import follow_clock_back
 from twitter.models import PublicFeed, TwitterAccount
 
 
@@ -31,6 +33,9 @@ def pull_back() -> None:
         if stranded.exists():
             stranded.update(**{field: now + length, **changes})
 
+    waiting = Draft.unscoped.filter(due_at__gt=now, waiting_since__gt=ahead)
+    for chat_id in set(waiting.values_list("chat_id", flat=True)):
+        follow_clock_back(chat_id)
     pull_back_notices(ahead)
     cut(Job.unscoped.all(), "queued_at", queued_at=now - REQUEUE_AFTER)
     cut(Conversation.unscoped.all(), "expires_at", QUESTION_LASTS)

@@ -145,6 +145,20 @@ class TestAClockSetBack:
         clock.advance(seconds=540)
         assert turns() == [1, 1]
 
+    def test_a_post_in_doubt_is_settled_without_waiting_for_a_cycle(self, sb, ada, clock):
+        sb.x.clock_offset = -3600
+        sb.fail("x", "POST /2/tweets", "lose_reply")
+        ada.schedule("Hello")
+        run_bot()
+        sb.x.clock_offset = 0
+        clock.advance(hours=-1)
+
+        corrections.pull_back()
+        clock.advance(minutes=2)
+        run_bot()
+
+        assert ada.posted == ["Hello"] and ada.drafts.get().status == "published"
+
     def test_messages_cycles_and_feeds_carry_on(self, sb, ada, clock, settings):
         settings.ALLOW_PRIVATE_HOSTS = ["127.0.0.1"]
         feed = sb.web.feed("/feed.xml")
