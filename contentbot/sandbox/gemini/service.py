@@ -35,10 +35,10 @@ _LINE = re.compile(r"(GET|POST) /(v1|v1beta)/models(?:/([^/:]+)(:generateContent
 class Project:
     revoked: bool = False
     suspended: bool = False
-    is_free: bool = False
-    refusal: Refusal | None = None  # of everything that would be billed
     exhausted: dict[str | None, bool] = field(default_factory=dict)  # model (None: all) -> for the whole day
     bill: Decimal = Decimal(0)
+    is_free: bool = False
+    refusal: Refusal | None = None  # of everything that would be billed
 
 
 class Gemini(Service):
