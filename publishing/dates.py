@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from tenants.clock import When, parse_clock, resolve_local, tidy
 from tenants.errors import InvalidInput
+from tenants.zones import is_zone_name, zone_of_time
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTHS = (
@@ -17,6 +18,7 @@ _MONTHS = (
 YEARS = range(1970, 2200)
 # A date with no year that fell this recently is a slip, not a plan for next year.
 _RECENT = timedelta(days=60)
+_MAX_ZONE_WORDS = 3
 
 _ISO = re.compile(r"\d{4}-?\d\d-?\d\dt\d[\d:.,z+-]+")
 _CLOCK = re.compile(
@@ -40,13 +42,20 @@ class Written(NamedTuple):
     day: str
     clock: time | None
     offset: timezone | None = None
+    zone_name: str = ""
 
     def on(self, day: date, zone: ZoneInfo) -> When:
         if self.clock is None:
             raise InvalidInput("That date has no time of day. Add one, such as 9am or 18:30.")
         if self.offset:
             return When(datetime.combine(day, self.clock, self.offset).astimezone(UTC))
-        return resolve_local(datetime.combine(day, self.clock), zone)
+        zone, notice = zone_of_time(self.zone_name, zone) if self.zone_name else (zone, "")
+        when = resolve_local(datetime.combine(day, self.clock), zone)
+        return When(when.at, f"{notice} {when.notice}".strip())
+
+    def today(self, now: datetime, zone: ZoneInfo) -> date:
+        """The date on the clock that the time is written for."""
+        return now.astimezone(self.offset or (zone_of_time(self.zone_name, zone)[0] if self.zone_name else zone)).date()
 
 
 def take_apart(text: str) -> Written:
@@ -58,14 +67,15 @@ def take_apart(text: str) -> Written:
     match = _CLOCK.search(text)
     if not match:
         return Written(_without_filler(text), None)
-    day = _without_filler(f"{text[: match.start()]} {text[match.end() :]}")
+    zone_name, after = ("", text[match.end() :]) if match["zone"] else _split_zone(text[match.end() :])
+    day = _without_filler(f"{text[: match.start()]} {after}")
     if day and match["clock"] in ("midnight", "24:00"):
         raise InvalidInput("Midnight could be the start or the end of that day. Write 0:00 or 23:59.")
     offset = None
     if match["zone"]:
         ahead = timedelta(hours=int(match["hours"] or 0), minutes=int(match["minutes"] or 0))
         offset = timezone(-ahead if match["sign"] == "-" else ahead)
-    return Written(day, parse_clock(match["clock"]), offset)
+    return Written(day, parse_clock(match["clock"]), offset, zone_name)
 
 
 def weekday_named(word: str) -> int | None:
@@ -80,6 +90,12 @@ def shows_day_first(day: str) -> bool | None:
         return None
     low, high = sorted((int(match[1]), int(match[2])))
     return int(match[1]) == high if low <= 12 < high <= 31 else None
+
+
+def depends_on_order(day: str) -> bool:
+    """True for 03/04, which is another date if the day comes first."""
+    match = _NUMERIC.fullmatch(_split_weekday(day)[1])
+    return bool(match and int(match[1]) != int(match[2]) and all(1 <= int(match[n]) <= 12 for n in (1, 2)))
 
 
 def parse_date(day: str, *, today: date, day_first: bool | None = None) -> date:
@@ -108,7 +124,7 @@ def _fields(text: str, day_first: bool | None) -> tuple[int | None, int, int]:
         return year, month, day
     if match := _NUMERIC.fullmatch(text):
         first, second = int(match[1]), int(match[2])
-        if day_first is None and first != second and 1 <= first <= 12 and 1 <= second <= 12:
+        if day_first is None and depends_on_order(text):
             one, other = f"{first} {_MONTHS[second - 1].title()}", f"{second} {_MONTHS[first - 1].title()}"
             raise InvalidInput(f"“{text}” is ambiguous: it could be {one} or {other}. Write the month as a word.")
         day, month = (first, second) if (first > 12 if day_first is None else day_first) else (second, first)
@@ -124,6 +140,16 @@ def _year(digits: str | None) -> int | None:
     if digits is None:
         return None
     return int(digits) + (2000 if len(digits) == 2 else 0)
+
+
+def _split_zone(text: str) -> tuple[str, str]:
+    """Take a zone's name off either end of what follows the time of day."""
+    words = text.split()
+    for length in range(min(len(words), _MAX_ZONE_WORDS), 0, -1):
+        for name, rest in ((words[:length], words[length:]), (words[-length:], words[:-length])):
+            if is_zone_name(zone_name := " ".join(name).strip(",.")):
+                return zone_name, " ".join(rest)
+    return "", text
 
 
 def _split_weekday(day: str) -> tuple[int | None, str]:

@@ -1,11 +1,12 @@
 """When to publish, as people type it in their own time zone."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from publishing.dates import Written, parse_date, take_apart, weekday_named
-from tenants.clock import When, parse_clock, tidy
+from tenants.clock import When, parse_clock, tidy, with_each_half
 from tenants.errors import InvalidInput
 
 MAX_YEARS_AHEAD = 10
@@ -16,6 +17,9 @@ _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _AMOUNT = r"(\d{1,9}(?:\.\d{1,3})?) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?)"
 _DELAY = re.compile(rf"(?:in |\+)(?:{_AMOUNT},? ?(?:and )?)+")
 _BARE_HOUR = re.compile(r"(?:(?P<day>.*) )?(?P<hour>\d{1,2})")
+# 12:30 is just after noon on either clock, and 03:15 is on the 24-hour one.
+_EITHER_HALF = re.compile(r"(?<![^ @,])(?:(?:[1-9]|1[01])(?:[:.]\d\d)?|12)(?![^ ,])")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d \d+:")
 
 
 def parse_when(text: str, *, zone: ZoneInfo, now: datetime) -> When:
@@ -31,10 +35,12 @@ def parse_when(text: str, *, zone: ZoneInfo, now: datetime) -> When:
             raise too_far
         return When(now + timedelta(seconds=seconds))
 
+    if "tonight" in text:
+        text = _EITHER_HALF.sub(lambda match: match[0] if match[0] == "12" else f"{match[0]}pm", text)
     written = _with_bare_hour(take_apart(text))
     if not written.day and written.clock is None:
         raise InvalidInput("Say when to publish, such as tomorrow 9am, fri 18:30 or in 2h.")
-    options = [written.on(day, zone) for day in _days_meant(written, now.astimezone(written.offset or zone).date())]
+    options = [written.on(day, zone) for day in _days_meant(written, written.today(now, zone))]
     this_minute = now.replace(second=0, microsecond=0)
     when = next((option for option in options if option.at >= this_minute), None)
     if when is None:
@@ -49,6 +55,20 @@ def parse_when(text: str, *, zone: ZoneInfo, now: datetime) -> When:
         local = when.at.astimezone(zone)
         return When(when.at, f"I took “{written.day}” to mean {local:%A} {local.day} {local:%B}.")
     return when
+
+
+def readings_of_when(text: str, *, zone: ZoneInfo, now: datetime) -> dict[str, When | None]:
+    """Read "3:15" with am and with pm, giving None for one that cannot be. Empty if the time is not in doubt."""
+    text = tidy(text)
+    matches = list(_EITHER_HALF.finditer(text))
+    if not matches or _ISO_DATE.search(text) or "tonight" in text:
+        return {}
+    timed = [match for match in matches if not match[0].isdecimal()]
+    readings: dict[str, When | None] = dict.fromkeys(with_each_half(text, (timed or matches)[-1].end()))
+    for reading in readings:
+        with suppress(InvalidInput):
+            readings[reading] = parse_when(reading, zone=zone, now=now)
+    return readings if any(readings.values()) else {}
 
 
 def _delay_seconds(text: str) -> float | None:

@@ -1,6 +1,7 @@
 """Times of day as people type them, and what they mean when the clocks change."""
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime, time
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -15,6 +16,11 @@ _CLOCK = re.compile(
 )
 _HALF_OF_DAY = re.compile(r"(?<=\d) ?([ap])\.? ?m\b\.?")
 _RANGE = re.compile(r"(?:from )?(.+?) ?(?:-|–|—|\bto\b|\buntil\b|\btill\b) ?(.+)")
+_UNMARKED = re.compile(r"(?<![\d:.h])(?P<hour>\d{1,2})(?P<minutes>[:.]\d\d)?(?![\dh]|[:.]\d|am|pm)")
+_HALF_NAMED = {
+    **dict.fromkeys(("am", "a.m.", "morning"), 0),
+    **dict.fromkeys(("pm", "p.m.", "afternoon", "evening", "night"), 1),
+}
 
 
 class When(NamedTuple):
@@ -72,6 +78,43 @@ def parse_clock_range(text: str) -> tuple[time, time]:
     if start == end:
         raise InvalidInput("The start and the end are the same. Give two different times, such as 22:00-7:00.")
     return start, end
+
+
+def readings_of_clocks(text: str) -> list[str]:
+    """Rewrite a list of times with am, and with pm, after the first that could be either. Empty if none could."""
+    text = tidy(text)
+    for match in _UNMARKED.finditer(text):
+        is_plain = match["minutes"] and (match["hour"] == "12" or _shows_24_hours(text))
+        if not is_plain and not _shows_24_hours(match[0]):
+            return with_each_half(text, match.end())
+    return []
+
+
+def readings_of_range(text: str) -> list[str]:
+    """Give "10am-7pm" and "10pm-7am" for "10-7". Empty if the range can be read only one way."""
+    text = tidy(text)
+    match = _RANGE.fullmatch(text)
+    if not match or _shows_24_hours(text) or not any(map(_UNMARKED.fullmatch, match.groups())):
+        return []
+    starts, ends = (with_each_half(end, len(end)) if _UNMARKED.fullmatch(end) else [end] for end in match.groups())
+    pairs = [(start, end) for start in starts for end in ends if parse_clock(start) != parse_clock(end)]
+    # Nobody means 10am to 7am by "10-7".
+    likely = [(start, end) for start, end in pairs if start[-2:] != end[-2:] or parse_clock(start) < parse_clock(end)]
+    return ["-".join(pair) for pair in (likely if len(pairs) > 2 else pairs)]
+
+
+def with_each_half(text: str, position: int) -> list[str]:
+    return [f"{text[:position]}{half}{text[position:]}" for half in ("am", "pm")]
+
+
+def reading_named(answer: str, readings: Sequence[str]) -> str:
+    """Take "pm" or "in the morning" as a choice between two readings. Any other answer stands for itself."""
+    half = _HALF_NAMED.get(answer.strip().lower().removeprefix("in the "))
+    return readings[half] if half is not None and len(readings) == 2 else answer
+
+
+def _shows_24_hours(text: str) -> bool:
+    return any(match["hour"].startswith("0") or int(match["hour"]) > 12 for match in _UNMARKED.finditer(text))
 
 
 def resolve_local(naive: datetime, zone: ZoneInfo) -> When:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from importlib.resources import files
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -40,9 +41,39 @@ _ABBREVIATIONS = {
     **dict.fromkeys(("et", "est", "edt", "eastern"), "America/New_York"),
     **dict.fromkeys(("mt", "mst", "mdt", "mountain"), "America/Denver"),
     **dict.fromkeys(("pt", "pst", "pdt", "pacific"), "America/Los_Angeles"),
+    **dict.fromkeys(("akst", "akdt"), "America/Anchorage"),
     **dict.fromkeys(("cet", "cest"), "Europe/Brussels"),
+    **dict.fromkeys(("eet", "eest"), "Europe/Athens"),
+    **dict.fromkeys(("wet", "west"), "Europe/Lisbon"),
+    **dict.fromkeys(("aet", "aest", "aedt"), "Australia/Sydney"),
+    **dict.fromkeys(("acst", "acdt"), "Australia/Adelaide"),
+    **dict.fromkeys(("nzt", "nzst", "nzdt"), "Pacific/Auckland"),
+    "awst": "Australia/Perth",
+    "brt": "America/Sao_Paulo",
+    "cat": "Africa/Maputo",
+    "ct": "America/Chicago",
+    "eat": "Africa/Nairobi",
+    "hkt": "Asia/Hong_Kong",
+    "hst": "Pacific/Honolulu",
+    "jst": "Asia/Tokyo",
+    "kst": "Asia/Seoul",
+    "msk": "Europe/Moscow",
+    "pht": "Asia/Manila",
+    "pkt": "Asia/Karachi",
+    "sast": "Africa/Johannesburg",
+    "sgt": "Asia/Singapore",
+    "uk": "Europe/London",
+    "wat": "Africa/Lagos",
+    "wib": "Asia/Jakarta",
 }
-_AMBIGUOUS_ABBREVIATIONS = ("ast", "bst", "cdt", "central", "cst", "ist")
+# Each stands for several zones, of which this is the one most often meant.
+_AMBIGUOUS_ABBREVIATIONS = {
+    **dict.fromkeys(("cst", "cdt", "central"), "America/Chicago"),
+    **dict.fromkeys(("ast", "adt", "atlantic"), "America/Halifax"),
+    "bst": "Europe/London",
+    "gst": "Asia/Dubai",
+    "ist": "Asia/Kolkata",
+}
 _ADVICE = "Send the nearest large city, like “Lyon, France”, or a zone such as Europe/Paris."
 _CHUNK_CHARACTERS = 65_536
 
@@ -62,8 +93,7 @@ def find_zone(text: str) -> str:
     if key in _AMBIGUOUS_ABBREVIATIONS:
         raise InvalidInput(f"“{text}” stands for several time zones. {_ADVICE}")
 
-    names = files("tzdata").joinpath("zones").read_text("utf-8").split()
-    by_name = {name.lower(): name for name in names if "/" in name}
+    by_name = _zone_names()
     if named := by_name.get(text.lower().replace(" / ", "/").replace(" ", "_")):
         return named
     if zone := _zone_of_country(key, text) or _zone_of_city(text):
@@ -72,6 +102,38 @@ def find_zone(text: str) -> str:
     if named := next((name for name in by_name.values() if _fold(name.rpartition("/")[2]) == key), None):
         return named
     raise InvalidInput(f"I don't know a place or time zone called “{text}”. {_ADVICE}")
+
+
+def is_zone_name(words: str) -> bool:
+    return _time_key(words) in _zones_of_times()
+
+
+def zone_of_time(words: str, own: ZoneInfo) -> tuple[ZoneInfo, str]:
+    """Return the zone that a time names, as in "9am EST", and a notice if the name has other meanings."""
+    key = _time_key(words)
+    year = datetime.now(UTC).year
+    # MST in Phoenix, or IST in Dublin, is the writer's own clock. GMT never moves, even in London.
+    if key != "gmt" and key.upper() in {datetime(year, month, 1, tzinfo=own).tzname() for month in (1, 7)}:
+        return own, ""
+    name = _zones_of_times()[key]
+    return ZoneInfo(name), f"I took {key.upper()} to mean {name}." if key in _AMBIGUOUS_ABBREVIATIONS else ""
+
+
+def _time_key(words: str) -> str:
+    return re.sub(r"(?: standard| daylight)? time$", "", words.lower().strip("()[] ").replace("_", " "))
+
+
+@cache
+def _zones_of_times() -> dict[str, str]:
+    names = {_time_key(key): name for key, name in _zone_names().items()}
+    cities = {key.rpartition("/")[2]: name for key, name in names.items() if not key.startswith("etc/")}
+    return cities | names | _ABBREVIATIONS | _AMBIGUOUS_ABBREVIATIONS
+
+
+@cache
+def _zone_names() -> dict[str, str]:
+    names = files("tzdata").joinpath("zones").read_text("utf-8").split()
+    return {name.lower(): name for name in names if "/" in name}
 
 
 def _zone_at_offset(sign: str, hours: int, minutes: int) -> str:

@@ -63,3 +63,24 @@ class Job(TenantOwned, Sealed):
 
     def __str__(self) -> str:
         return self.name
+
+
+class ImportPreview(TenantOwned):
+    """One showing of a spreadsheet: how it was read, and what came of it. Its buttons agree to exactly that."""
+
+    file_id = models.CharField(max_length=200)
+    day_first = models.BooleanField(null=True, blank=True)
+    picks = models.JSONField(null=True, blank=True, help_text="The columns that the user has chosen.")
+    replaces = models.BooleanField(default=True, help_text="Whether the rows that it corrects are deleted.")
+    fingerprint = models.CharField(max_length=64, blank=True)
+    receipt = models.JSONField(null=True, blank=True, help_text="What was imported, until that is undone.")
+    scheduled = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Import preview {self.pk}"
+
+    def revised(self, **changes: Any) -> "ImportPreview":
+        """Make an unsaved preview of the same file."""
+        reading = {"day_first": self.day_first, "picks": self.picks, "replaces": self.replaces} | changes
+        return ImportPreview(chat_id=self.chat_id, file_id=self.file_id, **reading)

@@ -11,7 +11,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django_q.models import Task
 
-from contentbot.bot.models import Conversation, Update
+from contentbot.bot.models import Conversation, ImportPreview, Update
 from contentbot.cron.models import CycleRun, Heartbeat
 from publishing.models import Draft, Media
 from tenants import leases
@@ -57,6 +57,7 @@ def tidy() -> None:
         CycleRun.unscoped.filter(started_at__lt=now - KEEP_RUNS),
         Charge.unscoped.filter(day__lt=now - KEEP_CHARGES),
         ErasedSpend.objects.filter(month__lt=now.date().replace(day=1)),
+        ImportPreview.unscoped.filter(created_at__lt=expired),
         Conversation.unscoped.filter(expires_at__lt=now),
         Update.objects.filter(sealed="", received_at__lt=now - KEEP_UPDATE_IDS),
         Task.objects.filter(stopped__lt=now - KEEP_RUNS),

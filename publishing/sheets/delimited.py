@@ -1,56 +1,66 @@
-"""CSV and its relatives, with whichever separator reveals a header."""
+"""CSV and its relatives."""
 
+import csv
 import re
 from collections.abc import Iterator
+from io import StringIO
+from itertools import islice
 
-from publishing.sheets.table import NO_HEADER, Table, find_table
+from publishing.sheets.names import is_header
+from publishing.sheets.table import MAX_ROWS_ABOVE_HEADER, NO_HEADER, Picks, Table, find_table
 from tenants.decoding import decode_text
 from tenants.errors import InvalidInput
 
-_SEPARATORS = ",;\t|"
-_SEPARATOR_LINE = re.compile(r'"?sep=([^\n"])"?[,;\t ]*\n', re.IGNORECASE)
+_SEPARATORS = "\t;|,"  # the likelier in a post, the later
+_SEPARATOR_LINE = re.compile(r'"?sep=([^\n" ])"?[,;\t ]*\n', re.IGNORECASE)
 _MAX_COLUMNS = 16_384  # as in Excel
+_UNCLOSED = "Row {} opens a quotation mark that is not closed. Close it or remove it."
 
 
-class _BrokenRow(InvalidInput):
-    """The row cannot be split, which may only mean that the separator is another one."""
-
-    def __init__(self, number: int, fault: str) -> None:
-        super().__init__(f"Row {number} {fault}")
-        self.number = number
-
-
-def read_delimited(data: bytes) -> Table:
+def read_delimited(data: bytes, picks: Picks | None = None) -> Table:
     text = decode_text(data).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     text = text.rstrip().removesuffix("\n```")  # a table copied from a chat; its opening fence passes as a title
+    if not text:
+        raise InvalidInput("That file is empty. Add a header row, then one post a row.")
     separators = _SEPARATORS
     if declared := _SEPARATOR_LINE.match(text):  # spreadsheets hide this line, so it takes no row number
         text, separators = text[declared.end() :], declared[1] + separators
+    if table := find_table(_rows(text, _separator(text, separators)), picks):
+        return table._replace(is_delimited=True)
+    raise InvalidInput(NO_HEADER)
 
-    failures = []
-    for separator in (each for each in separators if each in text):
-        try:
-            if table := find_table(_rows(text, separator)):
-                return table
-        except _BrokenRow as error:
-            failures.append(error)
-    # The separator that got furthest is the likeliest to be the real one.
-    raise max(failures, key=lambda error: error.number) if failures else InvalidInput(NO_HEADER)
+
+def _separator(text: str, separators: str) -> str:
+    """The header's, or else the one on most lines. csv.Sniffer is misled by titles and by the commas in posts."""
+    top = [match[0][:2000] for match in islice(re.finditer(r"\S.*", text), MAX_ROWS_ABOVE_HEADER)]
+    header = next((line for line in top if is_header(re.split(f"[{re.escape(separators)}]", line))), None)
+    if header:
+        return max(separators, key=re.sub(r'"[^"]*"|\([^()]*\)', "", header).count)
+    return max(separators, key=lambda separator: sum(separator in line for line in top))
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:
-    """Split into cells. The csv module would change posts: it drops the quotes from `"Yes" she said`."""
+    stream = StringIO(f"{text}\n\n")
+    number = start = 0
+    try:
+        for number, cells in enumerate(csv.reader(stream, delimiter=separator, skipinitialspace=True), start=1):
+            if len(cells) > _MAX_COLUMNS:
+                raise InvalidInput(
+                    f"Row {number} has more than {_MAX_COLUMNS:,} cells. Check that it is the right file."
+                )
+            if cells and stream.tell() > len(text) + 1:
+                raise InvalidInput(_UNCLOSED.format(number))
+            yield _with_quotations(cells, text[start : stream.tell()], separator, number)
+            start = stream.tell()
+    except csv.Error:
+        raise InvalidInput(f"Row {number + 1} has a cell far too long for a post. Is a quotation mark open?") from None
+
+
+def _with_quotations(cells: list[str], source: str, separator: str, number: int) -> list[str]:
+    """Put back the marks that the csv module drops from a post such as `"Yes" she said`."""
     mark = re.escape(separator)
-    cell = re.compile(rf'(?: *+"(?P<quoted>(?:[^"]++|"")*+)" *|(?P<plain>[^{mark}\n]*+))(?P<end>{mark}|\n|\Z)')
-    number = 1
-    cells: list[str] = []
-    for match in cell.finditer(text):
-        plain = match["plain"]
-        if plain and plain.lstrip().startswith('"') and plain.count('"') % 2:
-            raise _BrokenRow(number, "opens a quotation mark that is not closed. Close it or remove it.")
-        cells.append(match["quoted"].replace('""', '"') if plain is None else plain)
-        if len(cells) > _MAX_COLUMNS:
-            raise _BrokenRow(number, f"has more than {_MAX_COLUMNS:,} cells. Check that this is the right file.")
-        if match["end"] != separator:
-            yield cells
-            number, cells = number + 1, []
+    found = re.findall(rf'(?:^|{mark}) *+(?=("((?:[^"]|"")*+)"( *+[^ {mark}\n][^{mark}\n]*+)))', source)
+    written = {quoted.replace('""', '"') + rest: whole for whole, quoted, rest in found}
+    if any(written[cell].count('"') % 2 or "\n" in cell for cell in cells if cell in written):
+        raise InvalidInput(_UNCLOSED.format(number))
+    return [written.get(cell, cell) for cell in cells]

@@ -25,7 +25,9 @@ def read_cells(cells: list[str]) -> Written:
     timed = _read_time_cell(cells[1])
     if written.clock not in (None, time(0), timed.clock) or (written.day and timed.day not in ("", written.day)):
         raise InvalidInput("The date and time columns disagree. Put only the date in one and the time in the other.")
-    return Written(written.day or timed.day, timed.clock, timed.offset or written.offset)
+    return Written(
+        written.day or timed.day, timed.clock, timed.offset or written.offset, timed.zone_name or written.zone_name
+    )
 
 
 def resolve(written: Written, *, zone: ZoneInfo, now: datetime, day_first: bool | None) -> When:

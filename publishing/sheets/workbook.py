@@ -6,7 +6,7 @@ from io import BytesIO
 from typing import Any
 from zipfile import ZipFile
 
-from publishing.sheets.table import MAX_BYTES, NO_HEADER, Table, find_table
+from publishing.sheets.table import MAX_BYTES, NO_HEADER, Picks, Table, UnclearColumns, find_table
 from tenants.confinement import confined
 from tenants.errors import InvalidInput
 
@@ -14,27 +14,31 @@ _MAX_SHEETS = 50
 _HALF_SECOND = timedelta(milliseconds=500)
 
 
-def read_workbook(data: bytes) -> Table:
+def read_workbook(data: bytes, picks: Picks | None = None) -> Table:
     too_costly = InvalidInput("That workbook takes too much time or memory to read. Save the posts as CSV.")
-    return confined(_read, data, too_costly=too_costly)
+    return confined(_read, data, picks, too_costly=too_costly)
 
 
-def _read(data: bytes) -> Table:
+def _read(data: bytes, picks: Picks | None) -> Table:
     try:
-        tables = _tables(data)
+        found = _tables(data, picks)
     except (InvalidInput, MemoryError):
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
         raise InvalidInput("That file is damaged or is not an Excel workbook. Save it as .xlsx or CSV.") from error
+    tables = {title: table for title, table in found.items() if isinstance(table, Table)}
+    # Beside a sheet with a header, one that merely has dates in it is somebody's notes.
+    tables = {title: table for title, table in tables.items() if table.is_named and table.lines} or tables
     if not tables:
-        raise InvalidInput(NO_HEADER)
+        raise next((each for each in found.values() if isinstance(each, UnclearColumns)), InvalidInput(NO_HEADER))
     filled = [title for title, table in tables.items() if table.lines]
     if len(filled) > 1:
         raise InvalidInput(f"Both “{filled[0]}” and “{filled[1]}” hold posts. Put them all on one sheet.")
-    return max(tables.values(), key=lambda table: len(table.lines))
+    chosen = max(tables, key=lambda title: len(tables[title].lines))
+    return tables[chosen]._replace(other_sheets=tuple(title for title in found if title != chosen))
 
 
-def _tables(data: bytes) -> dict[str, Table]:
+def _tables(data: bytes, picks: Picks | None) -> dict[str, Table | UnclearColumns]:
     # zipfile never reads past a member's declared size, so the declarations can be trusted as a bound.
     with ZipFile(BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
@@ -42,15 +46,18 @@ def _tables(data: bytes) -> dict[str, Table]:
 
     from openpyxl import load_workbook  # large, and most processes never see a workbook
 
-    tables = {}
+    tables: dict[str, Table | UnclearColumns] = {}
     with closing(load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)) as workbook:
         if len(workbook.worksheets) > _MAX_SHEETS:
             raise InvalidInput(f"That workbook has more than {_MAX_SHEETS} sheets. Copy just the posts to a new file.")
         for sheet in workbook.worksheets:
             sheet.reset_dimensions()  # some programs declare too few rows
             grid = ([_written(cell) for cell in row] for row in sheet.iter_rows())
-            if sheet.sheet_state == "visible" and (table := find_table(grid)):
-                tables[sheet.title] = table
+            try:
+                if sheet.sheet_state == "visible" and (table := find_table(grid, picks)):
+                    tables[sheet.title] = table
+            except UnclearColumns as question:
+                tables[sheet.title] = question
     return tables
 
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.core.management import CommandError
 
@@ -119,3 +121,121 @@ class TestInTelegram:
     def test_a_file_past_the_limit_is_refused_unfetched(self, sb, ada):
         assert "can be 5 MB" in send(ada, CLEAN, size=6 * 2**20).text
         assert not sb.calls("telegram", "getFile")
+
+    def test_the_preview_outlives_other_screens_and_the_import_is_undone_in_one_tap(self, ada, bob, wait):
+        preview = send(ada, f"{CLEAN}Soon,2027-02-10 10:05\n")
+        ada.say("/queue")
+        done = ada.press("Schedule all", preview)
+        bob.chat.press_data(done.buttons[0].data)
+        wait(minutes=6)
+        assert len(scheduled(ada)) == 2
+
+        undone = ada.press("Undo the import", done)
+
+        assert (scheduled(ada), ada.posted) == ([], ["Soon"]) and "1 had already gone out" in undone.text
+        ada.press("Import it again")
+        ada.press("Schedule all")
+        assert len(scheduled(ada)) == 2
+
+    def test_a_corrected_file_replaces_its_rows_until_that_is_undone(self, ada, clock):
+        send(ada, f"{CLEAN}Fresh laoves every single day,\nSame,2027-03-09 09:00\n")
+        ada.press("Schedule all")
+        before = scheduled(ada)
+        fixed = CLEAN.replace("<tea>", "cake").replace("18:30", "19:30")
+
+        send(ada, f"{fixed}Fresh loaves every single day,\nSame,2027-03-09 09:00\n")
+        ada.press("Replace 3")
+
+        assert scheduled(ada) == [
+            ("Same", "03-09 09:00"),
+            ("Café & cake", "03-04 09:00"),
+            ("=Second", "03-05 19:30"),
+            ("Fresh loaves every single day", "02-10 13:00"),
+        ]
+        ada.press("Undo the import")
+        assert scheduled(ada) == before
+        send(ada, fixed)
+        ada.press("Keep both")
+        ada.press("Schedule all")
+        assert len(scheduled(ada)) == 6
+
+    def test_a_slot_taken_since_the_preview_brings_a_new_preview(self, ada, clock):
+        preview = send(ada, "text,time\nHello,\n")
+        ada.schedule("First", at="13:00")
+
+        assert "17:00" in ada.press("Schedule all", preview).text and len(scheduled(ada)) == 1
+
+    def test_unclear_columns_are_picked(self, ada, file):
+        content = "Nota,Fecha,Hora,Texto\nx,2027-03-14,9:00,Hola\n"
+        with pytest.raises(CommandError, match=r"(?s)--columns.*D  Texto: 'Hola'"):
+            ada.run("import_drafts", file(content))
+        assert "09:00 UTC  'Hola'" in ada.run("import_drafts", file(content), "--columns=D,B,C", "--dry-run")
+
+        send(ada, content)
+        for label in ("Texto", "Fecha", "Hora", "Schedule all"):
+            ada.press(label)
+
+        assert scheduled(ada) == [("Hola", "03-14 09:00")]
+
+    def test_every_row_and_column_that_is_not_scheduled_is_named(self, ada, file):
+        content = (
+            "Spring plan\nplatform,date,time,content,status,Photo\n"
+            "X (Twitter),2027-03-14,9:00,Ours,approved,a.jpg\n"
+            "instagram,someday,,Link in bio,approved,\n"
+            "x,2027-03-15,9:00,Not agreed,draft,\n"
+            "x,2027-03-14,9:00,Ours,approved,\n"
+            "facebook/x,2027-03-16,,Ours,,\n"
+            "x,2020-01-01,9:00,Old,published,\n"
+        )
+        printed = ada.run("import_drafts", file(content), "--dry-run")
+        preview = send(ada, content).text
+        ada.press("Schedule all")
+
+        for words in ("Row 1 left out", "Row 4 left out: for Instagram", "Row 5: marked “draft”", "Row 6 left out"):
+            assert words in preview
+        assert "Row 7: repeats" in preview and "Row 8 left out" in preview and "not used: Photo" in preview
+        assert re.findall(r"(\d)\.$", printed, re.MULTILINE) == list("77514680") and "not used: Photo" in printed
+        assert scheduled(ada) == [("Ours", "03-14 09:00"), ("Ours", "03-16 09:00")]
+        assert ada.drafts.get(status="draft").text == "Not agreed"
+
+
+FIRST, SECOND = ("Spring hours", "03-14 09:00"), ("Evening class", "03-15 18:30")
+LINKED = ("Spring hours https://example.com/a", FIRST[1])
+
+
+@pytest.mark.parametrize(
+    ("content", "posts"),
+    [
+        (
+            "Date - Intl. format or prompt,Text,Link(s) - Separated by comma for FB carousels,Media URL(s)\n"
+            "2027-03-14 09:00,Spring hours,https://example.com/a,\n2027-03-15 18:30,Evening class,,",
+            [LINKED, SECOND],
+        ),
+        (
+            "postAtSpecificTime (YYYY-MM-DD HH:mm:ss),content,link (OGmetaUrl)\n2027-03-14 09:00:00,Spring hours,",
+            [FIRST],
+        ),
+        ("14/03/2027 09:00,Spring hours,https://example.com/a\n15/03/2027 18:30,Evening class,", [LINKED, SECOND]),
+        (
+            "Week,Day,Date,Content Type,Full Caption,Publish Time\n1,Sunday,2027-03-14,Tweet,Spring hours,9:00 AM",
+            [FIRST],
+        ),
+        ("Day,Date,Time,Text\nThursday,04/03/2027,9:00,A", [("A", "03-04 09:00")]),
+        (
+            "Text,Tags,Posting Time\nSpring hours,,3/14/2027 9:00\nA,,\nB,,",
+            [FIRST, ("A", "02-10 13:00"), ("B", "02-10 17:00")],
+        ),
+        ("text,time\nA,2027-03-20 9:00 AM EST", [("A", "03-20 13:00")]),
+        (
+            "Text,Date,Draft,Facebook,Twitter\nA,1 Mar 9am,true,false,true\nB,2 Mar 9am,false,true,false\n"
+            "Spring hours,14 Mar 9am,false,true,true",
+            [FIRST],
+        ),
+        ("text,time,account\nSpring hours,14 Mar 9am,@Ada\nB,14 Mar 9am,@bob", [FIRST]),
+        ("number,part,status,time,text,link\n1,1,approved,,By the model,", []),
+    ],
+)
+def test_other_schedulers_files(ada, file, content, posts):
+    ada.run("import_drafts", file(content))
+
+    assert scheduled(ada) == posts

@@ -71,7 +71,7 @@ CASES = {
     "a repeated string": ("sheet", lambda: repeated_string(200_000), "5 million characters"),
     "styles": ("sheet", lambda: workbook("", styles=f"<cellXfs>{'<xf/>' * 900_000}</cellXfs>"), f"damaged|{COSTLY}"),
     "a huge row": ("sheet", lambda: b"text,time\n" + b"," * 5_000_000, "16,384 cells"),
-    "a huge field": ("sheet", lambda: b"text,time\na," + b"1 " * 2_500_000, "accepted.*Problem"),
+    "a huge field": ("sheet", lambda: b"text,time\na," + b"1 " * 2_500_000, "too long"),
     "every separator": ("sheet", lambda: b"\n" * 990_000 + b",;\t|a", "header"),
     "blank WebP": ("media", lambda: blank_webp(8000), "20 megapixels"),
     "largest WebP": ("media", lambda: blank_webp(4472), "accepted"),

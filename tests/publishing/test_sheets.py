@@ -58,6 +58,10 @@ def test_dialects(separator, encoding, newline):
         "text,date,time\nhi,46460,0.375",
         "text,Time (UTC)\nhi,2027/03/14 8:00",
         "text,time,time zone\nhi,2027-03-14 17:00,Asia/Tokyo",
+        "text,time\nhi,2027-03-14 4:00 AM EST",
+        "text,date,time\nhi,2027-03-14,5pm JST",
+        "text,Time (CST)\nhi,2027-03-14 3:00",
+        "Text*,Date: any format\nhi,2027-03-14 9:00",
     ],
 )
 def test_spellings(text):
@@ -92,6 +96,7 @@ def test_workbook_problems():
         ("time", ["25/04/2027"], None, 4),
         ("time", ["04/25/2027"], None, 3),
         ("date (DD/MM/YYYY)", [], None, 4),
+        ("time", ["Thu 04/01/2027"], None, 3),
         ("time", [], None, None),
         ("time", ["25/04/2027", "04/25/2027"], None, None),
     ],
@@ -110,7 +115,7 @@ def test_ambiguous_dates(header, others, day_first, month):
 def test_every_problem_is_listed_and_the_past_is_not_one():
     sheet = read(
         "time,text\n2020-01-01 9:00,old\n2027-03-28 2:30,skipped\n"
-        "2027-03-14 9:00,\n,a\n2027-03-14,a\n2027-02-30 9:00,a\ntomorrow 9am,a\n2027-03-14 9:00,one, two\n"
+        "2027-03-14 9:00,\nsoon,a\n2027-03-14,a\n2027-02-30 9:00,a\ntomorrow 9am,a\n2027-03-14 9:00,one, two\n"
     )
     assert [(row.text, bool(row.notice)) for row in sheet.rows] == [("old", False), ("skipped", True)]
     assert [problem.number for problem in sheet.problems] == [4, 5, 6, 7, 8, 9]
@@ -119,8 +124,11 @@ def test_every_problem_is_listed_and_the_past_is_not_one():
 @pytest.mark.parametrize(
     ("make", "why"),
     [
-        (lambda: "", "header"),
-        (lambda: "a,2027-03-14 9:00", "header"),
+        (lambda: "", "is empty"),
+        (lambda: "%PDF-1.7\n1 0 obj", "PDF"),
+        (lambda: "Dear all,\nhello", "header"),
+        (lambda: "a,b,2027-03-14 9:00", "which columns"),
+        (lambda: 'text,time\n"open,2027-03-14 9:00\n"b",2027-03-15 9:00', "Row 2 opens"),
         (lambda: "text,time\n", "no rows"),
         (lambda: "text,Text,time\na,b,c", "same thing"),
         (lambda: 'time,text\n2027-03-14 9:00,"cut sho', "Row 2 opens"),

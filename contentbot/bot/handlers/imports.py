@@ -1,15 +1,21 @@
-"""A spreadsheet sent to the bot: previewed, then scheduled."""
+"""A spreadsheet sent to the bot: previewed, scheduled, and perhaps undone."""
 
 import io
+from collections.abc import Iterable
+from textwrap import wrap
 from typing import Any
+
+from django.db import transaction
 
 from contentbot.bot import routes
 from contentbot.bot.api import telegram
 from contentbot.bot.chat import Chat
 from contentbot.bot.handlers import keys, watching, writing
 from contentbot.bot.incoming import File
-from publishing.importing import carry_out, plan_import
-from publishing.sheets.table import MAX_BYTES
+from contentbot.bot.models import ImportPreview
+from publishing.importing import Plan, carry_out, name_rows, plan_import, rows_by_reason
+from publishing.sheets.table import MAX_BYTES, UnclearColumns
+from publishing.unimporting import undo_import
 from tenants.context import Context
 from tenants.decoding import decode_text
 from tenants.errors import InvalidInput
@@ -18,6 +24,8 @@ from twitter.sources.opml import is_opml
 
 SHOWN_ROWS = 5
 SHOWN_PROBLEMS = 100
+_SHOWN_REASONS = 30
+_SHOWN_COLUMNS = 200
 MAX_KEY_FILE_BYTES = 20_000
 
 
@@ -33,35 +41,89 @@ def preview(chat: Chat, context: Context, *, file_id: str, message_id: int, day_
     if is_opml(data):
         watching.watch_opml(chat, context, data)
         return
+    shown = ImportPreview(chat_id=chat.id, file_id=file_id, day_first=day_first)
     try:
-        plan = plan_import(chat.user, data, day_first=day_first)
+        _show(chat, shown, data)
     except InvalidInput:
         if not (text := _keys_in(data)):
             raise
         chat.erase(message_id)
         keys.receive(chat, text)
-        return
-    chat.expect(
-        await_decision, file_id=file_id, message_id=message_id, day_first=day_first, fingerprint=plan.fingerprint
-    )
-    chat.show(
-        "import_preview",
-        message_id=message_id,
-        count=len(plan.new),
-        already_imported=plan.already_imported,
-        repeats=len(plan.repeats),
-        price=float(plan.price),
-        rows=[{"text": row.text[:200], "at": row.at.isoformat()} for row in plan.new[:SHOWN_ROWS]],
-        notices=[[row.number, row.notice] for row in plan.new if row.notice][:SHOWN_ROWS],
-        problems=plan.problems[:SHOWN_PROBLEMS],
-        problem_count=len(plan.problems),
-        is_ambiguous=plan.needs_date_order,
-    )
+
+
+@routes.button("import_order")
+def choose_date_order(chat: Chat, preview_id: int, day_first: bool) -> None:
+    _revise(chat, preview_id, day_first=day_first)
+
+
+@routes.button("import_pick")
+def start_picking(chat: Chat, preview_id: int) -> None:
+    _revise(chat, preview_id, picks=[])
+
+
+@routes.button("import_column")
+def pick_column(chat: Chat, preview_id: int, number: int) -> None:
+    """Columns count from 1, and 0 says that there is none."""
+    _revise(chat, preview_id, picks=[*(_find(chat, preview_id).picks or []), number - 1 if number else None][:3])
+
+
+@routes.button("import_again")
+def start_again(chat: Chat, preview_id: int) -> None:
+    _revise(chat, preview_id)
+
+
+@routes.button("import_beside")
+def keep_both(chat: Chat, preview_id: int) -> None:
+    _revise(chat, preview_id, replaces=False)
+
+
+@routes.job
+def preview_again(chat: Chat, context: Context, *, preview_id: int, changes: dict[str, Any]) -> None:
+    shown = _find(chat, preview_id)
+    _show(chat, shown.revised(**changes), _download(shown.file_id))
+
+
+@routes.button("import_rows")
+def start_importing(chat: Chat, preview_id: int) -> None:
+    chat.later(import_rows, preview_id=_find(chat, preview_id).pk)
+
+
+@routes.job
+def import_rows(chat: Chat, context: Context, *, preview_id: int) -> None:
+    shown = _find(chat, preview_id)
+    if shown.receipt is None:
+        data = _download(shown.file_id)
+        plan = _plan(chat, shown, data)
+        if plan.fingerprint != shown.fingerprint:
+            _show(chat, shown.revised(), data, has_changed=True)
+            return
+        with transaction.atomic():
+            shown.receipt, shown.scheduled = carry_out(chat.user, plan), len(plan.new)
+            shown.save()
+    replaced = sum("replaced" in made for made in shown.receipt)
+    drafts = len(shown.receipt) - shown.scheduled
+    chat.show("imported", preview_id=preview_id, count=shown.scheduled, drafts=drafts, replaced=replaced)
+
+
+@routes.button("import_undo")
+def start_undoing(chat: Chat, preview_id: int) -> None:
+    chat.later(undo_rows, preview_id=_find(chat, preview_id).pk)
+
+
+@routes.job
+def undo_rows(chat: Chat, context: Context, *, preview_id: int) -> None:
+    shown = _find(chat, preview_id)
+    undone = undo_import(chat.user, shown.receipt)._asdict() if shown.receipt else {}
+    shown.receipt = None
+    shown.save()
+    chat.show("import_undone", preview_id=preview_id, **undone)
+
+
+# Previews that an earlier release sent keep their file in the open question.
 
 
 @routes.answer
 def await_decision(chat: Chat, text: str, **_: Any) -> None:
-    """Holds the file for the preview's buttons. Text is a new draft as usual."""
     writing.receive(chat, text)
 
 
@@ -78,11 +140,9 @@ def confirm(chat: Chat, message_id: int) -> None:
 
 @routes.job
 def schedule_rows(chat: Chat, context: Context, *, file_id: str, day_first: bool | None, fingerprint: str) -> None:
-    plan = plan_import(chat.user, _download(file_id), day_first=day_first)
-    if plan.fingerprint != fingerprint:
-        raise InvalidInput("The rows no longer match the preview, so nothing was scheduled. Send the file again.")
-    carry_out(chat.user, plan)
-    chat.show("imported", count=len(plan.new))
+    previews = ImportPreview.objects.for_chat(chat.id)
+    shown = previews.create(file_id=file_id, day_first=day_first, fingerprint=fingerprint, replaces=False)
+    import_rows(chat, context, preview_id=shown.pk)
 
 
 def _previewed(chat: Chat, message_id: int) -> dict[str, Any]:
@@ -92,6 +152,75 @@ def _previewed(chat: Chat, message_id: int) -> dict[str, Any]:
     # If the job fails, the preview's buttons work again.
     chat.question = question
     return question.state
+
+
+def _find(chat: Chat, preview_id: int) -> ImportPreview:
+    return ImportPreview.objects.for_chat(chat.id).get(pk=preview_id)
+
+
+def _revise(chat: Chat, preview_id: int, **changes: Any) -> None:
+    chat.later(preview_again, preview_id=_find(chat, preview_id).pk, changes=changes)
+
+
+def _plan(chat: Chat, shown: ImportPreview, data: bytes) -> Plan:
+    return plan_import(chat.user, data, day_first=shown.day_first, picks=shown.picks, replace=shown.replaces)
+
+
+def _show(chat: Chat, shown: ImportPreview, data: bytes, *, has_changed: bool = False) -> None:
+    try:
+        plan = _plan(chat, shown, data)
+    except UnclearColumns as question:
+        if _keys_in(data):
+            raise
+        shown.save()
+        choices = [
+            [each.column + 1, each.name, "…" if looks_like_key(each.sample) else each.sample]
+            for each in question.choices
+        ]
+        chat.show(
+            "import_columns", preview_id=shown.pk, why=str(question), step=len(shown.picks or []), choices=choices
+        )
+        return
+    shown.fingerprint = plan.fingerprint
+    shown.save()
+    corrects = list(plan.corrects.items())
+    chat.show(
+        "import_preview",
+        preview_id=shown.pk,
+        has_changed=has_changed,
+        count=len(plan.new),
+        already_imported=plan.already_imported,
+        repeats=len(plan.repeats),
+        price=float(plan.price),
+        rows=[{"text": row.text[:200], "at": row.at.isoformat()} for row in plan.new[:SHOWN_ROWS] if row.at],
+        problems=plan.problems[:SHOWN_PROBLEMS],
+        problem_count=len(plan.problems),
+        is_ambiguous=plan.needs_date_order,
+        remarks=_grouped((row.number, row.notice) for row in plan.new if row.notice),
+        slotted=_grouped((number, "") for number in plan.slotted),
+        repeats_in_file=_grouped((number, "") for number in plan.repeats_in_file),
+        draft_count=len(plan.drafts),
+        drafts=_grouped((row.number, row.unready) for row in plan.drafts),
+        left_out=_grouped(plan.left_out.items()),
+        unused_columns=wrap(", ".join(plan.unused_columns[:_SHOWN_COLUMNS]), 2000),
+        unused_sheets=", ".join(plan.unused_sheets),
+        replaces_earlier=plan.replaces,
+        corrects=[[number, each.text[:100], each.at and each.at.isoformat()] for number, each in corrects[:SHOWN_ROWS]],
+        corrected=_grouped((number, "") for number in plan.corrects),
+        corrected_count=len(corrects),
+    )
+
+
+def _grouped(reasons: Iterable[tuple[int, str]]) -> list[dict[str, Any]]:
+    """Name every row beside its reason, in pieces that fit a message. Past so many reasons, the rest share "…"."""
+    groups = list(rows_by_reason(reasons).items())
+    if rest := [number for _, numbers in groups[_SHOWN_REASONS:] for number in numbers]:
+        groups[_SHOWN_REASONS:] = [("…", rest)]
+    return [
+        {"rows": f"Row{'s' * (len(numbers) > 1)} {piece}", "reason": reason}
+        for reason, numbers in groups
+        for piece in wrap(name_rows(numbers), 2000, break_on_hyphens=False)
+    ]
 
 
 def _download(file_id: str) -> bytes:

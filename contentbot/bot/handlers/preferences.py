@@ -1,15 +1,15 @@
 """/settings, /taste and /voice."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Literal
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
-from contentbot.bot.handlers import setup
+from contentbot.bot.handlers import setup, times
 from publishing import scheduling, summary, voice
 from tenants import users
-from tenants.clock import parse_clock_range, parse_clocks
+from tenants.clock import parse_clock_range, parse_clocks, reading_named, readings_of_clocks, readings_of_range
 from tenants.context import Context
 from tenants.models import Tenant
 from tenants.zones import find_zone
@@ -43,6 +43,8 @@ _TYPED: dict[str, tuple[Callable[[Tenant, str], None], str]] = {
     "profile": (lambda user, text: voice.set_profile(user.chat_id, text), "voice"),
     "banned": (lambda user, text: voice.set_banned_phrases(user.chat_id, text), "voice"),
 }
+# For the settings that are times: what the text could mean, if it lacks an am or a pm.
+_READINGS = {"quiet": readings_of_range, "digest_times": readings_of_clocks, "slots": readings_of_clocks}
 
 
 @routes.button("set")
@@ -52,14 +54,32 @@ def ask_for(chat: Chat, field: Field) -> None:
 
 
 @routes.answer
-def take_setting(chat: Chat, text: str, *, field: Field) -> None:
+def take_setting(chat: Chat, text: str, *, field: Field, readings: Sequence[str] = ()) -> None:
     if field == "zone":
         chat.later(look_up_zone, place=text)
+        return
+    text = reading_named(text, readings)
+    if field in _READINGS and (readings := _READINGS[field](text)):
+        chat.expect(take_setting, field=field, readings=readings)
+        times.ask_about_setting(chat, readings, field=field)
         return
     save, screen = _TYPED[field]
     save(chat.user, text)
     if not setup.finish(chat, field):
         chat.show(screen)
+
+
+@routes.button("reading")
+def choose_reading(chat: Chat, field: Literal["quiet", "digest_times", "slots"], checksum: int) -> None:
+    state = chat.interrupted.state if chat.interrupted else {}
+    readings = state.get("readings", ()) if state.get("field") == field else ()
+    if chosen := next((reading for reading in readings if times.checksum_of(reading) == checksum), None):
+        take_setting(chat, chosen, field=field)
+    elif readings:
+        chat.carry_on()
+        times.ask_about_setting(chat, readings, field=field)
+    else:
+        chat.show(_TYPED[field][1])
 
 
 @routes.button("clear")

@@ -1,5 +1,6 @@
 """The buttons that decide whether and when a draft goes out."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -7,12 +8,14 @@ from django.utils import timezone
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
+from contentbot.bot.handlers import times
 from contentbot.bot.handlers.cards import refresh
 from publishing import batches, holds, scheduling
 from publishing.drafts import delete_draft
 from publishing.states import as_seen, find_draft
 from publishing.takedown import take_down
-from publishing.times import parse_when
+from publishing.times import parse_when, readings_of_when
+from tenants.clock import reading_named
 from tenants.context import Context
 
 
@@ -55,7 +58,12 @@ def schedule_at(chat: Chat, draft_id: int, revision: int, timestamp: int) -> Non
 
 
 @routes.answer
-def take_time(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
+def take_time(chat: Chat, text: str, *, draft_id: int, revision: int, readings: Sequence[str] = ()) -> None:
+    text = reading_named(text, readings)
+    if meanings := readings_of_when(text, zone=chat.user.zone, now=timezone.now()):
+        chat.expect(take_time, draft_id=draft_id, revision=revision, readings=list(meanings))
+        times.ask_about_post(chat, list(meanings.values()), draft_id=draft_id, revision=revision)
+        return
     when = parse_when(text, zone=chat.user.zone, now=timezone.now())
     scheduling.schedule(chat.user, draft_id, revision, at=when.at)
     refresh(chat, draft_id, note=when.notice)

@@ -1,11 +1,13 @@
+from argparse import ArgumentTypeError
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandError, CommandParser
+from django.utils import timezone
 
 from contentbot.management import base
-from publishing.importing import carry_out, plan_import
-from publishing.sheets.table import MAX_BYTES
+from publishing.importing import Plan, carry_out, name_rows, plan_import, rows_by_reason
+from publishing.sheets.table import MAX_BYTES, Picks, UnclearColumns, letter_of
 from tenants.users import find_user
 
 
@@ -19,15 +21,33 @@ class Command(base.Command):
         order = parser.add_mutually_exclusive_group()
         order.add_argument("--day-first", action="store_true", help="03/04 is 3 April")
         order.add_argument("--month-first", action="store_true", help="03/04 is March 4")
+        parser.add_argument("--columns", type=_picks, metavar="TEXT[,DATE[,TIME]]", help="by letter, such as B,A")
+        parser.add_argument("--replace", action="store_true", help="delete the imported rows that this file corrects")
 
-    def handle(self, *, chat_id: int, file: Path, dry_run: bool, day_first: bool, month_first: bool, **_: Any) -> None:
+    def handle(
+        self,
+        *,
+        chat_id: int,
+        file: Path,
+        dry_run: bool,
+        day_first: bool,
+        month_first: bool,
+        columns: Picks | None = None,
+        replace: bool = False,
+        **_: Any,
+    ) -> None:
         user = find_user(chat_id)
         try:
             with file.open("rb") as opened:
                 data = opened.read(MAX_BYTES + 1)
         except OSError as error:
             raise CommandError(f"{file}: {error.strerror}.") from None
-        plan = plan_import(user, data, day_first=day_first if day_first or month_first else None)
+        order = day_first if day_first or month_first else None
+        try:
+            plan = plan_import(user, data, day_first=order, picks=columns, replace=replace)
+        except UnclearColumns as question:
+            found = "".join(f"\n{letter_of(column)}  {name}: {sample!r}" for column, name, sample in question.choices)
+            raise CommandError(f"{question} Give their letters with --columns TEXT,DATE[,TIME].{found}") from None
         if plan.problems:
             rows = "".join(f"\nRow {number}: {message}" for number, message in plan.problems)
             hint = "\nSay which with --day-first or --month-first." if plan.needs_date_order else ""
@@ -35,12 +55,40 @@ class Command(base.Command):
         if not dry_run:
             carry_out(user, plan)
         for row in plan.new:
-            self.stdout.write(f"{row.at.astimezone(user.zone):%Y-%m-%d %H:%M %Z}  {row.text!r}  {row.notice}".rstrip())
-        if plan.repeats:
-            rows = ", ".join(map(str, plan.repeats))
-            self.stdout.write(f"Warning: the text of these rows is already queued or posted: {rows}.")
+            at = timezone.localtime(row.at, user.zone)
+            self.stdout.write(f"{at:%Y-%m-%d %H:%M %Z}  {row.text!r}  {row.notice}".rstrip())
+        self._remark_on(plan)
         self.warn_if_stopped(user)
         verb = "Would schedule" if dry_run else "Scheduled"
         self.stdout.write(
             f"{verb} {len(plan.new)}, for about ${plan.price}. Already imported: {plan.already_imported}."
         )
+
+    def _remark_on(self, plan: Plan) -> None:
+        remarks = {
+            "No time, so given a free slot: rows {}.": plan.slotted,
+            "Warning: the text of these rows is already queued or posted: {}.": plan.repeats,
+            "Warning: these rows repeat the text of an earlier row: {}.": plan.repeats_in_file,
+            "Replacing what was imported before: rows {}.": list(plan.corrects) if plan.replaces else [],
+            "Warning: these rows seem to correct earlier ones, which stay unless you add --replace: {}.": (
+                [] if plan.replaces else list(plan.corrects)
+            ),
+        }
+        for remark, numbers in remarks.items():
+            if numbers:
+                self.stdout.write(remark.format(name_rows(numbers)))
+        for mark, numbers in rows_by_reason((row.number, row.unready) for row in plan.drafts).items():
+            self.stdout.write(f"Kept as unscheduled drafts, marked “{mark}”: rows {name_rows(numbers)}.")
+        for reason, numbers in rows_by_reason(plan.left_out.items()).items():
+            self.stdout.write(f"Left out, {reason}: rows {name_rows(numbers)}.")
+        for kind, names in (("Columns", plan.unused_columns), ("Sheets", plan.unused_sheets)):
+            if names:
+                self.stdout.write(f"{kind} not used: {', '.join(names)}.")
+
+
+def _picks(text: str) -> Picks:
+    columns = {letter_of(column): column for column in range(26 * 27)}
+    letters = text.upper().replace(" ", "").split(",")
+    if len(letters) > 3 or len(set(letters)) < len(letters) or not set(letters) <= set(columns):
+        raise ArgumentTypeError("give the letters of the text's column, the date's and the time's, such as B,A.")
+    return [*(columns[letter] for letter in letters), None, None][:3]

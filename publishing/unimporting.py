@@ -1,0 +1,60 @@
+"""Undoing an import."""
+
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+
+from publishing.drafts import delete_draft
+from publishing.imported import Earlier
+from publishing.models import Draft
+from publishing.states import back_to_draft, give_consent, locked, open_attempt
+from tenants.errors import InvalidInput
+from tenants.models import Tenant
+
+# What an import did, as JSON: each draft that it made, with the one that it replaced.
+Receipt = list[dict[str, Any]]
+
+
+class Undone(NamedTuple):
+    removed: int
+    restored: int
+    out: int  # on their way or published, and so left alone
+
+
+def undo_import(tenant: Tenant, receipt: Receipt) -> Undone:
+    """Delete the drafts that have not gone out, and bring back those that they replaced."""
+    removed = restored = 0
+    for made in receipt:
+        with locked(tenant.chat_id, made["id"]) as draft:
+            is_out = draft.claim or draft.published_at or draft.live_parts or open_attempt(draft)
+        if is_out:
+            continue
+        with suppress(InvalidInput), transaction.atomic():  # a worker has just taken it
+            if draft.status != Draft.Status.DELETED:
+                delete_draft(tenant.chat_id, draft.pk, draft.revision)
+            removed += 1
+            restored += "replaced" in made and _restore(tenant, *made["replaced"])
+    return Undone(removed, restored, len(receipt) - removed)
+
+
+def how_to_restore(earlier: Earlier | None) -> dict[str, Any]:
+    if earlier is None:
+        return {}
+    return {"replaced": [earlier.draft_id, earlier.revision + 1, earlier.at and earlier.at.isoformat()]}
+
+
+def _restore(tenant: Tenant, draft_id: int, deleted_revision: int, scheduled_for: str | None) -> bool:
+    """Bring a replaced draft back, to its time if that is still ahead and it can be paid for."""
+    with locked(tenant.chat_id, draft_id) as draft:
+        # With no key, the same row has been imported again since.
+        if draft.revision != deleted_revision or not draft.origin_key:
+            return False
+        back_to_draft(draft)
+        at = datetime.fromisoformat(scheduled_for) if scheduled_for else None
+        if at and at > timezone.now() and draft.consent_x_user_id == tenant.x_user_id:
+            with suppress(InvalidInput):
+                give_consent(tenant, draft, at)
+    return True
