@@ -307,7 +307,7 @@ class TestScheduling:
         ada.say("Hello")
         ada.press("Schedule")
 
-        assert "morning or evening" in ada.say("tomorrow 9").text
+        assert "Morning or evening" in ada.say("tomorrow 9").text
         assert "Scheduled for Thu 11 Feb, 21:00" in ada.say("tomorrow 9pm").text
 
     def test_a_quick_choice_that_has_passed_publishes_nothing(self, ada, clock):
