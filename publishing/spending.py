@@ -44,7 +44,7 @@ def spending_of(tenant: Tenant) -> Spending:
     accounts = [
         AccountCost(account, by_author[account.x_id], drafts_by_author.get(account.x_id, 0))
         for account in TwitterAccount.objects.for_chat(tenant.chat_id)
-        if account.x_id in by_author
+        if account.is_on_x and account.x_id in by_author
     ]
     return Spending(
         total=total,

@@ -9,6 +9,7 @@ from hashlib import sha256
 
 from django.conf import settings
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from tenants import precompiled
 from tenants.budget import OverBudget, can_pay_model
@@ -61,6 +62,8 @@ class Context:
         self.held_back = Decimal(0)
         self.tenant = tenant
         self.chat_id = tenant.chat_id
+        self.started_at = timezone.now()
+        self.previous_cycle_at = tenant.last_cycle_at
         self.deadline = Deadline(seconds)
         self._sealed_keys = sealed_keys
         self._meter = Meter()

@@ -18,7 +18,7 @@ from twitter.models import Offer, TwitterAccount
 from twitter.models.accounts import fresh_start
 from twitter.naming import Named
 from twitter.sources.base import Fetched, Profile
-from twitter.waiting import withdraw_unwanted
+from twitter.waiting import apply_thresholds
 
 
 @dataclass
@@ -111,7 +111,7 @@ class Adding:
             for account, created in stored.items():
                 self._start(account, is_new=created or account.is_paused, first=in_hand.get(account.pk))
             if "threshold" in self._options:
-                withdraw_unwanted(self._context.chat_id)
+                apply_thresholds(self._context.chat_id)
         if catch_up:
             self._result.failed += catching_up.catch_up(self._context, list(stored), in_hand=in_hand)
         return self._result

@@ -3,7 +3,8 @@
 from datetime import datetime, time, timedelta
 
 from django.core.paginator import Page, Paginator
-from django.db.models import F, QuerySet
+from django.db import transaction
+from django.db.models import Case, F, QuerySet, When
 from django.utils import timezone
 
 from tenants import precompiled
@@ -14,9 +15,17 @@ from tenants.models import Notice, Tenant
 from tenants.outbox import notify
 from twitter.models import Digest, Tweet
 from twitter.sources.text import bare_link
-from twitter.waiting import is_unwanted, withdraw_unwanted
+from twitter.waiting import is_unwanted, recall, withdraw_unwanted
 
 BEST_FIRST = (F("score").desc(nulls_last=True), "posted_at", "x_id", "pk")
+# With no score to go by, the newest leads.
+_AS_SHOWN = (
+    BEST_FIRST[0],
+    *(Case(When(score=None, then=field)).desc() for field in ("posted_at", "pk")),
+    *BEST_FIRST[1:],
+)
+# A feed may show an article long after its date. One found later than this has missed its digest.
+_ARTICLE_GRACE = timedelta(hours=1)
 # As many as an item has room to name.
 MAX_ECHOES = 5
 
@@ -29,7 +38,7 @@ def make_digest(context: Context, lease: Held, *, is_asked_for: bool = False) ->
         picked = _picked(context.chat_id)
     now = timezone.now()
     if not is_asked_for:
-        picked = _due(context.tenant, picked, now)
+        picked = _due(context.tenant, picked, now, read_at=context.started_at, read_before=context.previous_cycle_at)
     if not picked:
         return 0
     with lease.guarding():
@@ -43,7 +52,32 @@ def make_digest(context: Context, lease: Held, *, is_asked_for: bool = False) ->
 
 
 def has_due_items(tenant: Tenant) -> bool:
-    return bool(_due(tenant, _picked(tenant.chat_id), timezone.now()))
+    now = timezone.now()
+    return bool(_due(tenant, _picked(tenant.chat_id), now, read_at=now, read_before=now))
+
+
+def last_digest_time(tenant: Tenant, now: datetime) -> datetime | None:
+    """The latest of the user's digest times that has come. None if they have none."""
+    today = now.astimezone(tenant.zone).date()
+    moments = (
+        resolve_local(datetime.combine(day, time.fromisoformat(at)), tenant.zone).at
+        for day in (today - timedelta(days=1), today)
+        for at in tenant.digest_times
+    )
+    return max((moment for moment in moments if moment <= now), default=None)
+
+
+def times_in_quiet_hours(tenant: Tenant) -> list[str]:
+    return [at for at in tenant.digest_times if _is_quiet_at(tenant, time.fromisoformat(at))]
+
+
+def hold_if_quiet(notice: Notice) -> bool:
+    """Undo a digest that was delayed into quiet hours, and say so. Its items come when those end."""
+    if not _is_quiet(notice.chat, timezone.now()) or _is_quiet(notice.chat, notice.created_at):
+        return False
+    with transaction.atomic():
+        recall(notice.chat_id, Tweet.objects.for_chat(notice.chat_id).filter(digest=notice.data["digest_id"]))
+    return True
 
 
 def find_digest(chat_id: int, digest_id: int) -> Digest:
@@ -74,8 +108,9 @@ def refresh_digest_of(item: Tweet) -> None:
 @precompiled.select
 def _picked(chat_id: int) -> QuerySet[Tweet]:
     picked = Tweet.objects.for_chat(chat_id).filter(status=Tweet.Status.PICKED).order_by(*BEST_FIRST)
-    fields = ("status", "story", "link", "same_story_as_id", "score", "scored_at")
-    return picked.select_related("account").only(*fields, "account__is_paused", "account__threshold")
+    fields = ("status", "story", "link", "same_story_as_id", "score", "scored_at", "posted_at", "fetched_at")
+    of_account = (f"account__{field}" for field in ("is_paused", "threshold", "kind", "watch_from"))
+    return picked.select_related("account").only(*fields, *of_account)
 
 
 @precompiled.update
@@ -92,12 +127,12 @@ def _digest(chat_id: int, digest_id: int) -> QuerySet[Digest]:
 @precompiled.select
 def _contents(chat_id: int, digest_id: int) -> QuerySet[Tweet, tuple[int, int | None]]:
     tweets = Tweet.objects.for_chat(chat_id).filter(digest=digest_id)
-    return tweets.order_by(*BEST_FIRST).values_list("pk", "same_story_as")
+    return tweets.order_by(*_AS_SHOWN).values_list("pk", "same_story_as")
 
 
 @precompiled.select
 def _with_accounts(chat_id: int, tweet_ids: list[int]) -> QuerySet[Tweet]:
-    return Tweet.objects.for_chat(chat_id).filter(pk__in=tweet_ids).select_related("account").order_by(*BEST_FIRST)
+    return Tweet.objects.for_chat(chat_id).filter(pk__in=tweet_ids).select_related("account").order_by(*_AS_SHOWN)
 
 
 def _fold_stories(best_first: list[Tweet]) -> list[Tweet]:
@@ -116,29 +151,39 @@ def _fold_stories(best_first: list[Tweet]) -> list[Tweet]:
     return [tweet for tweet in best_first if tweet.same_story_as_id]
 
 
-def _due(tenant: Tenant, picked: list[Tweet], now: datetime) -> list[Tweet]:
+def _due(
+    tenant: Tenant, picked: list[Tweet], now: datetime, *, read_at: datetime, read_before: datetime | None
+) -> list[Tweet]:
     """All of them at a digest time. Between times, only the urgent ones and others on the same stories."""
     if not picked or _is_quiet(tenant, now):
         return []
-    if _is_time(tenant, now, waiting_since=min(tweet.scored_at or now for tweet in picked)):
+    if _is_time(tenant, picked, read_at=read_at, read_before=read_before):
         return picked
     urgent = {tweet for tweet in picked if tenant.urgent_score and (tweet.score or 0) >= tenant.urgent_score}
     stories = {tweet.story for tweet in urgent if tweet.story}
     return [tweet for tweet in picked if tweet in urgent or tweet.story in stories]
 
 
-def _is_quiet(tenant: Tenant, now: datetime) -> bool:
-    start, end, clock = tenant.quiet_from, tenant.quiet_until, now.astimezone(tenant.zone).time()
+def _is_quiet(tenant: Tenant, moment: datetime) -> bool:
+    return _is_quiet_at(tenant, moment.astimezone(tenant.zone).time())
+
+
+def _is_quiet_at(tenant: Tenant, clock: time) -> bool:
+    start, end = tenant.quiet_from, tenant.quiet_until
     if start is None or end is None:
         return False
     return (start <= clock < end) if start <= end else (clock >= start or clock < end)
 
 
-def _is_time(tenant: Tenant, now: datetime, *, waiting_since: datetime) -> bool:
-    local = now.astimezone(tenant.zone)
-    fixed_times = [
-        resolve_local(datetime.combine(day, time.fromisoformat(at)), tenant.zone).at
-        for day in (local.date() - timedelta(days=1), local.date())
-        for at in tenant.digest_times
-    ]
-    return not fixed_times or any(waiting_since <= moment <= now for moment in fixed_times)
+def _is_time(tenant: Tenant, picked: list[Tweet], *, read_at: datetime, read_before: datetime | None) -> bool:
+    """Whether a digest time had come when the sources were read, and some of these belong to it."""
+    moment = last_digest_time(tenant, read_at)
+    if moment is None or any(tweet.scored_at and tweet.scored_at <= moment for tweet in picked):
+        return True
+    made_before = [tweet for tweet in picked if tweet.account.watch_from <= tweet.posted_at <= moment]
+    is_first_look = read_before is None or read_before < moment
+    is_owed = any(
+        is_first_look or tweet.account.is_person or tweet.fetched_at <= moment + _ARTICLE_GRACE for tweet in made_before
+    )
+    # Latecomers make no second digest for one time.
+    return is_owed and not Digest.objects.for_chat(tenant.chat_id).filter(created_at__gte=moment).exists()

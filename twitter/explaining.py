@@ -2,24 +2,23 @@
 
 import re
 from dataclasses import dataclass
-from datetime import timedelta
 from decimal import Decimal
 
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from tenants import budget
 from tenants.clients.x.objects import id_time
-from tenants.models import Problem, Tenant
+from tenants.models import Tenant
 from twitter.handles import PostLink
 from twitter.models import Tweet, TwitterAccount
-from twitter.scoring import is_scoring_stuck
 from twitter.sources import SOURCES
 from twitter.sources.text import bare_link
+from twitter.standing import Halt, Reading
+from twitter.waiting import RECENT
 from twitter.watching import accounts_of, profile_of
 
 NEAR_MISS_POINTS = 2
-NEAR_MISS_WINDOW = timedelta(days=3)
+NEAR_MISS_WINDOW = RECENT
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,10 @@ class Fate:
     name: str
     account: TwitterAccount | None = None
     item: Tweet | None = None
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.name in (Tweet.Status.UNLINKED, Tweet.Status.SETTLING, Tweet.Status.PENDING, Tweet.Status.PICKED)
 
 
 def find_tweet(chat_id: int, post_id: int) -> Tweet | None:
@@ -58,9 +61,7 @@ def explain_link(tenant: Tenant, link: str) -> Fate:
     account = next((each for each, form in stored_as.items() if form), None)
     if account is None:
         return Fate("no_source")
-    if account.is_paused or not tenant.is_working:
-        return Fate("paused", account)
-    return Fate("unreadable" if account.last_error else "not_seen", account)
+    return Fate(_why_unread(tenant, account, held_back=Decimal(0)) or "not_seen", account)
 
 
 def near_misses(chat_id: int) -> QuerySet[Tweet]:
@@ -82,12 +83,10 @@ def _why_not_stored(tenant: Tenant, account: TwitterAccount, post_id: int, held_
     was_polled = account.last_polled_at and posted_at < account.last_polled_at and not account.last_error
     if (was_passed or was_polled) and not is_in_gap:
         return "left_out"
-    if account.is_paused or not tenant.is_working:
-        return "paused"
-    if is_scoring_stuck(tenant.chat_id):
-        return "awaits_scoring"
-    if Problem.objects.for_chat(tenant.chat_id).filter(reason=budget.REACHED).exists():
-        return "over_budget"
-    if budget.Allowance(tenant, held_back=held_back).is_paced(account.x_user_id):
-        return "paced"
-    return "unreadable" if account.last_error else "not_yet"
+    return _why_unread(tenant, account, held_back=held_back) or "not_yet"
+
+
+def _why_unread(tenant: Tenant, account: TwitterAccount, *, held_back: Decimal) -> Halt | None:
+    halt = Reading(tenant, held_back=held_back).halt_of(account)
+    # As a fate, "muted" is said of an item that had been read.
+    return Halt.PAUSED if halt == Halt.MUTED else halt

@@ -25,6 +25,7 @@ def read_free_sources(context: Context, lease: Held, accounts: list[TwitterAccou
     with lease.guarding():
         new = sum(_take(account, feed) for account, feed in pairs if account.cursor.get("after") != feed.last_number)
         _note_troubles(context.chat_id, pairs)
+        _note_renames(pairs)
         # One that another job is still fetching has not been read, and that fetch will serve next time.
         read = [account.pk for account, feed in pairs if sharing.is_new_to(account, feed)]
         TwitterAccount.objects.for_chat(context.chat_id).filter(pk__in=read).update(last_polled_at=timezone.now())
@@ -60,6 +61,15 @@ def _is_news(account: TwitterAccount, entry: Entry) -> bool:
     # An article's date proves nothing, but a post's does.
     is_old = account.is_person and posted_at < account.watch_from - _CLOCK_MARGIN
     return not is_old and entry.last_key not in account.cursor.get("had", ())
+
+
+def _note_renames(pairs: list[tuple[TwitterAccount, PublicFeed]]) -> None:
+    for account, feed in pairs:
+        if feed.handle and feed.handle != account.handle and sharing.is_new_to(account, feed) and not feed.error:
+            # One with no display name goes by its handle.
+            account.name = feed.handle if account.name == account.handle else account.name
+            account.handle = feed.handle
+            account.save(update_fields=["handle", "name"])
 
 
 def _note_troubles(chat_id: int, pairs: list[tuple[TwitterAccount, PublicFeed]]) -> None:

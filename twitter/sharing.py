@@ -11,12 +11,14 @@ from functools import partial
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q
+from django.db.models.fields.json import KT
 from django.utils import timezone
 
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import Reason, ServiceError, TryLater
 from tenants.context import Context
 from twitter import fetching
+from twitter.digests import last_digest_time
 from twitter.models import PublicEntry, PublicFeed, TwitterAccount
 from twitter.sources import SOURCES
 from twitter.sources.base import Fetched, Profile
@@ -47,7 +49,9 @@ def refresh(context: Context, accounts: list[TwitterAccount]) -> dict[int, Publi
     account_of = {account.feed_id or 0: account for account in accounts}
     now = timezone.now()
     feeds = _feeds(list(account_of))
-    if stale := [pk for pk, feed in feeds.items() if _is_stale(feed, account_of[pk], now)]:
+    # A digest holds what was posted up to its time, so another user's fetch from before then will not do.
+    too_old = max(filter(None, [now - FRESH_FOR, last_digest_time(context.tenant, now)]))
+    if stale := [pk for pk, feed in feeds.items() if _is_stale(feed, account_of[pk], now, too_old=too_old)]:
         claim = uuid.uuid4()
         rows = PublicFeed.objects.filter(pk__in=stale)
         try:
@@ -73,14 +77,14 @@ def forget_unwatched() -> None:
 
 
 def _feeds(ids: list[int]) -> dict[int, PublicFeed]:
-    return PublicFeed.objects.defer("cursor").in_bulk(ids)
+    return PublicFeed.objects.defer("cursor").annotate(handle=KT("cursor__handle")).in_bulk(ids)
 
 
-def _is_stale(feed: PublicFeed, account: TwitterAccount, now: datetime) -> bool:
+def _is_stale(feed: PublicFeed, account: TwitterAccount, now: datetime, *, too_old: datetime) -> bool:
     """A fetch serves each watcher once, so a cycle that an operator asks for really looks."""
     if feed.next_check_at and feed.next_check_at > now:
         return False
-    return not is_new_to(account, feed) or not feed.checked_at or feed.checked_at <= now - FRESH_FOR
+    return not is_new_to(account, feed) or not feed.checked_at or feed.checked_at < too_old
 
 
 def _claim(context: Context, ids: list[int], claim: uuid.UUID, now: datetime) -> list[PublicFeed]:

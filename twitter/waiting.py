@@ -1,12 +1,17 @@
 """Holding the items that the user has not seen yet to their settings as they are now."""
 
+from datetime import timedelta
+
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
 
 from tenants.models import Notice
 from twitter.models import Digest, Tweet
 
 Status = Tweet.Status
+
+RECENT = timedelta(days=3)
 
 
 def is_unwanted(item: Tweet) -> bool:
@@ -20,12 +25,25 @@ def withdraw_unwanted(chat_id: int) -> None:
     is_muted, is_low = Q(account__is_paused=True), Q(score__lt=F("account__threshold"))
 
     unsent = Digest.objects.for_chat(chat_id).filter(notice__status=Notice.Status.PENDING)
-    if recalled := list(tweets.filter(is_muted | is_low, digest__in=unsent).values_list("pk", flat=True)):
-        tweets.filter(same_story_as__in=recalled).update(same_story_as=None)
-        tweets.filter(pk__in=recalled).update(status=Status.PICKED, digest=None, announced_at=None, same_story_as=None)
+    recall(chat_id, tweets.filter(is_muted | is_low, digest__in=unsent))
 
     muted = tweets.filter(Tweet.UNFINISHED, is_muted)
     muted.filter(announced_at=None).update(status=Status.MUTED)
     muted.exclude(announced_at=None).update(status=Status.ANNOUNCED)
     tweets.filter(is_low, status=Status.PICKED).update(status=Status.LOW)
     tweets.filter(is_muted | is_low, wants_draft=True).update(wants_draft=False)
+
+
+def apply_thresholds(chat_id: int) -> None:
+    """Hold unseen items to thresholds that have changed. Those that come back get no automatic draft, which costs."""
+    withdraw_unwanted(chat_id)
+    missed = Tweet.objects.for_chat(chat_id).filter(status=Status.LOW, scored_at__gte=timezone.now() - RECENT)
+    missed.filter(score__gte=F("account__threshold"), account__is_paused=False).update(status=Status.PICKED)
+
+
+def recall(chat_id: int, items: QuerySet[Tweet]) -> None:
+    """Take items out of a digest that has not been sent, to wait for another."""
+    if ids := list(items.values_list("pk", flat=True)):
+        tweets = Tweet.objects.for_chat(chat_id)
+        tweets.filter(same_story_as__in=ids).update(same_story_as=None)
+        tweets.filter(pk__in=ids).update(status=Status.PICKED, digest=None, announced_at=None, same_story_as=None)

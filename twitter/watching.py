@@ -17,7 +17,7 @@ from twitter.models.accounts import MAX_ACCOUNTS as MAX_ACCOUNTS
 from twitter.models.accounts import fresh_start
 from twitter.naming import sort_names
 from twitter.sources.base import Profile
-from twitter.waiting import withdraw_unwanted
+from twitter.waiting import apply_thresholds
 
 MAX_SETTING_LENGTH = 200
 MAX_HASHTAGS = 3
@@ -72,7 +72,7 @@ def accept_offer(
 
 
 def pause(account: TwitterAccount) -> None:
-    _narrow(account, is_paused=True)
+    _adjust(account, is_paused=True)
 
 
 def resume(account: TwitterAccount) -> None:
@@ -80,7 +80,7 @@ def resume(account: TwitterAccount) -> None:
 
 
 def remove(account: TwitterAccount) -> None:
-    _narrow(account, is_paused=True, is_removed=True)
+    _adjust(account, is_paused=True, is_removed=True)
 
 
 @transaction.atomic
@@ -103,18 +103,18 @@ def set_default_threshold(tenant: Tenant, value: str | int) -> None:
     tenant.change(default_threshold=parse_threshold(value))
     following = TwitterAccount.objects.for_chat(tenant.chat_id).filter(has_own_threshold=False)
     following.update(threshold=tenant.default_threshold)
-    withdraw_unwanted(tenant.chat_id)
+    apply_thresholds(tenant.chat_id)
 
 
 def use_default_threshold(account: TwitterAccount) -> None:
-    _narrow(account, has_own_threshold=False, threshold=account.chat.default_threshold)
+    _adjust(account, has_own_threshold=False, threshold=account.chat.default_threshold)
 
 
 def configure(account: TwitterAccount, setting: str, value: str | int) -> None:
     cleaned: object
     match setting:
         case "threshold":
-            _narrow(account, threshold=parse_threshold(value), has_own_threshold=True)
+            _adjust(account, threshold=parse_threshold(value), has_own_threshold=True)
             return
         case "auto_approve" | "use_picture":
             cleaned = bool(value)
@@ -146,10 +146,10 @@ def _options(threshold: int | None, auto_approve: bool | None) -> dict[str, obje
 
 
 @transaction.atomic
-def _narrow(account: TwitterAccount, **fields: object) -> None:
+def _adjust(account: TwitterAccount, **fields: object) -> None:
     """Change a setting that the items already waiting have to obey."""
     _row(account).update(**fields)
-    withdraw_unwanted(account.chat_id)
+    apply_thresholds(account.chat_id)
 
 
 def _row(account: TwitterAccount) -> QuerySet[TwitterAccount]:

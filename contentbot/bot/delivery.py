@@ -19,6 +19,7 @@ from tenants import precompiled, throttles
 from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
 from tenants.clients.telegram import UPLOAD_TIMEOUT_FACTOR
 from tenants.models import Notice
+from twitter.digests import hold_if_quiet
 
 logger = logging.getLogger(__name__)
 
@@ -138,6 +139,8 @@ def _send(notice: Notice, *, patiently: bool) -> int | None:
     if notice.kind == ERASE:
         if message_id := _message_to_erase(notice):
             Sender(notice).erase(message_id)
+        return None
+    if notice.kind == "digest" and not notice.is_answer and hold_if_quiet(notice):
         return None
     try:
         message = compose(notice.chat, notice.kind, notice.data)

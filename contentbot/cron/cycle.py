@@ -47,7 +47,6 @@ def run_cycle(chat_id: int) -> CycleRun:
         leases.holding(f"cycle:{chat_id}", seconds=settings.CYCLE_SECONDS + LEASE_MARGIN_SECONDS) as lease,
         open_context(chat_id, seconds=settings.CYCLE_SECONDS, is_unasked=True) as context,
     ):
-        previous = context.tenant.last_cycle_at
         context.tenant.change(last_cycle_at=started_at)
         steps = [_run_step(context, name, step) for name, step in _steps(context, lease).items()]
         run = CycleRun(
@@ -59,7 +58,7 @@ def run_cycle(chat_id: int) -> CycleRun:
         )
         with unless_erased(chat_id):
             run.save()
-        stalls.review_after(run, previous=previous)
+        stalls.review_after(run, previous=context.previous_cycle_at)
         return run
 
 

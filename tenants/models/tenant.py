@@ -122,6 +122,11 @@ class Tenant(models.Model):
         return self.budget if self.operators_cap is None else min(self.budget, self.operators_cap)
 
     @property
+    def is_capped(self) -> bool:
+        """Whether the limit is the operator's, so that a higher budget would change nothing."""
+        return self.operators_cap is not None and self.operators_cap <= self.budget
+
+    @property
     def picture_price(self) -> Decimal | None:
         return settings.PRICES["picture"] if self.model_choice == self.ModelChoice.GEMINI else None
 

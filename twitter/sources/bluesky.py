@@ -17,6 +17,8 @@ _PAGE = 40
 _FOLLOWS_PAGE = 100
 _THREAD_HEIGHT = 100
 _ACTOR = re.compile(r"@?((?:[a-z0-9-]{1,63}\.){1,9}[a-z][a-z0-9-]{0,62}|did:[a-z]+:[\w.:%-]{1,200})", re.I | re.A)
+_MAX_HANDLE = 200
+_UNVERIFIED_HANDLE = "handle.invalid"
 _LOGGED_IN_ONLY = "!no-unauthenticated"
 _HIDING = {_LOGGED_IN_ONLY, "!hide", "!takedown"}
 _WARNINGS = {
@@ -61,7 +63,9 @@ def fetch(web: Web, address: str, cursor: Json) -> Fetched:
         new = (p for p, row in zip(posts, own, strict=True) if _row_id(row) not in seen and _arrived_at(row) >= floor)
         entries = chains.join(new, others=posts, ancestors=partial(_ancestors, web, address))
         ids = chains.remembered(cursor.get("seen", []), [_row_id(row) for row in rows])
-        return Fetched(entries, {"seen": ids, "floor": floor}, has_gap=not is_met)
+        handle = line(own[0]["post"]["author"]["handle"], _MAX_HANDLE) if own else ""
+        named = {"handle": handle} if handle not in ("", _UNVERIFIED_HANDLE) else {}
+        return Fetched(entries, {"seen": ids, "floor": floor, **named}, has_gap=not is_met)
 
 
 def follows(web: Web, typed: str, *, most: int) -> Follows:

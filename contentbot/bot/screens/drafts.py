@@ -13,6 +13,7 @@ from publishing.drafts import pieces_of
 from publishing.holds import open_holds
 from publishing.models import Draft, Part, Video
 from publishing.slots import describe_slots
+from publishing.standing import Standing
 from publishing.states import find_draft, open_attempt, open_hold
 from publishing.text.length import weighted_length
 from tenants.clients.telegram import MAX_UPLOAD_BYTES
@@ -103,6 +104,7 @@ def queue(user: Tenant, *, page: int = 1) -> Values:
         "slots": describe_slots(scheduling.slots_of(user)),
         "next_slot": scheduling.next_slot(user).at,
         "held": open_holds(user.chat_id).count(),
+        "standing": Standing(user),
     }
 
 

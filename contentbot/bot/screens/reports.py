@@ -7,32 +7,39 @@ from contentbot.cron.models import CycleRun
 from publishing import scheduling
 from publishing.holds import open_holds
 from publishing.spending import spending_of
+from publishing.standing import Standing
 from publishing.summary import summary_of
 from publishing.voice import build_price, voice_of
 from tenants import ledger
 from tenants.credentials import saved_key_names
 from tenants.model_choice import has_model, has_shared_model
-from tenants.models import Problem, Stall, Tenant
+from tenants.models import Stall, Tenant
+from twitter.digests import times_in_quiet_hours
+from twitter.standing import Halt
 from twitter.taste import newest_feedback, taste_of
-from twitter.watching import accounts_of
 
 MAX_LISTED = 8
 
 
 @screen
 def status(user: Tenant) -> Values:
-    accounts = accounts_of(user.chat_id).filter(is_paused=False)
+    standing = Standing(user)
+    next_post = scheduling.queue_of(user.chat_id).first()
     holds = open_holds(user.chat_id).select_related("draft")
     stalls = Stall.objects.for_chat(user.chat_id).exclude(cause="")
     return {
         "stall_causes": stalls.values_list("cause", flat=True).distinct()[:MAX_LISTED],
         "cycle": CycleRun.objects.for_chat(user.chat_id).order_by("pk").last(),
-        "watching": accounts.count(),
-        "troubled": accounts.exclude(trouble="")[:MAX_LISTED],
-        "next_post": scheduling.queue_of(user.chat_id).first(),
+        "standing": standing,
+        "halted": standing.halted_alone[:MAX_LISTED],
+        "more_halted": len(standing.halted_alone[MAX_LISTED:]),
+        "next_post": next_post,
         "held": holds.count(),
         "holds": holds[:MAX_LISTED],
-        "problems": {problem.reason: problem for problem in Problem.objects.for_chat(user.chat_id)}.values(),
+        "said": [
+            standing.halt == Halt.X_NEEDS_USER and standing.reading.x_error,
+            next_post and user.is_working and standing.posting_error,
+        ],
         "spent": ledger.total(ledger.this_month(user.chat_id)),
     }
 
@@ -44,7 +51,11 @@ def problem(user: Tenant, **_: str) -> Values:
 
 @screen
 def settings(user: Tenant) -> Values:
-    return {"keys": saved_key_names(user.chat_id), "has_model": has_model(user)}
+    return {
+        "keys": saved_key_names(user.chat_id),
+        "has_model": has_model(user),
+        "swallowed": times_in_quiet_hours(user),
+    }
 
 
 @screen
@@ -54,7 +65,9 @@ def models(user: Tenant) -> Values:
 
 @screen
 def spend(user: Tenant) -> Values:
-    return {"spending": spending_of(user)}
+    standing = Standing(user)
+    paced = [account for account, halt in standing.halted_alone if halt == Halt.PACED]
+    return {"spending": spending_of(user), "standing": standing, "paced": paced}
 
 
 @screen

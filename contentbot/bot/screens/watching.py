@@ -7,7 +7,7 @@ from django.db.models.functions import Lower
 from contentbot.bot.markup import clip, units
 from contentbot.bot.messages import MAX_MESSAGE_UNITS, Values, screen
 from publishing.drafts import approved_about
-from publishing.pricing import held_back
+from publishing.standing import Standing
 from tenants.ledger import x_price
 from tenants.model_choice import has_model
 from tenants.models import Tenant
@@ -17,6 +17,7 @@ from twitter.digests import find_digest, open_page
 from twitter.handles import PostLink
 from twitter.models import Offer, Tweet, TwitterAccount
 from twitter.offers import handles_in, price_of
+from twitter.standing import Halt
 from twitter.watching import accounts_of
 
 ACCOUNTS_PAGE_SIZE = 10
@@ -27,6 +28,7 @@ ITEM_FRAME_UNITS = 250
 MAX_LISTED = 20
 MIN_PREVIEW_UNITS = 10
 MAX_PREVIEW_UNITS = 350
+_MARKS = {None: "", Halt.MUTED: "⏸ ", Halt.PAUSED: "⏸ ", Halt.PACED: "⏳ "}
 
 
 @screen
@@ -62,14 +64,25 @@ def digest_update(user: Tenant, *, digest_id: int) -> Values | None:
 
 @screen
 def accounts(user: Tenant, *, page: int = 1) -> Values:
-    return {"page": Paginator(accounts_of(user.chat_id).order_by(Lower("handle")), ACCOUNTS_PAGE_SIZE).get_page(page)}
+    shown = Paginator(accounts_of(user.chat_id).order_by(Lower("handle")), ACCOUNTS_PAGE_SIZE).get_page(page)
+    standing = Standing(user)
+    halts = {account: standing.reading.halt_of(account) for account in shown}
+    rows = [(account, halt, _MARKS.get(halt, "⚠️ ")) for account, halt in halts.items()]
+    return {"page": shown, "rows": rows, "standing": standing}
 
 
 @screen
 def account(user: Tenant, *, account_id: int, menu: str = "main") -> Values:
     account = TwitterAccount.objects.for_chat(user.chat_id).get(pk=account_id)
     can_look = account.is_on_x and user.model_choice == Tenant.ModelChoice.GEMINI and has_model(user)
-    return {"account": account, "menu": menu, "can_look": can_look}
+    reading = Standing(user).reading
+    return {
+        "account": account,
+        "menu": menu,
+        "can_look": can_look,
+        "reading": reading,
+        "halt": reading.halt_of(account),
+    }
 
 
 @screen
@@ -128,7 +141,12 @@ def ask_handles(user: Tenant) -> Values:
 
 @screen
 def why(user: Tenant, *, post_id: int, handle: str | None) -> Values:
-    return {"fate": explaining.explain(user, PostLink(post_id, handle, ""), held_back=held_back(user.chat_id))}
+    standing = Standing(user)
+    return {
+        "fate": explaining.explain(user, PostLink(post_id, handle, ""), held_back=standing.reading.held_back),
+        "reading": standing.reading,
+        "watches_x": any(account.is_on_x for account in standing.sources),
+    }
 
 
 @screen
@@ -147,12 +165,23 @@ def _preview(tweet: Tweet, room: int) -> Values:
     """An item's warning, title and words, clipped to share `room`."""
     extras = tweet.whole_extras
     warning = clip(extras.get("content_warning", ""), room // 3)
-    title = clip(tweet.title, room - units(warning))
+    heading, body = _without_repeat(tweet.title, tweet.body)
+    title = clip(heading, room - units(warning))
     quoted = f"» {extras['quoted']}" if "quoted" in extras else ""
     pictures = f"🖼 {extras['pictures'][0]}" if "pictures" in extras and not tweet.whole_text else ""
     left = room - units(warning) - units(title)
-    words = clip(f"{tweet.body} {quoted} {pictures}", left) if left > MIN_PREVIEW_UNITS else ""
+    words = clip(f"{body} {quoted} {pictures}", left) if left > MIN_PREVIEW_UNITS else ""
     return {"room": room, "warning": warning, "title": title, "words": words}
+
+
+def _without_repeat(title: str, body: str) -> tuple[str, str]:
+    """Feeds of short posts make a title from the start of the text."""
+    start, text = (" ".join(each.split()).casefold() for each in (title, body))
+    if start == text:
+        return title, ""
+    cut = start.removesuffix("[…]").removesuffix("[...]").rstrip(".… ")
+    is_repeat = cut and text.startswith(cut) and (cut != start or not text[len(cut)].isalnum())
+    return "" if is_repeat else title, body
 
 
 def _listed(accounts: QuerySet[TwitterAccount]) -> Values | None:

@@ -1,0 +1,54 @@
+"""What is and is not working for one user. Every screen that says so asks here, so they cannot disagree."""
+
+from functools import cached_property
+
+from publishing import stoppages
+from publishing.pricing import held_back
+from tenants import budget
+from tenants.models import Problem, Tenant
+from tenants.outbox import open_problems
+from twitter.models import TwitterAccount
+from twitter.standing import Halt, Reading
+from twitter.watching import accounts_of
+
+
+class Standing:
+    def __init__(self, tenant: Tenant) -> None:
+        self._tenant = tenant
+
+    @cached_property
+    def reading(self) -> Reading:
+        return Reading(self._tenant, held_back=held_back(self._tenant.chat_id))
+
+    @cached_property
+    def sources(self) -> dict[TwitterAccount, Halt | None]:
+        """Each source that is not muted, and why it is not being read."""
+        watched = accounts_of(self._tenant.chat_id).filter(is_paused=False).order_by("pk")
+        return {account: self.reading.halt_of(account) for account in watched}
+
+    @property
+    def halt(self) -> Halt | None:
+        """What stops all reading, or all reading of X for someone who watches it."""
+        if not self._tenant.is_working:
+            return Halt.PAUSED
+        return self.reading.x_halt if any(account.is_on_x for account in self.sources) else None
+
+    @property
+    def halted_alone(self) -> list[tuple[TwitterAccount, Halt]]:
+        """The sources that are not being read for a reason of their own."""
+        return [(account, halt) for account, halt in self.sources.items() if halt in (Halt.UNREADABLE, Halt.PACED)]
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        """One for each reason. The budget's only record what the user was told, and may be out of date."""
+        by_reason = {problem.reason: problem for problem in open_problems(self._tenant.chat_id)}
+        return [problem for reason, problem in by_reason.items() if reason not in (budget.WARNING, budget.REACHED)]
+
+    @cached_property
+    def posting_error(self) -> str:
+        """What the posts that are due are waiting on."""
+        chat_id = self._tenant.chat_id
+        if problem := Problem.objects.for_chat(chat_id).filter(activity="publishing").last():
+            return problem.message
+        stoppage = stoppages.in_force(chat_id, self._tenant.x_user_id)
+        return stoppage.error if stoppage else ""
