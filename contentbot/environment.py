@@ -70,8 +70,7 @@ def database(url: str, *, sqlite_file: Path) -> dict[str, Any]:
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
         }
     else:
-        # The threshold applies to tenants.precompiled alone.
-        config["OPTIONS"] = {"connect_timeout": 10, "prepare_threshold": 5, **config.get("OPTIONS", {})}
+        config["OPTIONS"] = {"connect_timeout": 10, **config.get("OPTIONS", {})}
     return config
 
 

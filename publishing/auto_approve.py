@@ -10,7 +10,6 @@ from publishing.drafting import write_commentary
 from publishing.drafts import create_draft
 from publishing.models import Draft
 from publishing.sources import Source
-from tenants import precompiled
 from tenants.budget import OverBudget
 from tenants.clients.errors import Reason, Refused
 from tenants.context import Context
@@ -59,10 +58,9 @@ def _stop_waiting(tweet: Tweet) -> None:
     Tweet.objects.for_chat(tweet.chat_id).filter(pk=tweet.pk).update(wants_draft=False)
 
 
-@precompiled.select
-def _wanting_drafts(chat_id: int) -> QuerySet[Tweet]:
+def _wanting_drafts(chat_id: int) -> list[Tweet]:
     wanting = Tweet.objects.for_chat(chat_id).filter(wants_draft=True)
-    return wanting.select_related("account__overview").order_by(*BEST_FIRST)
+    return list(wanting.select_related("account__overview").order_by(*BEST_FIRST))
 
 
 def _deserves_draft(context: Context, tweet: Tweet) -> bool:

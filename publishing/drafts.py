@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from publishing import voice
 from publishing.checks import check_storable, length_limit
@@ -14,7 +13,6 @@ from publishing.sources import Source
 from publishing.states import leave_queue, locked, mark_changed, require_at_rest, require_changeable
 from publishing.text.length import APPENDED_LINK_LENGTH
 from publishing.text.splitting import split_into_thread
-from tenants import precompiled
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 
@@ -139,9 +137,10 @@ def delete_draft(chat_id: int, draft_id: int, revision: int) -> None:
         draft.revision += 1
 
 
-@precompiled.select
-def approved_about(chat_id: int, source_first_ids: list[int]) -> QuerySet[Draft]:
-    return Draft.objects.for_chat(chat_id).filter(source_first_id__in=source_first_ids, status=Draft.Status.APPROVED)
+def approved_about(chat_id: int, source_first_ids: list[int]) -> list[Draft]:
+    return list(
+        Draft.objects.for_chat(chat_id).filter(source_first_id__in=source_first_ids, status=Draft.Status.APPROVED)
+    )
 
 
 def live_draft_about(chat_id: int, first_id: int) -> Draft | None:

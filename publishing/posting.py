@@ -19,7 +19,6 @@ from publishing.reconciling import find_on_timeline
 from publishing.summary import start_summaries
 from publishing.surprises import as_service_error
 from publishing.timers import follow_clock_back, limit_deadlines
-from tenants import precompiled
 from tenants.budget import warn_if_near_limit
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError, TryLater
 from tenants.context import Context
@@ -55,9 +54,8 @@ def has_queue(chat_id: int) -> bool:
     return bool(_one_under_way(chat_id))
 
 
-@precompiled.select
-def _one_under_way(chat_id: int) -> QuerySet[Draft, int]:
-    return Draft.objects.for_chat(chat_id).filter(status__in=Draft.UNDER_WAY).values_list("pk", flat=True)[:1]
+def _one_under_way(chat_id: int) -> list[int]:
+    return list(Draft.objects.for_chat(chat_id).filter(status__in=Draft.UNDER_WAY).values_list("pk", flat=True)[:1])
 
 
 def publish_due(context: Context, *, videos: bool, should_stop: Callable[[], bool] | None = None) -> int:

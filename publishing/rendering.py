@@ -15,7 +15,6 @@ from publishing.media.attaching import put_on, stored
 from publishing.models import Draft, Video
 from publishing.scheduling import schedule
 from publishing.surprises import as_service_error
-from tenants import precompiled
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Refused, TryLater
 from tenants.context import Context
 from tenants.erasing import unless_erased
@@ -44,10 +43,9 @@ def check_videos(context: Context) -> int:
     return ready
 
 
-@precompiled.select
-def _generating(chat_id: int) -> QuerySet[Video, int]:
+def _generating(chat_id: int) -> list[int]:
     videos = Video.objects.for_chat(chat_id).filter(status=Video.Status.GENERATING)
-    return videos.order_by("pk").values_list("pk", flat=True)
+    return list(videos.order_by("pk").values_list("pk", flat=True))
 
 
 def advance(context: Context, video_id: int) -> bool:

@@ -8,10 +8,8 @@ from functools import cached_property
 from hashlib import sha256
 
 from django.conf import settings
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from tenants import precompiled
 from tenants.budget import OverBudget, can_pay_model
 from tenants.clients.capacity import Capacity
 from tenants.clients.deadline import Deadline
@@ -233,7 +231,6 @@ def open_context(chat_id: int, *, seconds: float = 120, is_unasked: bool = False
         context.close()
 
 
-@precompiled.select
-def _credentials_with_tenant(chat_id: int) -> QuerySet[Credential]:
+def _credentials_with_tenant(chat_id: int) -> list[Credential]:
     """One query, so that the keys always belong to the X account that the tenant row names."""
-    return Credential.objects.for_chat(chat_id).select_related("chat")
+    return list(Credential.objects.for_chat(chat_id).select_related("chat"))

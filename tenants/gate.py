@@ -60,10 +60,7 @@ def _stepped_out() -> Iterator[None]:
 
 def _take() -> None:
     wrapper, idle_since = _free().get()
-    if wrapper.errors_occurred:
-        # Even if it still answers: a migration may have left it with prepared statements that no longer run.
-        wrapper.close()
-    elif time.monotonic() - idle_since > TRUSTED_IDLE_SECONDS:
+    if wrapper.errors_occurred or time.monotonic() - idle_since > TRUSTED_IDLE_SECONDS:
         wrapper.close_if_unusable_or_obsolete()
     connections[DEFAULT_DB_ALIAS] = wrapper
 

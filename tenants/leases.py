@@ -13,7 +13,6 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from tenants import precompiled
 from tenants.models import Lease
 
 
@@ -72,17 +71,9 @@ def holding(name: str, *, seconds: float) -> Iterator[Held]:
         lease.release()
 
 
-@precompiled.update
-def _take_if_expired(
-    name: str, token: uuid.UUID, *, now: datetime, until: datetime, seconds: int
-) -> precompiled.Change:
-    return Lease.objects.filter(name=name, expires_at__lte=now), {
-        "token": token,
-        "expires_at": until,
-        "seconds": seconds,
-    }
+def _take_if_expired(name: str, token: uuid.UUID, *, now: datetime, until: datetime, seconds: int) -> int:
+    return Lease.objects.filter(name=name, expires_at__lte=now).update(token=token, expires_at=until, seconds=seconds)
 
 
-@precompiled.update
-def _hold_until(name: str, token: uuid.UUID, until: datetime, seconds: int) -> precompiled.Change:
-    return Lease.objects.filter(name=name, token=token), {"expires_at": until, "seconds": seconds}
+def _hold_until(name: str, token: uuid.UUID, until: datetime, seconds: int) -> int:
+    return Lease.objects.filter(name=name, token=token).update(expires_at=until, seconds=seconds)

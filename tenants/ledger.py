@@ -9,7 +9,6 @@ from django.conf import settings
 from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
-from tenants import precompiled
 from tenants.clients.meter import Usage
 from tenants.models import Charge
 
@@ -74,10 +73,9 @@ def projection(spent: Decimal, *, since: date) -> Decimal:
     return spent + spent / max(days_so_far, 1) * days_left
 
 
-@precompiled.select
-def _by_author(chat_id: int, *, since: date, day: date) -> QuerySet[Charge, tuple[int | None, Decimal, int]]:
+def _by_author(chat_id: int, *, since: date, day: date) -> list[tuple[int | None, Decimal, int]]:
     charges = Charge.objects.for_chat(chat_id).filter(day__gte=since).values_list("author_id")
-    return charges.annotate(total=Sum("dollars"), posts=Count("id", filter=Q(day=day, item="post_read")))
+    return list(charges.annotate(total=Sum("dollars"), posts=Count("id", filter=Q(day=day, item="post_read"))))
 
 
 def _cost(chat_id: int, used: Usage) -> Decimal:

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
-from django.db.models import QuerySet
 
-from tenants import precompiled
 from tenants.clients.errors import NeedsUser, Reason, ServiceError
 from tenants.models import Notice, Problem
 
@@ -30,9 +28,8 @@ def report_if_lasting(chat_id: int, error: ServiceError, *, activity: str) -> No
         report_problem(chat_id, error.reason, activity=activity, message=str(error))
 
 
-@precompiled.select
-def open_problems(chat_id: int) -> QuerySet[Problem]:
-    return Problem.objects.for_chat(chat_id)
+def open_problems(chat_id: int) -> list[Problem]:
+    return list(Problem.objects.for_chat(chat_id))
 
 
 def clear_problems(chat_id: int, *, activity: str) -> None:

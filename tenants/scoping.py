@@ -5,8 +5,6 @@ from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 from django.db import models
 
-from tenants.precompiled import Blank
-
 Row = TypeVar("Row", bound=models.Model)
 
 
@@ -39,9 +37,8 @@ class ScopedManager(models.Manager[Row]):
         raise ScopeError(f"{self.model.__name__}.objects answers only through .for_chat(chat_id).")
 
     def for_chat(self, chat_id: int) -> ChatQuerySet[Row]:
-        kind = chat_id.kind if isinstance(chat_id, Blank) else type(chat_id)
-        if kind is not int:
-            raise ScopeError(f"A chat id is an integer, not {kind.__name__}.")
+        if type(chat_id) is not int:
+            raise ScopeError(f"A chat id is an integer, not {type(chat_id).__name__}.")
         rows: ChatQuerySet[Row] = ChatQuerySet(self.model)
         rows.chat_id = chat_id
         return rows.filter(chat_id=chat_id)

@@ -7,10 +7,8 @@ import math
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from tenants import precompiled
 from tenants.models import Throttle
 
 _USED_UP = 10**9
@@ -77,11 +75,9 @@ def _end_of(throttle: Throttle, *, usual_seconds: float) -> datetime:
     return throttle.until
 
 
-@precompiled.select
-def _booking(key: str) -> QuerySet[Throttle]:
-    return Throttle.objects.filter(key=key)
+def _booking(key: str) -> list[Throttle]:
+    return list(Throttle.objects.filter(key=key))
 
 
-@precompiled.update
-def _rebook(key: str, *, was: datetime, until: datetime, seconds: int) -> precompiled.Change:
-    return Throttle.objects.filter(key=key, until=was), {"until": until, "seconds": seconds}
+def _rebook(key: str, *, was: datetime, until: datetime, seconds: int) -> int:
+    return Throttle.objects.filter(key=key, until=was).update(until=until, seconds=seconds)

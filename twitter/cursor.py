@@ -10,7 +10,6 @@ from typing import Any
 
 from django.db.models import F
 
-from tenants import precompiled
 from tenants.clients.x.objects import Page, id_time, last_id_before
 from tenants.outbox import notify
 from twitter.models import TwitterAccount
@@ -87,8 +86,7 @@ class Cursor:
         return stored
 
 
-@precompiled.update
-def _move(chat_id: int, account_id: int, watch_from: datetime, new_posts: int, **place: Any) -> precompiled.Change:
+def _move(chat_id: int, account_id: int, watch_from: datetime, new_posts: int, **place: Any) -> int:
     """If the user has resumed the account meanwhile, its fresh start stands."""
     row = TwitterAccount.objects.for_chat(chat_id).filter(pk=account_id, watch_from=watch_from)
-    return row, {"posts_since_overview": F("posts_since_overview") + new_posts, **place}
+    return row.update(posts_since_overview=F("posts_since_overview") + new_posts, **place)

@@ -4,10 +4,9 @@ from datetime import datetime, time, timedelta
 
 from django.core.paginator import Page, Paginator
 from django.db import transaction
-from django.db.models import Case, F, QuerySet, When
+from django.db.models import Case, F, When
 from django.utils import timezone
 
-from tenants import precompiled
 from tenants.clock import resolve_local
 from tenants.context import Context
 from tenants.leases import Held
@@ -105,34 +104,29 @@ def refresh_digest_of(item: Tweet) -> None:
         notify(item.chat_id, "digest_update", **data)
 
 
-@precompiled.select
-def _picked(chat_id: int) -> QuerySet[Tweet]:
+def _picked(chat_id: int) -> list[Tweet]:
     picked = Tweet.objects.for_chat(chat_id).filter(status=Tweet.Status.PICKED).order_by(*BEST_FIRST)
     fields = ("status", "story", "link", "same_story_as_id", "score", "scored_at", "posted_at", "fetched_at")
     of_account = (f"account__{field}" for field in ("is_paused", "threshold", "kind", "watch_from"))
-    return picked.select_related("account").only(*fields, *of_account)
+    return list(picked.select_related("account").only(*fields, *of_account))
 
 
-@precompiled.update
-def _announce(chat_id: int, tweet_ids: list[int], *, digest_id: int, now: datetime) -> precompiled.Change:
+def _announce(chat_id: int, tweet_ids: list[int], *, digest_id: int, now: datetime) -> int:
     tweets = Tweet.objects.for_chat(chat_id).filter(pk__in=tweet_ids)
-    return tweets, {"status": Tweet.Status.ANNOUNCED, "announced_at": now, "digest_id": digest_id}
+    return tweets.update(status=Tweet.Status.ANNOUNCED, announced_at=now, digest_id=digest_id)
 
 
-@precompiled.select
-def _digest(chat_id: int, digest_id: int) -> QuerySet[Digest]:
-    return Digest.objects.for_chat(chat_id).filter(pk=digest_id)
+def _digest(chat_id: int, digest_id: int) -> list[Digest]:
+    return list(Digest.objects.for_chat(chat_id).filter(pk=digest_id))
 
 
-@precompiled.select
-def _contents(chat_id: int, digest_id: int) -> QuerySet[Tweet, tuple[int, int | None]]:
+def _contents(chat_id: int, digest_id: int) -> list[tuple[int, int | None]]:
     tweets = Tweet.objects.for_chat(chat_id).filter(digest=digest_id)
-    return tweets.order_by(*_AS_SHOWN).values_list("pk", "same_story_as")
+    return list(tweets.order_by(*_AS_SHOWN).values_list("pk", "same_story_as"))
 
 
-@precompiled.select
-def _with_accounts(chat_id: int, tweet_ids: list[int]) -> QuerySet[Tweet]:
-    return Tweet.objects.for_chat(chat_id).filter(pk__in=tweet_ids).select_related("account").order_by(*_AS_SHOWN)
+def _with_accounts(chat_id: int, tweet_ids: list[int]) -> list[Tweet]:
+    return list(Tweet.objects.for_chat(chat_id).filter(pk__in=tweet_ids).select_related("account").order_by(*_AS_SHOWN))
 
 
 def _fold_stories(best_first: list[Tweet]) -> list[Tweet]:

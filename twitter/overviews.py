@@ -3,11 +3,10 @@
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 from pydantic import BaseModel
 
-from tenants import precompiled
 from tenants.clients.errors import Refused
 from tenants.clients.model import Task, ask_to_fit
 from tenants.context import Context
@@ -61,11 +60,10 @@ def edit_overview(account: TwitterAccount, field: str, text: str) -> None:
     overview.save()
 
 
-@precompiled.select
-def _due_for_overview(chat_id: int, *, stale_before: datetime) -> QuerySet[TwitterAccount]:
+def _due_for_overview(chat_id: int, *, stale_before: datetime) -> list[TwitterAccount]:
     is_stale = Q(overview__refreshed_at=None) | Q(overview__refreshed_at__lt=stale_before)
     accounts = TwitterAccount.objects.for_chat(chat_id)
-    return accounts.filter(is_stale, is_paused=False, posts_since_overview__gte=MIN_NEW_POSTS)[:MAX_PER_CYCLE]
+    return list(accounts.filter(is_stale, is_paused=False, posts_since_overview__gte=MIN_NEW_POSTS)[:MAX_PER_CYCLE])
 
 
 def _locked_overview(account: TwitterAccount) -> AccountOverview:

@@ -7,10 +7,9 @@ from datetime import datetime
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q
 from django.utils import timezone
 
-from tenants import precompiled
 from tenants.budget import Allowance
 from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError, TryLater
 from tenants.clients.http import request_threads, waiting
@@ -59,17 +58,15 @@ def _poll_x(context: Context, lease: Held, allowance: Allowance, due: list[Twitt
     return run.new_posts
 
 
-@precompiled.select
-def _due_accounts(chat_id: int, now: datetime) -> QuerySet[TwitterAccount]:
+def _due_accounts(chat_id: int, now: datetime) -> list[TwitterAccount]:
     watched = TwitterAccount.objects.for_chat(chat_id).filter(is_paused=False)
     due = watched.filter(Q(next_poll_at=None) | Q(next_poll_at__lte=now))
-    return due.order_by(F("last_polled_at").asc(nulls_first=True), "pk")
+    return list(due.order_by(F("last_polled_at").asc(nulls_first=True), "pk"))
 
 
-@precompiled.update
-def _mark_up_to_date(chat_id: int, account_ids: list[int], now: datetime) -> precompiled.Change:
+def _mark_up_to_date(chat_id: int, account_ids: list[int], now: datetime) -> int:
     accounts = TwitterAccount.objects.for_chat(chat_id).filter(pk__in=account_ids)
-    return accounts, {"last_polled_at": now, "next_poll_at": None, "last_error": "", "trouble": ""}
+    return accounts.update(last_polled_at=now, next_poll_at=None, last_error="", trouble="")
 
 
 class _Poll:

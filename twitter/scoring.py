@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from tenants import precompiled
 from tenants.budget import REACHED, Allowance, OverBudget, has_priced_model, warn_if_near_limit
 from tenants.context import Context
 from tenants.leases import Held
@@ -116,21 +115,18 @@ def _leave_unscored(lease: Held, chat_id: int, ids: list[int], *, reason: str = 
         items.exclude(announced_at=None).update(status=Status.ANNOUNCED)
 
 
-@precompiled.select
-def _pending(chat_id: int) -> QuerySet[Tweet]:
+def _pending(chat_id: int) -> list[Tweet]:
     pending = Tweet.objects.for_chat(chat_id).filter(status=Status.PENDING)
-    return pending.select_related("account__overview").order_by("posted_at", "x_id", "pk")[:MAX_ITEMS]
+    return list(pending.select_related("account__overview").order_by("posted_at", "x_id", "pk")[:MAX_ITEMS])
 
 
-@precompiled.select
-def _waiting_stories(chat_id: int) -> QuerySet[Tweet, str]:
+def _waiting_stories(chat_id: int) -> list[str]:
     picked = Tweet.objects.for_chat(chat_id).filter(status=Status.PICKED)
-    return picked.exclude(story="").values_list("story", flat=True)
+    return list(picked.exclude(story="").values_list("story", flat=True))
 
 
-@precompiled.update
-def _record(chat_id: int, tweet_id: int, now: datetime, **outcome: object) -> precompiled.Change:
-    return Tweet.objects.for_chat(chat_id).filter(pk=tweet_id), {"scored_at": now, **outcome}
+def _record(chat_id: int, tweet_id: int, now: datetime, **outcome: object) -> int:
+    return Tweet.objects.for_chat(chat_id).filter(pk=tweet_id).update(scored_at=now, **outcome)
 
 
 def _outcome(tweet: Tweet, verdict: Verdict | None, *, threshold: int) -> dict[str, object]:

@@ -3,9 +3,8 @@
 import hashlib
 from collections.abc import Sequence
 
-from django.db.models import F, QuerySet
+from django.db.models import F
 
-from tenants import precompiled
 from tenants.clients.x.objects import Post
 from twitter.digests import refresh_digest_of
 from twitter.models import Tweet, TwitterAccount
@@ -64,9 +63,8 @@ def _add_parts(head: Tweet, parts: list[Tweet]) -> None:
     refresh_digest_of(head)
 
 
-@precompiled.select
-def _already_stored(chat_id: int, first_ids: list[int]) -> QuerySet[Tweet]:
-    return Tweet.objects.for_chat(chat_id).filter(first_id__in=first_ids)
+def _already_stored(chat_id: int, first_ids: list[int]) -> list[Tweet]:
+    return list(Tweet.objects.for_chat(chat_id).filter(first_id__in=first_ids))
 
 
 def _new_tweet(account: TwitterAccount, post: Post) -> Tweet:

@@ -5,7 +5,6 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
 
-from tenants import precompiled
 from tenants.clients.errors import Refused
 from tenants.clients.model import Task, ask_to_fit
 from tenants.context import Context
@@ -108,19 +107,16 @@ def reset(chat_id: int) -> None:
     Feedback.objects.for_chat(chat_id).delete()
 
 
-@precompiled.select
-def _stored_taste(chat_id: int) -> QuerySet[Taste]:
-    return Taste.objects.for_chat(chat_id)
+def _stored_taste(chat_id: int) -> list[Taste]:
+    return list(Taste.objects.for_chat(chat_id))
 
 
-@precompiled.select
-def _recent_examples(chat_id: int) -> QuerySet[Feedback]:
-    return newest_feedback(chat_id)[:EXAMPLES_IN_REQUEST]
+def _recent_examples(chat_id: int) -> list[Feedback]:
+    return list(newest_feedback(chat_id)[:EXAMPLES_IN_REQUEST])
 
 
-@precompiled.select
-def _unlearned(chat_id: int) -> QuerySet[Feedback, int]:
-    return Feedback.objects.for_chat(chat_id).filter(is_learned=False).values_list("pk", flat=True)
+def _unlearned(chat_id: int) -> list[int]:
+    return list(Feedback.objects.for_chat(chat_id).filter(is_learned=False).values_list("pk", flat=True))
 
 
 def _examples(examples: list[Feedback]) -> dict[str, list[str]]:

@@ -4,10 +4,9 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
-from tenants import precompiled
 from tenants.budget import Allowance
 from tenants.clients.errors import Refused, ServiceError
 from tenants.clients.x.client import MAX_PAGE, MIN_SEARCH_PAGE
@@ -58,10 +57,9 @@ def settle_threads(context: Context, lease: Held, allowance: Allowance) -> int:
     return settled
 
 
-@precompiled.select
-def _unsettled(chat_id: int) -> QuerySet[Tweet]:
+def _unsettled(chat_id: int) -> list[Tweet]:
     unsettled = Tweet.objects.for_chat(chat_id).filter(status__in=[Status.UNLINKED, Status.SETTLING])
-    return unsettled.select_related("account").only("account", "conversation_id")
+    return list(unsettled.select_related("account").only("account", "conversation_id"))
 
 
 def _quiet_since() -> datetime:

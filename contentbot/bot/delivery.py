@@ -15,7 +15,7 @@ import contentbot.bot.screens  # noqa: F401 - registers the lookups
 from contentbot.bot.api import TooSoon
 from contentbot.bot.messages import compose
 from contentbot.bot.sending import Sender, claim_expiry
-from tenants import precompiled, throttles
+from tenants import throttles
 from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
 from tenants.clients.telegram import UPLOAD_TIMEOUT_FACTOR
 from tenants.models import Notice
@@ -106,33 +106,29 @@ def _rest_of(chat_id: int) -> str:
     return f"telegram-rest:{chat_id}"
 
 
-@precompiled.select
-def _chats_with_notices_due(now: datetime, *, answers: bool) -> QuerySet[Notice, int]:
+def _chats_with_notices_due(now: datetime, *, answers: bool) -> list[int]:
     pending = Notice.unscoped.filter(status=Notice.Status.PENDING, is_answer=answers)
     # Not NOT EXISTS: PostgreSQL expects few to be pending, and after an outage would compare each with every other.
     first = pending.filter(chat_id=OuterRef("chat_id")).order_by("pk").values("pk")[:1]
     first_in_line = pending.filter(pk=Subquery(first), due_at__lte=now, chat__blocked_at=None)
-    return first_in_line.order_by("due_at").values_list("chat_id", flat=True)[:CHATS_AT_ONCE]
+    return list(first_in_line.order_by("due_at").values_list("chat_id", flat=True)[:CHATS_AT_ONCE])
 
 
 def _pending(chat_id: int) -> QuerySet[Notice]:
     return Notice.objects.for_chat(chat_id).filter(status=Notice.Status.PENDING)
 
 
-@precompiled.select
-def _first_in_line(chat_id: int, *, answers: bool) -> QuerySet[Notice]:
-    return _pending(chat_id).filter(is_answer=answers).select_related("chat").order_by("pk")[:1]
+def _first_in_line(chat_id: int, *, answers: bool) -> list[Notice]:
+    return list(_pending(chat_id).filter(is_answer=answers).select_related("chat").order_by("pk")[:1])
 
 
-@precompiled.update
-def _claim(chat_id: int, notice_id: int, *, tries: int, now: datetime, until: datetime) -> precompiled.Change:
+def _claim(chat_id: int, notice_id: int, *, tries: int, now: datetime, until: datetime) -> int:
     unclaimed = _pending(chat_id).filter(pk=notice_id, due_at__lte=now, tries=tries)
-    return unclaimed, {"due_at": until, "tries": F("tries") + 1}
+    return unclaimed.update(due_at=until, tries=F("tries") + 1)
 
 
-@precompiled.update
-def _mark_sent(chat_id: int, notice_id: int, *, message_id: int | None) -> precompiled.Change:
-    return _pending(chat_id).filter(pk=notice_id), {"status": Notice.Status.SENT, "message_id": message_id, "error": ""}
+def _mark_sent(chat_id: int, notice_id: int, *, message_id: int | None) -> int:
+    return _pending(chat_id).filter(pk=notice_id).update(status=Notice.Status.SENT, message_id=message_id, error="")
 
 
 def _send(notice: Notice, *, patiently: bool) -> int | None:

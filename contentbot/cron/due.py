@@ -11,7 +11,6 @@ from contentbot.bot.listening import Listener
 from publishing.media.uploading import upload_ahead
 from publishing.models import Draft, Media
 from publishing.posting import publish_each
-from tenants import precompiled
 from tenants.clients.errors import ServiceError
 from tenants.context import open_context
 from tenants.models.tenant import is_working
@@ -59,10 +58,9 @@ def upload_draft(key: tuple[int, int]) -> None:
         upload_ahead(context, draft_id)
 
 
-@precompiled.select
-def _lines_due(now: datetime) -> QuerySet[Draft, Any]:
+def _lines_due(now: datetime) -> list[Any]:
     lines = _due(now).values("chat_id", has_media=_has_media()).annotate(since=Min("due_at"))
-    return lines.order_by("since")[:AT_ONCE]
+    return list(lines.order_by("since")[:AT_ONCE])
 
 
 def _due(now: datetime) -> QuerySet[Draft]:
