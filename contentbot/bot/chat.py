@@ -1,7 +1,7 @@
 """What a handler or a job can do in one user's chat. All of it is rows, so it commits with the change itself."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
 from datetime import timedelta
 from typing import Any
 
@@ -10,7 +10,7 @@ from django.utils import timezone
 from django_q.tasks import async_task
 
 from contentbot.bot.delivery import ERASE
-from contentbot.bot.models import Conversation, Job
+from contentbot.bot.models import Conversation, Job, UserMessage
 from tenants.models import Notice, Tenant
 
 QUESTION_LASTS = timedelta(hours=6)
@@ -21,6 +21,9 @@ MAX_WAITING_JOBS = 20
 class Question:
     name: str
     state: dict[str, Any]
+    asked_after: int | None = None
+    # Time or other business has come between, so the next message may or may not be its answer.
+    is_aside: bool = False
 
 
 class Chat:
@@ -32,6 +35,7 @@ class Chat:
         # The question being answered, which a failed job reopens, and the one that a command or button closed.
         self.question: Question | None = None
         self.interrupted: Question | None = None
+        self.message: UserMessage | None = None
         self.toast = ""
         self.is_forgotten = False
 
@@ -62,16 +66,26 @@ class Chat:
 
     def expect(self, handler: Callable[..., None], /, **state: Any) -> None:
         """Send the user's next message to this handler."""
-        self.reopen(Question(handler.__name__, state))
+        latest = Notice.objects.for_chat(self.id).order_by("pk").values_list("pk", flat=True).last()
+        self.reopen(Question(handler.__name__, state, asked_after=latest or 0))
 
     def reopen(self, question: Question) -> None:
         sealed = Conversation.seal(self.id, question.state)
-        fields = {"question": question.name, "sealed": sealed, "expires_at": timezone.now() + QUESTION_LASTS}
-        Conversation.objects.for_chat(self.id).update_or_create(defaults=fields)
+        expires_at = timezone.now() + (-QUESTION_LASTS if question.is_aside else QUESTION_LASTS)
+        fields = {"question": question.name, "sealed": sealed, "asked_after": question.asked_after}
+        Conversation.objects.for_chat(self.id).update_or_create(defaults=fields | {"expires_at": expires_at})
+
+    def set_aside(self, question: Question) -> None:
+        self.reopen(replace(question, is_aside=True))
+
+    def unanswered_question(self) -> Question | None:
+        """Whether it is open or set aside."""
+        row = Conversation.objects.for_chat(self.id).first()
+        return Question(row.question, row.unseal(), row.asked_after, row.expires_at <= timezone.now()) if row else None
 
     def open_question(self) -> Question | None:
-        row = Conversation.objects.for_chat(self.id).filter(expires_at__gt=timezone.now()).first()
-        return Question(row.question, row.unseal()) if row else None
+        question = self.unanswered_question()
+        return None if question is None or question.is_aside else question
 
     def interrupt(self) -> None:
         self.interrupted, self.question = self.question, None
@@ -91,7 +105,7 @@ class Chat:
         elif Job.objects.for_chat(self.id).count() >= MAX_WAITING_JOBS:
             self.say("too_busy")
         else:
-            question = self.question and [self.question.name, self.question.state]
+            question = self.question and astuple(self.question)
             Job.objects.for_chat(self.id).create(
                 name=job.__name__,
                 sealed=Job.seal(self.id, {"args": args, "question": question}),

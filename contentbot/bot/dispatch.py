@@ -2,64 +2,135 @@
 
 from django.db import InterfaceError, OperationalError, transaction
 
-from contentbot.bot import routes
+from contentbot.bot import questions, routes
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.failures import explain
-from contentbot.bot.handlers import files, keys, models, writing
+from contentbot.bot.handlers import corrections, files, keys, models, replies, unclear, writing
 from contentbot.bot.incoming import Incoming
+from contentbot.bot.markup import units
+from contentbot.bot.models import UserMessage
+from publishing.states import Stale
+from tenants.errors import InvalidInput
+
+# Commands and answers that want a hidden link's address without its words, and those that want only the words.
+_WANT_ADDRESSES = ("watch", "why", "take_handles", "take_why_link", "take_server_address")
+_WANT_WORDS = ("start", "video", "take_script")
+_TAKE_KEYS = ("take_key", "take_pin", "take_server_address", "take_server_model", "take_server_key")
 
 
 def dispatch(chat: Chat, incoming: Incoming) -> None:
+    question = None
     try:
-        question = chat.open_question()
+        question = questions.current(chat)
         is_secret = erase_if_secret(chat, incoming, question)
-        if incoming.kind == "edited_message":
-            return
+        if incoming.kind == "message" and not is_secret:
+            chat.message = _record(chat, incoming, question)
         # A failure undoes the whole turn, so a question that was answered badly stays open.
         with transaction.atomic():
             chat.question = question
             if question:
                 chat.close_question()
-            if not is_secret:
-                _route(chat, incoming)
-            elif not models.receive(chat, incoming.text):
-                keys.receive(chat, incoming.text)
+            is_answered = _take_secret(chat, incoming) if is_secret else _route(chat, incoming)
+            if question and not is_answered:
+                questions.keep(chat, question, incoming)
     except (InterfaceError, OperationalError):
         raise
     except Exception as error:
         explain(chat, error)
+        if incoming.press_id and chat.question and isinstance(error, InvalidInput) and not isinstance(error, Stale):
+            chat.reopen(chat.question)
+        elif question and not chat.question:
+            questions.keep(chat, question, incoming)
 
 
 def erase_if_secret(chat: Chat, incoming: Incoming, question: Question | None) -> bool:
+    if incoming.kind == "edited_message" and _is_recorded(chat, incoming):
+        question = None  # It was written for something else.
     is_secret = keys.holds_secret(incoming, question) or models.holds_secret(incoming, question)
     if is_secret and incoming.message_id:
         chat.erase(incoming.message_id)
     return is_secret
 
 
-def _route(chat: Chat, incoming: Incoming) -> None:
-    question = chat.question
-    if incoming.kind == "callback_query":
+def _is_recorded(chat: Chat, incoming: Incoming) -> bool:
+    return UserMessage.objects.for_chat(chat.id).filter(message_id=incoming.message_id).exists()
+
+
+def _record(chat: Chat, incoming: Incoming, question: Question | None) -> UserMessage:
+    content = {
+        "text": incoming.written_out,
+        "length": units(incoming.text),
+        "sent_at": incoming.sent_at,
+        "file": incoming.file and incoming.file.unique_id,
+        "asked_after": question and question.asked_after,
+    }
+    fields = {"album": incoming.album[:64], "sealed": UserMessage.seal(chat.id, content)}
+    return UserMessage.objects.for_chat(chat.id).update_or_create(message_id=incoming.message_id, defaults=fields)[0]
+
+
+def _take_secret(chat: Chat, incoming: Incoming) -> bool:
+    was_awaited = chat.question is not None and chat.question.name in _TAKE_KEYS
+    if not models.receive(chat, incoming.text):
+        keys.receive(chat, incoming.text)
+    return was_awaited
+
+
+def _route(chat: Chat, incoming: Incoming) -> bool:
+    """Hand the update to its handler, and say whether it was taken as the answer to the chat's question."""
+    if incoming.kind == "edited_message":
+        if corrections.mends_answer(chat, incoming):
+            return _receive_text(chat, incoming)
+        chat.interrupt()
+        chat.carry_on()
+        corrections.receive(chat, incoming)
+    elif incoming.kind == "callback_query":
+        chat.interrupt()
         if press := routes.parse_press(incoming.button_data):
             handler, args = press
-            chat.interrupt()
             handler(chat, *args)
         else:
             chat.say("gone")
     elif incoming.command:
-        name, rest = incoming.command
+        name, _ = incoming.command
+        _, *rest = _text_for(name, incoming).split(maxsplit=1)
         chat.interrupt()
-        routes.commands.get(name, _unknown_command)(chat, rest)
+        routes.commands.get(name, _unknown_command)(chat, "".join(rest).strip())
     elif incoming.file:
-        files.receive(chat, incoming, incoming.file)
-    elif not incoming.text.strip():
-        if question:
-            chat.reopen(question)
-        chat.say("unsupported")
-    elif question and question.name in routes.answers:
-        routes.answers[question.name](chat, incoming.text, **question.state)
+        return files.receive(chat, incoming, incoming.file)
+    elif incoming.text.strip():
+        return _receive_text(chat, incoming)
     else:
-        writing.receive(chat, incoming.text, hidden_links=incoming.hidden_links)
+        chat.interrupt()
+        chat.carry_on()
+        chat.say("unsupported")
+    return False
+
+
+def _receive_text(chat: Chat, incoming: Incoming) -> bool:
+    question, text = chat.question, incoming.written_out
+    if writing.join_cut_paste(chat):
+        return False
+    is_reply_to_question = bool(
+        question and incoming.replies_to and incoming.replies_to == questions.message_asking(chat, question)
+    )
+    if not is_reply_to_question and replies.receive(chat, incoming):
+        return False
+    if question is None or not questions.asks_for_words(question):
+        writing.receive(chat, text, hidden_links=incoming.hidden_links)
+        return False
+    answer = _text_for(question.name, incoming)
+    unclear.note_question(chat, question, answer)
+    if question.is_aside and not is_reply_to_question:
+        unclear.ask_if_answer(chat, question)
+    else:
+        routes.answers[question.name](chat, answer, **question.state)
+    return True
+
+
+def _text_for(name: str, incoming: Incoming) -> str:
+    if name in _WANT_ADDRESSES:
+        return incoming.addresses
+    return incoming.text if name in _WANT_WORDS else incoming.written_out
 
 
 def _unknown_command(chat: Chat, _: str) -> None:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, Self
 
+from contentbot.bot.formatted import Span, media_blocks, spans_of
 from tenants.decoding import storable
 
 KINDS = ("message", "edited_message", "callback_query", "my_chat_member")
@@ -18,6 +19,7 @@ class File:
     size: int
     mime: str
     seconds: int
+    unique_id: str = ""
 
     @property
     def is_media(self) -> bool:
@@ -37,6 +39,10 @@ class Incoming:
     press_id: str = ""
     button_data: str = ""
     has_blocked: bool = False
+    spans: tuple[Span, ...] = ()
+    more_files: tuple[File, ...] = ()
+    replies_to: int | None = None
+    sent_at: int = 0
 
     @classmethod
     def parse(cls, update: dict[str, Any]) -> Self | None:
@@ -56,15 +62,31 @@ class Incoming:
         if kind == "callback_query":
             shown = message.get("message_id") if message.get("date") else None
             return cls(**known, message_id=shown, press_id=event["id"], button_data=event.get("data", ""))
-        entities = message.get("entities") or message.get("caption_entities") or ()
+        spans = spans_of(message)
+        holders = [message, *media_blocks(message.get("rich_message", {}).get("blocks", ()))]
+        files = [file for holder in holders if (file := _file(holder))]
         return cls(
             **known,
             message_id=message["message_id"],
-            text=storable(message.get("text") or message.get("caption") or ""),
-            hidden_links=tuple(entity["url"] for entity in entities if entity["type"] == "text_link"),
-            file=_file(message),
+            text="".join(span.words for span in spans),
+            hidden_links=tuple(span.url for span in spans if span.url),
+            file=files[0] if files else None,
             album=message.get("media_group_id", ""),
+            spans=spans,
+            more_files=tuple(files[1:]),
+            replies_to=message.get("reply_to_message", {}).get("message_id"),
+            sent_at=message.get("date", 0),
         )
+
+    @property
+    def written_out(self) -> str:
+        """The text, with each hidden link's address after its words."""
+        return "".join(span.written_out for span in self.spans) or self.text
+
+    @property
+    def addresses(self) -> str:
+        """The text, with each hidden link's address in place of its words."""
+        return "".join(f" {span.url} " if span.url else span.words for span in self.spans).strip() or self.text
 
     @property
     def command(self) -> tuple[str, str] | None:
@@ -77,7 +99,6 @@ def _file(message: dict[str, Any]) -> File | None:
     for kind in _FILE_KINDS:
         if found := message.get(kind):
             file = max(found, key=lambda size: size["width"]) if kind == "photo" else found
-            return File(
-                kind, file["file_id"], file.get("file_size", 0), file.get("mime_type", ""), file.get("duration", 0)
-            )
+            size, mime, seconds = file.get("file_size", 0), file.get("mime_type", ""), file.get("duration", 0)
+            return File(kind, file["file_id"], size, mime, seconds, file.get("file_unique_id", ""))
     return None

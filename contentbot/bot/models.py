@@ -44,13 +44,39 @@ class Conversation(TenantOwned, Sealed):
     """The question that the user's next message answers."""
 
     question = models.CharField(max_length=50)
-    expires_at = models.DateTimeField()
+    expires_at = models.DateTimeField(help_text="After this, the user is asked whether a message is the answer.")
+    asked_after = models.BigIntegerField(null=True, blank=True, help_text="The next notice is the one that asks it.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["chat"], name="one_conversation_a_user")]
 
     def __str__(self) -> str:
         return self.question
+
+
+class UserMessage(TenantOwned, Sealed):
+    """What a user sent and what became of it, for when they edit it, reply to it or send the rest of it."""
+
+    message_id = models.BigIntegerField()
+    album = models.CharField(max_length=64, blank=True)
+    draft_id = models.BigIntegerField(null=True, blank=True, help_text="The draft that its words or its file went to.")
+    position = models.PositiveSmallIntegerField(default=0)
+    left_out = models.JSONField(default=list, blank=True, help_text="Why files of it could not be attached.")
+    received_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["chat", "message_id"], name="one_row_a_message")]
+
+    def __str__(self) -> str:
+        return f"Message {self.message_id}"
+
+    def amend(self, **content: Any) -> None:
+        self.sealed = self.seal(self.chat_id, self.unseal() | content)
+        self.save(update_fields=["sealed"])
+
+    def went_to(self, draft_id: int, position: int) -> None:
+        self.draft_id, self.position = draft_id, position
+        self.save(update_fields=["draft_id", "position"])
 
 
 class Job(TenantOwned, Sealed):

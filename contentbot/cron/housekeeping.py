@@ -11,7 +11,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django_q.models import Task
 
-from contentbot.bot.models import Conversation, ImportPreview, Update
+from contentbot.bot.models import Conversation, ImportPreview, Update, UserMessage
 from contentbot.cron.models import CycleRun, Heartbeat
 from publishing.models import Draft, Media
 from tenants import leases
@@ -46,6 +46,7 @@ def tidy() -> None:
 
     finished = Draft.unscoped.filter(status__in=Draft.FINISHED, created_at__lt=expired)
     finished.exclude(source_text="").update(source_text="")
+    unfinished = Draft.unscoped.exclude(status__in=Draft.FINISHED)
     long_over = finished.filter(Q(published_at=None) | Q(published_at__lt=expired))
 
     for rows in (
@@ -58,7 +59,8 @@ def tidy() -> None:
         Charge.unscoped.filter(day__lt=now - KEEP_CHARGES),
         ErasedSpend.objects.filter(month__lt=now.date().replace(day=1)),
         ImportPreview.unscoped.filter(created_at__lt=expired),
-        Conversation.unscoped.filter(expires_at__lt=now),
+        Conversation.unscoped.filter(expires_at__lt=expired),
+        UserMessage.unscoped.filter(received_at__lt=expired).exclude(draft_id__in=unfinished.values("pk")),
         Update.objects.filter(sealed="", received_at__lt=now - KEEP_UPDATE_IDS),
         Task.objects.filter(stopped__lt=now - KEEP_RUNS),
         Heartbeat.objects.filter(beat_at__lt=now - KEEP_RUNS),

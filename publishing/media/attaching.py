@@ -18,11 +18,13 @@ from tenants.validation import within
 
 
 @contextmanager
-def stored(chat_id: int, path: Path, *, is_generated: bool = False) -> Iterator[tuple[Media, str]]:
+def stored(
+    chat_id: int, path: Path, *, is_generated: bool = False, is_animation: bool = False
+) -> Iterator[tuple[Media, str]]:
     """The file, made fit for X and put in storage, with a note of any change. A failure in the block removes it."""
     is_subscriber = Tenant.objects.filter(chat_id=chat_id, x_premium=True).exists()
     with waiting(), tempfile.TemporaryDirectory() as workdir:
-        prepared = prepare(path, Path(workdir), is_subscriber=is_subscriber)
+        prepared = prepare(path, Path(workdir), is_subscriber=is_subscriber, is_animation=is_animation)
         media = Media(chat_id=chat_id, kind=prepared.kind, mime=prepared.mime, size=prepared.size)
         media.is_generated = is_generated
         with prepared.path.open("rb") as file:

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from publishing.media.animations import prepare_animation
 from publishing.media.prepared import Prepared
 from publishing.media.videos import prepare_video
 from tenants.errors import InvalidInput
@@ -17,10 +18,10 @@ _IMAGE = re.compile(
 _VIDEO = re.compile(rb"....(?:ftyp|moov|mdat|wide|free)|\x1a\x45\xdf\xa3|RIFF....AVI ", re.DOTALL)
 
 
-def prepare(source: Path, workdir: Path, *, is_subscriber: bool = True) -> Prepared:
+def prepare(source: Path, workdir: Path, *, is_subscriber: bool = True, is_animation: bool = False) -> Prepared:
     """Judge `source` by its content. It is never changed: any new file is written in `workdir`.
 
-    X takes larger videos from a subscriber.
+    X takes larger videos from a subscriber. An animation is a video that was a GIF.
     """
     try:
         with source.open("rb") as file:
@@ -32,5 +33,5 @@ def prepare(source: Path, workdir: Path, *, is_subscriber: bool = True) -> Prepa
 
         return prepare_image(source, workdir)
     if _VIDEO.match(head):
-        return prepare_video(source, workdir, is_subscriber=is_subscriber)
+        return (prepare_animation if is_animation else prepare_video)(source, workdir, is_subscriber=is_subscriber)
     raise InvalidInput("That file is not a picture or a video. Send a JPEG, PNG, WebP, HEIC, GIF, MP4, MOV or WebM.")

@@ -8,7 +8,7 @@ from django.test import Client
 from django.utils import timezone
 from django_q.models import Task
 
-from contentbot.bot.models import Conversation, Job, Update
+from contentbot.bot.models import Conversation, Job, Update, UserMessage
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.sandbox import picture
 from publishing.models import Correction, Hold, Stoppage, Video, Voice
@@ -85,6 +85,7 @@ def populate(sb, clock, tmp_path):
         add(Notice, kind="error", data={"message": PRIVATE}, status="failed", error=MARKUP)
         add(Conversation, question="take_key", expires_at=now, sealed=PRIVATE)
         add(Job, name="check_keys", sealed=PRIVATE)
+        add(UserMessage, message_id=1, sealed=PRIVATE)
         Update.objects.create(update_id=person.id, chat_id=person.id, sealed=PRIVATE)
         Task.objects.create(
             id=person.id,

@@ -7,7 +7,7 @@ from contentbot.admin.base import OwnedPage, Page
 from contentbot.admin.columns import column, excerpt, moment, status, user
 from contentbot.admin.filters import one_of
 from contentbot.admin.site import site
-from contentbot.bot.models import Conversation, Job, Update
+from contentbot.bot.models import Conversation, Job, Update, UserMessage
 from tenants.models import Notice
 
 
@@ -49,4 +49,12 @@ class JobPage(OwnedPage[Job]):
     list_display = ("name", user, column("queued", "queued_at", moment), column("started", "started_at", moment))
     list_filter = ("name",)
     search_fields = ("name",)
+    hidden_fields = ("sealed",)
+
+
+@admin.register(UserMessage, site=site)
+class UserMessagePage(OwnedPage[UserMessage]):
+    list_display = ("message_id", user, "draft_id", column("received", "received_at", moment))
+    list_filter = ("received_at",)
+    search_fields = ("album",)
     hidden_fields = ("sealed",)

@@ -1,58 +1,88 @@
 """Photos, videos, voice notes and documents."""
 
 import io
+import re
 import tempfile
 from pathlib import Path
 
-from contentbot.bot import routes
+from contentbot.bot import questions, routes
 from contentbot.bot.api import telegram
 from contentbot.bot.chat import Chat, Question
-from contentbot.bot.handlers import editing, imports, writing
+from contentbot.bot.delivery import ERASE
+from contentbot.bot.handlers import editing, imports, replies, unclear, writing
 from contentbot.bot.incoming import File, Incoming
+from contentbot.bot.messages import words
+from contentbot.bot.models import UserMessage
 from publishing.drafting import draft_from_voice_note, require_hearing
-from publishing.drafts import create_draft, edit_part
+from publishing.drafts import add_part, create_draft, edit_part
 from publishing.media.attaching import attach, stored
+from publishing.models import Draft
 from publishing.states import find_draft
 from tenants.clients.errors import ServiceError
 from tenants.clients.model import Attachment
 from tenants.clients.telegram import MAX_DOWNLOAD_BYTES
 from tenants.context import Context
 from tenants.errors import InvalidInput
+from tenants.models import Notice
 
 MAX_VOICE_SECONDS = 300
+_TOO_MANY = re.compile(r"That makes \d+ pictures; a")
 
 
-def receive(chat: Chat, incoming: Incoming, file: File) -> None:
-    question, chat.question = chat.question, None
+def receive(chat: Chat, incoming: Incoming, file: File) -> bool:
+    """Take a file, and say whether it answered the chat's question."""
+    question = chat.question
+    if file.kind == "voice" and question and not question.is_aside and questions.asks_for_words(question):
+        raise InvalidInput("I am waiting for an answer, and can take it only in writing.")
+    chat.question = None
     if file.is_media:
-        _receive_media(chat, incoming, file, question)
-    elif file.kind != "voice":
+        return _receive_media(chat, incoming, [file, *incoming.more_files], question)
+    if file.kind != "voice":
         imports.receive(chat, file, incoming.message_id)
-    elif file.seconds > MAX_VOICE_SECONDS:
+        return question is not None and question.name in ("take_handles", "take_key")
+    if file.seconds > MAX_VOICE_SECONDS:
         raise InvalidInput(f"That voice note is {file.seconds} seconds long; the limit is {MAX_VOICE_SECONDS}.")
-    else:
-        chat.later(transcribe, file_id=file.id, mime=file.mime or "audio/ogg")
+    chat.later(transcribe, file_id=file.id, mime=file.mime or "audio/ogg")
+    return False
 
 
 @routes.answer
 def take_more_media(chat: Chat, text: str, *, draft_id: int, position: int, album: str) -> None:
-    """Holds the place for the rest of an album, or for a smaller file. Text is a new draft as usual."""
+    """Holds the place for a smaller file. Text is a new draft as usual."""
     writing.receive(chat, text)
 
 
 @routes.job
-def add_media(chat: Chat, context: Context, *, draft_id: int, position: int, file_id: str) -> None:
+def add_media(
+    chat: Chat,
+    context: Context,
+    *,
+    draft_id: int,
+    position: int,
+    file_id: str,
+    is_animation: bool = False,
+    size: int = 0,
+    set_id: int | None = None,
+) -> None:
+    """Attach a file. If it is one of several, `set_id` is the id of the first message that they came in."""
     try:
+        if size > MAX_DOWNLOAD_BYTES:
+            raise InvalidInput(f"Telegram lets me fetch only {MAX_DOWNLOAD_BYTES // 2**20} MB a file.")
         with tempfile.NamedTemporaryFile() as file:
             telegram().download(file_id, file)
-            with stored(chat.id, Path(file.name)) as (media, note):
+            with stored(chat.id, Path(file.name), is_animation=is_animation) as (media, note):
                 attach(chat.id, draft_id, None, media, position=position)
     except (InvalidInput, ServiceError) as error:
-        chat.show("draft", draft_id=draft_id, news="file_failed", note=str(error))
-    else:
-        # One card for a whole album.
-        if not any(args["draft_id"] == draft_id and args["file_id"] != file_id for args in chat.waiting(add_media)):
-            chat.show("draft", draft_id=draft_id, note=note)
+        if set_id is None:
+            chat.show("draft", draft_id=draft_id, news="file_failed", note=str(error))
+            return
+        first, note = UserMessage.objects.for_chat(chat.id).get(message_id=set_id), ""
+        first.left_out.append(_TOO_MANY.sub("A", str(error)))
+        first.save(update_fields=["left_out"])
+    if set_id is None:
+        chat.show("draft", draft_id=draft_id, note=note)
+    elif not any(args.get("set_id") == set_id and args["file_id"] != file_id for args in chat.waiting(add_media)):
+        _show_one_card(chat, draft_id, set_id, note)
 
 
 @routes.job
@@ -63,31 +93,92 @@ def transcribe(chat: Chat, context: Context, *, file_id: str, mime: str) -> None
     chat.show("draft", draft_id=draft_from_voice_note(context, Attachment(note.getvalue(), mime)).pk)
 
 
-def _receive_media(chat: Chat, incoming: Incoming, file: File, question: Question | None) -> None:
-    # The draft comes first, so that the caption is kept whatever becomes of the file.
-    is_for_existing = question is not None and _wants_media(chat, question, incoming)
-    if question and is_for_existing:
-        draft_id, position = question.state["draft_id"], question.state.get("position", 0)
-        part = find_draft(chat.id, draft_id).parts.get(position=position)
-        if incoming.text and (not part.text or question.name == editing.take_text.__name__):
-            edit_part(chat.id, draft_id, None, position=position, text=incoming.text)
-    else:
-        draft_id, position = create_draft(chat.user, [incoming.text]).pk, 0
+def _show_one_card(chat: Chat, draft_id: int, set_id: int, note: str) -> None:
+    """An album has no end marker, so each late file's card takes the place of the one before."""
+    if left_out := UserMessage.objects.for_chat(chat.id).get(message_id=set_id).left_out:
+        note = words("left_out", count=len(left_out), reasons=dict.fromkeys(left_out))
+    cards = Notice.objects.for_chat(chat.id).filter(kind="draft", data__set_id=set_id)
+    cards.filter(status=Notice.Status.PENDING, tries=0).delete()
+    seen = []
+    if earlier := cards.order_by("pk").last():
+        chat.say(ERASE, notice_id=earlier.pk)
+        seen = earlier.data["media_shown"]
+    shown = [media.pk for part in find_draft(chat.id, draft_id).parts.all() for media in part.media.all()]
+    chat.show("draft", draft_id=draft_id, note=note, set_id=set_id, media_seen=seen, media_shown=shown)
 
-    is_too_big = file.size > MAX_DOWNLOAD_BYTES
-    if is_too_big or incoming.album:
-        chat.expect(take_more_media, draft_id=draft_id, position=position, album=incoming.album)
-    if is_too_big:
-        chat.say("draft", draft_id=draft_id, news="file_too_big", file_size=file.size)
+
+def _receive_media(chat: Chat, incoming: Incoming, files: list[File], question: Question | None) -> bool:
+    # The draft comes first, so that the caption is kept whatever becomes of the file.
+    caption = incoming.written_out
+    album = UserMessage.objects.for_chat(chat.id).filter(album=incoming.album[:64]).exclude(draft_id=None)
+    first = album.order_by("message_id").first() if incoming.album else None
+    is_answer = False
+    if first and first.draft_id and _is_open(chat, first.draft_id):
+        draft_id, position = first.draft_id, first.position
+        _add_caption(chat, draft_id, position, caption)
+    elif question and _wants_media(chat, question, incoming):
+        draft_id, position, is_answer = *_place_for_answer(chat, question, caption), True
+    elif (subject := replies.subject_of(chat, incoming)) and _is_open(chat, subject.get("draft_id", 0)):
+        draft_id = subject["draft_id"]
+        unsent = (part.position for part in find_draft(chat.id, draft_id).parts.all() if not part.x_id)
+        position = next((position for position in unsent if position >= subject.get("position", 0)), 0)
+        _offer_caption(chat, draft_id, position, caption)
     else:
-        is_more = bool(incoming.album) and question is not None and question.state.get("album") == incoming.album
-        chat.later(add_media, quietly=is_more, draft_id=draft_id, position=position, file_id=file.id)
+        draft_id, position = create_draft(chat.user, [caption]).pk, 0
+    writing.expect_rest_of_paste(chat, caption, draft_id=draft_id, position=position)
+
+    set_id = first.message_id if first else incoming.message_id if incoming.album or files[1:] else None
+    if set_id is None and files[0].size > MAX_DOWNLOAD_BYTES:
+        chat.expect(take_more_media, draft_id=draft_id, position=position, album="")
+        chat.say("draft", draft_id=draft_id, news="file_too_big", file_size=files[0].size)
+        return is_answer
+    for index, file in enumerate(files):
+        place = {"draft_id": draft_id, "position": position, "set_id": set_id}
+        about = {"file_id": file.id, "size": file.size, "is_animation": file.kind == "animation"}
+        chat.later(add_media, quietly=bool(first or index), **place, **about)
+    return is_answer
+
+
+def _is_open(chat: Chat, draft_id: int) -> bool:
+    return Draft.objects.for_chat(chat.id).filter(pk=draft_id, claim=None).exclude(status__in=Draft.FINISHED).exists()
 
 
 def _wants_media(chat: Chat, question: Question, incoming: Incoming) -> bool:
+    draft_id = question.state.get("draft_id", 0)
+    if not _is_open(chat, draft_id) or replies.subject_of(chat, incoming).get("draft_id", draft_id) != draft_id:
+        return False
     if question.name == take_more_media.__name__:
-        if album := question.state["album"]:
-            return album == incoming.album
         # A smaller file in place of one that was too big, unless its caption says that it is another post.
-        return incoming.text in ("", find_draft(chat.id, question.state["draft_id"]).text)
-    return question.name in (editing.take_text.__name__, editing.take_image_description.__name__)
+        is_same_post = incoming.written_out in ("", find_draft(chat.id, draft_id).text)
+        return is_same_post and question.state["album"] in ("", incoming.album)
+    if question.is_aside and incoming.text and not incoming.replies_to:
+        return False
+    asking = (editing.take_text, editing.take_part, editing.take_image_description)
+    return question.name in (answer.__name__ for answer in asking)
+
+
+def _place_for_answer(chat: Chat, question: Question, caption: str) -> tuple[int, int]:
+    draft = find_draft(chat.id, question.state["draft_id"])
+    if question.name == editing.take_part.__name__:
+        return draft.pk, add_part(chat.id, draft.pk, draft.revision, text=caption).position
+    position = min(question.state.get("position", 0), len(draft.parts.all()) - 1)
+    if caption and question.name == editing.take_text.__name__ and question.state["revision"] == draft.revision:
+        edit_part(chat.id, draft.pk, draft.revision, position=position, text=caption)
+    else:
+        _offer_caption(chat, draft.pk, position, caption)
+    return draft.pk, position
+
+
+def _add_caption(chat: Chat, draft_id: int, position: int, caption: str) -> None:
+    text = find_draft(chat.id, draft_id).parts.get(position=position).text
+    if caption and caption not in text.split("\n\n") and caption != text:
+        edit_part(chat.id, draft_id, None, position=position, text=f"{text}\n\n{caption}" if text else caption)
+
+
+def _offer_caption(chat: Chat, draft_id: int, position: int, caption: str) -> None:
+    """A caption fills a part that has no words. It replaces any only if the user says so."""
+    text = find_draft(chat.id, draft_id).parts.get(position=position).text
+    if not text:
+        _add_caption(chat, draft_id, position, caption)
+    elif caption not in ("", text) and chat.message:
+        unclear.ask_what_for(chat, chat.message, why="caption", draft_id=draft_id)

@@ -25,7 +25,7 @@ def holds_secret(incoming: Incoming, question: Question | None) -> bool:
     if incoming.command and re.fullmatch(r"/start [\w-]{22}", incoming.text):
         return False  # An invite code looks much like a key.
     is_awaited = question is not None and question.name == take_key.__name__ and not incoming.command
-    return looks_like_key(incoming.text) or (is_awaited and bool(_ONE_VALUE.fullmatch(incoming.text)))
+    return looks_like_key(incoming.written_out) or (is_awaited and bool(_ONE_VALUE.fullmatch(incoming.text)))
 
 
 def receive(chat: Chat, text: str) -> None:

@@ -5,9 +5,9 @@ from itertools import dropwhile
 from typing import Literal, get_args
 
 from contentbot.bot import routes
-from contentbot.bot.chat import Chat
+from contentbot.bot.chat import Chat, Question
 from tenants.model_choice import has_model
-from tenants.models import Tenant
+from tenants.models import Notice, Tenant
 from twitter.offers import waiting_for_x
 
 Step = Literal["interests", "accounts", "gemini", "x", "budget", "threshold", "zone", "digest_times"]
@@ -28,7 +28,9 @@ def start(chat: Chat, _: str) -> None:
 
 @routes.button("skip")
 def skip(chat: Chat, step: Step) -> None:
-    if not finish(chat, step):
+    if step in chat.user.setup_left:
+        finish(chat, step)
+    else:
         chat.toast = "already_done"
         chat.carry_on()
 
@@ -41,6 +43,9 @@ def finish(chat: Chat, *steps: str) -> bool:
             chat.say("offer", offer_id=offer.pk)
     left = [step for step in chat.user.setup_left if step not in steps]
     if left == chat.user.setup_left:
+        # That was a detour, such as correcting the time zone.
+        if current_question(chat) and not chat.open_question():
+            prompts[left[0]](chat)
         return False
     left = list(dropwhile(lambda step: _is_moot(chat.user, step), left))
     chat.user.change(setup_left=left)
@@ -50,6 +55,19 @@ def finish(chat: Chat, *steps: str) -> bool:
         chat.say("setup_done", has_gemini=has_model(chat.user))
         chat.say("first_digest")
     return True
+
+
+def current_question(chat: Chat) -> Question | None:
+    """Return what setup is waiting to hear, from /start until it ends or the user leaves it with /cancel."""
+    turns = Notice.objects.for_chat(chat.id).filter(kind__in=["welcome", "cancelled"]).order_by("pk")
+    if not chat.user.setup_left or turns.values_list("kind", flat=True).last() != "welcome":
+        return None
+    match step := chat.user.setup_left[0]:
+        case "accounts":
+            return Question("take_handles", {})
+        case "gemini" | "x":
+            return Question("take_key", {"service": step, "so_far": {}})
+    return Question("take_setting", {"field": step})
 
 
 def _is_moot(user: Tenant, step: str) -> bool:

@@ -55,10 +55,19 @@ class Chat:
     def say(self, text: str, entities: list[Json] | None = None, reply_to: Message | None = None) -> Json:
         return self._send(_typed(text, entities), reply_to=reply_to)
 
-    def send_photo(self, data: bytes, caption: str | None = None, album: str | int | None = None) -> Json:
+    def send_rich(self, blocks: list[Json]) -> Json:
+        """A rich message has blocks, and no text."""
+        with self._world.lock:
+            message = self.add_message(self.user, Formatted())
+            message.rich = {"blocks": blocks}
+            return self._world.updates.push("message", message.as_json())
+
+    def send_photo(
+        self, data: bytes, caption: str | None = None, album: str | int | None = None, reply_to: Message | None = None
+    ) -> Json:
         # Telegram lists several sizes, smallest first; a bot that takes the first gets the wrong bytes.
         thumbnail = self._world.keep(File("photo", picture("thumbnail", 90, 51)))
-        return self._send(_typed(caption), File("photo", data, thumbnail=thumbnail), album)
+        return self._send(_typed(caption), File("photo", data, thumbnail=thumbnail), album, reply_to)
 
     def send_video(
         self, data: bytes, caption: str | None = None, size: int | None = None, album: str | int | None = None
@@ -78,12 +87,12 @@ class Chat:
     def send_sticker(self) -> Json:
         return self._send(Formatted(), File("sticker", picture("sticker", 128, 128)))
 
-    def edit(self, message_id: int, text: str) -> Json:
+    def edit(self, message_id: int, text: str, entities: list[Json] | None = None) -> Json:
         with self._world.lock:
             message = self.by_id[message_id]
             if message.from_bot:
                 raise ValueError("A user cannot edit the bot's message")
-            message.change(_typed(text), None)
+            message.change(_typed(text, entities), None)
             return self._world.updates.push("edited_message", message.as_json())
 
     def button(self, label: str, message: Message | int | None = None) -> tuple[Message, Button]:

@@ -73,6 +73,7 @@ class Message:
     at: float = field(default_factory=lambda: time.time())
     edited_at: float | None = None
     history: list[str] = field(default_factory=list)  # the text before each edit
+    rich: Json | None = None
 
     def __repr__(self) -> str:
         return f"Message({self.id}, {self.text!r}, buttons={[button.label for button in self.buttons]})"
@@ -121,6 +122,7 @@ class Message:
         optional = {
             "caption" if self.media else "text": self.text,
             "caption_entities" if self.media else "entities": self.content.entities,
+            "rich_message": self.rich,
             "media_group_id": self.album,
             "edit_date": self.edited_at and int(self.edited_at),
             "reply_markup": self.markup if self.buttons else None,

@@ -1,0 +1,104 @@
+"""Editing a message in Telegram changes the draft that it went to."""
+
+import re
+
+from contentbot.bot.chat import Chat
+from contentbot.bot.handlers import unclear
+from contentbot.bot.incoming import Incoming
+from contentbot.bot.models import UserMessage
+from publishing import drafts
+from publishing.models import Draft, Part
+from publishing.states import find_draft
+
+_CONTEXT_WORDS = 2
+
+
+def mends_answer(chat: Chat, incoming: Incoming) -> bool:
+    """Whether this edits an answer that was refused, to a question that is still open."""
+    message, question = _find(chat, incoming), chat.question
+    if not (message and question and question.asked_after is not None) or message.draft_id or incoming.file:
+        return False
+    content = message.unseal()
+    is_changed = content["text"] != incoming.written_out and not content["text"].startswith("/")
+    if is_changed and content["asked_after"] == question.asked_after and "about" not in content:
+        message.amend(text=incoming.written_out)
+        chat.message = message
+    return chat.message is not None
+
+
+def receive(chat: Chat, incoming: Incoming) -> None:
+    message = _find(chat, incoming)
+    if message is None:
+        chat.say("edit_ignored")
+        return
+    content, text = message.unseal(), incoming.written_out
+    has_new_file = bool(incoming.file and incoming.file.unique_id != content["file"])
+    # Telegram also reports edits that change nothing to be seen.
+    if text == content["text"] and not has_new_file:
+        return
+    message.amend(text=text, answer=text, file=incoming.file and incoming.file.unique_id)
+    is_undecided = "about" in content and not content["is_used"]
+    if message.draft_id:
+        draft = find_draft(chat.id, message.draft_id)
+        if has_new_file:
+            _await_confirmation(draft)
+            chat.say("edit_ignored", is_file=True)
+        if text != content["text"]:
+            _correct(chat, message, draft, old=content["text"], new=text)
+    elif not is_undecided:
+        chat.say("edit_ignored")
+
+
+def _find(chat: Chat, incoming: Incoming) -> UserMessage | None:
+    return UserMessage.objects.for_chat(chat.id).filter(message_id=incoming.message_id).first()
+
+
+def _correct(chat: Chat, message: UserMessage, draft: Draft, *, old: str, new: str) -> None:
+    parts = [part for part in draft.parts.all() if not part.x_id] if _is_at_rest(draft) else []
+    if found := _corrected(parts, message.position, old=old, new=new):
+        drafts.edit_part(chat.id, draft.pk, draft.revision, position=found[0].position, text=found[1])
+        chat.say("draft", draft_id=draft.pk, note="✏️ I took your edit.")
+    else:
+        _await_confirmation(draft)
+        unclear.ask_what_for(chat, message, why="edit", draft_id=draft.pk)
+
+
+def _corrected(parts: list[Part], position: int, *, old: str, new: str) -> tuple[Part, str] | None:
+    """Find the one place for an edit, in a draft that may have been joined, split or changed since."""
+    for part in parts:
+        if part.position == position and part.text == old:
+            return part, new
+        if part.position == position and not old:
+            return part, f"{part.text}\n\n{new}"
+    for before, after in ((old, new), _changed_words(old, new)):
+        pattern = re.compile(rf"(?<!\w){re.escape(before)}(?!\w)")
+        places = [(part, match) for part in parts for match in pattern.finditer(part.text)] if before else []
+        if len(places) == 1:
+            part, match = places[0]
+            return part, (part.text[: match.start()] + after + part.text[match.end() :]).strip()
+    return None
+
+
+def _changed_words(old: str, new: str) -> tuple[str, str]:
+    """Return the stretch that differs, before and after, with a few words on each side to know it by."""
+    before, after = re.split(r"(\s+)", old), re.split(r"(\s+)", new)
+    same_start = _count_same(before, after)
+    same_end = _count_same(before[same_start:][::-1], after[same_start:][::-1])
+    start, end = (max(same - 2 * _CONTEXT_WORDS, 0) for same in (same_start, same_end))
+    return "".join(before[start : len(before) - end]).strip(), "".join(after[start : len(after) - end]).strip()
+
+
+def _count_same(first: list[str], second: list[str]) -> int:
+    differing = (index for index, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
+    return next(differing, min(len(first), len(second)))
+
+
+def _is_at_rest(draft: Draft) -> bool:
+    return not draft.claim and draft.status not in Draft.FINISHED
+
+
+def _await_confirmation(draft: Draft) -> None:
+    """The user has had second thoughts, so what they agreed to must not go out unasked."""
+    if _is_at_rest(draft) and draft.status == Draft.Status.SCHEDULED:
+        with drafts.changing(draft.chat_id, draft.pk, draft.revision):
+            pass
