@@ -13,6 +13,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from publishing import scheduling, states
+from publishing.cards import outdate_cards
 from publishing.checks import check_draft
 from publishing.models import Attempt, Draft, Hold, Part
 from publishing.slots import next_free_slot
@@ -58,6 +59,7 @@ def hold_together(chat_id: int, drafts: QuerySet[Draft], reason: Hold.Reason, de
         forget_problems(chat_id, activity="publishing")
     holds = (Hold(draft_id=draft_id, reason=reason, detail=detail) for draft_id in ids)
     ask_together(chat_id, [hold.pk for hold in Hold.objects.for_chat(chat_id).bulk_create(holds)])
+    outdate_cards(chat_id, draft__in=ids)
     return len(ids)
 
 
@@ -76,7 +78,7 @@ def answer_batch(context: Context, batch: int, answer: BatchAnswer) -> Answered:
     holds = still_open(tenant.chat_id, batch)
     if answer == BatchAnswer.KEEP_TIMES:
         holds = holds.filter(draft__scheduled_at__gt=timezone.now())
-    taken = {at for at in scheduling.queue_of(tenant.chat_id).values_list("scheduled_at", flat=True) if at}
+    taken = scheduling.taken_times(tenant.chat_id)
     slots, last_slot = scheduling.slots_of(tenant), timezone.now()
     for asked in holds:
         if not context.deadline.remaining:

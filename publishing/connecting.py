@@ -5,6 +5,7 @@ from collections import defaultdict
 from django.db.models import F
 
 from publishing.batches import ask_together
+from publishing.cards import outdate_cards
 from publishing.holds import open_holds
 from publishing.models import Draft, Hold
 from publishing.states import hold, locked
@@ -21,6 +22,7 @@ def _outdate_cards(chat_id: int) -> None:
     """A card names its account, so none that was sent before may publish. Consent still names the old account."""
     unfinished = Draft.objects.for_chat(chat_id).exclude(status__in=Draft.FINISHED)
     unfinished.update(revision=F("revision") + 1, consent_revision=F("consent_revision") + 1)
+    outdate_cards(chat_id, draft__in=unfinished)
     batches = defaultdict(list)
     for question in open_holds(chat_id):
         with locked(chat_id, question.draft_id) as draft:

@@ -17,7 +17,7 @@ from publishing.sources import Source
 from publishing.states import as_seen, require_changeable
 from publishing.text.length import APPENDED_LINK_LENGTH, LIMIT, weighted_length
 from publishing.text.splitting import split_into_thread
-from publishing.writing import write
+from publishing.writing import write, write_parts
 from tenants.clients import http
 from tenants.clients.errors import ServiceError
 from tenants.clients.model import Attachment
@@ -82,21 +82,46 @@ def draft_from_voice_note(context: Context, note: Attachment) -> Draft:
 
 def rewrite(context: Context, draft_id: int, revision: int, *, instruction: str) -> None:
     draft = _changeable(context, draft_id, revision)
-    reserved = APPENDED_LINK_LENGTH if draft.quote == Draft.Quote.LINK else 0
-    parts = draft.parts.all()
-    # A Premium user's long post may stay long, but short ones should neither grow nor merge into one.
-    is_long = any(weighted_length(part.outgoing_text) > LIMIT for part in parts)
-    part_limit = length_limit(context.tenant) if is_long else LIMIT
-    limit = max(LIMIT * len(parts), min(weighted_length(draft.text), part_limit)) - reserved
+    unsent_part(draft, 0)
     request: dict[str, object] = {
-        "task": "Rewrite their draft as the instruction says, keeping its meaning and its language.",
-        "draft": draft.text[: 4 * MAX_SOURCE_CHARACTERS],
         "source": draft.source_text and {"text": draft.source_text},
         "instruction": within(instruction, MAX_INSTRUCTION),
     }
+    is_thread = len(draft.parts.all()) > 1 and draft.text.strip()
+    texts = (_rewrite_thread if is_thread else _rewrite_post)(context, draft, request, f"{draft.text} {instruction}")
+    apply_rewrite(context.chat_id, draft_id, revision, texts=texts)
+
+
+def _rewrite_post(context: Context, draft: Draft, request: dict[str, object], users_own: str) -> list[str]:
+    reserved = APPENDED_LINK_LENGTH if draft.quote == Draft.Quote.LINK else 0
+    # A Premium user's long post may stay long, but a short one should not grow.
+    is_long = weighted_length(draft.parts.all()[0].outgoing_text) > LIMIT
+    part_limit = length_limit(context.tenant) if is_long else LIMIT
+    limit = max(LIMIT, min(weighted_length(draft.text), part_limit)) - reserved
+    task = "Rewrite their draft as the instruction says, keeping its meaning and its language."
+    request = {"task": task, "draft": draft.text[: 4 * MAX_SOURCE_CHARACTERS], **request}
     split = partial(split_into_thread, limit=part_limit, reserve_first=reserved)
-    text = write(context, request, limit=limit, users_own=f"{draft.text} {instruction}", split=split)
-    apply_rewrite(context.chat_id, draft_id, revision, texts=split(text))
+    texts = split(write(context, request, limit=limit, users_own=users_own, split=split))
+    return texts + [""] * (len(draft.parts.all()) - len(texts))
+
+
+def _rewrite_thread(context: Context, draft: Draft, request: dict[str, object], users_own: str) -> list[str]:
+    """Part for part, so that each picture stays with its words. A part with no words gets none."""
+    worded = [part for part in draft.parts.all() if part.text.strip()]
+    if len(draft.text) > 4 * MAX_SOURCE_CHARACTERS:
+        raise InvalidInput(f"That thread is too long to rewrite: the limit is {4 * MAX_SOURCE_CHARACTERS} characters.")
+    limits = [
+        max(LIMIT, weighted_length(part.outgoing_text))
+        - (APPENDED_LINK_LENGTH if part.outgoing_text != part.text else 0)
+        for part in worded
+    ]
+    task = (
+        "Their draft is a thread. Rewrite each part as the instruction says, keeping its meaning and its language. "
+        "Give the same parts in the same order, and move nothing between them. `max_characters` has each one's limit."
+    )
+    request = {"task": task, "draft": [part.text for part in worded], **request}
+    rewritten = dict(zip(worded, write_parts(context, request, limits=limits, users_own=users_own), strict=True))
+    return [rewritten.get(part, part.text) for part in draft.parts.all()]
 
 
 def add_generated_image(context: Context, draft_id: int, revision: int, *, description: str = "") -> None:

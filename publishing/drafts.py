@@ -5,12 +5,24 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
 
-from publishing import voice
+from publishing import history, voice
 from publishing.checks import check_storable, length_limit
-from publishing.models import Draft, Media, Part
+from publishing.models import Draft, Hold, Media, Part
 from publishing.sources import Source
-from publishing.states import leave_queue, locked, mark_changed, require_at_rest, require_changeable
+from publishing.states import (
+    Stale,
+    back_to_draft,
+    hold,
+    leave_queue,
+    locked,
+    mark_changed,
+    open_attempt,
+    require_at_rest,
+    require_changeable,
+)
 from publishing.text.length import APPENDED_LINK_LENGTH
 from publishing.text.splitting import split_into_thread
 from tenants.errors import InvalidInput
@@ -41,6 +53,13 @@ def create_draft(tenant: Tenant, texts: Sequence[str], *, source: Source | None 
 
 @contextmanager
 def changing(chat_id: int, draft_id: int, revision: int | None) -> Iterator[Draft]:
+    """The draft, for one change that can be undone. Any consent that it had is withdrawn."""
+    with _revising(chat_id, draft_id, revision) as draft, history.recording(draft):
+        yield draft
+
+
+@contextmanager
+def _revising(chat_id: int, draft_id: int, revision: int | None) -> Iterator[Draft]:
     with locked(chat_id, draft_id, revision) as draft:
         require_changeable(draft)
         yield draft
@@ -62,14 +81,12 @@ def edit_part(chat_id: int, draft_id: int, revision: int | None, *, position: in
             voice.record_correction(chat_id, before=part.text, after=text)
         part.text = text
         part.save(update_fields=["text"])
-        draft.undo_parts = []
 
 
 def add_part(chat_id: int, draft_id: int, revision: int, *, text: str) -> Part:
     with changing(chat_id, draft_id, revision) as draft:
         texts = [part.text for part in draft.parts.all()]
         check_storable([*texts, text])
-        draft.undo_parts = []
         return Part.objects.for_chat(chat_id).create(draft=draft, position=len(texts), text=text)
 
 
@@ -77,9 +94,10 @@ def remove_part(chat_id: int, draft_id: int, revision: int, *, position: int) ->
     with changing(chat_id, draft_id, revision) as draft:
         if draft.parts.count() == 1:
             raise InvalidInput("That is the only part. Delete the draft instead.")
-        unsent_part(draft, position).delete()
+        part = unsent_part(draft, position)
+        history.set_aside(draft, part=part)
+        part.delete()
         _renumber(list(draft.parts.all()))
-        draft.undo_parts = []
 
 
 def pieces_of(tenant: Tenant, part: Part) -> list[str]:
@@ -101,26 +119,26 @@ def split_draft(tenant: Tenant, draft_id: int, revision: int) -> None:
         for position, part in reversed(list(enumerate(parts))):
             part.position = position
             part.save()
-        draft.undo_parts = []
 
 
 def apply_rewrite(chat_id: int, draft_id: int, revision: int, *, texts: Sequence[str]) -> None:
     with changing(chat_id, draft_id, revision) as draft:
-        draft.undo_parts = [
-            {"text": part.text, "media": [media.pk for media in part.media.all()]} for part in draft.parts.all()
-        ]
         draft.model_text = "\n\n".join(texts)
         _replace_texts(draft, texts)
 
 
-def undo_rewrite(chat_id: int, draft_id: int, revision: int) -> None:
-    with changing(chat_id, draft_id, revision) as draft:
-        if not draft.undo_parts:
-            raise InvalidInput("There is no rewrite to undo.")
-        _replace_texts(draft, [before["text"] for before in draft.undo_parts])
-        for part, before in zip(draft.parts.all(), draft.undo_parts, strict=True):
-            Media.objects.for_chat(chat_id).filter(pk__in=before["media"]).update(part=part)
-        draft.undo_parts = []
+def undo(chat_id: int, draft_id: int, revision: int) -> None:
+    """Take back the last change. Like any change, it leaves the draft waiting for consent."""
+    with _revising(chat_id, draft_id, revision) as draft:
+        history.step(draft, forward=False)
+
+
+def redo(chat_id: int, draft_id: int, revision: int) -> None:
+    with _revising(chat_id, draft_id, revision) as draft:
+        history.step(draft, forward=True)
+
+
+undo_rewrite = undo
 
 
 def set_quote(chat_id: int, draft_id: int, revision: int, *, with_link: bool) -> None:
@@ -135,6 +153,27 @@ def delete_draft(chat_id: int, draft_id: int, revision: int) -> None:
         require_at_rest(draft)
         leave_queue(draft, Draft.Status.DELETED)
         draft.revision += 1
+
+
+def undelete(chat_id: int, draft_id: int, revision: int) -> None:
+    """Bring back a deleted draft. One that had a time still to come, or may be partly out, waits for an answer."""
+    with locked(chat_id, draft_id, revision) as draft:
+        if draft.status != Draft.Status.DELETED:
+            raise Stale(draft.pk)
+        asked, is_unsure = draft.holds.last(), open_attempt(draft) is not None
+        if asked and (asked.reason == Hold.Reason.RESTORED or (asked.reason == Hold.Reason.UNKNOWN and is_unsure)):
+            hold(draft, Hold.Reason(asked.reason), asked.detail)
+        elif is_unsure or draft.live_parts or (draft.scheduled_at and draft.scheduled_at > timezone.now()):
+            hold(draft, Hold.Reason.CHANGED, "You deleted it, and brought it back.")
+        else:
+            back_to_draft(draft)
+            return
+        draft.revision += 1
+
+
+def deleted_drafts(chat_id: int) -> QuerySet[Draft]:
+    deleted = Draft.objects.for_chat(chat_id).filter(status=Draft.Status.DELETED)
+    return deleted.order_by(F("deleted_at").desc(nulls_last=True), "-pk")
 
 
 def approved_about(chat_id: int, source_first_ids: list[int]) -> list[Draft]:

@@ -2,12 +2,14 @@
 
 from enum import StrEnum
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from publishing.batches import MOST_ASKED_SINGLY, ask_together, untouched
 from publishing.checks import check_draft
 from publishing.models import Draft, Hold
+from publishing.scheduling import has_lost_its_slot
 from publishing.states import Stale, give_consent, hold, locked, open_attempt, open_hold
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
@@ -37,6 +39,8 @@ def resolve(tenant: Tenant, hold_id: int, answer: Answer) -> Draft:
         if answer == Answer.KEEP_TIME:
             if not draft.scheduled_at or draft.scheduled_at <= at:
                 raise InvalidInput("That time has passed. Choose another.")
+            if asked.reason == Hold.Reason.CHANGED and has_lost_its_slot(tenant, draft):
+                raise InvalidInput("Another post has that slot now. Use Next slot, or Schedule.")
             at = draft.scheduled_at
         attempt = open_attempt(draft)
         if answer == Answer.LOOK_AGAIN and not attempt:
@@ -46,6 +50,15 @@ def resolve(tenant: Tenant, hold_id: int, answer: Answer) -> Draft:
             attempt.save(update_fields=["may_resend"])
         give_consent(tenant, draft, at)
     return draft
+
+
+def remind(chat_id: int) -> None:
+    """Tell the user, once, of each changed draft whose time is about to pass unconfirmed."""
+    due = open_holds(chat_id).filter(remind_at__lte=timezone.now())
+    for hold_id in due.values_list("pk", flat=True):
+        with transaction.atomic():
+            if due.filter(pk=hold_id).update(remind_at=None):
+                notify(chat_id, "reminder", hold_id=hold_id)
 
 
 def hold_queue_after_restore(chat_id: int) -> list[int]:

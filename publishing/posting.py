@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from publishing import batches, states, stoppages
+from publishing import batches, holds, states, stoppages
 from publishing.attempts import record_sent, reopen_written_off, send_part
 from publishing.claims import Claim, ClaimLost, claim_if_due
 from publishing.media.uploading import forget_uploads, upload_media
@@ -60,6 +60,8 @@ def _one_under_way(chat_id: int) -> list[int]:
 
 def publish_due(context: Context, *, videos: bool, should_stop: Callable[[], bool] | None = None) -> int:
     """The cycle's safety net. It may try a stopped queue once, unless X has said how long to wait."""
+    if not videos:
+        holds.remind(context.chat_id)
     stoppage = stoppages.in_force(context.chat_id, context.tenant.x_user_id)
     if stoppage and stoppage.failed_at < (context.tenant.last_cycle_at or stoppage.failed_at):
         stoppages.allow_a_try(context.chat_id)

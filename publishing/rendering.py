@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from publishing.cards import outdate_cards
 from publishing.drafts import create_draft
 from publishing.media.attaching import put_on, stored
 from publishing.models import Draft, Video
@@ -90,6 +91,7 @@ def _advance(context: Context, video_id: int) -> bool:
     finally:
         row.update(next_check_at=next_check_at)
         _mind_the_time(video, row, patience)
+        outdate_cards(context.chat_id, video=video)
 
 
 def _if_working(context: Context) -> QuerySet[Tenant]:

@@ -1,5 +1,6 @@
 """Consent: the user saying that a draft, as they saw it, should go out."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from django.db.models import QuerySet
@@ -49,6 +50,22 @@ def set_slots(tenant: Tenant, text: str) -> None:
     tenant.change(slots=[list(slot) for slot in parse_slots(text)])
 
 
-def next_slot(tenant: Tenant) -> When:
-    taken = {at for at in queue_of(tenant.chat_id).values_list("scheduled_at", flat=True) if at}
+def taken_times(chat_id: int, *, apart_from: Collection[int] = ()) -> set[datetime]:
+    """The times that the user's drafts have, other than those named. A held draft keeps its own."""
+    drafts = Draft.objects.for_chat(chat_id).filter(status__in=Draft.UNDER_WAY).exclude(pk__in=apart_from)
+    return {at for at in drafts.values_list("scheduled_at", flat=True) if at}
+
+
+def next_slot(tenant: Tenant, *, draft_id: int | None = None) -> When:
+    """The first free slot. To the draft that is named, its own is free."""
+    taken = taken_times(tenant.chat_id, apart_from=[draft_id] if draft_id else [])
     return next_free_slot(slots_of(tenant), zone=tenant.zone, after=timezone.now(), taken=taken)
+
+
+def has_lost_its_slot(tenant: Tenant, draft: Draft) -> bool:
+    """Whether its time is a weekly slot for which another draft is scheduled."""
+    if draft.scheduled_at is None:
+        return False
+    local = draft.scheduled_at.astimezone(tenant.zone)
+    others = queue_of(tenant.chat_id).exclude(pk=draft.pk).filter(scheduled_at=draft.scheduled_at)
+    return Slot(local.weekday(), local.hour, local.minute) in slots_of(tenant) and others.exists()

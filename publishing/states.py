@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from publishing.cards import outdate_cards
 from publishing.models import Attempt, Draft, Hold
 from publishing.pricing import require_affordable, reserve_for
 from publishing.stoppages import allow_a_try
@@ -16,6 +17,7 @@ from tenants.models import Tenant
 from tenants.outbox import forget_problems
 
 UPLOAD_AHEAD = timedelta(minutes=15)
+_REMIND_AHEAD = timedelta(minutes=30)
 OUT_OF_QUEUE = {
     **dict.fromkeys(("claim", "due_at", "backoff_until", "waiting_since", "upload_at")),
     "tries": 0,
@@ -52,6 +54,8 @@ def locked(chat_id: int, draft_id: int, revision: int | None = None) -> Iterator
             raise Stale(draft.pk)
         yield draft
         draft.save()
+        if not draft.claim:
+            outdate_cards(chat_id, draft=draft)
 
 
 def require_at_rest(draft: Draft) -> None:
@@ -103,6 +107,7 @@ def leave_queue(draft: Draft, status: Draft.Status) -> None:
     if draft.last_error and not drafts.exclude(pk=draft.pk).exclude(last_error="").exists():
         forget_problems(draft.chat_id, activity="publishing")
     draft.status = status
+    draft.deleted_at = timezone.now() if status == Draft.Status.DELETED else None
     for name, value in OUT_OF_QUEUE.items():
         setattr(draft, name, value)
 
@@ -115,7 +120,10 @@ def back_to_draft(draft: Draft) -> None:
 
 def hold(draft: Draft, reason: Hold.Reason, detail: str = "") -> None:
     leave_queue(draft, Draft.Status.HELD)
-    Hold.objects.for_chat(draft.chat_id).create(draft=draft, reason=reason, detail=detail)
+    now, remind_at = timezone.now(), None
+    if reason == Hold.Reason.CHANGED and draft.scheduled_at and draft.scheduled_at > now:
+        remind_at = draft.scheduled_at - min(_REMIND_AHEAD, (draft.scheduled_at - now) / 2)
+    Hold.objects.for_chat(draft.chat_id).create(draft=draft, reason=reason, detail=detail, remind_at=remind_at)
 
 
 def mark_changed(draft: Draft) -> None:

@@ -1,8 +1,7 @@
 """A video up to the moment that the user agrees to pay for it."""
 
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from typing import Literal
 from unicodedata import east_asian_width
@@ -10,6 +9,7 @@ from unicodedata import east_asian_width
 from django.db import transaction
 from django.utils import timezone
 
+from publishing.cards import outdate_cards
 from publishing.checks import length_limit
 from publishing.models import Video
 from publishing.text.rules import check_text
@@ -23,8 +23,17 @@ from tenants.validation import within
 MAX_SCRIPT = 1800
 WRITTEN_SCRIPT = 700
 MAX_TOPIC = 1000
+_AS_WRITTEN = ("script", "caption", "earlier_words", "look_id", "look_name", "voice_id", "voice_name", "choices")
 
 Option = Literal["look", "voice"]
+
+
+class StaleVideo(InvalidInput):
+    """The video is no longer as the user last saw it."""
+
+    def __init__(self, video_id: int) -> None:
+        super().__init__("That video has changed since. See /video.")
+        self.video_id = video_id
 
 
 def start_video(context: Context, *, script: str = "", topic: str = "", caption: str = "") -> Video:
@@ -70,18 +79,24 @@ def choose(chat_id: int, video_id: int, revision: int | None, *, option: Option,
 
 def set_script(chat_id: int, video_id: int, revision: int, *, text: str) -> None:
     with _unconfirmed(chat_id, video_id, revision) as video:
-        video.script = _speakable(text) or video.script
+        _reword(video, script=_speakable(text) or video.script, caption=video.caption)
 
 
 def set_caption(tenant: Tenant, video_id: int, revision: int, *, text: str) -> None:
     check_text(text, limit=length_limit(tenant))
     with _unconfirmed(tenant.chat_id, video_id, revision) as video:
-        video.caption = text
+        _reword(video, script=video.script, caption=text)
+
+
+def undo_words(chat_id: int, video_id: int, revision: int) -> None:
+    """Go back to the script and post text before the last change. The present ones come round again last."""
+    with _unconfirmed(chat_id, video_id, revision) as video:
+        *video.earlier_words, (video.script, video.caption) = [[video.script, video.caption], *video.earlier_words]
 
 
 def discard(chat_id: int, video_id: int, revision: int) -> None:
     with _unconfirmed(chat_id, video_id, revision) as video:
-        video.status, video.error = Video.Status.FAILED, "You discarded it."
+        video.status, video.error = Video.Status.FAILED, Video.DISCARDED
 
 
 def confirm(tenant: Tenant, video_id: int, revision: int | None, *, publish_at: datetime | None = None) -> None:
@@ -92,18 +107,31 @@ def confirm(tenant: Tenant, video_id: int, revision: int | None, *, publish_at: 
         video.publish_at, video.publish_as = publish_at, tenant.x_user_id
 
 
-def reopen(chat_id: int, video_id: int, revision: int) -> None:
-    """Back from failed to a script, which has to be confirmed again."""
-    Video.objects.for_chat(chat_id).filter(pk=video_id, revision=revision, status=Video.Status.FAILED).update(
-        status=Video.Status.SCRIPT,
-        revision=revision + 1,
-        idempotency_key=uuid.uuid4(),
-        may_be_ordered=False,
-        heygen_id="",
-        page_url="",
-        stale_told=False,
-        error="",
-    )
+def reopen(chat_id: int, video_id: int, revision: int) -> int:
+    """Go back from failed to a script, which has to be confirmed again. Returns the id of the video that has it.
+
+    That is a copy if this one may have been paid for, so that its render can still be found.
+    """
+    with _changing(chat_id, video_id, revision, Video.Status.FAILED) as video:
+        if video.may_be_ordered or video.heygen_id:
+            return Video.objects.for_chat(chat_id).create(**{name: getattr(video, name) for name in _AS_WRITTEN}).pk
+        video.status, video.error, video.stale_told = Video.Status.SCRIPT, "", False
+        return video.pk
+
+
+def check_again(chat_id: int, video_id: int, revision: int) -> None:
+    """Ask HeyGen once more for a render that was given up on. Nothing is ordered, and it arrives unscheduled."""
+    with _changing(chat_id, video_id, revision, Video.Status.FAILED) as video:
+        if not video.heygen_id:
+            raise InvalidInput("HeyGen never confirmed that order. Look at heygen.com.")
+        video.status, video.error, video.next_check_at = Video.Status.GENERATING, "", timezone.now()
+        video.publish_at = video.publish_as = None
+
+
+def _reword(video: Video, *, script: str, caption: str) -> None:
+    if (script, caption) != (video.script, video.caption):
+        video.earlier_words.append([video.script, video.caption])
+        video.script, video.caption = script, caption
 
 
 def _speakable(script: str) -> str:
@@ -115,12 +143,17 @@ def _speakable(script: str) -> str:
     return script
 
 
+def _unconfirmed(chat_id: int, video_id: int, revision: int | None) -> AbstractContextManager[Video]:
+    return _changing(chat_id, video_id, revision, Video.Status.SCRIPT)
+
+
 @contextmanager
-def _unconfirmed(chat_id: int, video_id: int, revision: int | None) -> Iterator[Video]:
+def _changing(chat_id: int, video_id: int, revision: int | None, status: Video.Status) -> Iterator[Video]:
     with transaction.atomic():
         video = Video.objects.for_chat(chat_id).select_for_update().get(pk=video_id)
-        if video.status != Video.Status.SCRIPT or revision not in (None, video.revision):
-            raise InvalidInput("That video has changed since. See /video.")
+        if video.status != status or revision not in (None, video.revision):
+            raise StaleVideo(video.pk)
         yield video
         video.revision += 1
         video.save()
+        outdate_cards(chat_id, video=video)

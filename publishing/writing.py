@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, create_model
 
 from publishing import voice
 from publishing.text.length import weighted_length
@@ -13,6 +14,8 @@ from tenants.clients.errors import Reason, Refused
 from tenants.clients.model import Attachment, Task, ask_to_fit
 from tenants.context import Context
 from tenants.errors import InvalidInput
+
+T = TypeVar("T")
 
 INSTRUCTION = """\
 You write for one person, who will publish your words on X under their own name. The message is a JSON object.
@@ -29,7 +32,7 @@ unless the person's own text has them. If `fix` is present, your last answer had
 """
 
 # For a small context the source and the examples are cut, but never what the user wrote or asked for.
-_NEVER_CUT = ("task", "draft", "instruction", "topic", "language", "fix")
+_NEVER_CUT = ("task", "draft", "instruction", "topic", "language", "max_characters", "fix")
 
 _PREAMBLE = re.compile(
     r"(sure|certainly|of course|absolutely|okay)[,!.:]\s+(here|i can|i'll|i’ll)\b"
@@ -59,29 +62,55 @@ def write(
 
     X's rules are for each post, so a caller that makes a thread of the text says how it will `split` it.
     """
-    style = voice.describe(context.chat_id)
-    request = {name: value for name, value in {**request, **style, "max_characters": limit}.items() if value}
+    banned = voice.voice_of(context.chat_id).banned_phrases
+
+    def attempt(request: dict[str, object]) -> tuple[str, str]:
+        text = _unquoted(_ask(context, request, _Words, attachments).text)
+        fault = _fault(text, limit=limit, users_own=users_own, banned=banned)
+        return text, fault or _broken_rule(text, split, limit=limit)
+
+    return _until_usable(context, {**request, "max_characters": limit}, attempt)
+
+
+def write_parts(context: Context, request: dict[str, object], *, limits: Sequence[int], users_own: str) -> list[str]:
+    """Like `write`, for a thread of exactly one part for each limit."""
+    banned = voice.voice_of(context.chat_id).banned_phrases
+    shape: Any = create_model("Thread", parts=(list[str], Field(min_length=len(limits), max_length=len(limits))))
+
+    def attempt(request: dict[str, object]) -> tuple[list[str], str]:
+        texts = [_unquoted(text) for text in _ask(context, request, shape).parts]
+        for number, (text, limit) in enumerate(zip(texts, limits, strict=True), start=1):
+            fault = _fault(text, limit=limit, users_own=users_own, banned=banned)
+            if fault := fault or _broken_rule(text, lambda text: [text], limit=limit):
+                return texts, f"Part {number}: {fault}"
+        return texts, ""
+
+    return _until_usable(context, {**request, "max_characters": list(limits)}, attempt)
+
+
+def _until_usable(
+    context: Context, request: dict[str, object], attempt: Callable[[dict[str, object]], tuple[T, str]]
+) -> T:
+    """`attempt` returns an answer and what is wrong with it, which the second request is told."""
+    request = {name: value for name, value in {**request, **voice.describe(context.chat_id)}.items() if value}
     for _ in range(2):
         try:
-            text = _unquoted(_ask(context, request, attachments))
+            answer, fault = attempt(request)
         except Refused as error:
             # Only a bad answer can be mended by asking again.
             if error.reason != Reason.REFUSED:
                 raise
             fault = str(error)
-        else:
-            fault = _fault(text, limit=limit, users_own=users_own, banned=style["banned_phrases"])
-            fault = fault or _broken_rule(text, split, limit=limit)
         if not fault:
-            return text
+            return answer
         request["fix"] = fault
     raise Refused(f"{context.model.name} wrote nothing usable. {fault}")
 
 
-def _ask(context: Context, request: dict[str, object], attachments: Sequence[Attachment]) -> str:
+def _ask(context: Context, request: dict[str, object], answer: type[T], attachments: Sequence[Attachment] = ()) -> T:
     return ask_to_fit(
-        context.model, Task.DRAFTING, INSTRUCTION, request, answer=_Words, keep=_NEVER_CUT, attachments=attachments
-    ).text
+        context.model, Task.DRAFTING, INSTRUCTION, request, answer=answer, keep=_NEVER_CUT, attachments=attachments
+    )
 
 
 def _unquoted(text: str) -> str:

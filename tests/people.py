@@ -15,6 +15,7 @@ from contentbot.bot import delivery
 from contentbot.bot.receiving import Poller
 from contentbot.bot.updates import chats_with_updates, handle_chat
 from contentbot.cron import due
+from publishing import holds
 from publishing.models import Draft
 from tenants.clients.http import while_waiting
 from tenants.models import Tenant
@@ -66,6 +67,8 @@ def run_bot(*, updates=True):
         due.upload_draft(key)
     for key in due.due_lines():
         due.publish_line(key)
+    for chat_id in due.chats_to_remind():
+        holds.remind(chat_id)
     for answers in (True, False):
         for chat_id in delivery.chats_with_notices(answers=answers):
             while delivery.deliver_next(chat_id, answers=answers):
@@ -155,3 +158,16 @@ class Person:
 
 def labels(message):
     return [button.label for button in message.buttons]
+
+
+def do(person, *steps):
+    """Bytes are sent as a photo, a text that starts with ">" is typed, and anything else is a button."""
+    for step in steps:
+        if isinstance(step, bytes):
+            person.chat.send_photo(step)
+            run_bot()
+        elif step.startswith(">"):
+            person.say(step[1:])
+        else:
+            person.press(step)
+    return person.last

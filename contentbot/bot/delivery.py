@@ -12,12 +12,15 @@ from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 import contentbot.bot.screens  # noqa: F401 - registers the lookups
+from contentbot.bot import cards, forgetting
 from contentbot.bot.api import TooSoon
-from contentbot.bot.messages import compose
+from contentbot.bot.messages import Message, compose
 from contentbot.bot.sending import Sender, claim_expiry
+from publishing.cards import CARD_UPDATE
 from tenants import throttles
 from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
 from tenants.clients.telegram import UPLOAD_TIMEOUT_FACTOR
+from tenants.erasing import unless_erased
 from tenants.models import Notice
 from twitter.digests import hold_if_quiet
 
@@ -138,11 +141,25 @@ def _send(notice: Notice, *, patiently: bool) -> int | None:
         return None
     if notice.kind == "digest" and not notice.is_answer and hold_if_quiet(notice):
         return None
+    if notice.kind == forgetting.FORGET_AFTER_EXPORT:
+        forgetting.finish(notice)
+        return None
+    if (message := _compose(notice)) is None:
+        return None
+    message_id = Sender(notice, patiently=patiently).send(message)
+    with unless_erased(notice.chat_id):
+        cards.note_sent(notice, message, message_id)
+    # The message still belongs to the notice that first sent it.
+    return None if notice.kind == CARD_UPDATE else message_id
+
+
+def _compose(notice: Notice) -> Message | None:
     try:
-        message = compose(notice.chat, notice.kind, notice.data)
+        if notice.kind == CARD_UPDATE:
+            return cards.update_for(notice.chat, **notice.data)
+        return compose(notice.chat, notice.kind, notice.data)
     except ObjectDoesNotExist:
-        message = compose(notice.chat, "gone", {}) if notice.is_answer else None
-    return Sender(notice, patiently=patiently).send(message) if message else None
+        return compose(notice.chat, "gone", {}) if notice.is_answer else None
 
 
 def _message_to_erase(notice: Notice) -> int | None:

@@ -6,6 +6,7 @@ from django.core.exceptions import ObjectDoesNotExist
 
 from contentbot.bot.chat import Chat
 from publishing.states import Stale
+from publishing.videos import StaleVideo
 from tenants.clients.errors import NeedsUser, ServiceError
 from tenants.encryption import CannotDecrypt
 from tenants.errors import InvalidInput
@@ -14,12 +15,15 @@ logger = logging.getLogger(__name__)
 
 
 def explain(chat: Chat, error: Exception) -> None:
-    if isinstance(error, Stale | ObjectDoesNotExist):
+    if isinstance(error, Stale | StaleVideo | ObjectDoesNotExist):
         # No answer to the open question could ever succeed.
         chat.close_question()
     if isinstance(error, Stale):
         chat.toast = "stale"
         chat.show("draft", draft_id=error.draft_id, news="stale")
+    elif isinstance(error, StaleVideo):
+        chat.toast = "stale"
+        chat.show("video", video_id=error.video_id, news="stale")
     elif isinstance(error, ObjectDoesNotExist):
         chat.say("gone")
     elif isinstance(error, InvalidInput | ServiceError | CannotDecrypt):

@@ -19,6 +19,7 @@ from contentbot.bot.answering import Answering
 from contentbot.bot.receiving import POLLER_LEASE, POLLER_LEASE_SECONDS
 from contentbot.cron import corrections, due
 from contentbot.lanes import Lane
+from publishing import holds
 from tenants import leases
 from tenants.clients.errors import ServiceError, TryLater
 
@@ -51,6 +52,7 @@ def run(
     publishing = Lane("publishing", work=due.publish_line, threads=32)
     sources = [
         Source(EVERY_SECOND, due.due_lines, publishing),
+        Source(NOW_AND_THEN, due.chats_to_remind, Lane("reminders", work=holds.remind, threads=1)),
         Source(NOW_AND_THEN, due.due_uploads, Lane("uploads", work=due.upload_draft, threads=4)),
         Source(_SELDOM, lambda: ["all"], Lane("corrections", work=lambda _: corrections.pull_back(), threads=1)),
     ]

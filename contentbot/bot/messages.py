@@ -12,7 +12,7 @@ from django.template.loaders import filesystem
 from django.utils import timezone
 
 from contentbot.bot.markup import SPLIT, units
-from publishing.models import Media
+from publishing.models import Card, Media
 from tenants.models import Tenant
 
 MAX_MESSAGE_UNITS = 4096
@@ -33,6 +33,7 @@ class Message:
     document: tuple[str, bytes] | None = None
     replaces: int | None = None
     edits_only: int | None = None
+    card: Card | None = None
 
 
 class TidyLoader(filesystem.Loader):
@@ -53,7 +54,7 @@ _engine = Engine(
 def screen(lookup: L) -> L:
     """Register the lookup for the template of the same name. Returning None means there is nothing left to say.
 
-    The values `media`, `document`, `replaces` and `edits_only` also go on the Message.
+    The values `media`, `document`, `replaces`, `edits_only` and `card` also go on the Message.
     """
     lookups[lookup.__name__] = lookup
     return lookup
@@ -66,7 +67,7 @@ def compose(tenant: Tenant, kind: str, data: Values) -> Message | None:
     keyboard: list[list[dict[str, str]]] = [[]]
     with timezone.override(tenant.zone):
         text = words(kind, **{**data, **values, "user": tenant, "keyboard": keyboard})
-    extras = {name: values[name] for name in ("media", "document", "replaces", "edits_only") if name in values}
+    extras = {name: values[name] for name in ("media", "document", "replaces", "edits_only", "card") if name in values}
     return Message(_pack(text.split(SPLIT)), [row for row in keyboard if row], **extras)
 
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from contentbot.bot.listening import Listener
 from publishing.media.uploading import upload_ahead
-from publishing.models import Draft, Media
+from publishing.models import Draft, Hold, Media
 from publishing.posting import publish_each
 from tenants.clients.errors import ServiceError
 from tenants.context import open_context
@@ -45,6 +45,11 @@ def hear_out_if_due(chat_id: int) -> None:
     """Before a cycle that will publish, handle what its user has said."""
     if Draft.objects.for_chat(chat_id).filter(due_at__lte=timezone.now()).exists():
         Listener(chat_id).should_stop()
+
+
+def chats_to_remind() -> list[int]:
+    holds = Hold.unscoped.filter(is_working("chat__"), resolved_at=None, remind_at__lte=timezone.now())
+    return list(holds.values_list("chat_id", flat=True).distinct()[:AT_ONCE])
 
 
 def due_uploads() -> list[tuple[int, int]]:

@@ -13,7 +13,7 @@ from django_q.models import Task
 
 from contentbot.bot.models import Conversation, ImportPreview, Update, UserMessage
 from contentbot.cron.models import CycleRun, Heartbeat
-from publishing.models import Draft, Media
+from publishing.models import Card, Draft, Media
 from tenants import leases
 from tenants.models import Charge, ErasedSpend, Lease, Notice, Throttle
 from twitter.models import Digest, Offer, PublicEntry, Tweet
@@ -44,13 +44,15 @@ def tidy() -> None:
     while batch := _batch_of(old_tweets):
         Tweet.unscoped.filter(pk__in=batch).update(title="", text="", extras={}, is_purged=True, wants_draft=False)
 
-    finished = Draft.unscoped.filter(status__in=Draft.FINISHED, created_at__lt=expired)
+    finished = Draft.unscoped.filter(status__in=Draft.FINISHED, created_at__lt=expired).exclude(deleted_at__gte=expired)
     finished.exclude(source_text="").update(source_text="")
     unfinished = Draft.unscoped.exclude(status__in=Draft.FINISHED)
     long_over = finished.filter(Q(published_at=None) | Q(published_at__lt=expired))
 
     for rows in (
         Media.unscoped.filter(part__draft__in=long_over),
+        Media.unscoped.filter(removed_from__in=long_over),
+        Card.unscoped.filter(draft__in=long_over),
         Digest.unscoped.filter(created_at__lt=expired).exclude(notice__status=Notice.Status.PENDING),
         Notice.unscoped.filter(created_at__lt=expired).exclude(status=Notice.Status.PENDING),
         Offer.unscoped.filter(created_at__lt=expired),

@@ -5,6 +5,8 @@ import secrets
 import subprocess
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import count
+from pathlib import Path
 
 from django.contrib.auth.models import User
 from django.core.management import CommandError
@@ -14,6 +16,8 @@ from contentbot.demo import cast
 from contentbot.demo.stage import Stage, schedule_bobs_thread, set_stage
 
 NEWS_SECONDS = 120
+_RENDER_SECONDS = 4
+_SAMPLE_VIDEO = Path(__file__).with_name("render.mp4")
 
 DIRECTIONS = """\
 Chat as Ada, who has a digest waiting:
@@ -24,10 +28,13 @@ Or join as a new user, by sending /start:
   Sources:   {handles}
              {blog_url}
   Gemini:    {gemini_key}
+  HeyGen:    {heygen_key}
   X:         tap Sign in with X
 
 In either chat, /watch also takes real feeds, sites, GitHub repositories and Bluesky or
 Mastodon accounts. Those are fetched from the internet; their scores are still simulated.
+
+/video works too: whatever the script, a sample clip comes back in a few seconds.
 
 See it as the operator:
   {admin_url}
@@ -43,6 +50,7 @@ def run(say: Callable[[str], None]) -> None:
         sandbox = stage.sandbox
         sandbox.x.browser_user = sandbox.x.user(cast.ADA.handle)
         sandbox.telegram.chat(cast.NEWCOMER_CHAT_ID, first_name="Newcomer")
+        sandbox.heygen.auto_finish = _SAMPLE_VIDEO.read_bytes()
         password = secrets.token_hex(6)
         User.objects.create_superuser("demo", password=password)
         schedule_bobs_thread()
@@ -54,6 +62,7 @@ def run(say: Callable[[str], None]) -> None:
                 ada_url=sandbox.chat_url(cast.ADA.chat_id),
                 newcomer_url=sandbox.chat_url(cast.NEWCOMER_CHAT_ID),
                 gemini_key=sandbox.gemini.issue_key(),
+                heygen_key=sandbox.heygen.issue_key(),
                 handles=" ".join(f"@{account.handle}" for account in cast.ACCOUNTS),
                 blog_url=stage.blog.url,
                 admin_url=_admin_url(stage),
@@ -61,9 +70,14 @@ def run(say: Callable[[str], None]) -> None:
                 minutes=NEWS_SECONDS // 60,
             )
         )
-        while _is_serving_after(stage, NEWS_SECONDS):
-            stage.post_news()
-            queue_users()
+        for turn in count(1):
+            if not _is_serving_after(stage, _RENDER_SECONDS):
+                break
+            if has_news := turn % (NEWS_SECONDS // _RENDER_SECONDS) == 0:
+                stage.post_news()
+            # Only a cycle fetches a finished video.
+            if has_news or any(not render.data for render in sandbox.heygen.renders):
+                queue_users()
         raise CommandError("The demo's `serve` has stopped.")
 
 

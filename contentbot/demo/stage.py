@@ -21,7 +21,7 @@ from contentbot.serving.preparing import migrate
 from publishing.connecting import connect
 from publishing.drafts import create_draft
 from publishing.scheduling import schedule
-from tenants.context import GEMINI_KEY, open_context
+from tenants.context import GEMINI_KEY, HEYGEN_KEY, open_context
 from tenants.users import find_user
 from twitter.watching import watch
 
@@ -97,7 +97,8 @@ def _serving(options: tuple[str, ...]) -> Iterator["subprocess.Popen[str]"]:
 def _add(sandbox: Sandbox, user: cast.User, blog: Feed) -> None:
     sandbox.telegram.chat(user.chat_id, first_name=user.name)
     x_keys = sandbox.x.issue_keys(sandbox.x.add_user(user.handle, user.name))
-    connect(user.chat_id, {**x_keys.as_env(), GEMINI_KEY: sandbox.gemini.issue_key()})
+    keys = {GEMINI_KEY: sandbox.gemini.issue_key(), HEYGEN_KEY: sandbox.heygen.issue_key()}
+    connect(user.chat_id, x_keys.as_env() | keys)
     find_user(user.chat_id).change(name=user.name, timezone=user.timezone)
     with open_context(user.chat_id) as context:
         watch(context, " ".join([*(f"@{account.handle}" for account in user.watches), blog.url]))

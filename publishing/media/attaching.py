@@ -9,8 +9,9 @@ from django.core.files import File
 
 from publishing.checks import MAX_ALT_TEXT, check_media
 from publishing.drafts import changing, unsent_part
+from publishing.history import set_aside
 from publishing.media.preparing import prepare
-from publishing.models import Media, Part
+from publishing.models import Draft, Media, Part
 from tenants.clients.http import waiting
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
@@ -49,20 +50,20 @@ def attach(chat_id: int, draft_id: int, revision: int | None, media: Media, *, p
 
 
 def detach(chat_id: int, draft_id: int, revision: int, *, media_id: int) -> None:
-    with _changing_media(chat_id, draft_id, revision, media_id) as media:
-        media.delete()
+    with _changing_media(chat_id, draft_id, revision, media_id) as (draft, media):
+        set_aside(draft, pk=media.pk)
 
 
 def set_alt_text(chat_id: int, draft_id: int, revision: int, *, media_id: int, text: str) -> None:
-    with _changing_media(chat_id, draft_id, revision, media_id) as media:
+    with _changing_media(chat_id, draft_id, revision, media_id) as (_, media):
         media.alt_text, media.x_media_id = within(text, MAX_ALT_TEXT), ""
         media.save()
 
 
 @contextmanager
-def _changing_media(chat_id: int, draft_id: int, revision: int, media_id: int) -> Iterator[Media]:
+def _changing_media(chat_id: int, draft_id: int, revision: int, media_id: int) -> Iterator[tuple[Draft, Media]]:
     with changing(chat_id, draft_id, revision) as draft:
         media = Media.objects.for_chat(chat_id).get(pk=media_id, part__draft=draft)
-        if media.part.x_id:
+        if media.part and media.part.x_id:
             raise InvalidInput("That part is already on X.")
-        yield media
+        yield draft, media

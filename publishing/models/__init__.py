@@ -1,5 +1,6 @@
-from publishing.models.drafts import Attempt, Draft, Hold, Media, Part, Stoppage
+from publishing.models.cards import Card
+from publishing.models.drafts import Attempt, Draft, Hold, Media, Part, Stoppage, Version
 from publishing.models.videos import Video
 from publishing.models.voice import Correction, Voice
 
-__all__ = ["Attempt", "Correction", "Draft", "Hold", "Media", "Part", "Stoppage", "Video", "Voice"]
+__all__ = ["Attempt", "Card", "Correction", "Draft", "Hold", "Media", "Part", "Stoppage", "Version", "Video", "Voice"]

@@ -45,7 +45,7 @@ class Draft(TenantOwned):
     created_at = models.DateTimeField(default=timezone.now)
     origin_key = models.CharField(max_length=80, blank=True, help_text="What it was made from, if that makes just one.")
     model_text = models.TextField(blank=True, help_text="As the model last wrote it.")
-    undo_parts = models.JSONField(default=list, blank=True, help_text="The parts before the last rewrite.")
+    undo_parts = models.JSONField(default=list, blank=True, help_text="Old; becomes a version when next used.")
 
     source_id = models.BigIntegerField(null=True, blank=True, help_text="The version of the post that it is about.")
     source_first_id = models.BigIntegerField(null=True, blank=True)
@@ -69,6 +69,7 @@ class Draft(TenantOwned):
     last_error = models.TextField(blank=True)
     delay_told = models.BooleanField(default=False)
     published_at = models.DateTimeField(null=True, blank=True)
+    deleted_at = models.DateTimeField(null=True, blank=True)
     metrics = models.JSONField(default=dict, blank=True)
 
     class Meta:
@@ -149,7 +150,10 @@ class Media(TenantOwned):
         GIF = "gif", "GIF"
         VIDEO = "video"
 
-    part = models.ForeignKey(Part, on_delete=models.CASCADE, related_name="media")
+    part = models.ForeignKey(Part, null=True, blank=True, on_delete=models.CASCADE, related_name="media")
+    removed_from = models.ForeignKey(
+        Draft, null=True, blank=True, on_delete=models.CASCADE, related_name="+", help_text="It is kept for Undo."
+    )
     file = models.FileField(upload_to=media_path)
     kind = models.CharField(max_length=5, choices=Kind)
     mime = models.CharField(max_length=32)
@@ -168,6 +172,25 @@ class Media(TenantOwned):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.pk}"
+
+    @property
+    def draft(self) -> Draft | None:
+        return self.part.draft if self.part else self.removed_from
+
+
+class Version(TenantOwned):
+    """What a draft said and showed before a change."""
+
+    draft = models.ForeignKey(Draft, on_delete=models.CASCADE, related_name="versions")
+    content = models.JSONField()
+    is_undone = models.BooleanField(default=False, help_text="Undo replaced it, so Redo brings it back.")
+    replaced_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"Version {self.pk}"
 
 
 class Attempt(TenantOwned):
@@ -224,9 +247,15 @@ class Hold(TenantOwned):
     detail = models.TextField(blank=True)
     batch = models.BigIntegerField(null=True, blank=True, help_text="Shared by the holds that are one question.")
     created_at = models.DateTimeField(default=timezone.now)
+    remind_at = models.DateTimeField(null=True, blank=True, help_text="Shortly before the draft's time passes.")
     resolved_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
+        indexes = [
+            models.Index(
+                fields=["remind_at"], condition=Q(remind_at__isnull=False, resolved_at=None), name="hold_reminder"
+            ),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["draft"], condition=Q(resolved_at=None), name="one_question_at_a_time"),
         ]

@@ -16,10 +16,13 @@ class Video(TenantOwned):
         READY = "ready"
         FAILED = "failed"
 
+    DISCARDED = "You discarded it."
+
     status = models.CharField(max_length=10, choices=Status, default=Status.SCRIPT)
     revision = models.PositiveIntegerField(default=1)
     script = models.TextField()
     caption = models.TextField(blank=True, help_text="The text of the post.")
+    earlier_words = models.JSONField(default=list, blank=True, help_text="Each [script, caption] that was replaced.")
     look_id = models.CharField(max_length=100, blank=True)
     look_name = models.CharField(max_length=200, blank=True)
     voice_id = models.CharField(max_length=100, blank=True)
@@ -49,6 +52,10 @@ class Video(TenantOwned):
     def stage(self) -> str:
         """Its status, and past `ready` that of its draft: scheduled, published and so on."""
         return self.draft.status if self.draft and self.draft.status not in Draft.UNSCHEDULED else self.status
+
+    @property
+    def is_discarded(self) -> bool:
+        return self.status == self.Status.FAILED and self.error == self.DISCARDED
 
     @property
     def title(self) -> str:

@@ -11,7 +11,7 @@ from django_q.models import Task
 from contentbot.bot.models import Conversation, Job, Update, UserMessage
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.sandbox import picture
-from publishing.models import Correction, Hold, Stoppage, Video, Voice
+from publishing.models import Card, Correction, Hold, Stoppage, Version, Video, Voice
 from publishing.states import hold, locked
 from tenants.models import ErasedSpend, Notice, Problem, Stall
 from tenants.users import create_invite
@@ -78,6 +78,8 @@ def populate(sb, clock, tmp_path):
         add(Voice, profile=MARKUP, banned_phrases=[MARKUP])
         add(Correction, before=MARKUP, after=MARKUP)
         add(Video, script=MARKUP, status="failed", error=MARKUP, confirmed_at=now, page_url="javascript:alert(1)")
+        add(Version, draft=draft, content={"parts": [{"text": MARKUP, "media": []}]})
+        add(Card, draft=draft, message_id=0, state=MARKUP)
         add(Stoppage, x_user_id=1, error=MARKUP, tries=1, failed_at=now, until=now, is_firm=False)
         ErasedSpend.objects.create(month="2026-01-01", digest=PRIVATE[:64], dollars=1)
         add(Problem, reason="x_keys", activity="polling", message=MARKUP)

@@ -3,12 +3,14 @@
 import csv
 import io
 
+import pytest
 from django.apps import apps
 
 from tenants.models import Tenant
 from tenants.scoping import TenantOwned
 from tests.media_samples import jpeg
 from tests.people import run_bot
+from twitter.models import AccountOverview, TwitterAccount
 
 
 def test_status_shows_the_last_cycle_the_next_post_and_what_is_held(sb, ada, clock):
@@ -64,3 +66,74 @@ def test_an_old_erase_button_erases_nothing(ada, clock):
     clock.advance(hours=1)
 
     assert "nothing was erased" in ada.press("Erase everything").text and ada.tenant
+
+
+def test_an_export_has_all_that_the_user_wrote(sb, ada):
+    sb.x.post(ada.watch("nasa"), "A rated excerpt [score 8]")
+    ada.cycle()
+    ada.press("👍")
+    account = TwitterAccount.objects.for_chat(ada.id).get()
+    AccountOverview.objects.for_chat(ada.id).update_or_create(account=account, defaults={"persona": "My overview"})
+    ada.chat.send_photo(jpeg(), caption="First words")
+    run_bot()
+    for steps, text in ((["Edit", "Alt text"], "Old alt"), (["Edit", "Alt text"], "New alt"), (["Edit"], "Undone")):
+        for label in steps:
+            ada.press(label)
+        ada.say(text)
+    ada.press("Undo")
+    ada.say("/video First script")
+    ada.press("Script")
+    ada.say("Second script")
+
+    ada.say("/export")
+
+    profile = ada.last.media.data.decode()
+    for words in ("A rated excerpt", "My overview", "First words", "Old alt", "New alt", "Undone", "First script"):
+        assert words in profile
+
+
+@pytest.mark.parametrize("way", ["Keep it all", "/cancel"])
+def test_keeping_it_all_disarms_every_erase_button(ada, clock, way):
+    armed = []
+    for _ in range(2):
+        ada.say("/forget")
+        armed.append(ada.chat.button("Erase everything")[1].data)
+        clock.advance(seconds=5)
+
+    ada.say(way) if way.startswith("/") else ada.press(way)
+
+    assert len(ada.told("Nothing was erased")) == 2 and not ada.told("for good")
+    for data in armed:
+        ada.chat.press_data(data)
+        run_bot()
+        assert "nothing was erased" in ada.last.text
+    ada.say("/forget")
+    assert "Everything is erased" in ada.press("Erase everything").text
+
+
+class TestForgettingDuringAnExport:
+    @pytest.fixture(autouse=True)
+    def confirmed(self, sb, ada, bob, clock):
+        ada.schedule("Hello", at="in 1m")
+        sb.fail("telegram", "sendDocument", "error")
+        ada.say("/export")
+        ada.say("/forget")
+        assert "once it has arrived" in ada.press("Erase everything").text and ada.drafts
+
+    def test_it_waits_for_the_files_and_publishes_nothing(self, ada, bob, wait):
+        wait(minutes=2)
+
+        assert len(ada.told("from /export")) == 4 and "Everything is erased" in ada.last.text
+        assert list(Tenant.objects.all()) == [bob.tenant] and ada.posted == []
+
+    def test_it_can_still_be_called_off(self, ada, wait):
+        ada.press("Keep it all")
+        wait(minutes=2)
+
+        assert ada.posted == ["Hello"]
+
+    def test_a_file_that_is_refused_calls_it_off(self, sb, ada, wait):
+        sb.fail("telegram", "sendDocument", (400, {"ok": False, "error_code": 400, "description": "Bad Request: no"}))
+        wait(seconds=10)
+
+        assert ada.told("nothing was erased") and ada.drafts and not ada.tenant.paused_at

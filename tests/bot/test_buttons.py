@@ -93,12 +93,14 @@ def test_a_double_tap_on_draft_pays_the_model_once(sb, ada):
 
 def test_a_stale_card_never_publishes_other_text(ada):
     old_card = ada.say("What the card shows")
+    publish = ada.chat.button("Publish")[1].data
     ada.say("/drafts")
     ada.press("What the card")
     ada.press("Edit")
     ada.say("Something else")
 
-    ada.press("Publish", old_card)
+    ada.chat.press_data(publish, old_card.id)
+    run_bot()
 
     assert ada.posted == [] and "out of date" in old_card.text and "Something else" in old_card.text
 
@@ -107,12 +109,14 @@ def test_a_stale_card_never_publishes_other_text(ada):
 def test_an_old_button_says_what_became_of_the_draft(sb, ada, fate, words):
     sb.x.refuses_duplicates = False
     old_card = ada.say("Hello")
+    slot = ada.chat.button("Next slot")[1].data
     ada.say("/drafts")
     ada.press("Hello")
     ada.press(fate)
     posted = ada.posted
 
-    ada.press("Publish", old_card)
+    ada.chat.press_data(slot, old_card.id)
+    run_bot()
 
     assert words in old_card.text and ada.posted == posted
 

@@ -121,7 +121,7 @@ def test_a_cut_paste_is_whole_in_an_edit_too(ada, buttons, parts):
     assert len(texts) == parts and texts[-1].startswith("Words here.") and texts[-1].endswith("The end.")
 
 
-@pytest.mark.parametrize("first_tries", [[], [{"text": "$AAPL and $MSFT in one post."}]])
+@pytest.mark.parametrize("first_tries", [[], [{"parts": ["$AAPL and $MSFT in one post.", "Two"]}]])
 def test_a_premium_users_thread_is_rewritten_as_a_thread_with_a_cashtag_in_each_part(sb, ada, first_tries):
     ada.tenant.change(x_premium=True)
     texts = [f"{tag} is {'very ' * 40}high." for tag in ("$AAPL", "$MSFT")]
@@ -129,7 +129,7 @@ def test_a_premium_users_thread_is_rewritten_as_a_thread_with_a_cashtag_in_each_
     ada.press("Edit")
     ada.press("Add a part")
     ada.say("Two")
-    sb.gemini.script(*first_tries, {"text": "\n\n".join(texts)})
+    sb.gemini.script(*first_tries, {"parts": texts})
 
     for label in ("Rewrite", "Punchier", "Publish"):
         ada.press(label)

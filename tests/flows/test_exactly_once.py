@@ -262,8 +262,9 @@ class TestAThreadThatStops:
         sb.fail("x", "DELETE", "error_after", skip=1)
         ada.press("Take down")
         ada.press("Yes, take it down")
-        assert "trouble" in ada.last.text
+        assert "trouble" in ada.last.text and ada.told("Partly taken down")
 
+        ada.press("Take down")
         ada.press("Yes, take it down")
 
         assert ada.posted == [] and ada.told("Taken down from X")

@@ -79,10 +79,12 @@ def test_a_card_shown_for_one_x_account_does_not_publish_as_another(sb, ada):
     ada.schedule("Refused")
     ada.say("Unscheduled")
     cards, other = ada.chat.messages, sb.x.add_user("ada_at_work")
+    shown = {card.id: ada.chat.button("Publish", card)[1].data for card in cards}
     ada.run("add_user", stdin=key_lines(sb.x.issue_keys(other).as_env()))
 
-    for card in cards:
-        ada.press("Publish", card)
+    for message_id, data in shown.items():
+        ada.chat.press_data(data, message_id)
+        run_bot()
 
     assert sb.x.posts_by(other) == [] and ["@ada_at_work" in card.text for card in cards] == [True, True]
 

@@ -14,7 +14,7 @@ from contentbot.admin.permissions import may_view
 from contentbot.admin.site import site
 from contentbot.admin.troubles import DELAYED_DRAFT, OPEN_HOLD
 from publishing import retrying
-from publishing.models import Attempt, Draft, Hold, Media, Part, Stoppage
+from publishing.models import Attempt, Card, Draft, Hold, Media, Part, Stoppage, Version
 
 IS_UNSURE = Q(pk__in=Attempt.unscoped.filter(outcome=Attempt.Outcome.UNKNOWN).values("part__draft"))
 
@@ -83,6 +83,22 @@ class PartPage(OwnedPage[Part]):
     list_select_related = ("chat", "draft")
     list_filter = (one_of("state", {"posted": Q(x_id__isnull=False), "not posted": Q(x_id=None)}),)
     search_fields = ("text", "x_id")
+
+
+@admin.register(Version, site=site)
+class VersionPage(OwnedPage[Version]):
+    list_display = ("__str__", column("draft", "draft", link), user, column("replaced", "replaced_at", moment))
+    list_select_related = ("chat", "draft")
+    list_filter = ("is_undone", "replaced_at")
+    search_fields = ("content",)
+
+
+@admin.register(Card, site=site)
+class CardPage(OwnedPage[Card]):
+    list_display = ("__str__", "draft", "video", user, "message_id")
+    list_select_related = ("chat", "draft", "video")
+    list_filter = ("is_whole",)
+    search_fields = ("state",)
 
 
 @admin.register(Attempt, site=site)

@@ -18,13 +18,13 @@ class MediaPage(OwnedPage[Media]):
     change_form_template = "admin/contentbot/media.html"
     list_display = (
         "__str__",
-        column("draft", "part.draft", link),
+        column("draft", "draft", link),
         user,
         column("size", "size", filesizeformat),
         column("alt text", "alt_text", excerpt),
         column("generated", "is_generated", yes_no),
     )
-    list_select_related = ("chat", "part__draft")
+    list_select_related = ("chat", "part__draft", "removed_from")
     list_filter = ("kind", "is_generated")
     search_fields = ("alt_text",)
     hidden_fields = ("file", "telegram_file_id")

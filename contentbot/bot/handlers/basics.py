@@ -5,22 +5,17 @@ from typing import Literal, get_args
 
 from django.utils import timezone
 
-from contentbot.bot import routes
+from contentbot.bot import forgetting, routes
 from contentbot.bot.chat import Chat
 from contentbot.bot.screens.exports import FILES
 from tenants import users
-from tenants.erasing import erase
-from tenants.errors import InvalidInput
 from tenants.outbox import notify
 from twitter.handles import link_in, names_x
-from twitter.sharing import forget_unwatched
 from twitter.sources.text import web_link
 from twitter.watching import resume_user
 
 Screen = Literal["help", "accounts", "drafts", "queue", "status", "settings", "spend", "missed", "taste", "voice"]
-Listing = Literal["accounts", "drafts", "queue"]
-
-FORGET_WITHIN_SECONDS = 600
+Listing = Literal["accounts", "drafts", "queue", "deleted"]
 
 
 def _show_on_command(screen: str) -> None:
@@ -33,6 +28,9 @@ for _screen in get_args(Screen):
 
 @routes.button("go")
 def go(chat: Chat, screen: Screen | Literal["first_digest"]) -> None:
+    # "Keep it all" has always been sent as a button to this screen.
+    if screen == "status":
+        forgetting.withdraw(chat.user)
     chat.say(screen)
 
 
@@ -43,7 +41,7 @@ def turn_page(chat: Chat, listing: Listing, page: int) -> None:
 
 @routes.command("cancel")
 def cancel(chat: Chat, _: str) -> None:
-    chat.say("cancelled", was_asking=bool(chat.interrupted))
+    chat.say("cancelled", was_asking=forgetting.withdraw(chat.user) or bool(chat.interrupted))
 
 
 @routes.command("why")
@@ -91,8 +89,6 @@ def ask_to_forget(chat: Chat, _: str) -> None:
 
 @routes.button("forget")
 def forget(chat: Chat, asked_at: int) -> None:
-    if not 0 <= timezone.now().timestamp() - asked_at < FORGET_WITHIN_SECONDS:
-        raise InvalidInput("That question has expired, and nothing was erased. Send /forget again.")
-    erase(chat.user)
-    forget_unwatched()
-    chat.is_forgotten = True
+    chat.is_forgotten = forgetting.confirm(chat.user, asked_at)
+    if not chat.is_forgotten:
+        chat.show("forgetting")

@@ -1,10 +1,43 @@
-"""Showing a draft's card again after something was done to it."""
+"""Showing a card again after something was done to it."""
+
+from functools import wraps
+from typing import Any, cast
 
 from contentbot.bot.chat import Chat
-from publishing.states import find_draft
+from contentbot.bot.routes import H
+from publishing.states import Stale, find_draft
+from publishing.videos import StaleVideo
+from tenants import throttles
+
+_REMEMBER_TAP_SECONDS = 86400
 
 
 def refresh(chat: Chat, draft_id: int, **extra: object) -> None:
     """For a draft whose media the user has just been looking at."""
-    seen = [media.pk for part in find_draft(chat.id, draft_id).parts.all() for media in part.media.all()]
-    chat.show("draft", draft_id=draft_id, media_seen=seen, **extra)
+    chat.show("draft", draft_id=draft_id, media_seen=media_on(chat, draft_id), **extra)
+
+
+def media_on(chat: Chat, draft_id: int) -> list[int]:
+    return [media.pk for part in find_draft(chat.id, draft_id).parts.all() for media in part.media.all()]
+
+
+def acts_once(handler: H) -> H:
+    """Mark a button that outdates itself, so that a second tap is told that the first one worked."""
+
+    @wraps(handler)
+    def handle(chat: Chat, *args: Any) -> None:
+        tap = ":".join(map(str, ("tap", chat.id, handler.__name__, *args)))
+        try:
+            handler(chat, *args)
+        except (Stale, StaleVideo) as stale:
+            if not throttles.counted(tap):
+                raise
+            chat.toast = "worked"
+            if isinstance(stale, Stale):
+                chat.show("draft", draft_id=stale.draft_id, news="already_done", awaits_outcome=True)
+            else:
+                chat.show("video", video_id=stale.video_id, news="already_done")
+        else:
+            throttles.count(tap, seconds=_REMEMBER_TAP_SECONDS)
+
+    return cast(H, handle)

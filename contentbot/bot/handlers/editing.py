@@ -6,7 +6,7 @@ from typing import Literal
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
-from contentbot.bot.handlers.cards import refresh
+from contentbot.bot.handlers.cards import acts_once, media_on, refresh
 from contentbot.bot.handlers.writing import expect_rest_of_paste
 from publishing import drafting, drafts
 from publishing.media import attaching
@@ -55,18 +55,21 @@ def _or_as_a_new_draft(chat: Chat, text: str) -> Iterator[None]:
 
 
 @routes.button("remove_part")
+@acts_once
 def remove_part(chat: Chat, draft_id: int, revision: int, position: int) -> None:
     drafts.remove_part(chat.id, draft_id, revision, position=position)
     refresh(chat, draft_id)
 
 
 @routes.button("split")
+@acts_once
 def split(chat: Chat, draft_id: int, revision: int) -> None:
     drafts.split_draft(chat.user, draft_id, revision)
     refresh(chat, draft_id)
 
 
 @routes.button("quote")
+@acts_once
 def set_link(chat: Chat, draft_id: int, revision: int, with_link: bool) -> None:
     drafts.set_quote(chat.id, draft_id, revision, with_link=with_link)
     refresh(chat, draft_id)
@@ -80,6 +83,7 @@ def ask_for_instruction(chat: Chat, draft_id: int, revision: int) -> None:
 
 
 @routes.button("tone")
+@acts_once
 def rewrite_in_tone(chat: Chat, draft_id: int, revision: int, tone: Tone) -> None:
     take_instruction(chat, f"Make it {tone}.", draft_id=draft_id, revision=revision)
 
@@ -97,9 +101,19 @@ def rewrite(chat: Chat, context: Context, *, draft_id: int, revision: int, instr
 
 
 @routes.button("undo")
+@acts_once
 def undo(chat: Chat, draft_id: int, revision: int) -> None:
-    drafts.undo_rewrite(chat.id, draft_id, revision)
-    refresh(chat, draft_id)
+    seen = media_on(chat, draft_id)
+    drafts.undo(chat.id, draft_id, revision)
+    chat.show("draft", draft_id=draft_id, media_seen=seen)
+
+
+@routes.button("redo")
+@acts_once
+def redo(chat: Chat, draft_id: int, revision: int) -> None:
+    seen = media_on(chat, draft_id)
+    drafts.redo(chat.id, draft_id, revision)
+    chat.show("draft", draft_id=draft_id, media_seen=seen)
 
 
 @routes.button("image")
@@ -110,6 +124,7 @@ def ask_for_image(chat: Chat, draft_id: int, revision: int) -> None:
 
 
 @routes.button("draw")
+@acts_once
 def draw_from_text(chat: Chat, draft_id: int, revision: int) -> None:
     take_image_description(chat, "", draft_id=draft_id, revision=revision)
 
@@ -127,6 +142,7 @@ def draw(chat: Chat, context: Context, *, draft_id: int, revision: int, descript
 
 
 @routes.button("detach")
+@acts_once
 def detach(chat: Chat, draft_id: int, revision: int, media_id: int) -> None:
     attaching.detach(chat.id, draft_id, revision, media_id=media_id)
     chat.show("draft", draft_id=draft_id)

@@ -9,10 +9,10 @@ from django.utils import timezone
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
 from contentbot.bot.handlers import times
-from contentbot.bot.handlers.cards import refresh
+from contentbot.bot.handlers.cards import acts_once, refresh
 from publishing import batches, holds, scheduling
-from publishing.drafts import delete_draft
-from publishing.states import as_seen, find_draft
+from publishing.drafts import delete_draft, undelete
+from publishing.states import Stale, as_seen, find_draft
 from publishing.takedown import take_down
 from publishing.times import parse_when, readings_of_when
 from tenants.clock import reading_named
@@ -31,14 +31,16 @@ def open_menu(chat: Chat, draft_id: int, revision: int, menu: Literal["main", "p
 
 
 @routes.button("publish")
+@acts_once
 def publish(chat: Chat, draft_id: int, revision: int) -> None:
     scheduling.schedule(chat.user, draft_id, revision)
     refresh(chat, draft_id, awaits_outcome=True)
 
 
 @routes.button("slot")
+@acts_once
 def take_next_slot(chat: Chat, draft_id: int, revision: int) -> None:
-    slot = scheduling.next_slot(chat.user)
+    slot = scheduling.next_slot(chat.user, draft_id=draft_id)
     scheduling.schedule(chat.user, draft_id, revision, at=slot.at)
     refresh(chat, draft_id, note=slot.notice)
 
@@ -51,6 +53,7 @@ def ask_for_time(chat: Chat, draft_id: int, revision: int) -> None:
 
 
 @routes.button("at")
+@acts_once
 def schedule_at(chat: Chat, draft_id: int, revision: int, timestamp: int) -> None:
     as_seen(chat.id, draft_id, revision)
     scheduling.schedule_ahead(chat.user, draft_id, revision, at=datetime.fromtimestamp(timestamp, UTC))
@@ -70,12 +73,14 @@ def take_time(chat: Chat, text: str, *, draft_id: int, revision: int, readings: 
 
 
 @routes.button("unschedule")
+@acts_once
 def unschedule(chat: Chat, draft_id: int, revision: int) -> None:
     scheduling.unschedule(chat.id, draft_id, revision)
     refresh(chat, draft_id)
 
 
 @routes.button("resolve")
+@acts_once
 def resolve(chat: Chat, hold_id: int, answer: holds.Answer) -> None:
     refresh(chat, holds.resolve(chat.user, hold_id, answer).pk, awaits_outcome=answer != holds.Answer.KEEP_TIME)
 
@@ -98,14 +103,25 @@ def answer_batch(chat: Chat, context: Context, *, batch: int, answer: str) -> No
 
 
 @routes.button("delete")
+@acts_once
 def delete(chat: Chat, draft_id: int, revision: int) -> None:
     delete_draft(chat.id, draft_id, revision)
     refresh(chat, draft_id)
 
 
+@routes.button("undelete")
+@acts_once
+def bring_back(chat: Chat, draft_id: int, revision: int) -> None:
+    undelete(chat.id, draft_id, revision)
+    chat.show("draft", draft_id=draft_id)
+
+
 @routes.button("take_down")
+@acts_once
 def start_taking_down(chat: Chat, draft_id: int, revision: int) -> None:
-    chat.later(remove_from_x, draft_id=as_seen(chat.id, draft_id, revision).pk)
+    if not as_seen(chat.id, draft_id, revision).live_parts:
+        raise Stale(draft_id)
+    chat.later(remove_from_x, draft_id=draft_id)
 
 
 @routes.job

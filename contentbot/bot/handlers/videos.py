@@ -5,6 +5,7 @@ from typing import Literal
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
+from contentbot.bot.handlers.cards import acts_once
 from publishing import rendering, videos
 from publishing.models import Video
 from tenants.clients.errors import ServiceError
@@ -21,6 +22,14 @@ def video(chat: Chat, text: str) -> None:
     if has_key:
         chat.expect(take_script)
     chat.say("videos", has_key=has_key)
+
+
+@routes.button("videos")
+def turn_page(chat: Chat, page: int) -> None:
+    has_key = HEYGEN_KEY in saved_key_names(chat.id)
+    if has_key:
+        chat.expect(take_script)
+    chat.show("videos", has_key=has_key, page=page)
 
 
 @routes.answer
@@ -50,6 +59,7 @@ def open_video(chat: Chat, video_id: int, menu: Literal["main", "look", "voice"]
 
 
 @routes.button("video_pick")
+@acts_once
 def pick(chat: Chat, video_id: int, revision: int, option: videos.Option, index: int) -> None:
     videos.choose(chat.id, video_id, revision, option=option, index=index)
     chat.show("video", video_id=video_id)
@@ -71,6 +81,7 @@ def take_video_text(chat: Chat, text: str, *, video_id: int, revision: int, fiel
 
 
 @routes.button("video_render")
+@acts_once
 def confirm(chat: Chat, video_id: int, revision: int) -> None:
     videos.confirm(chat.user, video_id, revision)
     chat.show("video", video_id=video_id)
@@ -85,14 +96,30 @@ def order_video(chat: Chat, context: Context, *, video_id: int) -> None:
 
 
 @routes.button("video_discard")
+@acts_once
 def discard(chat: Chat, video_id: int, revision: int) -> None:
     videos.discard(chat.id, video_id, revision)
     chat.show("video", video_id=video_id)
 
 
 @routes.button("video_reopen")
+@acts_once
 def reopen(chat: Chat, video_id: int, revision: int) -> None:
-    videos.reopen(chat.id, _find(chat, video_id).pk, revision)
+    chat.show("video", video_id=videos.reopen(chat.id, video_id, revision))
+
+
+@routes.button("video_check")
+@acts_once
+def check_again(chat: Chat, video_id: int, revision: int) -> None:
+    videos.check_again(chat.id, video_id, revision)
+    chat.show("video", video_id=video_id)
+    chat.later(order_video, quietly=True, video_id=video_id)
+
+
+@routes.button("video_undo")
+@acts_once
+def undo_words(chat: Chat, video_id: int, revision: int) -> None:
+    videos.undo_words(chat.id, video_id, revision)
     chat.show("video", video_id=video_id)
 
 

@@ -8,10 +8,10 @@ from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from contentbot.bot.messages import Values, screen
-from publishing import batches, checks, pricing, scheduling
-from publishing.drafts import pieces_of
+from publishing import actions, batches, checks, pricing, scheduling
+from publishing.drafts import deleted_drafts
 from publishing.holds import open_holds
-from publishing.models import Draft, Part, Video
+from publishing.models import Card, Draft, Hold, Part, Video
 from publishing.slots import describe_slots
 from publishing.standing import Standing
 from publishing.states import find_draft, open_attempt, open_hold
@@ -31,28 +31,31 @@ STILL_WATCHING = timedelta(seconds=30)
 def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0, **data: Values) -> Values:
     draft = find_draft(user.chat_id, draft_id)
     parts = list(draft.parts.all())
-    is_going = user.is_working and draft.due_at and draft.due_at <= timezone.now() and not draft.last_error
-    is_open = draft.status not in (*Draft.FINISHED, Draft.Status.PUBLISHING) and not is_going
+    is_open = actions.is_open(user, draft)
+    may = actions.allowed_actions(user, draft)
+    card = Card(chat_id=user.chat_id, draft=draft, state=state_of(draft), media_seen=list(data.get("media_seen", ())))
     values = {
         "draft": draft,
         "parts": [{"part": part, "length": weighted_length(part.outgoing_text)} for part in parts],
         "live": len(draft.live_parts),
         "limit": checks.length_limit(user),
         "is_open": is_open,
+        "may": may,
+        "card": card,
         "unsure": draft.status != Draft.Status.PUBLISHED and open_attempt(draft),
-        "menu": menu if is_open or menu == "take_down" else "main",
+        "menu": menu if is_open or (menu == "take_down" and actions.Action.TAKE_DOWN in may) else "main",
         "takedown_price": pricing.takedown_price(draft),
         "also_delayed": _also_delayed(draft),
     }
     if not is_open:
         return values
-    problem = checks.problem_with(user, draft)
     media = [media for part in parts if not part.x_id for media in part.media.all()]
+    card.media_seen = [item.pk for item in media]
     return values | {
         "hold": open_hold(draft),
         "is_ahead": bool(draft.scheduled_at and draft.scheduled_at > timezone.now()),
-        "problem": problem,
-        "can_split": bool(problem) and any(len(pieces_of(user, part)) > 1 for part in parts),
+        "problem": checks.problem_with(user, draft),
+        "has_lost_its_slot": draft.status == Draft.Status.HELD and scheduling.has_lost_its_slot(user, draft),
         "is_repeat": checks.repeats_a_post(draft),
         "price": pricing.posting_price(draft),
         "composer_url": _composer_url(parts[0]),
@@ -70,6 +73,12 @@ def outcome(user: Tenant, *, draft_id: int) -> Values:
     card = recent.filter(data__draft_id=draft_id).last()
     is_watched = card and card.data.get("awaits_outcome")
     return draft(user, draft_id=draft_id) | {"replaces": card.message_id if card and is_watched else None}
+
+
+@screen
+def reminder(user: Tenant, *, hold_id: int) -> Values | None:
+    question = Hold.objects.for_chat(user.chat_id).get(pk=hold_id)
+    return None if question.resolved_at else draft(user, draft_id=question.draft_id)
 
 
 @screen
@@ -94,7 +103,15 @@ def batch(user: Tenant, *, batch: int, page: int = 0, **_: object) -> Values:
 @screen
 def drafts(user: Tenant, *, page: int = 1) -> Values:
     waiting = Draft.objects.for_chat(user.chat_id).filter(status__in=[*Draft.UNSCHEDULED, Draft.Status.HELD])
-    return {"page": Paginator(waiting.order_by("-pk").prefetch_related("parts"), LIST_PAGE_SIZE).get_page(page)}
+    return {
+        "page": Paginator(waiting.order_by("-pk").prefetch_related("parts"), LIST_PAGE_SIZE).get_page(page),
+        "deleted": deleted_drafts(user.chat_id).count(),
+    }
+
+
+@screen
+def deleted(user: Tenant, *, page: int = 1) -> Values:
+    return {"page": Paginator(deleted_drafts(user.chat_id).prefetch_related("parts"), LIST_PAGE_SIZE).get_page(page)}
 
 
 @screen
@@ -114,15 +131,29 @@ def posted_twice(user: Tenant, *, handle: str, post_id: int) -> Values:
 
 
 @screen
-def videos(user: Tenant, **_: object) -> Values:
-    return {"videos": Video.objects.for_chat(user.chat_id).select_related("draft").order_by("-pk")[:5]}
+def videos(user: Tenant, *, page: int = 1, **_: object) -> Values:
+    newest_first = Video.objects.for_chat(user.chat_id).select_related("draft").order_by("-pk")
+    return {"videos": Paginator(newest_first, LIST_PAGE_SIZE).get_page(page)}
 
 
 @screen
-def video(user: Tenant, *, video_id: int, menu: str = "main", page: int = 1) -> Values:
+def video(user: Tenant, *, video_id: int, menu: str = "main", page: int = 1, **_: object) -> Values:
     video = Video.objects.for_chat(user.chat_id).get(pk=video_id)
     choices = [(index, name) for index, (_, name) in enumerate(video.choices.get(menu, ()))]
-    return {"video": video, "menu": menu, "page": Paginator(choices, LIST_PAGE_SIZE).get_page(page)}
+    return {
+        "video": video,
+        "menu": menu,
+        "page": Paginator(choices, LIST_PAGE_SIZE).get_page(page),
+        "card": Card(chat_id=user.chat_id, video=video, state=state_of(video)),
+    }
+
+
+def state_of(subject: Draft | Video) -> str:
+    """Sum up what its card shows. While this stays the same, the card is true."""
+    if isinstance(subject, Video):
+        return f"{subject.revision} {subject.status} {subject.stale_told}"
+    hold = open_hold(subject)
+    return f"{subject.revision} {subject.status} {hold and hold.pk} {len(subject.live_parts)} {subject.last_error}"
 
 
 def _also_delayed(draft: Draft) -> int:

@@ -1,7 +1,7 @@
 """/export: everything that a user has put in, except their keys."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Sum
@@ -9,10 +9,11 @@ from django.forms import model_to_dict
 
 from contentbot.bot.messages import Values, screen
 from publishing import voice
-from publishing.models import Part, Video
+from publishing.models import Draft, Part, Video
 from publishing.sheets.writing import write_csv
 from tenants.models import Charge, Tenant
 from twitter import taste
+from twitter.models import AccountOverview, Offer, TwitterAccount
 from twitter.watching import accounts_of
 
 
@@ -57,13 +58,50 @@ def _spend(user: Tenant) -> bytes:
     return write_csv(("day", "service", "item", "dollars"), rows)
 
 
+def _details(draft: Draft) -> Values:
+    """What does not fit in drafts.csv."""
+    return {
+        "number": draft.pk,
+        "source_url": draft.source_url,
+        "parts": _worded(
+            {"text": part.text, "media": [{"alt_text": media.alt_text} for media in part.media.all()]}
+            for part in draft.parts.all()
+        ),
+        "earlier_versions": [
+            *([{"parts": [{"text": part["text"]} for part in draft.undo_parts]}] if draft.undo_parts else []),
+            *(
+                {"replaced_at": version.replaced_at, "parts": _worded(version.content["parts"])}
+                for version in draft.versions.all()
+            ),
+        ],
+    }
+
+
+def _worded(parts: Iterable[Values]) -> list[Values]:
+    return [{"text": part["text"], "alt_texts": [media["alt_text"] for media in part["media"]]} for part in parts]
+
+
 def _profile(user: Tenant) -> bytes:
+    overviews = AccountOverview.objects.for_chat(user.chat_id).order_by("pk")
+    removed = TwitterAccount.objects.for_chat(user.chat_id).filter(is_removed=True)
+    named = Offer.objects.for_chat(user.chat_id).filter(kind=Offer.Kind.HANDLES, accepted_at=None)
+    drafts = Draft.objects.for_chat(user.chat_id).order_by("pk")
+    videos = Video.objects.for_chat(user.chat_id).order_by("pk")
     profile = {
         "settings": model_to_dict(user),
         "voice": voice.describe(user.chat_id),
         "preferences": taste.taste_of(user.chat_id).preferences,
-        "feedback": list(taste.newest_feedback(user.chat_id).values("first_id", "author", "liked", "given_at")),
-        "videos": list(Video.objects.for_chat(user.chat_id).values("status", "script", "caption", "page_url")),
+        "own_preferences": taste.taste_of(user.chat_id).own_preferences,
+        "feedback": list(
+            taste.newest_feedback(user.chat_id).values("first_id", "author", "excerpt", "liked", "given_at")
+        ),
+        "overviews": list(overviews.values("account__handle", *AccountOverview.FIELDS, "edited_fields")),
+        "removed_accounts": list(removed.values("handle", "address", "tone", "language", "hashtags")),
+        "handles_to_watch": list(named.values_list("members", flat=True)),
+        "drafts": [_details(draft) for draft in drafts.prefetch_related("parts__media", "versions")],
+        "videos": list(
+            videos.values("status", "script", "caption", "earlier_words", "look_name", "voice_name", "page_url")
+        ),
     }
     return json.dumps(profile, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2).encode()
 

@@ -42,8 +42,11 @@ def make_safe_to_resume(*, since: datetime) -> int:
 
 def _outdate_buttons(*, skip: int) -> None:
     """Buttons sent since the backup are still in Telegram. Their ids and revisions must never mean something else."""
-    Draft.unscoped.exclude(status__in=Draft.FINISHED).update(revision=F("revision") + skip)
-    Video.unscoped.filter(status=Video.Status.SCRIPT).update(revision=F("revision") + skip)
+    # A deleted draft or a failed video may have been brought back.
+    Draft.unscoped.exclude(status__in=[Draft.Status.PUBLISHED, Draft.Status.TAKEN_DOWN]).update(
+        revision=F("revision") + skip
+    )
+    Video.unscoped.filter(status__in=[Video.Status.SCRIPT, Video.Status.FAILED]).update(revision=F("revision") + skip)
     for model in apps.get_models():
         if issubclass(model, TenantOwned):
             set_last_id(model, model.unscoped.aggregate(last=Max("pk", default=0))["last"] + skip)

@@ -1,0 +1,56 @@
+"""Keeping cards true: remembering what each message shows, and editing it in place when that changes."""
+
+from contentbot.bot.messages import Message, compose
+from contentbot.bot.screens.drafts import state_of
+from publishing.cards import outdate_cards
+from publishing.models import Card, Video
+from publishing.states import find_draft
+from tenants.models import Notice, Tenant
+
+# Of one draft or video. Older ones only point to it.
+CARDS_KEPT_TRUE = 3
+
+
+def update_for(tenant: Tenant, card_id: int) -> Message | None:
+    """The edit that makes this card true, if it needs one."""
+    cards = Card.objects.for_chat(tenant.chat_id)
+    card = cards.filter(pk=card_id).first()
+    if card is None or _is_true(card) or _is_about_to_be_replaced(card):
+        return None
+    if card.draft_id:
+        message = compose(tenant, "draft", {"draft_id": card.draft_id, "media_seen": card.media_seen})
+    else:
+        message = compose(tenant, "video", {"video_id": card.video_id})
+    assert message
+    newer = cards.filter(draft_id=card.draft_id, video_id=card.video_id, message_id__gt=card.message_id)
+    # An edit cannot show a file or a second message, and nothing may be offered for publishing unseen.
+    if message.media or len(message.texts) > 1 or not card.is_whole or newer.count() >= CARDS_KEPT_TRUE:
+        message = compose(tenant, "old_card", {"draft_id": card.draft_id, "video_id": card.video_id})
+        assert message
+    message.edits_only = card.message_id
+    return message
+
+
+def note_sent(notice: Notice, message: Message, message_id: int | None) -> None:
+    """Record the card that this message now is, and forget any that it took the place of."""
+    cards, card = Card.objects.for_chat(notice.chat_id), message.card
+    replaced = message.edits_only or message.replaces or notice.replaces
+    if replaced and not (card and message_id == replaced):
+        cards.filter(message_id=replaced).delete()
+    if card and message_id:
+        shown = {name: getattr(card, name) for name in ("draft_id", "video_id", "state", "media_seen")}
+        cards.update_or_create(message_id=message_id, defaults=shown | {"is_whole": len(message.texts) == 1})
+        # It may have changed while the message was on its way.
+        if not _is_true(card):
+            outdate_cards(notice.chat_id, message_id=message_id)
+
+
+def _is_true(card: Card) -> bool:
+    if card.draft_id:
+        return card.state == state_of(find_draft(card.chat_id, card.draft_id))
+    return card.state == state_of(Video.objects.for_chat(card.chat_id).get(pk=card.video_id or 0))
+
+
+def _is_about_to_be_replaced(card: Card) -> bool:
+    pending = Notice.objects.for_chat(card.chat_id).filter(status=Notice.Status.PENDING, is_answer=True)
+    return pending.filter(replaces=card.message_id).exists()

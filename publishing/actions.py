@@ -1,0 +1,114 @@
+"""What may be done with a draft now. Cards, the admin and any other door ask here, and only word the answer."""
+
+from enum import StrEnum, auto
+
+from django.utils import timezone
+
+from publishing import history, retrying
+from publishing.checks import problem_with
+from publishing.drafts import pieces_of
+from publishing.models import Draft, Hold
+from publishing.scheduling import has_lost_its_slot
+from publishing.states import open_attempt, open_hold
+from tenants.models import Tenant
+
+
+class Action(StrEnum):
+    # Consent
+    CONNECT = auto()
+    PUBLISH = auto()
+    PUBLISH_EARLY = auto()
+    NEXT_SLOT = auto()
+    SCHEDULE = auto()
+    RESCHEDULE = auto()
+    UNSCHEDULE = auto()
+    OPEN_IN_X = auto()
+    # Answers to a hold
+    KEEP_TIME = auto()
+    SEND_NOW = auto()
+    RESUME = auto()
+    SEND_AGAIN = auto()
+    LOOK_AGAIN = auto()
+    CHECK_AND_CARRY_ON = auto()
+    # Changes
+    EDIT = auto()
+    SPLIT = auto()
+    REWRITE = auto()
+    ADD_IMAGE = auto()
+    ADD_LINK = auto()
+    DROP_LINK = auto()
+    UNDO = auto()
+    REDO = auto()
+    # Endings
+    DELETE = auto()
+    STOP_THREAD = auto()
+    STOP_CHECKING = auto()
+    TAKE_DOWN = auto()
+    UNDELETE = auto()
+    # The operator's
+    RETRY = auto()
+    ASK_AGAIN = auto()
+
+
+def is_open(tenant: Tenant, draft: Draft) -> bool:
+    """Whether it is neither over nor on its way out this moment."""
+    is_going = tenant.is_working and draft.due_at and draft.due_at <= timezone.now() and not draft.last_error
+    return draft.status not in (*Draft.FINISHED, Draft.Status.PUBLISHING) and not is_going
+
+
+def allowed_actions(tenant: Tenant, draft: Draft) -> set[Action]:
+    """What to offer. Each use case checks again under the draft's lock."""
+    is_unsure, is_live = open_attempt(draft) is not None, bool(draft.live_parts)
+    rules = {
+        Action.RETRY: retrying.is_delayed(draft) and not is_unsure,
+        Action.ASK_AGAIN: draft.status == Draft.Status.HELD,
+    }
+    if is_open(tenant, draft):
+        hold = open_hold(draft)
+        rules |= _while_unsure(hold) if is_unsure else _while_changeable(tenant, draft, hold)
+        rules |= {Action.DELETE: not is_live, Action.STOP_THREAD: is_live, Action.TAKE_DOWN: is_live}
+    else:
+        rules |= {
+            Action.STOP_CHECKING: is_unsure and bool(draft.due_at) and not draft.claim,
+            Action.TAKE_DOWN: is_live and not draft.due_at,
+            Action.UNDELETE: draft.status == Draft.Status.DELETED,
+        }
+    return {action for action, is_allowed in rules.items() if is_allowed}
+
+
+def _while_unsure(hold: Hold | None) -> dict[Action, bool]:
+    has_looked = hold is not None and hold.reason == Hold.Reason.UNKNOWN
+    return {
+        Action.SEND_AGAIN: has_looked,
+        Action.LOOK_AGAIN: has_looked,
+        Action.CHECK_AND_CARRY_ON: hold is not None and not has_looked,
+    }
+
+
+def _while_changeable(tenant: Tenant, draft: Draft, hold: Hold | None) -> dict[Action, bool]:
+    has_problem, is_live = bool(problem_with(tenant, draft)), bool(draft.live_parts)
+    is_scheduled, has_link = draft.status == Draft.Status.SCHEDULED, draft.quote == Draft.Quote.LINK
+    rules = {
+        Action.CONNECT: not tenant.x_user_id,
+        Action.UNSCHEDULE: is_scheduled,
+        Action.OPEN_IN_X: not is_scheduled,
+        Action.EDIT: True,
+        Action.SPLIT: has_problem and any(len(pieces_of(tenant, part)) > 1 for part in draft.parts.all()),
+        Action.REWRITE: not is_live,
+        Action.ADD_IMAGE: not is_live and draft.origin != Draft.Origin.VIDEO,
+        Action.ADD_LINK: bool(draft.source_url) and not is_live and not has_link,
+        Action.DROP_LINK: bool(draft.source_url) and not is_live and has_link,
+        Action.UNDO: history.can_step(draft, forward=False),
+        Action.REDO: history.can_step(draft, forward=True),
+    }
+    if has_problem or not tenant.x_user_id:
+        return rules
+    is_ahead = draft.scheduled_at is not None and draft.scheduled_at > timezone.now()
+    if is_scheduled:
+        return rules | {Action.PUBLISH_EARLY: is_ahead, Action.RESCHEDULE: True}
+    rules |= {Action.NEXT_SLOT: True, Action.SCHEDULE: True}
+    if hold is None:
+        return rules | {Action.PUBLISH: True}
+    send = Action.RESUME if is_live else Action.SEND_AGAIN if hold.reason == Hold.Reason.UNKNOWN else Action.SEND_NOW
+    is_taken = hold.reason == Hold.Reason.CHANGED and has_lost_its_slot(tenant, draft)
+    return rules | {send: True, Action.KEEP_TIME: is_ahead and not is_taken}
