@@ -14,6 +14,7 @@ from tenants.erasing import restore_spend
 from tenants.errors import InvalidInput
 from tenants.model_choice import OwnServer, record_choice
 from tenants.models import Credential, Problem, Tenant
+from tenants.users import require_person
 
 CHECK_SECONDS = 90
 
@@ -25,6 +26,8 @@ def save_keys(
 
     A model that is given becomes the user's choice: their own server, or else Gemini.
     """
+    if not Tenant.objects.filter(chat_id=chat_id).exists():
+        require_person(chat_id)
     for name, value in keys.items():
         if not re.fullmatch(r"[!-~]{1,500}", value) and (name, value) != (MODEL_KEY, ""):
             raise InvalidInput(f"{name} has spaces or unusual characters in it. Copy it again.")

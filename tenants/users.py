@@ -6,6 +6,7 @@ from datetime import time
 from decimal import Decimal
 from typing import Literal
 
+from django.conf import settings
 from django.utils import timezone
 
 from tenants.errors import InvalidInput
@@ -16,6 +17,10 @@ from tenants.validation import number_between, within
 MAX_INTERESTS = 1000
 MAX_BUDGET = 100_000
 URGENT_SCORE = 9
+# Telegram's ids fit in 52 bits.
+_MAX_CHAT_ID = 2**52 - 1
+# Telegram's own notices, and the senders that it shows for anonymous admins and for channels.
+_SERVICE_IDS = (777000, 1087968824, 136817688)
 
 Rhythm = Literal["thrice", "daily", "always"]
 _DIGEST_TIMES: dict[Rhythm, list[time]] = {"thrice": [time(8), time(13), time(18)], "daily": [time(8)], "always": []}
@@ -29,6 +34,19 @@ def parse_chat_id(value: object) -> int:
     if type(value) not in (int, str) or not re.fullmatch(r"-?[0-9]{1,18}", str(value).strip()):
         raise InvalidInput("A chat id is a whole number, such as 123456789.")
     return int(str(value))
+
+
+def require_person(chat_id: int) -> None:
+    """Refuse an id that cannot be a person's private chat with the bot."""
+    if chat_id < 0:
+        why = "a negative id is a group or a channel"
+    elif str(chat_id) == settings.TELEGRAM_BOT_TOKEN.partition(":")[0]:
+        why = "it is the bot’s own id"
+    elif not 0 < chat_id <= _MAX_CHAT_ID or chat_id in _SERVICE_IDS:
+        why = "Telegram gives nobody that id"
+    else:
+        return
+    raise InvalidInput(f"{chat_id} cannot be a person: {why}. Give their own chat id, or send them an invite.")
 
 
 def find_user(chat_id: int) -> Tenant:

@@ -8,6 +8,7 @@ from django.contrib import admin, messages
 from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils.html import format_html
 
 from tenants.errors import InvalidInput
 from tenants.leases import Busy
@@ -17,7 +18,8 @@ MAX_ROWS = 100
 
 @dataclass
 class RowAction:
-    work: Callable[[Any], None]
+    work: Callable[[Any], str | None]
+    """It may return a remark, and raises InvalidInput where it would do nothing."""
     short_description: str
     done: str
     applies: Callable[[Any], bool]
@@ -33,21 +35,24 @@ class RowAction:
         if len(rows) > self.most:
             messages.error(request, f"Select at most {self.most} for this. Nothing was done.")
             return
-        changed = []
+        changed, remarks = [], []
         for row in rows:
             try:
-                self.work(row)
+                remark = self.work(row)
             except (InvalidInput, Busy, ObjectDoesNotExist) as error:
-                messages.warning(request, f"{row}: {error}")
+                messages.warning(request, format_html("{}: {}", row, str(error)))
             else:
                 page.log_change(request, row, self.done)
                 changed.append(str(row))
+                remarks += [format_html("{}: {}", row, remark)] if remark else []
         if changed:
             messages.success(request, f"{self.done}: {', '.join(changed)}.")
+        for remark in remarks:
+            messages.info(request, remark)
 
 
 def row_action(
     label: str, *, done: str, applies: Callable[[Any], bool], most: int = MAX_ROWS
-) -> Callable[[Callable[[Any], None]], RowAction]:
+) -> Callable[[Callable[[Any], str | None]], RowAction]:
     """`applies` only decides whether to show the button. Refusing is up to the use case."""
     return lambda work: RowAction(work, label, done, applies, most)

@@ -4,16 +4,17 @@ import re
 from typing import Any, ClassVar, TypeVar
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
-from django.contrib.admin.utils import flatten_fieldsets
+from django.contrib.admin.utils import flatten_fieldsets, lookup_spawns_duplicates
 from django.contrib.admin.views.main import PAGE_VAR
 from django.db.models import BigIntegerField, Model, Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
+from contentbot.admin import searching, words
 from contentbot.admin.actions import RowAction
 from contentbot.admin.columns import page_url
-from contentbot.admin.filters import UserFilter
+from contentbot.admin.filters import UserFilter, owned_by
 from contentbot.admin.paging import CappedList, CappedPaginator
 
 Row = TypeVar("Row", bound=Model)
@@ -77,7 +78,15 @@ class Page(admin.ModelAdmin[Row]):
             by_id = queryset.filter(Q(*((field, int(term)) for field in self.id_fields), _connector=Q.OR))
             if by_id.exists():
                 return by_id, False
-        return super().get_search_results(request, self.searchable(queryset), term)
+        if len(term) > searching.MAX_CHARACTERS:
+            messages.error(request, f"Search for {searching.MAX_CHARACTERS} characters at most.")
+            return queryset.none(), False
+        found = self.searchable(queryset).filter(*map(self.matching, searching.words_in(term)))
+        return found, any(lookup_spawns_duplicates(self.opts, field) for field in self.search_fields)
+
+    def matching(self, word: str) -> Q:
+        word = word.lstrip("@") or word
+        return Q(*(searching.contains(self.model, field, word) for field in self.search_fields), _connector=Q.OR)
 
     def searchable(self, rows: QuerySet[Row]) -> QuerySet[Row]:
         return rows
@@ -111,7 +120,7 @@ class Page(admin.ModelAdmin[Row]):
         if (obj := context["original"]) is not None:
             offered = filter(None, self.get_actions(request).values())
             buttons = [(name, label) for act, name, label in offered if isinstance(act, RowAction) and act.applies(obj)]
-            context |= {"title": str(obj), "subtitle": None, "buttons": buttons, **self.details(request, obj)}
+            context |= {"title": words.name(obj), "subtitle": None, "buttons": buttons, **self.details(request, obj)}
         return super().render_change_form(request, context, *args, **kwargs)
 
     def details(self, request: HttpRequest, row: Row) -> dict[str, Any]:
@@ -130,10 +139,15 @@ class OwnedPage(Page[Row]):
 
     list_select_related: ClassVar[tuple[str, ...]] = ("chat",)
     id_fields: ClassVar[tuple[str, ...]] = ("pk", "chat_id")
-    search_help_text = f"An id, or words. Words are looked for in the newest {SEARCH_DEPTH:,} that pass the filters."
+    search_help_text = (
+        f"An id, a user, or words. Words are looked for in the newest {SEARCH_DEPTH:,} that pass the filters."
+    )
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         return [UserFilter, *self.list_filter]
+
+    def matching(self, word: str) -> Q:
+        return super().matching(word) | owned_by(word)
 
     def searchable(self, rows: QuerySet[Row]) -> QuerySet[Row]:
         age = self.ordering[0].removeprefix("-")

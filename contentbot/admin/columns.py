@@ -13,6 +13,7 @@ from django.utils.html import format_html
 from django.utils.http import urlencode
 from django.utils.text import Truncator
 
+from contentbot.admin import words
 from tenants.models import Tenant
 from tenants.scoping import TenantOwned
 
@@ -22,7 +23,7 @@ EXCERPT_CHARACTERS = 140
 TONES = {
     **dict.fromkeys(("ok", "working", "watched", "published", "sent", "ready", "announced"), "good"),
     **dict.fromkeys(("paused", "held", "unknown", "blocked"), "warning"),
-    **dict.fromkeys(("failed", "failing", "disabled", "unsent"), "bad"),
+    **dict.fromkeys(("failed", "failing", "in_trouble", "disabled", "unsent"), "bad"),
 }
 
 
@@ -35,7 +36,7 @@ def list_url(model: type[Model], **filters: Any) -> str:
 
 
 def link(row: Model) -> str:
-    return format_html('<a href="{}"><bdi>{}</bdi></a>', page_url(type(row), row.pk), row)
+    return format_html('<a href="{}"><bdi>{}</bdi></a>', page_url(type(row), row.pk), words.name(row))
 
 
 def outside_link(url: str, label: str = "") -> str:
@@ -79,6 +80,16 @@ def column(title: str, field: str, show: Callable[[Any], str]) -> Column:
 def user(row: TenantOwned) -> str:
     label = f"@{row.chat.x_handle}" if row.chat.x_handle else row.chat.name or row.chat_id
     return format_html('<a href="{}" title="{}"><bdi>{}</bdi></a>', page_url(Tenant, row.chat_id), row.chat, label)
+
+
+def named(title: str) -> Column:
+    """A list column that names its row in words, where the row's own name is a code."""
+
+    @admin.display(description=title)
+    def in_words(row: Model) -> str:
+        return excerpt(words.name(row))
+
+    return in_words
 
 
 @admin.display(description="link")

@@ -9,6 +9,7 @@ from django.contrib.admin.options import IncorrectLookupParameters
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
+from contentbot.admin import searching
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 from tenants.users import parse_chat_id
@@ -36,6 +37,8 @@ class TypedFilter(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
         text = (self.value() or "").strip()
+        if len(text) > searching.MAX_CHARACTERS:
+            raise IncorrectLookupParameters(self.parameter_name)
         return queryset.filter(self.condition(text)) if text else queryset
 
     @staticmethod
@@ -45,15 +48,11 @@ class TypedFilter(admin.SimpleListFilter):
 
 class UserFilter(TypedFilter):
     title = parameter_name = "user"
-    placeholder = "Chat id or @handle"
+    placeholder = "Name, @handle or id"
 
     @staticmethod
     def condition(text: str) -> Q:
-        try:
-            return Q(chat_id=parse_chat_id(text))
-        except InvalidInput:
-            named = Tenant.objects.filter(Q(x_handle__iexact=text.lstrip("@")) | Q(name__iexact=text))
-            return Q(chat__in=_spelled_out(named))
+        return owned_by(text)
 
 
 class AccountFilter(TypedFilter):
@@ -63,7 +62,7 @@ class AccountFilter(TypedFilter):
 
     @staticmethod
     def condition(text: str) -> Q:
-        return Q(account__in=_spelled_out(TwitterAccount.unscoped.filter(handle__iexact=text.lstrip("@"))))
+        return Q(account__in=_spelled_out(TwitterAccount.unscoped.filter(searching.equals("handle", text.lstrip("@")))))
 
 
 def up_to_day(field: str) -> type[TypedFilter]:
@@ -101,6 +100,19 @@ def one_of(name: str, conditions: dict[str, Q]) -> type[admin.SimpleListFilter]:
             return queryset.filter(conditions[choice])
 
     return ChoiceFilter
+
+
+def users_called(text: str) -> QuerySet[Tenant]:
+    """Find users by chat id, by handle, or by whole words of their name."""
+    try:
+        return Tenant.objects.filter(pk=parse_chat_id(text))
+    except InvalidInput:
+        name = text.lstrip("@") or text
+        return Tenant.objects.filter(searching.equals("x_handle", name) | searching.has_word("name", name))
+
+
+def owned_by(text: str) -> Q:
+    return Q(chat__in=_spelled_out(users_called(text)))
 
 
 def _spelled_out(rows: QuerySet[Any]) -> QuerySet[Any] | list[int]:

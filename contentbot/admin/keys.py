@@ -13,7 +13,7 @@ from tenants.clients.errors import ServiceError
 from tenants.context import KEY_NAMES, MODEL_FIELDS, MODEL_NAME, MODEL_URL
 from tenants.errors import InvalidInput
 from tenants.models import Credential, Tenant
-from tenants.users import find_user, parse_chat_id
+from tenants.users import find_user, parse_chat_id, require_person
 
 _NOT_SECRET = {
     MODEL_URL: "An OpenAI-compatible server to use in place of Gemini, such as https://api.openai.com/v1.",
@@ -53,6 +53,7 @@ class NewUserForm(KeysForm):
     def clean_chat_id(self) -> int:
         try:
             chat_id = parse_chat_id(self.cleaned_data["chat_id"])
+            require_person(chat_id)
         except InvalidInput as error:
             raise forms.ValidationError(str(error)) from None
         if Tenant.objects.filter(pk=chat_id).exists():

@@ -3,15 +3,14 @@
 from http import HTTPStatus
 from typing import Any
 
+from django.conf import settings
 from django.contrib import admin
 from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, URLResolver, path
 
-from contentbot.admin import dashboard, spend
+from contentbot.admin import dashboard, sidebar, spend
 from contentbot.admin.login import THROTTLED, ThrottledLoginForm
-
-APP_ORDER = ("tenants", "twitter", "publishing", "cron", "django_q", "bot", "auth")
 
 
 class Site(admin.AdminSite):
@@ -28,10 +27,15 @@ class Site(admin.AdminSite):
             *super().get_urls(),
         ]
 
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        return super().each_context(request) | {"is_signup_open": settings.SIGNUP == "open"}
+
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
-        places = {label: place for place, label in enumerate(APP_ORDER)}
         apps = super().get_app_list(request, app_label)
-        return sorted(apps, key=lambda app: places.get(app["app_label"], len(places)))
+        for app in apps:
+            for page in app["models"]:
+                page["name"] = sidebar.STAFF_NAMES.get(page["object_name"], page["name"])
+        return apps if app_label else sidebar.sections(apps)
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> Any:
         return super().index(request, dashboard.overview(request))

@@ -8,7 +8,7 @@ from django.test import Client
 from django.utils import timezone
 from django_q.models import Task
 
-from contentbot.bot.models import Conversation, Job, Update, UserMessage
+from contentbot.bot.models import Conversation, ImportPreview, Job, Update, UserMessage
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.sandbox import picture
 from publishing.models import Card, Correction, Hold, Stoppage, Version, Video, Voice
@@ -83,9 +83,10 @@ def populate(sb, clock, tmp_path):
         add(Stoppage, x_user_id=1, error=MARKUP, tries=1, failed_at=now, until=now, is_firm=False)
         ErasedSpend.objects.create(month="2026-01-01", digest=PRIVATE[:64], dollars=1)
         add(Problem, reason="x_keys", activity="polling", message=MARKUP)
-        add(Stall, kind="threads", cause=MARKUP)
+        add(Stall, kind="threads", is_told=True, cause=MARKUP)
         add(Notice, kind="error", data={"message": PRIVATE}, status="failed", error=MARKUP)
         add(Conversation, question="take_key", expires_at=now, sealed=PRIVATE)
+        add(ImportPreview, file_id=PRIVATE)
         add(Job, name="check_keys", sealed=PRIVATE)
         add(UserMessage, message_id=1, sealed=PRIVATE)
         Update.objects.create(update_id=person.id, chat_id=person.id, sealed=PRIVATE)

@@ -136,3 +136,36 @@ def test_too_large_a_selection_does_nothing(ada, bob, operator):
 
     assert "at most 100" in response.text
     assert not Tenant.objects.filter(is_active=False).exists()
+
+
+def test_running_a_cycle_shows_its_steps(sb, ada, bob, operator, clock):
+    assert "use Add sources" in operator.act("run_cycle", ada.tenant)
+    source = ada.watch("nasa")
+    clock.advance(seconds=2)
+    sb.x.post(source, "Launch")
+
+    said = operator.act("run_cycle", ada.tenant)
+
+    assert "Poll: 1 · " in said and f'href="{page_url(CycleRun, CycleRun.unscoped.latest("pk").pk)}"' in said
+    assert "<td>Publish drafts" in operator.page(ada.tenant)
+
+
+def test_an_action_that_would_do_nothing_says_why_and_what_to_do(sb, ada, bob, operator):
+    sb.x.post(ada.watch("nasa"), "Launch")
+    ada.cycle()
+    draft, account, tweet = ada.schedule("Later", at="in 2h"), TwitterAccount.unscoped.get(), Tweet.unscoped.get()
+    watching.pause(account)
+    assert "Resume the source first" in operator.act("rescore", tweet)
+    assert "already paused" in operator.act("pause", account)
+    assert "by itself" in operator.act("ask_again", draft)
+    assert "Not paused" in operator.act("resume", ada.tenant)
+
+    operator.act("pause", ada.tenant)
+    for action, row in (("run_cycle", ada.tenant), ("enable", ada.tenant), ("retry", draft), ("rescore", tweet)):
+        assert "use Resume" in operator.act(action, row), action
+    assert "use Disable" in operator.act("pause", ada.tenant)
+    assert "use Resume" in operator.act("resume", account)
+
+    operator.act("disable", ada.tenant)
+    assert "use Enable" in operator.act("resume", ada.tenant)
+    assert CycleRun.unscoped.count() == 1

@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from contentbot.admin.columns import list_url
+from contentbot.admin.site import site
 from tests.admin.browsing import MARKUP
 from tests.browser import browser_page
 from twitter.models import Tweet
@@ -44,3 +46,24 @@ def test_an_operator_finds_a_post_and_rescores_it_from_a_phone(ada, bob, populat
 
     assert surprises == []
     assert Tweet.unscoped.get(status=Tweet.Status.PENDING).chat_id == ada.id
+
+
+@pytest.mark.slow
+def test_every_list_fits_a_1280_pixel_window(ada, populate, admin_user, live_server):
+    populate(ada)
+    ada.tenant.change(x_handle="a_longer_handle")
+    too_wide = {}
+
+    with browser_page(viewport={"width": 1280, "height": 800}) as page:
+        page.goto(live_server.url)
+        page.get_by_label("Username").fill("admin")
+        page.get_by_label("Password").fill("password")
+        page.get_by_role("button", name="Log in").click()
+        page.get_by_text("Held or failing").first.wait_for()
+        for model in site._registry:
+            page.goto(live_server.url + list_url(model))
+            hidden = page.locator("html, .results").evaluate_all("all => all.map(e => e.scrollWidth - e.clientWidth)")
+            if any(hidden):
+                too_wide[model.__name__] = hidden
+
+    assert too_wide == {}

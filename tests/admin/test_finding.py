@@ -4,7 +4,9 @@ import pytest
 
 from contentbot.admin import base, paging
 from contentbot.admin.columns import list_url
-from twitter.models import Tweet, TwitterAccount
+from publishing.models import Draft
+from tenants.models import Tenant
+from twitter.models import Taste, Tweet, TwitterAccount
 
 START = datetime(2027, 2, 1, 12, tzinfo=UTC)
 
@@ -79,3 +81,34 @@ def test_a_search_for_words_reaches_older_rows_through_the_filters(many, operato
     assert operator.listed(Tweet, q='"Post 060"') == [many[60]]
     assert operator.listed(Tweet, q='"Post 059"') == []
     assert operator.listed(Tweet, q='"Post 059"', until="2027-05-01") == [many[59]]
+
+
+def test_search_ignores_case_and_the_shape_of_quotes_in_any_script(ada, bob, operator):
+    searches = {
+        "Привет, МИР": ["привет мир", "ПРИВЕТ"],
+        "ÉCOLE d’été": ["école", "D'ÉTÉ"],
+        "It's “quite so”": ["IT’S", "“Quite So”", '"quite so"', "‘quite’"],
+        "ΟΔΟΣ": ["οδος", "οδοσ"],
+        "Straße": ["STRASSE", "straße"],
+        "İSTANBUL ılık": ["istanbul", "ILIK"],
+        "東京 100% (a+b) c:\\d": ["東京", "100%", "(A+B)", "C:\\D"],
+    }
+    stored = {text: store(ada, "nasa", number, text) for number, text in enumerate(searches, start=1)}
+    taste = Taste.objects.for_chat(ada.id).create(own_preferences=["Космос isn’t dull"])
+
+    for text, terms in searches.items():
+        for term in terms:
+            assert operator.listed(Tweet, q=term) == [stored[text]], term
+    assert operator.listed(Taste, q="КОСМОС isn't") == [taste]
+    assert operator.listed(Tweet, q=".*") == []
+    assert "300 characters at most" in operator.read(list_url(Tweet, q="a" * 301))
+
+
+def test_a_users_rows_are_found_by_their_name_or_handle(ada, bob, operator):
+    ada.tenant.change(name="Élodie O’Neil")
+    draft = ada.schedule("Hello", "Hello again")
+    bob.schedule("Hello")
+
+    for name in ("élodie", "ÉLODIE o'neil", "@ADA", "ada"):
+        assert operator.listed(Tenant, q=name) == [ada.tenant], name
+        assert operator.listed(Draft, q=f"{name} hello") == operator.listed(Draft, user=name) == [draft], name

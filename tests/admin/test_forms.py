@@ -1,19 +1,22 @@
 import re
 from decimal import Decimal
 
+import pytest
 from django.contrib.admin.models import LogEntry
+from django.core.management import CommandError
 
-from contentbot.admin.columns import page_url
+from contentbot.admin.columns import list_url, page_url
 from contentbot.admin.site import site
 from tenants import users
 from tenants.context import GEMINI_KEY
 from tenants.models import Credential, Invite, Tenant
 from tenants.scoping import TenantOwned
-from tests.people import Person, run_bot
+from tests.people import Person, command, run_bot
 from twitter import watching
 from twitter.models import AccountOverview, TwitterAccount
 
 ADAS_KEYS = "/admin/tenants/tenant/1001/keys/"
+ADD_SOURCES = "/admin/twitter/twitteraccount/add/"
 
 
 def sealed_keys():
@@ -27,7 +30,7 @@ def test_no_form_adds_moves_or_deletes_a_users_rows(ada, bob, populate, operator
         url = page_url(model, before[0]["id"])
 
         assert operator.post(url.replace("change/", "delete/"), {"post": "yes"}).status_code == 403
-        assert operator.post(re.sub(r"\d+/change/", "add/", url)).status_code == 403
+        assert operator.post(re.sub(r"\d+/change/", "add/", url)).status_code == 403 or model is TwitterAccount
         if site.get_model_admin(model).editable_fields:
             assert operator.open_form(model.unscoped.first())(chat=bob.id, account=0).status_code == 302
         else:
@@ -141,7 +144,8 @@ def test_a_user_is_erased_only_after_being_disabled(ada, bob, populate, operator
     assert not ada.drafts.exists()
 
 
-def test_an_invite_link_lets_one_person_in(sb, operator, staff):
+def test_an_invite_link_lets_one_person_in(transactional_db, sb, operator, staff):
+    """Really committed, because the stranger is answered from another thread."""
     html = operator.post("/admin/tenants/invite/add/", {"note": "For Cy"}, follow=True).text
     (code,) = re.findall(r"https://t\.me/\w+\?start=([\w-]+)", html)
     assert code not in staff("view_invite").page(Invite.objects.get())
@@ -157,3 +161,62 @@ def test_an_invite_says_why_it_has_no_link(operator, settings):
     settings.TELEGRAM_BOT_TOKEN = ""
 
     assert "TELEGRAM_BOT_TOKEN" in operator.post("/admin/tenants/invite/add/", follow=True).text
+
+
+def test_under_open_sign_up_an_invite_does_not_claim_to_work_once(operator, settings):
+    settings.SIGNUP = "open"
+
+    html = operator.post("/admin/tenants/invite/add/", follow=True).text
+
+    assert "anyone who finds the bot" in html and "works once" not in html
+    assert "anyone who finds the bot" in operator.read(list_url(Invite))
+
+
+def test_the_operator_sets_a_name_zone_and_budget_and_the_user_is_told(ada, bob, operator):
+    save = operator.open_form(ada.tenant)
+    assert "time zone called" in save(timezone="Atlantiss").text
+    assert "up to 100000" in save(budget="200000").text
+
+    save(name="Ada L", timezone="europe/lisbon", budget="7.5")
+    run_bot()
+
+    assert (ada.tenant.name, ada.tenant.timezone, ada.tenant.monthly_limit) == ("Ada L", "Europe/Lisbon", 7.5)
+    assert ada.told("budget to $7.50") and ada.told("Europe/Lisbon") and not bob.told("operator")
+
+
+def test_a_cap_on_a_user_with_their_own_keys_says_that_it_does_nothing(ada, bob, operator):
+    response = operator.open_form(ada.tenant)(budget_cap="5")
+
+    assert "Set their budget instead" in operator.read(response.url)
+
+
+def test_the_operator_adds_sources_and_is_told_which_failed(sb, ada, bob, operator, staff):
+    sb.x.add_user("nasa")
+    typed = {"user": "@ADA", "sources": f"nasa @nobody\n{sb.web.feed('/feed', 'A blog').url}"}
+    assert staff("change_twitteraccount").post(ADD_SOURCES, typed).status_code == 403
+    assert "no such user" in operator.post(ADD_SOURCES, typed | {"user": "cy"}).text
+
+    html = operator.post(ADD_SOURCES, typed).text
+
+    assert "Watching from now on: @nasa, A blog." in html and "Not found on X: nobody" in html
+    assert list(TwitterAccount.unscoped.values_list("chat_id", flat=True)) == [ada.id, ada.id]
+
+
+def test_a_list_is_priced_before_the_operator_takes_it_up(sb, ada, bob, operator):
+    listed = sb.x.add_list("Space", [sb.x.add_user("nasa"), sb.x.add_user("esa")])
+
+    shown = operator.post(ADD_SOURCES, {"user": ada.id, "sources": f"https://x.com/i/lists/{listed.id}"})
+    ((offer, _),) = shown.context["previews"]
+    assert "X charges $" in shown.text and not TwitterAccount.unscoped.exists()
+
+    operator.post(ADD_SOURCES, {"user": bob.id, "offer": offer.pk})
+    operator.post(ADD_SOURCES, {"user": ada.id, "offer": offer.pk})
+    assert list(TwitterAccount.unscoped.values_list("chat_id", flat=True)) == [ada.id, ada.id]
+
+
+def test_a_chat_id_that_cannot_be_a_person_makes_no_user(operator, settings):
+    for chat_id in (0, -5, -1001234567890, 777000, 2**52, settings.TELEGRAM_BOT_TOKEN.partition(":")[0]):
+        assert "cannot be a person" in operator.post("/admin/tenants/tenant/add/", {"chat_id": chat_id}).text
+        with pytest.raises(CommandError, match="cannot be a person"):
+            command("add_user", chat_id)
+    assert not Tenant.objects.exists()

@@ -72,7 +72,7 @@ def test_a_cycle_shows_each_step_and_its_error(sb, ada, bob, operator):
 
     html = operator.page(CycleRun.unscoped.get())
 
-    assert all(name in html for name in steps)
+    assert all(name.replace("_", " ").capitalize() in html for name in steps)
     assert escape(steps["poll"]["error"]) in html
 
 

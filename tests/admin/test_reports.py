@@ -1,8 +1,14 @@
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
+from django.utils import timezone
+
+from contentbot.admin.columns import list_url
+from contentbot.cron.models import Alert
+from publishing.models import Draft
 from tenants import ledger
 from tenants.models import Charge, Tenant
+from tenants.outbox import report_problem
 from tests.people import run_bot
 from twitter.models import TwitterAccount
 
@@ -26,7 +32,7 @@ def test_the_overview_shows_health_cycles_and_charts(ada, bob, populate, operato
     assert [run.chat_id for run in shown["cycles"]] == [ada.id]
     read, scores, published, spend = shown["charts"]
     assert (read.bars[-1].value, published.bars[-1].value, spend.bars[-1].percent) == ("2", "1", 100)
-    assert [bar.label for bar in scores.bars if bar.percent] == ["9"]
+    assert [bar.label for bar in scores.bars if bar.percent] == ["5", "9"]
 
 
 def test_each_trouble_links_to_a_list_of_just_those_rows(sb, ada, bob, populate, operator):
@@ -37,10 +43,11 @@ def test_each_trouble_links_to_a_list_of_just_those_rows(sb, ada, bob, populate,
     bob.schedule("Delayed")
     bob.cycle()
     populate(ada)
+    bob.tenant.change(blocked_at=timezone.now())
 
     troubles = operator.get("/admin/").context["troubles"]
 
-    assert len(troubles) == 9
+    assert len(troubles) == 12
     for trouble in troubles:
         listed = list(operator.get(trouble.url).context["cl"].result_list)
         assert (str(len(listed)), listed) == (trouble.count, [row for row, _ in trouble.examples]), trouble.title
@@ -62,3 +69,55 @@ def test_spend_is_this_months_by_user_and_by_account(clock, ada, bob, operator):
     assert everyone["totals"] == {"total": 15, "x": 14, "gemini": 1, "projected": 42}
     assert [(user.pk, spend.total) for user, spend in everyone["rows"]] == [(bob.id, 10), (ada.id, 5)]
     assert (cost.account, cost.dollars, cost.drafts) == (TwitterAccount.unscoped.get(), Decimal(4), 1)
+
+
+def test_a_user_with_dead_keys_is_in_trouble_until_they_are_replaced(sb, ada, bob, operator):
+    ada.watch("nasa")
+    ada.x_keys.revoked = True
+    ada.cycle()
+    report_problem(bob.id, "budget_warning", activity="budget_warning")
+
+    assert operator.listed(Tenant, state="in trouble") == [ada.tenant]
+    assert operator.listed(Tenant, state="working") == [bob.tenant]
+    for html in (operator.read(list_url(Tenant, q="ada")), operator.page(ada.tenant), operator.read("/admin/")):
+        assert "X refuses the keys" in html
+        assert 'good">Working' not in html and "x_keys" not in html
+
+    operator.post(f"/admin/tenants/tenant/{ada.id}/keys/", sb.x.issue_keys(ada.x).as_env())
+    assert operator.listed(Tenant, state="in trouble") == []
+
+
+def test_the_overview_words_an_alert_while_it_lasts(operator, clock):
+    Alert.note(Alert.Kind.OVERRUN)
+    assert "Cycles are overrunning" in operator.read("/admin/")
+
+    clock.advance(hours=1)
+    assert "overrunning" not in operator.read("/admin/")
+
+
+def test_a_held_draft_shows_its_reason_in_the_list(ada, bob, operator, clock):
+    ada.schedule("Hello")
+    clock.advance(hours=3)
+    run_bot()
+
+    assert "Too late to send unasked" in operator.read(list_url(Draft))
+
+
+def test_the_sidebar_leads_with_everyday_pages_and_has_one_users(operator):
+    sections = operator.get("/admin/").context["available_apps"]
+    names = [str(page["name"]) for section in sections for page in section["models"]]
+
+    assert names[:4] == ["Users", "Watched accounts", "Tweets", "Drafts"]
+    assert len(names) == len(set(names))
+    assert "Leases" in [page["name"] for page in sections[-1]["models"]]
+
+
+def test_raising_a_spent_budget_ends_the_trouble_at_once(ada, bob, operator):
+    ada.watch("nasa")
+    charge(ada, 1000)
+    ada.cycle()
+    assert "The budget is used up" in operator.read(list_url(Tenant, state="in trouble"))
+
+    operator.open_form(ada.tenant)(budget="2000")
+
+    assert operator.listed(Tenant, state="in trouble") == []

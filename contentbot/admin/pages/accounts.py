@@ -5,13 +5,16 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.db.models import Q
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 
+from contentbot.admin import sources
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import OwnedPage
-from contentbot.admin.columns import badge, column, excerpt, link, list_url, moment, on_x, user, yes_no
+from contentbot.admin.columns import badge, column, excerpt, link, list_url, moment, named, on_x, user, yes_no
 from contentbot.admin.filters import AccountFilter, one_of
+from contentbot.admin.permissions import may
 from contentbot.admin.site import site
+from contentbot.admin.stopped import still_stopped
 from contentbot.admin.troubles import FAILING_ACCOUNT
 from tenants.errors import InvalidInput
 from twitter import watching
@@ -28,14 +31,22 @@ STATES = {
 
 @row_action("Pause", done="Paused", applies=lambda account: not account.is_paused)
 def pause(account: TwitterAccount) -> None:
+    if account.is_paused:
+        raise InvalidInput(
+            "Its user removed it." if account.is_removed else "It is already paused. Resume undoes that."
+        )
     watching.pause(account)
 
 
 @row_action("Resume", done="Resumed", applies=lambda account: account.is_paused and not account.is_removed)
-def resume(account: TwitterAccount) -> None:
+def resume(account: TwitterAccount) -> str:
     if account.is_removed:
         raise InvalidInput("Its user removed it, so only they can watch it again.")
+    if not account.is_paused:
+        advice = still_stopped(account.chat) or "To read it at once, use Run cycle now on its user’s page."
+        raise InvalidInput(f"It is not paused. {advice}")
     watching.resume(account)
+    return still_stopped(account.chat)
 
 
 class AccountForm(forms.ModelForm[TwitterAccount]):
@@ -52,19 +63,19 @@ class AccountPage(OwnedPage[TwitterAccount]):
     change_form_template = "admin/contentbot/account.html"
     form = AccountForm
     list_display = (
-        "__str__",
+        named("source"),
         "kind",
         user,
         "state",
         column("last poll", "last_polled_at", moment),
         column("last error", "last_error", excerpt),
         "threshold",
-        column("auto-approve", "auto_approve", yes_no),
+        column("auto", "auto_approve", yes_no),
         on_x,
     )
     list_filter = (one_of("state", STATES), "kind", "auto_approve", "last_polled_at")
     search_fields = ("handle", "name", "page_url", "last_error")
-    search_help_text = "A handle, a name, a site, an id, or words from an error."
+    search_help_text = "A handle, a name, a site, a user, an id, or words from an error."
     id_fields = ("pk", "chat_id", "x_id")
     actions = (pause, resume)
     editable_fields = ("threshold", "auto_approve", "use_picture", "tone", "language", "hashtags")
@@ -88,8 +99,11 @@ class AccountPage(OwnedPage[TwitterAccount]):
     def save_field(self, row: TwitterAccount, name: str, value: Any) -> None:
         watching.configure(row, name, value)
 
-    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
-        return super().get_search_results(request, queryset, search_term.strip().lstrip("@"))
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return may(request, "add", TwitterAccount)
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        return sources.add_sources(request, self)
 
     def searchable(self, rows: Any) -> Any:
         """All of them: an old account is as current as a new one."""

@@ -4,9 +4,10 @@ from django.contrib import admin
 from django.db.models import Q
 
 from contentbot.admin.base import OwnedPage
-from contentbot.admin.columns import column, excerpt, moment, user
+from contentbot.admin.columns import column, excerpt, moment, named, user
 from contentbot.admin.filters import one_of
 from contentbot.admin.site import site
+from contentbot.admin.troubles import TO_FIX
 from tenants.context import KEY_NAMES, MODEL_KEY
 from tenants.models import Credential, Problem, Stall
 
@@ -24,13 +25,19 @@ class CredentialPage(OwnedPage[Credential]):
 
 @admin.register(Problem, site=site)
 class ProblemPage(OwnedPage[Problem]):
-    list_display = ("reason", user, "activity", column("message", "message", excerpt), column("since", "since", moment))
-    list_filter = ("reason", "since")
+    list_display = (named("problem"), user, column("message", "message", excerpt), column("since", "since", moment))
+    list_filter = (one_of("state", {"to fix": TO_FIX, "warning": ~TO_FIX}), "reason", "since")
     search_fields = ("reason", "message")
 
 
 @admin.register(Stall, site=site)
 class StallPage(OwnedPage[Stall]):
-    list_display = ("kind", user, "is_told", column("cause", "cause", excerpt), column("since", "since", moment))
+    list_display = (
+        named("stall"),
+        user,
+        "is_told",
+        column("cause", "cause", excerpt),
+        column("since", "since", moment),
+    )
     list_filter = ("kind", "is_told", "since")
     search_fields = ("kind", "cause")

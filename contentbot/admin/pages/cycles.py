@@ -1,15 +1,13 @@
 """The machinery: cycles, workers, the queue's failures, and the rows through which processes take turns."""
 
-from typing import Any
-
 from django.contrib import admin
 from django.db.models import Q
 from django.db.models.functions import Now
-from django.http import HttpRequest
 from django_q.models import Failure
 
+from contentbot.admin import words
 from contentbot.admin.base import OwnedPage, Page
-from contentbot.admin.columns import badge, column, excerpt, moment, user
+from contentbot.admin.columns import badge, column, excerpt, moment, named, user
 from contentbot.admin.filters import one_of, up_to_day
 from contentbot.admin.site import site
 from contentbot.cron.models import Alert, CycleRun, Heartbeat
@@ -25,7 +23,7 @@ class CyclePage(OwnedPage[CycleRun]):
         column("result", "ok", lambda ok: badge("ok" if ok else "failed")),
         column("took", "seconds", "{:.2f} s".format),
         "work",
-        column("errors", "errors", excerpt),
+        "failures",
     )
     list_filter = ("ok", "started_at", up_to_day("started_at"))
     search_fields = ("steps",)
@@ -33,10 +31,11 @@ class CyclePage(OwnedPage[CycleRun]):
     fields = ("chat", "started_at", "ok")
 
     def work(self, run: CycleRun) -> str:
-        return excerpt(", ".join(f"{step['name']} {step['count']}" for step in run.steps if step["count"]))
+        return excerpt(", ".join(f"{words.plain(step['name'])} {step['count']}" for step in run.steps if step["count"]))
 
-    def details(self, request: HttpRequest, row: CycleRun) -> dict[str, Any]:
-        return {"slowest": max((step["seconds"] for step in row.steps), default=0)}
+    @admin.display(description="errors")
+    def failures(self, run: CycleRun) -> str:
+        return excerpt(words.errors(run))
 
 
 @admin.register(Heartbeat, site=site)
@@ -49,7 +48,7 @@ class HeartbeatPage(Page[Heartbeat]):
 
 @admin.register(Alert, site=site)
 class AlertPage(Page[Alert]):
-    list_display = ("kind", column("seen", "seen_at", moment), "is_told")
+    list_display = (named("alert"), column("seen", "seen_at", moment), "is_told")
     list_filter = ("is_told",)
     search_fields = ("kind",)
 

@@ -1,5 +1,7 @@
 """Drafts and their history. None of it has a form: only the user changes a draft, and only the publisher moves it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.contrib import admin
@@ -12,21 +14,47 @@ from contentbot.admin.columns import badge, column, excerpt, link, moment, on_x,
 from contentbot.admin.filters import one_of, up_to_day
 from contentbot.admin.permissions import may_view
 from contentbot.admin.site import site
+from contentbot.admin.stopped import require_working
 from contentbot.admin.troubles import DELAYED_DRAFT, OPEN_HOLD
 from publishing import retrying
 from publishing.models import Attempt, Card, Draft, Hold, Media, Part, Stoppage, Version
+from tenants.errors import InvalidInput
 
 IS_UNSURE = Q(pk__in=Attempt.unscoped.filter(outcome=Attempt.Outcome.UNKNOWN).values("part__draft"))
 
 
 @row_action("Retry now", done="Due again now", applies=retrying.is_delayed)
 def retry(draft: Draft) -> None:
-    retrying.retry_now(draft.chat_id, draft.pk)
+    require_working(draft.chat)
+    with _advising(draft):
+        retrying.retry_now(draft.chat_id, draft.pk)
 
 
 @row_action("Ask the user again", done="Asked again", applies=lambda draft: draft.status == Draft.Status.HELD)
 def ask_again(draft: Draft) -> None:
-    retrying.ask_again(draft.chat_id, draft.pk)
+    if draft.chat.blocked_at or not draft.chat.is_active:
+        require_working(draft.chat)
+    with _advising(draft):
+        retrying.ask_again(draft.chat_id, draft.pk)
+
+
+@contextmanager
+def _advising(draft: Draft) -> Iterator[None]:
+    """Add to a refusal what can be done instead."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise InvalidInput(f"{error} {_advice(draft)}") from None
+
+
+def _advice(draft: Draft) -> str:
+    if draft.status == Draft.Status.HELD:
+        return "Its user has to answer: use “Ask the user again”."
+    if draft.status in Draft.UNSCHEDULED:
+        return "Only its user can publish or schedule it, in the bot."
+    if draft.status in Draft.FINISHED:
+        return f"It is {draft.get_status_display().lower()}, so there is nothing left to do."
+    return "The bot carries on with it by itself, and asks its user if it has to."
 
 
 @admin.register(Draft, site=site)
@@ -38,7 +66,7 @@ class DraftPage(OwnedPage[Draft]):
         status,
         user,
         column("scheduled for", "scheduled_at", moment),
-        column("last error", "last_error", excerpt),
+        "waiting_on",
         on_x,
     )
     list_filter = (
@@ -57,11 +85,16 @@ class DraftPage(OwnedPage[Draft]):
         ("Source", {"classes": ("collapse",), "fields": ("source", "source_text", "quote", "source_waived")}),
     )
 
+    def waiting_on(self, draft: Draft) -> str:
+        if hold := next((hold for hold in draft.holds.all() if not hold.resolved_at), None):
+            return excerpt(f"{hold}. {hold.detail}")
+        return excerpt(draft.last_error)
+
     def source(self, draft: Draft) -> str:
         return outside_link(draft.source_url, draft.source_url) or "None"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Draft]:
-        return super().get_queryset(request).prefetch_related("parts")
+        return super().get_queryset(request).prefetch_related("parts", "holds")
 
     def details(self, request: HttpRequest, row: Draft) -> dict[str, Any]:
         return {

@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from contentbot.admin.base import Page
-from contentbot.admin.columns import column, moment, page_url
+from contentbot.admin.columns import column, moment, named, page_url
 from contentbot.admin.filters import one_of
 from contentbot.admin.permissions import may
 from contentbot.admin.site import site
@@ -20,8 +20,9 @@ from tenants.users import create_invite
 
 @admin.register(Invite, site=site)
 class InvitePage(Page[Invite]):
+    change_list_template = "admin/contentbot/invites.html"
     change_form_template = "admin/contentbot/invite.html"
-    list_display = ("__str__", column("created", "created_at", moment), column("used", "used_at", moment))
+    list_display = (named("invite"), column("created", "created_at", moment), column("used", "used_at", moment))
     list_filter = (one_of("state", {"unused": Q(used_at=None), "used": Q(used_at__isnull=False)}), "created_at")
     search_fields = ("note",)
     hidden_fields = ("code",)

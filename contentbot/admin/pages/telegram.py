@@ -4,17 +4,17 @@ from django.contrib import admin
 from django.db.models import Q
 
 from contentbot.admin.base import OwnedPage, Page
-from contentbot.admin.columns import column, excerpt, moment, status, user
+from contentbot.admin.columns import column, excerpt, moment, named, status, user
 from contentbot.admin.filters import one_of
 from contentbot.admin.site import site
-from contentbot.bot.models import Conversation, Job, Update, UserMessage
+from contentbot.bot.models import Conversation, ImportPreview, Job, Update, UserMessage
 from tenants.models import Notice
 
 
 @admin.register(Notice, site=site)
 class NoticePage(OwnedPage[Notice]):
     list_display = (
-        "kind",
+        named("message"),
         status,
         user,
         column("created", "created_at", moment),
@@ -30,7 +30,7 @@ class NoticePage(OwnedPage[Notice]):
 class UpdatePage(Page[Update]):
     list_display = ("update_id", "chat_id", column("received", "received_at", moment))
     list_filter = (one_of("state", {"waiting": ~Q(sealed=""), "handled": Q(sealed="")}), "received_at")
-    search_fields = ("=chat_id",)
+    search_fields = ("chat_id",)
     search_help_text = "An update id or a chat id."
     id_fields = ("update_id", "chat_id")
     hidden_fields = ("sealed",)
@@ -58,3 +58,11 @@ class UserMessagePage(OwnedPage[UserMessage]):
     list_filter = ("received_at",)
     search_fields = ("album",)
     hidden_fields = ("sealed",)
+
+
+@admin.register(ImportPreview, site=site)
+class ImportPreviewPage(OwnedPage[ImportPreview]):
+    list_display = ("__str__", user, "scheduled", column("shown", "created_at", moment))
+    list_filter = ("created_at",)
+    search_fields = ("fingerprint",)
+    hidden_fields = ("file_id", "receipt")

@@ -6,12 +6,15 @@ from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
+from contentbot.admin import searching
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import SEARCH_DEPTH, OwnedPage
 from contentbot.admin.columns import column, excerpt, link, moment, on_x, status, user
-from contentbot.admin.filters import AccountFilter, one_of, up_to_day
+from contentbot.admin.filters import AccountFilter, one_of, owned_by, up_to_day
 from contentbot.admin.site import site
+from contentbot.admin.stopped import require_working
 from tenants.errors import InvalidInput
+from tenants.model_choice import has_model
 from twitter import scoring
 from twitter.digests import BEST_FIRST
 from twitter.handles import find_post_link
@@ -27,8 +30,17 @@ SCORES = {str(score): Q(score=score) for score in range(10, 0, -1)} | {"none": Q
     applies=lambda tweet: tweet.scored_at and not tweet.is_purged and tweet.status != Tweet.Status.PENDING,
 )
 def rescore(tweet: Tweet) -> None:
+    require_working(tweet.chat)
+    if not has_model(tweet.chat):
+        raise InvalidInput("Its user has no model to score it. Use Set keys on their page.")
+    if tweet.account.is_paused:
+        raise InvalidInput("Its source is paused or removed, so it would be dropped. Resume the source first.")
+    if tweet.status == Tweet.Status.PENDING:
+        raise InvalidInput("It is already waiting to be scored. Use Run cycle now on its user’s page.")
     if not scoring.rescore(Tweet.objects.for_chat(tweet.chat_id).filter(pk=tweet.pk)):
-        raise InvalidInput("Only a scored post that still has its text can be scored again.")
+        raise InvalidInput(
+            "Only a scored post that still has its text can be scored again. In a thread, that is the first."
+        )
 
 
 @admin.register(Tweet, site=site)
@@ -47,7 +59,7 @@ class TweetPage(OwnedPage[Tweet]):
     list_filter = (AccountFilter, "status", one_of("score", SCORES), "posted_at", up_to_day("posted_at"))
     search_fields = ("title", "text", "link", "reason")
     search_help_text = (
-        f"A link to a post, its id, an @handle, or words. Words are looked for in the newest {SEARCH_DEPTH:,} "
+        f"A link to a post, its id, a user, an @handle, or words. Words are looked for in the newest {SEARCH_DEPTH:,} "
         "that pass the filters."
     )
     id_fields = ("x_id", "chat_id")
@@ -73,8 +85,8 @@ class TweetPage(OwnedPage[Tweet]):
         term = search_term.strip()
         if post := find_post_link(term):
             return queryset.filter(Q(x_id=post.id) | Q(IS_EDITED, first_id=post.id)), False
-        if term.startswith("@") and " " not in term:
-            return queryset.filter(AccountFilter.condition(term)), False
+        if term.startswith("@") and " " not in term and len(term) <= searching.MAX_CHARACTERS:
+            return queryset.filter(AccountFilter.condition(term) | owned_by(term)), False
         return super().get_search_results(request, queryset, term)
 
     def details(self, request: HttpRequest, row: Tweet) -> dict[str, Any]:

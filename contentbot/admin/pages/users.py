@@ -1,93 +1,141 @@
 """The bot's users, and what the operator can do to them."""
 
 from decimal import Decimal
-from typing import Any
+from typing import Any, ClassVar
 
-from django.contrib import admin
+from django import forms
+from django.contrib import admin, messages
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
+from django.utils.html import format_html
 
-from contentbot.admin import keys
+from contentbot.admin import keys, words
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import Page
-from contentbot.admin.columns import badge, column, list_url, moment, yes_no
+from contentbot.admin.columns import badge, column, excerpt, list_url, moment, page_url, yes_no
 from contentbot.admin.filters import one_of
 from contentbot.admin.permissions import may, may_view
 from contentbot.admin.site import site
+from contentbot.admin.stopped import require_working, still_stopped, why_stopped
+from contentbot.admin.troubles import BLOCKED_USER, IN_TROUBLE, TO_FIX
 from contentbot.cron.manual import run_now
 from contentbot.cron.models import CycleRun
 from publishing.models import Draft, Video
+from publishing.pricing import held_back
 from tenants import users
+from tenants.budget import REACHED, Allowance
 from tenants.credentials import saved_key_names
 from tenants.erasing import erase
 from tenants.errors import InvalidInput
-from tenants.models import Notice, Problem, Tenant
+from tenants.models import Notice, Problem, Stall, Tenant
 from tenants.models.tenant import is_working
 from tenants.money import dollars
-from tenants.outbox import notify
+from tenants.outbox import clear_problems, notify
+from tenants.zones import find_zone
 from twitter.models import Tweet, TwitterAccount
-from twitter.watching import resume_user
+from twitter.watching import accounts_of, resume_user
 
 # They run one after another while the browser waits.
 MAX_CYCLES_AT_ONCE = 5
 LINKED_LISTS = (TwitterAccount, Tweet, Draft, Video, CycleRun, Problem, Notice)
+_NOT_STOPPED = "If nothing arrives, use Run cycle now to see each step."
 STATES = {
-    "working": is_working(),
+    "working": is_working() & ~IN_TROUBLE,
+    "in trouble": is_working() & IN_TROUBLE,
     "paused": Q(paused_at__isnull=False),
-    "blocked": Q(blocked_at__isnull=False),
+    "blocked": BLOCKED_USER,
     "disabled": Q(is_active=False),
 }
 
 
 @row_action("Run cycle now", done="Ran the cycle", applies=lambda user: user.is_working, most=MAX_CYCLES_AT_ONCE)
-def run_cycle(user: Tenant) -> None:
+def run_cycle(user: Tenant) -> str:
+    require_working(user)
     run = run_now(user.chat_id)
+    steps = " · ".join(f"{words.plain(step['name'])}: {_outcome(step)}" for step in run.steps)
+    report = format_html('{}. <a href="{}">See each step</a>', steps, page_url(CycleRun, run.pk))
     if not run.ok:
-        raise InvalidInput(f"The cycle ran, but not every step worked. {run.errors}")
+        raise InvalidInput(format_html("The cycle ran, but not every step worked. {} {}", run.errors, report))
+    if not accounts_of(user.chat_id).filter(is_paused=False).exists():
+        return format_html("They watch nothing: use Add sources on their page. {}", report)
+    return report
+
+
+def _outcome(step: dict[str, Any]) -> object:
+    return step["count"] if step["status"] == "ok" else step["status"]
 
 
 @row_action("Pause", done="Paused", applies=lambda user: not user.paused_at)
 @transaction.atomic
 def pause(user: Tenant) -> None:
-    if not user.paused_at:
-        users.pause(user)
-        notify(user.chat_id, "paused")
+    if user.paused_at:
+        raise InvalidInput("Already paused. They can undo a pause themselves; to keep them stopped, use Disable.")
+    users.pause(user)
+    notify(user.chat_id, "paused")
 
 
 @row_action("Resume", done="Resumed", applies=lambda user: bool(user.paused_at))
-def resume(user: Tenant) -> None:
-    _lift(user, paused_at=None)
+def resume(user: Tenant) -> str:
+    if not user.paused_at:
+        raise InvalidInput(f"Not paused. {why_stopped(user) or _NOT_STOPPED}")
+    return _lift(user, paused_at=None)
 
 
 @row_action("Disable", done="Disabled", applies=lambda user: user.is_active)
 @transaction.atomic
 def disable(user: Tenant) -> None:
-    if user.is_active:
-        users.disable(user)
-        notify(user.chat_id, "disabled")
+    if not user.is_active:
+        raise InvalidInput("Already disabled. To erase them, use Delete on their page.")
+    users.disable(user)
+    notify(user.chat_id, "disabled")
 
 
 @row_action("Enable", done="Enabled", applies=lambda user: not user.is_active)
-def enable(user: Tenant) -> None:
-    _lift(user, is_active=True)
+def enable(user: Tenant) -> str:
+    if user.is_active:
+        raise InvalidInput(f"Not disabled. {why_stopped(user) or _NOT_STOPPED}")
+    return _lift(user, is_active=True)
 
 
 @transaction.atomic
-def _lift(user: Tenant, **lifted: object) -> None:
-    was_working = user.is_working
+def _lift(user: Tenant, **lifted: object) -> str:
     resume_user(user, **lifted)
-    if user.is_working and not was_working:
+    if user.is_working:
         notify(user.chat_id, "resumed")
+    return still_stopped(user)
+
+
+class UserForm(forms.ModelForm[Tenant]):
+    class Meta:
+        labels: ClassVar = {"timezone": "Time zone", "budget_cap": "Cap on your X app"}
+        help_texts: ClassVar = {
+            "timezone": "Such as Europe/Lisbon, or a city. They are told of a change.",
+            "budget": "Dollars a month, on whichever keys. They are told of a change, and can change it themselves.",
+            "budget_cap": "Binds only while they are signed in on your X app. Blank: the default cap.",
+        }
+
+    def clean_timezone(self) -> str:
+        typed = self.cleaned_data["timezone"]
+        try:
+            return find_zone(typed) if "timezone" in self.changed_data else typed
+        except InvalidInput as error:
+            raise forms.ValidationError(str(error)) from None
+
+    def clean_budget(self) -> Decimal:
+        if self.cleaned_data["budget"] > users.MAX_BUDGET:
+            raise forms.ValidationError(f"A budget is a number of dollars up to {users.MAX_BUDGET}.")
+        return self.cleaned_data["budget"]
 
 
 @admin.register(Tenant, site=site)
 class UserPage(Page[Tenant]):
     change_form_template = "admin/contentbot/user.html"
+    form = UserForm
     list_display = (
         "__str__",
-        "name",
+        column("name", "name", excerpt),
         "state",
         column("last cycle", "last_cycle_at", moment),
         column("monthly limit", "monthly_limit", dollars),
@@ -100,7 +148,7 @@ class UserPage(Page[Tenant]):
     id_fields = ("chat_id", "x_user_id")
     ordering = ("-joined_at",)
     actions = (run_cycle, pause, resume, disable, enable)
-    editable_fields = ("budget_cap",)
+    editable_fields = ("name", "timezone", "budget", "budget_cap")
     fieldsets = (
         (None, {"fields": ("chat_id", "name", "state", "timezone", "joined_at", "last_cycle_at", "setup_left")}),
         ("Money", {"fields": ("budget", "budget_cap", "on_operator_app")}),
@@ -122,22 +170,60 @@ class UserPage(Page[Tenant]):
         ),
     )
 
-    def state(self, user: Tenant) -> str:
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Tenant]:
+        problems = Problem.unscoped.filter(TO_FIX, chat=OuterRef("pk")).order_by("since").values("reason")
+        stalls = Stall.unscoped.filter(is_told=True, chat=OuterRef("pk")).order_by("since").values("kind")
+        return super().get_queryset(request).annotate(first_problem=problems[:1], first_stall=stalls[:1])
+
+    def state(self, user: Any) -> str:
         stops = {"disabled": not user.is_active, "blocked": user.blocked_at, "paused": user.paused_at}
-        return badge(next((state for state, applies in stops.items() if applies), "working"))
+        if stop := next((state for state, applies in stops.items() if applies), None):
+            return badge(stop)
+        if not user.first_problem and not user.first_stall:
+            return badge("working")
+        why = words.problem(user.first_problem) if user.first_problem else words.stall(user.first_stall)
+        return format_html("{} {}", badge("in_trouble"), excerpt(why))
 
     def saved_keys(self, user: Tenant) -> str:
         return ", ".join(sorted(saved_key_names(user.chat_id))) or "None"
 
-    def save_field(self, row: Tenant, name: str, value: Decimal | None) -> None:
-        users.set_budget_cap(row, value)
+    def save_model(self, request: HttpRequest, obj: Tenant, form: forms.ModelForm[Tenant], change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        user = users.find_user(obj.pk)
+        if not Allowance(user, held_back=held_back(user.chat_id)).is_spent:
+            clear_problems(user.chat_id, activity=REACHED)
+        if "budget_cap" in form.changed_data and user.budget_cap is not None and not user.on_operator_app:
+            messages.warning(
+                request, "The cap does nothing while they are not on your X app. Set their budget instead."
+            )
+        elif {"budget", "budget_cap"} & set(form.changed_data) and user.operators_cap not in (None, user.budget):
+            messages.info(request, f"The lower of the budget and the cap applies: {dollars(user.monthly_limit)}.")
 
-    def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
-        return super().get_search_results(request, queryset, search_term.strip().lstrip("@"))
+    def save_field(self, row: Tenant, name: str, value: Any) -> None:
+        match name:
+            case "budget":
+                users.set_budget(row, f"{abs(value):.2f}")
+            case "budget_cap":
+                users.set_budget_cap(row, value)
+            case _:
+                row.change(**{name: value})
+        if name in ("budget", "timezone") and row.is_active:
+            notify(row.chat_id, "operator_changed", setting=name)
 
     def details(self, request: HttpRequest, row: Tenant) -> dict[str, Any]:
-        visible = (model for model in LINKED_LISTS if may_view(request, model))
-        return {"lists": [(model._meta.verbose_name_plural, list_url(model, user=row.pk)) for model in visible]}
+        visible = [model for model in LINKED_LISTS if may_view(request, model)]
+        troubles: list[tuple[Problem | Stall, str]] = []
+        if Problem in visible:
+            troubles += [(each, each.message) for each in Problem.objects.for_chat(row.pk).filter(TO_FIX)]
+        if may_view(request, Stall):
+            troubles += [(each, each.cause) for each in Stall.objects.for_chat(row.pk).filter(is_told=True)[:5]]
+        runs = CycleRun.objects.for_chat(row.pk).order_by("started_at", "pk")
+        return {
+            "lists": [(model._meta.verbose_name_plural, list_url(model, user=row.pk)) for model in visible],
+            "stopped": why_stopped(row),
+            "troubles": troubles,
+            "run": runs.last() if CycleRun in visible else None,
+        }
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(keys.replace_keys)

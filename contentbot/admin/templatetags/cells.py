@@ -3,13 +3,14 @@ from collections.abc import Iterable
 from django import template
 from django.contrib.admin.views.main import ChangeList
 
-from contentbot.admin import columns
+from contentbot.admin import columns, words
 from tenants.money import dollars
 
 register = template.Library()
 
 for _cell in (columns.badge, columns.excerpt, columns.link, columns.moment, columns.outside_link, dollars):
     register.filter(_cell)
+register.filter(words.plain)
 register.filter("owner", columns.user)
 
 

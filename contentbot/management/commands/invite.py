@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandParser
 
 from contentbot.bot.api import invite_link
@@ -15,3 +16,5 @@ class Command(base.Command):
 
     def handle(self, *, note: str, **_: Any) -> None:
         self.stdout.write(invite_link(create_invite(note[:200]).code))
+        if settings.SIGNUP == "open":
+            self.stderr.write("Sign-up is open, so anyone can join without this link, and it is not used up.")
