@@ -73,11 +73,14 @@ class _Backlog:
             self._lock.release()
 
     def _wait_out(self) -> None:
-        started, check = time.monotonic(), _Check()
+        check, since = _Check(), {_SILENT: time.monotonic(), _BEHIND: time.monotonic()}
         while trouble := check.trouble():
             now = time.monotonic()
+            if trouble != _SILENT:
+                # Only an unbroken silence counts, or one lost answer would cut short the wait for a backlog.
+                since[_SILENT] = now
             is_known = now - self._gave_up_at.get(trouble, -math.inf) < _REMEMBER_SECONDS
-            if is_known or now - started > _PATIENCE[trouble] * settings.SHORT_RETRY_SECONDS:
+            if is_known or now - since[trouble] > _PATIENCE[trouble] * settings.SHORT_RETRY_SECONDS:
                 if not is_known:
                     logger.warning("Telegram %s, so posts go out without waiting for it.", trouble)
                 self._gave_up_at[trouble] = now

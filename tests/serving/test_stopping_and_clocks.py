@@ -83,6 +83,17 @@ class TestWhatWasSaidComesFirst:
 
         assert ada.posted == [] and not sb.calls("telegram", "getUpdates")
 
+    def test_one_lost_answer_does_not_end_the_wait_for_a_dead_pollers_lease(self, sb, ada, settings):
+        settings.SHORT_RETRY_SECONDS = 1.5
+        ada.schedule("Overdue")
+        ada.chat.say("/pause")
+        leases.acquire(receiving.POLLER_LEASE, seconds=2.5)
+        sb.fail("telegram", "getWebhookInfo", "error", skip=8)
+
+        run_bot(updates=False)
+
+        assert ada.posted == [] and ada.tenant.paused_at
+
     def test_posts_go_out_while_telegram_is_down(self, sb, ada):
         ada.schedule("On time")
 
