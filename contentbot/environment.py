@@ -1,8 +1,6 @@
 """Turning environment variables into settings. A value that cannot be read gives one line that says what would do."""
 
-import math
 import os
-from decimal import Decimal
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -10,10 +8,12 @@ from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
+from pydantic import TypeAdapter, ValidationError
 
 SQLITE = "django.db.backends.sqlite3"
 POSTGRESQL = "django.db.backends.postgresql"
-_TRUTH = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+_NUMBER = "a number, such as {:g}"
+_WANTED = {bool: "one of: true, yes, on, 1, false, no, off, 0", int: "a whole number, such as {}"}
 
 
 def env(name: str, default: Any) -> Any:
@@ -21,12 +21,13 @@ def env(name: str, default: Any) -> Any:
     value = os.environ.get(name, "").strip()
     if not value:
         return default
-    # Left to itself, django-environ reads "maybe" as false and "1e3" as 13.
-    if isinstance(default, bool):
-        return _TRUTH[one_of(name, *_TRUTH)]
-    if isinstance(default, int | float | Decimal):
-        return _number(name, value, default)
-    return environ.Env.parse_value(value, type(default))
+    if isinstance(default, str | list):
+        return environ.Env.parse_value(value, type(default))
+    # Not django-environ, which reads "maybe" as false and "1e3" as 13.
+    try:
+        return TypeAdapter(type(default), config={"allow_inf_nan": False}).validate_python(value)
+    except ValidationError:
+        raise ImproperlyConfigured(f"{name} must be {_WANTED.get(type(default), _NUMBER).format(default)}.") from None
 
 
 def one_of(name: str, default: str, *others: str) -> str:
@@ -93,14 +94,3 @@ def media_storage() -> dict[str, Any]:
         "max_memory_size": 4 * 2**20,
     }
     return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}
-
-
-def _number(name: str, value: str, default: float | Decimal) -> float | Decimal:
-    try:
-        number = type(default)(value)
-        if math.isfinite(number):
-            return number
-    except (ValueError, ArithmeticError):
-        pass
-    kind = "a whole number" if isinstance(default, int) else "a number"
-    raise ImproperlyConfigured(f"{name} must be {kind}, such as {default:g}.")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+import filetype
 from django.conf import settings
 from django.db import transaction
 
@@ -151,5 +152,5 @@ def _picture_of(context: Context, source: Source) -> list[Attachment]:
             timeout = settings.HTTP_TIMEOUT_SECONDS
             http.download("X", url, file, max_bytes=MAX_PICTURE_BYTES, timeout=lambda: context.deadline.limit(timeout))
             data = file.getvalue()
-            return [Attachment(data, "image/png" if data.startswith(b"\x89PNG") else "image/jpeg")]
+            return [Attachment(data, filetype.guess_mime(data) or "image/jpeg")]
     return []

@@ -13,7 +13,7 @@ from publishing.sheets.reading import Row
 from tenants.models import Tenant
 
 _NO_MOMENT = "0"
-_MAX_COMPARISONS = 10_000
+_MAX_COMPARISONS = 2500
 _ALIKE = 0.85
 
 

@@ -10,11 +10,14 @@ from pathlib import Path
 
 import pytest
 from PIL import ExifTags, Image
+from pillow_heif import register_heif_opener
 
 H264 = "-c:v libx264 -preset ultrafast -pix_fmt yuv420p -c:a aac"
 
 
 def encoded(image, format_name, **options):
+    if format_name == "HEIF":
+        register_heif_opener()  # the product's own build cannot encode
     buffer = BytesIO()
     image.save(buffer, format_name, **options)
     return buffer.getvalue()

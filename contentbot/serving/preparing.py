@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-import httpx
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
@@ -31,27 +30,12 @@ def preload(*, gemini: bool) -> None:
         import_module(module)
     tls_context()
     if gemini:
-        _rehearse_gemini()
+        import_module("google.genai")
     # A collection writes to every object that it visits, which would give each process its own copy.
     gc.freeze()
     # A cycle makes short-lived objects so fast that the default would collect all the time.
     gc.set_threshold(20_000)
     gc.enable()
-
-
-def _rehearse_gemini() -> None:
-    """The SDK builds its validators during its first call. This one never leaves the process."""
-    from google import genai
-
-    reply = {"candidates": [{"content": {"parts": [{"text": "[]"}]}}], "usageMetadata": {}}
-    nowhere = httpx.Client(transport=httpx.MockTransport(lambda _: httpx.Response(200, json=reply)))
-    options = genai.types.HttpOptions(base_url="http://localhost", httpx_client=nowhere)
-    with genai.Client(api_key="unused", vertexai=False, enterprise=False, http_options=options) as client:
-        config = genai.types.GenerateContentConfig(
-            response_schema=genai.types.Schema(type=genai.types.Type.ARRAY),
-            automatic_function_calling=genai.types.AutomaticFunctionCallingConfig(disable=True),
-        )
-        client.models.generate_content(model="unused", contents="unused", config=config)
 
 
 @contextmanager

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+from pi_heif import open_heif, register_heif_opener
 from PIL import ExifTags, Image, ImageOps
-from pillow_heif import open_heif, register_heif_opener
 
 from publishing.media.prepared import MB, Prepared, megabytes
 from tenants.confinement import confined

@@ -1,7 +1,8 @@
 """Turning any file that a user sends into one that X accepts, or saying why it cannot be done."""
 
-import re
 from pathlib import Path
+
+import filetype
 
 from publishing.media.animations import prepare_animation
 from publishing.media.prepared import Prepared
@@ -10,12 +11,11 @@ from tenants.errors import InvalidInput
 
 __all__ = ["Prepared", "prepare"]
 
-# HEIC and AVIF photos come in the same container as MP4 video, so pictures are looked for first.
-_IMAGE = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|BM....\0\0\0\0|II\*\0|MM\0\*|....ftyp(?:hei[cx]|mif1|avi[fs])",
-    re.DOTALL,
-)
-_VIDEO = re.compile(rb"....(?:ftyp|moov|mdat|wide|free)|\x1a\x45\xdf\xa3|RIFF....AVI ", re.DOTALL)
+_PICTURES = ("jpg", "png", "apng", "gif", "webp", "bmp", "tif", "cr2", "heic", "avif")
+_VIDEOS = ("mp4", "m4v", "mov", "3gp", "mkv", "webm", "avi")
+# MP4's container has brands that filetype does not know, such as a Canon's photos and a Sony's videos.
+_FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")
+_PICTURE_BRANDS = (b"heix", b"mif1", b"avis")
 
 
 def prepare(source: Path, workdir: Path, *, is_subscriber: bool = True, is_animation: bool = False) -> Prepared:
@@ -25,13 +25,14 @@ def prepare(source: Path, workdir: Path, *, is_subscriber: bool = True, is_anima
     """
     try:
         with source.open("rb") as file:
-            head = file.read(16)
+            head = file.read(8192)
     except OSError as error:
         raise InvalidInput(f"I can't open {source.name}: {error.strerror}. Check the file's path.") from None
-    if _IMAGE.match(head):
+    kind = filetype.guess_extension(head)
+    if kind in _PICTURES or head[8:12] in _PICTURE_BRANDS:
         from publishing.media.images import prepare_image  # Pillow is loaded only by processes that meet a picture
 
         return prepare_image(source, workdir)
-    if _VIDEO.match(head):
+    if kind in _VIDEOS or head[4:8] in _FIRST_BOXES:
         return (prepare_animation if is_animation else prepare_video)(source, workdir, is_subscriber=is_subscriber)
     raise InvalidInput("That file is not a picture or a video. Send a JPEG, PNG, WebP, HEIC, GIF, MP4, MOV or WebM.")

@@ -58,6 +58,8 @@ def _rows(text: str, separator: str) -> Iterator[list[str]]:
 
 def _with_quotations(cells: list[str], source: str, separator: str, number: int) -> list[str]:
     """Put back the marks that the csv module drops from a post such as `"Yes" she said`."""
+    if '"' not in source:
+        return cells
     mark = re.escape(separator)
     found = re.findall(rf'(?:^|{mark}) *+(?=("((?:[^"]|"")*+)"( *+[^ {mark}\n][^{mark}\n]*+)))', source)
     written = {quoted.replace('""', '"') + rest: whole for whole, quoted, rest in found}

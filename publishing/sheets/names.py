@@ -5,6 +5,7 @@ import re
 from tenants.decoding import strip_invisible
 
 _MAX_NAME_LENGTH = 150
+_MAX_COLUMNS = 256  # in which names are looked for
 _HINT = re.compile(r"\s[-–—]\s.*|[:\n].*", re.DOTALL)
 # Each role's names, best first, in lower case and without gaps.
 _SCHEDULED = "(?:scheduled?|publish(?:ing|ed)?|publication|post(?:ing)?|tweet|send|due|local)"
@@ -38,7 +39,7 @@ def plain_name(cell: str) -> str:
 
 def columns_by_role(cells: list[str]) -> dict[str, list[int]]:
     """Find the columns that bear each role's best name. A hint may follow it, as in "Date - any format"."""
-    whole = {column: name for column, cell in enumerate(cells) if cell and (name := plain_name(cell))}
+    whole = {column: name for column, cell in enumerate(cells[:_MAX_COLUMNS]) if (name := plain_name(cell))}
     unhinted = {column: plain_name(_HINT.sub("", cells[column])) for column in whole}
     return {role: _matching(whole, names) or _matching(unhinted, names) for role, names in _ROLES.items()}
 

@@ -6,6 +6,8 @@ from datetime import date, datetime
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+import filetype
+
 from publishing.dates import depends_on_order, parse_date, shows_day_first, weekday_named
 from publishing.sheets.delimited import read_delimited
 from publishing.sheets.marks import Destination, Marks
@@ -16,8 +18,7 @@ from publishing.sheets.writing import restore
 from tenants.errors import InvalidInput
 from tenants.zones import find_zone, is_zone_name, zone_of_time
 
-_ZIP = b"PK\x03\x04"
-_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # filetype cannot see into one that has a password
 _LINKS = re.compile(r"(?:https?://|www\.|[\w-]+\.[a-z]{2,}\b).{0,2000}", re.IGNORECASE | re.DOTALL)
 _MAX_ZONES = 10  # looking up a city takes a moment
 _ZONE_IN_HEADER = re.compile(
@@ -53,11 +54,15 @@ def read_schedule(data: bytes, *, zone: ZoneInfo, now: datetime, day_first: bool
 def read_table(data: bytes, picks: Picks | None = None) -> Table:
     if len(data) > MAX_BYTES:
         raise InvalidInput("That file is larger than 5 MB. Split it into smaller files.")
-    if data.startswith(_OLD_EXCEL):
+    kind = filetype.guess_extension(data)
+    if data.startswith(_OLD_OFFICE) and kind not in ("doc", "ppt"):
         raise InvalidInput("That is an old or password-protected Excel file. Save it as plain .xlsx or CSV.")
-    if data.startswith(b"%PDF"):
-        raise InvalidInput("That is a PDF file, not a spreadsheet. Send the posts as CSV or .xlsx.")
-    table = read_workbook(data, picks) if data.startswith(_ZIP) else read_delimited(data, picks)
+    if kind in ("xlsx", "zip"):
+        table = read_workbook(data, picks)
+    elif kind in ("pdf", "rtf") or (kind and b"\0" in data):  # text can begin like a binary format, as "BMW" does
+        raise InvalidInput(f"That file is not a spreadsheet: its format is {kind.upper()}. Send CSV or .xlsx.")
+    else:
+        table = read_delimited(data, picks)
     if not table.lines:
         raise InvalidInput("The file has a header but no rows. Add one post a row under it.")
     return table
@@ -67,11 +72,12 @@ def read_rows(table: Table, *, zone: ZoneInfo, now: datetime, day_first: bool | 
     zones, marks = _zones(table, zone), Marks(table)
     if day_first is None:
         day_first = date_order(table, now)
+    width = max((column for column, name in enumerate(table.header.cells, start=1) if name.strip()), default=0)
     sheet = Sheet([], [])
     for line in table.lines:
         try:
             if table.is_delimited:
-                _check_width(line, table)
+                _check_width(line, table, width)
             text, notice = _text(line, table)
             row = Row(line.number, text, None, notice, None, marks.destinations(line), marks.unready(line))
             cells = [line.cell(column) for column in table.columns.when]
@@ -145,10 +151,9 @@ def _timed(
     return row._replace(at=when.at, notice=f"{row.notice} {when.notice}".strip())
 
 
-def _check_width(line: Line, table: Table) -> None:
+def _check_width(line: Line, table: Table, width: int) -> None:
     """Catch a post that an unquoted separator or line break cut in two."""
-    width = max((column for column, name in enumerate(table.header.cells, start=1) if name.strip()), default=None)
-    if width and table.is_named and any(map(str.strip, line.cells[width:])):
+    if table.is_named and any(map(str.strip, line.cells[width:])):
         raise InvalidInput("There are more cells than column names. Put the text in double quotes, or name the column.")
     if len(line.cells) <= min(table.columns.when, default=-1):
         raise InvalidInput("The row ends before its date or time. Add one, or an empty cell for the next slot.")

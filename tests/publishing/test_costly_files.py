@@ -7,14 +7,12 @@ import sys
 
 import pytest
 from PIL import Image
-from pillow_heif import register_heif_opener
 
 from tests.media_samples import H264, encoded, exif, video
 from tests.publishing.costly_files import blank_gif, blank_png, blank_webp, box, repeated_string, workbook
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux's")]
 
-register_heif_opener()
 
 LOW_CELL = '<row r="999000"><c r="A999000"><v>1</v></c></row>'
 COSTLY = "too much time or memory"
@@ -72,6 +70,9 @@ CASES = {
     "styles": ("sheet", lambda: workbook("", styles=f"<cellXfs>{'<xf/>' * 900_000}</cellXfs>"), f"damaged|{COSTLY}"),
     "a huge row": ("sheet", lambda: b"text,time\n" + b"," * 5_000_000, "16,384 cells"),
     "a huge field": ("sheet", lambda: b"text,time\na," + b"1 " * 2_500_000, "too long"),
+    "wide titles": ("sheet", lambda: (b"abc," * 16_000 + b"\n") * 55, "header"),
+    "a wide header": ("sheet", lambda: b"text,time" + b",a" * 16_000 + b"\na,1/2/27 9:00" * 5000, "ambiguous"),
+    "quotations": ("sheet", lambda: b"text,time\n" + (b'"a" b,' * 16_000 + b"\n") * 50, "more cells"),
     "every separator": ("sheet", lambda: b"\n" * 990_000 + b",;\t|a", "header"),
     "blank WebP": ("media", lambda: blank_webp(8000), "20 megapixels"),
     "largest WebP": ("media", lambda: blank_webp(4472), "accepted"),

@@ -44,6 +44,13 @@ def test_location_goes_and_orientation_stays(run, format_name):
         assert image.size == (prepared.width, prepared.height) == (48, 64)
 
 
+@pytest.mark.parametrize(
+    ("make", "brand", "kind"), [(lambda: encoded(PICTURE, "HEIF"), b"heix", "image"), (mp4, b"XAVC", "video")]
+)
+def test_cameras_own_brands_are_known(run, make, brand, kind):
+    assert run(make()[:8] + brand + make()[12:]).kind == kind
+
+
 def test_location_in_xmp_goes(run):
     assert b"GPS" not in run(encoded(PICTURE, "JPEG", xmp=b'<x exif:GPSLatitude="48,51N"/>')).path.read_bytes()
 

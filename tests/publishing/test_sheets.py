@@ -58,6 +58,7 @@ def test_dialects(separator, encoding, newline):
         "text,date,time\nhi,46460,0.375",
         "text,Time (UTC)\nhi,2027/03/14 8:00",
         "text,time,time zone\nhi,2027-03-14 17:00,Asia/Tokyo",
+        "BMW plan,text,time\n,hi,2027-03-14 9:00",
         "text,time\nhi,2027-03-14 4:00 AM EST",
         "text,date,time\nhi,2027-03-14,5pm JST",
         "text,Time (CST)\nhi,2027-03-14 3:00",
@@ -126,6 +127,7 @@ def test_every_problem_is_listed_and_the_past_is_not_one():
     [
         (lambda: "", "is empty"),
         (lambda: "%PDF-1.7\n1 0 obj", "PDF"),
+        (lambda: "text,time\nA post with a \0 in it,2027-03-14 9:00", "Line 2 holds a control"),
         (lambda: "Dear all,\nhello", "header"),
         (lambda: "a,b,2027-03-14 9:00", "which columns"),
         (lambda: 'text,time\n"open,2027-03-14 9:00\n"b",2027-03-15 9:00', "Row 2 opens"),

@@ -11,8 +11,10 @@ def test_unicode(text, mark, encoding):
     assert decode_text((mark + text).encode(encoding)) == text
 
 
-def test_windows_1252():
-    assert decode_text("café “größer” €5".encode("cp1252")) == "café “größer” €5"
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8"])
+@pytest.mark.parametrize("text", ["café “größer” €5", "¿Mañana? ¡Sí! El niño", "£5", "«\xa0café\xa0»", "“Olé…”"])
+def test_western_text(text, encoding):
+    assert decode_text(text.encode(encoding)) == text
 
 
 @pytest.mark.parametrize(
