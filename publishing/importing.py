@@ -17,7 +17,7 @@ from publishing.drafts import delete_draft
 from publishing.imported import Earlier, EarlierRows, key_of
 from publishing.models import Draft, Part
 from publishing.pricing import require_affordable, text_price
-from publishing.scheduling import slots_of
+from publishing.scheduling import slots_of, taken_times
 from publishing.sheets.marks import Destination, Marks
 from publishing.sheets.reading import Problem, Row, date_order, day_of, read_rows, read_table, unused_columns
 from publishing.sheets.table import Picks, Table
@@ -197,8 +197,7 @@ class _FreeSlots:
 
     def __init__(self, tenant: Tenant, plan: Plan, rows: list[Row]) -> None:
         self._zone, self._slots, self._now = tenant.zone, slots_of(tenant), timezone.now()
-        waiting = Draft.objects.for_chat(tenant.chat_id).filter(status__in=Draft.UNDER_WAY)
-        self._taken = {*waiting.values_list("scheduled_at", flat=True), *(row.at for row in rows)}
+        self._taken = taken_times(tenant.chat_id) | {row.at for row in rows if row.at}
         self._inherited = {number: each.at for number, each in plan.corrects.items() if plan.replaces}
         self._last = self._now
 

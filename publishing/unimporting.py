@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.utils import timezone
 
-from publishing.drafts import delete_draft
+from publishing.drafts import delete_draft, undelete
 from publishing.imported import Earlier
 from publishing.models import Draft
-from publishing.states import back_to_draft, give_consent, locked, open_attempt
+from publishing.states import give_consent, locked, open_attempt
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 
@@ -48,13 +48,13 @@ def how_to_restore(earlier: Earlier | None) -> dict[str, Any]:
 
 def _restore(tenant: Tenant, draft_id: int, deleted_revision: int, scheduled_for: str | None) -> bool:
     """Bring a replaced draft back, to its time if that is still ahead and it can be paid for."""
-    with locked(tenant.chat_id, draft_id) as draft:
-        # With no key, the same row has been imported again since.
-        if draft.revision != deleted_revision or not draft.origin_key:
-            return False
-        back_to_draft(draft)
-        at = datetime.fromisoformat(scheduled_for) if scheduled_for else None
+    deleted = Draft.objects.for_chat(tenant.chat_id).filter(pk=draft_id, revision=deleted_revision)
+    # With no key, the same row has been imported again since.
+    if not deleted.exclude(origin_key="").exists():
+        return False
+    undelete(tenant.chat_id, draft_id, deleted_revision)
+    at = datetime.fromisoformat(scheduled_for) if scheduled_for else None
+    with suppress(InvalidInput), locked(tenant.chat_id, draft_id) as draft:
         if at and at > timezone.now() and draft.consent_x_user_id == tenant.x_user_id:
-            with suppress(InvalidInput):
-                give_consent(tenant, draft, at)
+            give_consent(tenant, draft, at)
     return True

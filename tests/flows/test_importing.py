@@ -3,6 +3,8 @@ import re
 import pytest
 from django.core.management import CommandError
 
+from contentbot.bot.chat import Chat, Question
+from contentbot.bot.models import ImportPreview
 from tests.people import labels, run_bot
 
 CLEAN = "text,time\nCafé & <tea>,2027-03-04 09:00\n=Second,2027-03-05 18:30\n"
@@ -164,6 +166,16 @@ class TestInTelegram:
         ada.schedule("First", at="13:00")
 
         assert "17:00" in ada.press("Schedule all", preview).text and len(scheduled(ada)) == 1
+
+    def test_a_preview_from_the_first_release_still_schedules(self, ada, clock):
+        send(ada, CLEAN)
+        shown = ImportPreview.objects.for_chat(ada.id).values("file_id", "day_first", "fingerprint").get()
+        Chat(ada.tenant).reopen(Question("await_decision", {**shown, "message_id": 7}))
+
+        ada.chat.press_data("import:7")
+        run_bot()
+
+        assert len(scheduled(ada)) == 2
 
     def test_unclear_columns_are_picked(self, ada, file):
         content = "Nota,Fecha,Hora,Texto\nx,2027-03-14,9:00,Hola\n"
