@@ -1,4 +1,11 @@
-"""Many threads, few database connections: a thread holds one only while it is not waiting on the network."""
+"""Many threads, few database connections: a thread holds one only while it is not waiting on the network.
+
+Django's own pool cannot be used. django-q connects before it forks, so its workers would share the pool's sockets, and
+one job could be handed another's rows. That pool is also for PostgreSQL only, and a thread keeps what it took from it
+through every wait.
+
+Cycles, the bot's work and interactive jobs all run inside `database`, which refuses a network call in a transaction.
+"""
 
 import os
 import queue

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.template.response import TemplateResponse
 
 from contentbot.admin.columns import list_url
@@ -36,8 +36,8 @@ class SourcesForm(forms.Form):
     catch_up = forms.BooleanField(required=False)
     offer = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+    def __init__(self, data: QueryDict | None, *, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial, label_suffix="")
         price = dollars(catch_up_price(1))
         self.fields["catch_up"].help_text = f"Score each one’s latest five items too. On X that costs {price} each."
 

@@ -15,9 +15,8 @@ from contentbot.bot.chat import QUESTION_LASTS
 from contentbot.bot.delivery import pull_back_notices
 from contentbot.bot.jobs import REQUEUE_AFTER
 from contentbot.bot.models import Conversation, Job
-from contentbot.cron.models import Alert, Heartbeat
+from contentbot.cron.models import CLOCK_SKEW, Alert, Heartbeat
 from contentbot.cron.schedule import CYCLE_MINUTES, NAME
-from contentbot.ops.health import CLOCK_SKEW
 from publishing.models import Draft
 from publishing.timers import follow_clock_back
 from twitter.models import PublicFeed, TwitterAccount

@@ -7,11 +7,9 @@ from django.conf import settings
 from django.db.models import Max
 from django.utils import timezone
 
-from contentbot.cron.models import Heartbeat
+from contentbot.cron.models import CLOCK_SKEW, Heartbeat
 
 WORKERS = ("cycles", "interactive", "bot")
-# How far ahead another host's clock may be. A time beyond that was written before a correction.
-CLOCK_SKEW = timedelta(seconds=5)
 
 
 @dataclass(frozen=True)

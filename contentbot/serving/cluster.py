@@ -1,4 +1,9 @@
-"""A django-q cluster that proves it is working. One can freeze with every process in it alive."""
+"""A django-q cluster that proves it is working. One can freeze with every process in it alive.
+
+django-q2 has no hook for that, so this leans on its internals: `Conf`, `Sentinel`'s arguments, `status` and `pool`,
+each worker's `timer`, and the shape of a task. pyproject.toml therefore pins it to the tested minor version. Before
+raising that, read those again and run tests/serving, the slow tests included.
+"""
 
 import multiprocessing
 import os

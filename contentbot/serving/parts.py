@@ -7,10 +7,9 @@ from functools import partial
 
 from django.conf import settings
 
-from contentbot.bot import loop
 from contentbot.cron.coordinator import CYCLE_QUEUE
 from contentbot.ops import alerts
-from contentbot.serving import cluster, web
+from contentbot.serving import cluster, loop, web
 from contentbot.serving.child import Work
 from contentbot.serving.pulse import Pulse
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from contentbot.bot.messages import Values, screen
-from contentbot.cron.models import CycleRun
+from contentbot.cycle_runs import CycleRun
 from publishing import scheduling
 from publishing.holds import open_holds
 from publishing.spending import spending_of
