@@ -1,4 +1,7 @@
-"""Reading an MP4's own description of itself, so that a video X accepts needs no ffmpeg."""
+"""Reading an MP4's own description of itself, so that a video X accepts needs no ffmpeg.
+
+MediaInfo would not do: it takes data that a camera appends for a cut-off file, and misses a flipped picture.
+"""
 
 import struct
 from collections.abc import Iterator

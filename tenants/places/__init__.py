@@ -3,8 +3,10 @@
 import lzma
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import NamedTuple
+
+_HERE = Path(__file__).parent
 
 
 class City(NamedTuple):
@@ -18,10 +20,7 @@ class City(NamedTuple):
 
 def cities() -> Iterator[City]:
     """Yield every city of 15,000 people or more, without holding them all in memory."""
-    with (
-        files(__name__).joinpath("cities.tsv.xz").open("rb") as packed,
-        lzma.open(packed, "rt", encoding="utf-8") as table,
-    ):
+    with lzma.open(_HERE / "cities.tsv.xz", "rt", encoding="utf-8") as table:
         for line in table:
             name, country, state, population, zone, *other_names = line.rstrip("\n").split("\t")
             yield City(name, country, state, int(population), zone, other_names)
@@ -30,5 +29,5 @@ def cities() -> Iterator[City]:
 @cache
 def regions() -> dict[str, str]:
     """Map codes, such as "FR" and "US-TX", to names."""
-    lines = files(__name__).joinpath("regions.tsv").read_text("utf-8").splitlines()
+    lines = (_HERE / "regions.tsv").read_text("utf-8").splitlines()
     return dict(line.split("\t") for line in lines)
