@@ -31,7 +31,7 @@ def within_limits(
         by_pace[pace].append(key)
     refused: dict[Key, Result | ServiceError] = {}
     for pace, keys in by_pace.items():
-        granted = throttles.take(_limit_of(pace.host), len(keys), limit=pace.fetches, seconds=pace.seconds)
+        granted = throttles.take(_limit_of(pace), len(keys), limit=pace.fetches, seconds=pace.seconds)
         refused |= dict.fromkeys(keys[granted:], NotAsked(pace.host))
     if refused:
         yield refused
@@ -52,11 +52,11 @@ def within_limits(
         if done:
             yield {running.pop(future): future.result() for future in done}
     for host, until in web.resting.items():
-        throttles.use_up(_limit_of(host), until=until)
+        throttles.use_up(_limit_of(Pace(host)), until=until)
 
 
-def _limit_of(host: str) -> str:
-    return f"host:{host[-90:]}"
+def _limit_of(pace: Pace) -> str:
+    return f"{pace.purpose or 'host'}:{pace.host[-90:]}"
 
 
 def _outcome(call: Callable[[], Result], host: str) -> Result | ServiceError:

@@ -23,7 +23,7 @@ def find_sources(context: Context, addresses: list[str]) -> dict[str, Found | Se
 
 def _pace(typed: str) -> Pace:
     """Look-ups are few, so they have a limit of their own and a busy cycle never shuts a user out."""
-    return Pace(f"look-ups to {path_of(typed)[0].rpartition('@')[2]}")
+    return Pace(path_of(typed)[0].rpartition("@")[2], purpose="look-ups")
 
 
 def _find(web: Web, typed: str) -> Found:

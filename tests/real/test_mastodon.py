@@ -9,7 +9,7 @@ def test_an_authors_own_public_posts_arrive_once_with_their_warnings(fedi, ada, 
     author, other = fedi.add_account("author"), fedi.add_account("other")
     old = author.post("From before anyone watched [score 9]")
     ada.say(f"/watch {author.handle}")
-    bob.say(f"/watch {fedi.url}/@{author.username}")
+    bob.say(f"/watch {old['account']['url']}")
 
     first = author.post("A thread on R&D 🚀 [score 9]")
     author.post("Its end", under=author.post("Its middle", under=first))

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from tenants import ledger
+from tenants import ledger, throttles
 from tests.people import labels
 from tests.sources.conftest import announced
 from twitter.watching import accounts_of
@@ -122,6 +122,34 @@ def test_a_closed_mastodon_server_says_so(sb, cy):
     sb.mastodon.closed = True
 
     assert "without a login" in cy.say(f"/watch {sb.mastodon.add_user('author').address}").text
+
+
+def test_a_profile_page_with_no_at_sign_is_known_by_the_actor_that_it_announces(sb, cy):
+    author = sb.mastodon.add_user("author")
+
+    cy.say(f"/watch {sb.mastodon.url}/author")
+
+    assert [(account.kind, account.address) for account in accounts_of(cy.id)] == [("mastodon", author.url)]
+
+
+def test_a_short_page_is_not_taken_for_the_last(sb, cy):
+    author = sb.mastodon.add_user("author")
+    cy.run("watch", author.address)
+    sb.mastodon.max_page = 2
+    posts = [sb.mastodon.post(author, f"Post {number}") for number in range(5)]
+
+    cy.cycle()
+
+    assert announced(cy) == [post.text for post in posts]
+
+
+def test_a_host_that_has_had_its_share_of_look_ups_is_named_plainly(sb, cy):
+    host = sb.mastodon.url.removeprefix("http://")
+    throttles.count(f"look-ups:{host}", seconds=900, events=900)
+
+    answer = cy.say(f"/watch {sb.mastodon.add_user('author').address}").text
+
+    assert f"{host} has had as many requests" in answer and "look-ups" not in answer
 
 
 class TestOnX:

@@ -64,6 +64,7 @@ class Pace(NamedTuple):
     host: str
     fetches: int = 900
     seconds: int = 900
+    purpose: str = ""  # fetches with a purpose are counted apart from the rest
 
 
 class Source(Protocol):

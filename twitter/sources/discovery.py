@@ -19,10 +19,20 @@ _MAX_PAGE_BYTES = 2 * 2**20
 _MAX_LINKS = 3
 
 
-def find_feed(web: Web, url: str) -> tuple[str, Reply, Document]:
-    """Return the feed's address, with the reply that showed it to be one."""
+def open_page(web: Web, url: str) -> tuple[str, Reply]:
+    """Return the address that was read, which for some sites is their feed's, and what is there."""
     url = _known_feed(url) or url
-    page = require_success(web.get(url))
+    return url, require_success(web.get(url))
+
+
+def announced_actor(page: Reply) -> str:
+    """The ActivityPub address that a page gives for itself, if it gives one."""
+    is_worth_parsing = "html" in page.headers.get("content-type", "") and b"application/activity+json" in page.body
+    return within_caps(_linked_actor, page) if is_worth_parsing else ""
+
+
+def find_feed(web: Web, url: str, page: Reply) -> tuple[str, Reply, Document]:
+    """Return the address of the page's feed, with the reply that showed it to be one."""
     with suppress(NotAFeed):
         return _found(url, page)
     for link in within_caps(_linked_feeds, page)[:_MAX_LINKS]:
@@ -66,6 +76,11 @@ def _linked_feeds(page: Reply) -> list[str]:
     canonical = (web_link(tag["href"], base=base) for tag in markup.find_all("link", href=True, rel="canonical"))
     links += map(_known_feed, canonical)
     return [link for link in dict.fromkeys(links) if link and not _NOT_THE_SITES_FEED.search(link)]
+
+
+def _linked_actor(page: Reply) -> str:
+    tag = soup(page.body[:_MAX_PAGE_BYTES]).find("link", href=True, type="application/activity+json")
+    return web_link(tag and tag["href"], base=page.url)
 
 
 def _guesses(page: httpx.URL) -> Iterator[str]:

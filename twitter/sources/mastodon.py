@@ -33,6 +33,19 @@ def resolve(web: Web, typed: str) -> tuple[Profile, Fetched]:
     return profile, _read(web, profile.address, {"id": account_id, "checked_on": _today()})
 
 
+def resolve_actor(web: Web, actor: str) -> tuple[Profile, Fetched] | None:
+    """Resolve an ActivityPub address. Returns None unless it is an account's, on a server that lets its API be read."""
+    server, name = _server_of(actor), "".join(path_of(actor)[1][-1:]).removeprefix("@")
+    if not re.fullmatch(_NAME, name):
+        return None
+    try:
+        account = _get(web, f"{server}/api/v1/accounts/lookup", acct=name).json()
+    except Refused:
+        return None
+    is_theirs = isinstance(account, dict) and actor in (account.get("uri"), account.get("url"))
+    return resolve(web, f"{server}/@{name}") if is_theirs else None
+
+
 def fetch(web: Web, address: str, cursor: Json) -> Fetched:
     # A suspended account looks like a quiet one, so the account itself is read once a day.
     if cursor.get("checked_on") != _today():
@@ -65,7 +78,7 @@ def pace(address: str) -> Pace:
 def stored_link(link: str, profile: Profile) -> str:
     named = _named(link)
     is_theirs = named and (named[0].lower(), named[1]) == (_split(profile.address)[1], host_of(profile.address))
-    return link if is_theirs else ""
+    return link if is_theirs or link.startswith(f"{profile.page_url}/") else ""
 
 
 def _named(typed: str) -> tuple[str, str] | None:
@@ -120,16 +133,20 @@ def _read(web: Web, address: str, cursor: Json) -> Fetched:
         while len(statuses) < MAX_NEW_ENTRIES:
             url = f"{server}/api/v1/accounts/{account_id}/statuses"
             page = {str(status["id"]): status for status in _get(web, url, **query, min_id=after).json()}
-            # Some servers ignore every one of the parameters.
-            has_more = after is not None and len(page) == _PAGE and page.keys() - {*seen, *statuses}
+            # A short page need not be the last, and some servers ignore every one of the parameters.
+            has_more = after is not None and page.keys() - {*seen, *statuses}
             statuses |= page
-            after = max([after or "0", *page], key=lambda each: (len(each), each))
+            after = max([after or "0", *page], key=_id_order)
             if not has_more:
                 break
-        posts = [_post(status, account_id) for status in statuses.values()]
+        posts = [_post(statuses[each], account_id) for each in sorted(statuses, key=_id_order)]
         new = (post for post in posts if post.id not in seen)
         entries = chains.join(new, others=posts, ancestors=partial(_ancestors, web, server, account_id))
     return Fetched(entries, cursor | {"after": after, "seen": chains.remembered(seen, list(statuses))})
+
+
+def _id_order(status_id: str) -> tuple[int, str]:
+    return len(status_id), status_id
 
 
 def _get(web: Web, url: str, **query: Any) -> Reply:

@@ -59,9 +59,11 @@ class Mastodon(World):
         raise reading.not_found()
 
     def _web_page(self, request: Request) -> Response:
-        """A profile is an empty shell that a script fills in."""
-        exists = request.path.startswith("/@") and self.find(request.path.split("/")[1])
-        return Response(200 if exists else 404, b'<html><body><div id="mastodon"></div></body></html>', "text/html")
+        """A profile is an empty shell that a script fills in. Some servers leave the @ out of its address."""
+        user = self.find(request.path.split("/")[1])
+        head = f'<link rel="alternate" type="application/activity+json" href="{user.uri}">' if user else ""
+        page = f'<html><head>{head}</head><body><div id="mastodon"></div></body></html>'
+        return Response(200 if user else 404, page.encode(), "text/html")
 
     def _count(self, request: Request) -> dict[str, str]:
         """Count the call and return the headers of the tightest limit, or refuse it."""
