@@ -8,6 +8,7 @@ from contentbot.bot.failures import explain
 from contentbot.bot.handlers import corrections, files, keys, models, replies, unclear, writing
 from contentbot.bot.incoming import Incoming
 from contentbot.bot.markup import units
+from contentbot.bot.messages import MAX_MESSAGE_UNITS
 from contentbot.bot.models import UserMessage
 from publishing.states import Stale
 from tenants.errors import InvalidInput
@@ -59,7 +60,8 @@ def _is_recorded(chat: Chat, incoming: Incoming) -> bool:
 def _record(chat: Chat, incoming: Incoming, question: Question | None) -> UserMessage:
     content = {
         "text": incoming.written_out,
-        "length": units(incoming.text),
+        # A rich message can be longer, and is never cut.
+        "length": units(incoming.text) if len(incoming.text) <= MAX_MESSAGE_UNITS else 0,
         "sent_at": incoming.sent_at,
         "file": incoming.file and incoming.file.unique_id,
         "asked_after": question and question.asked_after,

@@ -37,6 +37,9 @@ def receive(chat: Chat, incoming: Incoming) -> None:
     if text == content["text"] and not has_new_file:
         return
     message.amend(text=text, answer=text, file=incoming.file and incoming.file.unique_id)
+    if "whole" in content:
+        whole = content["whole"].removesuffix(content["text"]) + text
+        message.amend(whole=whole, answer=whole)
     is_undecided = "about" in content and not content["is_used"]
     if message.draft_id:
         draft = find_draft(chat.id, message.draft_id)

@@ -97,14 +97,14 @@ def _show_one_card(chat: Chat, draft_id: int, set_id: int, note: str) -> None:
     """An album has no end marker, so each late file's card takes the place of the one before."""
     if left_out := UserMessage.objects.for_chat(chat.id).get(message_id=set_id).left_out:
         note = words("left_out", count=len(left_out), reasons=dict.fromkeys(left_out))
-    cards = Notice.objects.for_chat(chat.id).filter(kind="draft", data__set_id=set_id)
-    cards.filter(status=Notice.Status.PENDING, tries=0).delete()
-    seen = []
-    if earlier := cards.order_by("pk").last():
-        chat.say(ERASE, notice_id=earlier.pk)
-        seen = earlier.data["media_shown"]
     shown = [media.pk for part in find_draft(chat.id, draft_id).parts.all() for media in part.media.all()]
-    chat.show("draft", draft_id=draft_id, note=note, set_id=set_id, media_seen=seen, media_shown=shown)
+    data = {"draft_id": draft_id, "note": note, "set_id": set_id, "media_shown": shown}
+    cards = Notice.objects.for_chat(chat.id).filter(kind="draft", data__set_id=set_id)
+    if earlier := cards.order_by("pk").last():
+        if cards.filter(pk=earlier.pk, status=Notice.Status.PENDING, tries=0).update(data=earlier.data | data):
+            return
+        chat.say(ERASE, notice_id=earlier.pk)
+    chat.show("draft", media_seen=earlier.data["media_shown"] if earlier else [], **data)
 
 
 def _receive_media(chat: Chat, incoming: Incoming, files: list[File], question: Question | None) -> bool:

@@ -22,6 +22,7 @@ def note_question(chat: Chat, question: Question, answer: str) -> None:
 
 def ask_if_answer(chat: Chat, question: Question) -> None:
     if chat.message:
+        chat.message.amend(about=None, is_used=False)
         about = {name: question.state.get(name) for name in ("field", "service")}
         chat.say("is_it_an_answer", message_id=chat.message.message_id, question=question.name, **about)
 

@@ -42,7 +42,12 @@ class ChatPage:
                 return json_response(self._state(chat))
             case "POST", "send" if "file" in request.uploads or request.form.get("text", "").strip():
                 # Forms send line breaks as CRLF, which Telegram never delivers.
-                _send(chat, request.form.get("text", "").strip().replace("\r\n", "\n"), request.uploads.get("file"))
+                text = request.form.get("text", "").strip().replace("\r\n", "\n")
+                edited, replied_to = (_named(chat, request.form.get(name, "")) for name in ("edit", "reply"))
+                if edited and not edited.from_bot:
+                    chat.edit(edited.id, text)
+                else:
+                    _send(chat, text, request.uploads.get("file"), replied_to)
                 return json_response({})
             case "POST", "press" if request.form.get("message", "").isdecimal():
                 chat.press_data(request.form.get("data", ""), int(request.form["message"]))
@@ -70,14 +75,18 @@ class ChatPage:
         return state | {"posts": [_post(post) for post in self._x.posts_by(user)] if user else []}
 
 
-def _send(chat: Chat, text: str, upload: Upload | None) -> None:
+def _named(chat: Chat, message_id: str) -> Message | None:
+    return next((message for message in chat.transcript if str(message.id) == message_id), None)
+
+
+def _send(chat: Chat, text: str, upload: Upload | None, reply_to: Message | None) -> None:
     """Picks the kind of message as a Telegram app would."""
     if upload is None:
-        chat.say(text)
+        chat.say(text, reply_to=reply_to)
     elif image_type(upload.data) == "image/gif":
         chat.send_animation(upload.data, text)
     elif image_type(upload.data):
-        chat.send_photo(upload.data, text)
+        chat.send_photo(upload.data, text, reply_to=reply_to)
     elif upload.name.lower().endswith((".mp4", ".mov")):
         chat.send_video(upload.data, text)
     else:

@@ -11,6 +11,7 @@ const [input, file, log] = ["message", "file", "messages"].map(byId);
 let commands = [];
 let toastsSeen;
 let toastTimer;
+let gesture = {};
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -82,9 +83,20 @@ function inlineButton(message, { label, data, url, copy_text: copyText, style })
   return element("button", { className: style ?? "", onclick }, url ? `${label} ↗` : label);
 }
 
+// What the next send does to an earlier message: "reply", "edit", or nothing.
+function setGesture(kind, message) {
+  gesture = kind ? { [kind]: message.id } : {};
+  const label = kind ? `${kind === "edit" ? "Editing" : "Replying to"} “${message.text.slice(0, 30)}” ✕` : "";
+  Object.assign(byId("gesture"), { hidden: !kind, textContent: label });
+  if (kind === "edit") input.value = message.text;
+  input.focus();
+}
+
 function bubble(message) {
   const text = element("div", { className: "text" }, ...formatted(message.text, [...message.entities]));
-  const time = element("time", {}, clock(message.at));
+  const onclick = () => setGesture(message.fromBot ? "reply" : "edit", message);
+  const action = element("span", { className: "link", onclick }, message.fromBot ? "reply" : "edit");
+  const time = element("time", {}, action, clock(message.at));
   const rows = message.rows.map((row) => element("div", { className: "row" }, ...row.map((b) => inlineButton(message, b))));
   const body = element("div", { className: "bubble" }, ...message.media.map(attachment), text, time);
   return element("div", { className: message.fromBot ? "bot" : "own" }, body, ...rows);
@@ -137,9 +149,10 @@ function showComposer() {
 
 byId("composer").onsubmit = async (event) => {
   event.preventDefault();
-  const values = { text: input.value, file: file.files[0] };
+  const values = { text: input.value, file: file.files[0], ...gesture };
   if (!values.text.trim() && !values.file) return;
   event.target.reset();
+  setGesture();
   showComposer();
   atBottom = true;
   if (!(await post("send", values))) input.value ||= values.text;
@@ -151,6 +164,7 @@ input.onkeydown = (event) => {
 };
 input.oninput = showComposer;
 file.onchange = () => { showComposer(); input.focus(); };
+byId("gesture").onclick = () => setGesture();
 byId("attach").onclick = () => file.click();
 byId("attached").onclick = () => { file.value = ""; showComposer(); };
 refresh();
