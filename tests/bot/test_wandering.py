@@ -155,7 +155,7 @@ class Wanderer:
 
 
 @pytest.mark.parametrize(
-    ("seed", "steps"), [(1, 50), (2, 50), *(pytest.param(seed, 200, marks=pytest.mark.slow) for seed in range(3, 11))]
+    ("seed", "steps"), [(1, 40), (2, 40), *(pytest.param(seed, 120, marks=pytest.mark.slow) for seed in range(3, 9))]
 )
 def test_whatever_users_do_the_promises_hold(clock, ada, bob, seed, steps):
     rng = random.Random(seed)

@@ -28,6 +28,14 @@ def test_a_person_can_type_attach_and_press(sb, bot, ada):
         expect(page.locator("#posts")).to_contain_text("<b>Hello</b>")
 
 
+def test_the_page_can_edit_a_message_and_reply_to_one(sb, http):
+    for data in ({"text": "At 8"}, {"text": "At 9", "edit": "1"}, {"text": "Yes", "reply": "1"}):
+        http.post(f"{sb.chat_url(1)}/send", data=data)
+
+    first, second = sb.telegram.chat(1).own_messages
+    assert (first.text, second.reply_to) == ("At 9", first)
+
+
 def test_another_site_cannot_type_into_the_chat(sb, http):
     response = http.post(f"{sb.chat_url(1)}/send", data={"text": "hi"}, headers={"Origin": "http://elsewhere.invalid"})
     assert response.status_code == 403

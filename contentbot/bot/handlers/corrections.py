@@ -48,8 +48,8 @@ def receive(chat: Chat, incoming: Incoming) -> None:
             chat.say("edit_ignored", is_file=True)
         if text != content["text"]:
             _correct(chat, message, draft, old=content["text"], new=text)
-    elif not is_undecided:
-        chat.say("edit_ignored")
+    else:
+        chat.say("edit_ignored", is_undecided=is_undecided)
 
 
 def _find(chat: Chat, incoming: Incoming) -> UserMessage | None:
@@ -60,7 +60,7 @@ def _correct(chat: Chat, message: UserMessage, draft: Draft, *, old: str, new: s
     parts = [part for part in draft.parts.all() if not part.x_id] if _is_at_rest(draft) else []
     if found := _corrected(parts, message.position, old=old, new=new):
         drafts.edit_part(chat.id, draft.pk, draft.revision, position=found[0].position, text=found[1])
-        chat.say("draft", draft_id=draft.pk, note="✏️ I took your edit.")
+        chat.say("draft", draft_id=draft.pk, news="edit_taken")
     else:
         _await_confirmation(draft)
         unclear.ask_what_for(chat, message, why="edit", draft_id=draft.pk)

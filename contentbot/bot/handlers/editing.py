@@ -51,7 +51,9 @@ def _or_as_a_new_draft(chat: Chat, text: str) -> Iterator[None]:
     try:
         yield
     except Stale:
-        chat.say("draft", draft_id=drafts.create_draft(chat.user, [text]).pk, news="too_late_to_edit")
+        draft = drafts.create_draft(chat.user, [text])
+        chat.say("draft", draft_id=draft.pk, news="too_late_to_edit")
+        expect_rest_of_paste(chat, text, draft_id=draft.pk, position=0)
 
 
 @routes.button("remove_part")
