@@ -54,7 +54,7 @@ def erase_if_secret(chat: Chat, incoming: Incoming, question: Question | None) -
 
 
 def _is_recorded(chat: Chat, incoming: Incoming) -> bool:
-    return UserMessage.objects.for_chat(chat.id).filter(message_id=incoming.message_id).exists()
+    return UserMessage.objects.for_chat(chat.id).filter(message_id=incoming.message_id or 0).exists()
 
 
 def _record(chat: Chat, incoming: Incoming, question: Question | None) -> UserMessage:
@@ -67,7 +67,9 @@ def _record(chat: Chat, incoming: Incoming, question: Question | None) -> UserMe
         "asked_after": question and question.asked_after,
     }
     fields = {"album": incoming.album[:64], "sealed": UserMessage.seal(chat.id, content)}
-    return UserMessage.objects.for_chat(chat.id).update_or_create(message_id=incoming.message_id, defaults=fields)[0]
+    return UserMessage.objects.for_chat(chat.id).update_or_create(message_id=incoming.message_id or 0, defaults=fields)[
+        0
+    ]
 
 
 def _take_secret(chat: Chat, incoming: Incoming) -> bool:

@@ -53,7 +53,7 @@ def receive(chat: Chat, incoming: Incoming) -> None:
 
 
 def _find(chat: Chat, incoming: Incoming) -> UserMessage | None:
-    return UserMessage.objects.for_chat(chat.id).filter(message_id=incoming.message_id).first()
+    return UserMessage.objects.for_chat(chat.id).filter(message_id=incoming.message_id or 0).first()
 
 
 def _correct(chat: Chat, message: UserMessage, draft: Draft, *, old: str, new: str) -> None:
