@@ -9,6 +9,7 @@ from django.conf import settings
 from django.utils import timezone
 from django_q.tasks import async_task
 
+from contentbot.bot import routes
 from contentbot.bot.delivery import ERASE
 from contentbot.bot.models import Conversation, Job, UserMessage
 from tenants.models import Notice, Tenant
@@ -67,7 +68,7 @@ class Chat:
     def expect(self, handler: Callable[..., None], /, **state: Any) -> None:
         """Send the user's next message to this handler."""
         latest = Notice.objects.for_chat(self.id).order_by("pk").values_list("pk", flat=True).last()
-        self.reopen(Question(handler.__name__, state, asked_after=latest or 0))
+        self.reopen(Question(routes.name_of(handler), state, asked_after=latest or 0))
 
     def reopen(self, question: Question) -> None:
         sealed = Conversation.seal(self.id, question.state)
@@ -107,15 +108,15 @@ class Chat:
         else:
             question = self.question and astuple(self.question)
             Job.objects.for_chat(self.id).create(
-                name=job.__name__,
+                name=routes.name_of(job),
                 sealed=Job.seal(self.id, {"args": args, "question": question}),
-                progress=None if quietly else self.say("working", job=job.__name__),
+                progress=None if quietly else self.say("working", job=routes.name_of(job)),
             )
             queue_jobs(self.id)
 
     def waiting(self, job: Callable[..., None]) -> list[dict[str, Any]]:
         """The arguments of each unfinished job of this kind."""
-        return [row.unseal()["args"] for row in Job.objects.for_chat(self.id).filter(name=job.__name__)]
+        return [row.unseal()["args"] for row in Job.objects.for_chat(self.id).filter(name=routes.name_of(job))]
 
 
 def queue_jobs(chat_id: int) -> None:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from contentbot.bot import routes
 from tenants.money import dollars
 
 register = template.Library()
@@ -42,6 +43,8 @@ def button(context: template.Context, label: str, action: str, *args: Any, price
     data = ":".join([action, *(str(int(arg) if isinstance(arg, bool) else arg) for arg in args)])
     if len(data.encode()) > MAX_BUTTON_DATA:
         raise ValueError(f"The data of a {action} button is too long.")
+    if routes.parse_press(data) is None:
+        raise ValueError(f"No handler takes the button {data}.")
     context["keyboard"][-1].append({"text": f"{label} · {dollars(price)}" if price else label, "callback_data": data})
     return ""
 

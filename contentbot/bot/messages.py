@@ -4,8 +4,9 @@ import html
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 from django.template import Context, Engine, Origin
 from django.template.loaders import filesystem
@@ -51,13 +52,22 @@ _engine = Engine(
 )
 
 
-def screen(lookup: L) -> L:
-    """Register the lookup for the template of the same name. Returning None means there is nothing left to say.
+@overload
+def screen(lookup: str) -> Callable[[L], L]: ...
+@overload
+def screen(lookup: L) -> L: ...
+def screen(lookup: str | Lookup) -> Lookup | Callable[[L], L]:
+    """`@screen(kind)` registers the lookup for that notice and template. Returning None means there is nothing to say.
 
     The values `media`, `document`, `replaces`, `edits_only` and `card` also go on the Message.
     """
-    lookups[lookup.__name__] = lookup
-    return lookup
+
+    def register(kind: str, function: L) -> L:
+        lookups[kind] = function
+        return function
+
+    # Used bare, as it was first released, the decorator takes the function's own name.
+    return partial(register, lookup) if isinstance(lookup, str) else register(lookup.__name__, lookup)
 
 
 def compose(tenant: Tenant, kind: str, data: Values) -> Message | None:

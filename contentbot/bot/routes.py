@@ -1,11 +1,14 @@
-"""Which function handles what. Buttons live on in old messages, so an action's name and arguments never change."""
+"""Which function handles what.
+
+Buttons live on in old messages, and questions and jobs in the database. So a declared name never changes, and a
+handler can gain only optional arguments, at the end.
+"""
 
 import inspect
 import re
 from collections.abc import Callable
 from functools import cache, partial
-from types import GenericAlias
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -16,6 +19,8 @@ commands: dict[str, Handler] = {}
 buttons: dict[str, Handler] = {}
 answers: dict[str, Handler] = {}
 jobs: dict[str, Handler] = {}
+
+_names: dict[Handler, str] = {}
 
 _BUTTON_DATA = re.compile(r"[a-z_]+(:([a-z_]{1,20}|[0-9]{1,10}))*")
 
@@ -36,28 +41,55 @@ def button(action: str) -> Callable[[H], H]:
     return partial(_register, buttons, action)
 
 
-def answer(handler: H) -> H:
-    """handler(chat, text, **state), after `chat.expect(handler, **state)`"""
-    return _register(answers, handler.__name__, handler)
+@overload
+def answer(handler: str) -> Callable[[H], H]: ...
+@overload
+def answer(handler: H) -> H: ...
+def answer(handler: str | Handler) -> Handler | Callable[[H], H]:
+    """`@answer(name)` on handler(chat, text, **state), which runs after `chat.expect(handler, **state)`."""
+    return _declare(answers, handler)
 
 
-def job(handler: H) -> H:
-    """handler(chat, context, **arguments), after `chat.later(handler, **arguments)`. Only jobs use the network."""
-    return _register(jobs, handler.__name__, handler)
+@overload
+def job(handler: str) -> Callable[[H], H]: ...
+@overload
+def job(handler: H) -> H: ...
+def job(handler: str | Handler) -> Handler | Callable[[H], H]:
+    """`@job(name)` on handler(chat, context, **arguments), which `chat.later` queues. Only jobs use the network."""
+    return _declare(jobs, handler)
+
+
+def name_of(handler: Handler) -> str:
+    """The name under which this answer or job is stored."""
+    return _names[handler]
+
+
+def _declare(table: dict[str, Handler], name: str | Handler) -> Handler | Callable[[H], H]:
+    def register(stored_as: str, handler: H) -> H:
+        _names[handler] = stored_as
+        return _register(table, stored_as, handler)
+
+    # Used bare, as it was first released, the decorator takes the function's own name.
+    return partial(register, name) if isinstance(name, str) else register(name.__name__, name)
 
 
 def parse_press(data: str) -> tuple[Handler, tuple[Any, ...]] | None:
+    """The handler and its arguments, or None if no handler takes this data."""
     action, *args = data.split(":")
     if not _BUTTON_DATA.fullmatch(data) or action not in buttons:
         return None
+    required, types = _parameters(buttons[action])
+    if not required <= len(args) <= len(types):
+        return None
     try:
-        return buttons[action], _argument_types(action).validate_python(args)
+        return buttons[action], tuple(kind.validate_python(arg) for kind, arg in zip(types, args, strict=False))
     except ValidationError:
         return None
 
 
 @cache
-def _argument_types(action: str) -> TypeAdapter[tuple[Any, ...]]:
-    _, *parameters = inspect.signature(buttons[action]).parameters.values()
-    signature: Any = GenericAlias(tuple, tuple(parameter.annotation for parameter in parameters))
-    return TypeAdapter(signature)
+def _parameters(handler: Handler) -> tuple[int, list[TypeAdapter[Any]]]:
+    """How many arguments a button must carry, and the type of each that it may."""
+    _, *parameters = inspect.signature(handler).parameters.values()
+    required = sum(parameter.default is parameter.empty for parameter in parameters)
+    return required, [TypeAdapter(parameter.annotation) for parameter in parameters]

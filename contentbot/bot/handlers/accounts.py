@@ -36,7 +36,7 @@ def ask_for_text(chat: Chat, account_id: int, field: TextField) -> None:
     chat.say("ask_account_text", account_id=account_id, handle=_find(chat, account_id).handle, field=field)
 
 
-@routes.answer
+@routes.answer("take_account_text")
 def take_account_text(chat: Chat, text: str, *, account_id: int, field: TextField) -> None:
     is_overview = field in AccountOverview.FIELDS
     (edit_overview if is_overview else watching.configure)(_find(chat, account_id), field, text)

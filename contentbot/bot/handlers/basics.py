@@ -53,7 +53,7 @@ def why(chat: Chat, text: str) -> None:
         chat.say("ask_why")
 
 
-@routes.answer
+@routes.answer("take_why_link")
 def take_why_link(chat: Chat, text: str) -> None:
     elsewhere = re.search(r"https?://\S+|[\w.-]+\.[a-z]+/\S+", text)
     if elsewhere and not names_x(elsewhere[0]):

@@ -3,8 +3,8 @@
 from functools import wraps
 from typing import Any, cast
 
+from contentbot.bot import routes
 from contentbot.bot.chat import Chat
-from contentbot.bot.routes import H
 from publishing.states import Stale, find_draft
 from publishing.videos import StaleVideo
 from tenants import throttles
@@ -21,12 +21,13 @@ def media_on(chat: Chat, draft_id: int) -> list[int]:
     return [media.pk for part in find_draft(chat.id, draft_id).parts.all() for media in part.media.all()]
 
 
-def acts_once(handler: H) -> H:
+def acts_once(handler: routes.H) -> routes.H:
     """Mark a button that outdates itself, so that a second tap is told that the first one worked."""
 
     @wraps(handler)
     def handle(chat: Chat, *args: Any) -> None:
-        tap = ":".join(map(str, ("tap", chat.id, handler.__name__, *args)))
+        action = next(name for name, registered in routes.buttons.items() if registered is handle)
+        tap = ":".join(map(str, ("tap", chat.id, action, *args)))
         try:
             handler(chat, *args)
         except (Stale, StaleVideo) as stale:
@@ -40,4 +41,4 @@ def acts_once(handler: H) -> H:
         else:
             throttles.count(tap, seconds=_REMEMBER_TAP_SECONDS)
 
-    return cast(H, handle)
+    return cast(routes.H, handle)

@@ -52,7 +52,7 @@ def comment(chat: Chat, tweet_id: int) -> None:
         chat.later(comment_on_item, tweet_id=tweet.pk)
 
 
-@routes.job
+@routes.job("comment_on")
 def comment_on(chat: Chat, context: Context, *, post_id: int, handle: str | None, angle: str) -> None:
     # Without a model, this fails before X is paid for the post.
     _ = context.model
@@ -60,7 +60,7 @@ def comment_on(chat: Chat, context: Context, *, post_id: int, handle: str | None
     chat.show("draft", draft_id=draft_commentary(context, source, instruction=angle).pk)
 
 
-@routes.job
+@routes.job("comment_on_item")
 def comment_on_item(chat: Chat, context: Context, *, tweet_id: int) -> None:
     source = Source.of(Tweet.objects.for_chat(chat.id).get(pk=tweet_id))
     chat.show("draft", draft_id=draft_commentary(context, source).pk)

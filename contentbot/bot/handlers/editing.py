@@ -23,7 +23,7 @@ def ask_for_text(chat: Chat, draft_id: int, revision: int, position: int) -> Non
     refresh(chat, draft_id, menu="edit", position=position)
 
 
-@routes.answer
+@routes.answer("take_text")
 def take_text(chat: Chat, text: str, *, draft_id: int, revision: int, position: int) -> None:
     with _or_as_a_new_draft(chat, text):
         drafts.edit_part(chat.id, draft_id, revision, position=position, text=text)
@@ -38,7 +38,7 @@ def ask_for_part(chat: Chat, draft_id: int, revision: int) -> None:
     refresh(chat, draft_id, menu="add_part")
 
 
-@routes.answer
+@routes.answer("take_part")
 def take_part(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
     with _or_as_a_new_draft(chat, text):
         part = drafts.add_part(chat.id, draft_id, revision, text=text)
@@ -90,13 +90,13 @@ def rewrite_in_tone(chat: Chat, draft_id: int, revision: int, tone: Tone) -> Non
     take_instruction(chat, f"Make it {tone}.", draft_id=draft_id, revision=revision)
 
 
-@routes.answer
+@routes.answer("take_instruction")
 def take_instruction(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
     as_seen(chat.id, draft_id, revision)
     chat.later(rewrite, draft_id=draft_id, revision=revision, instruction=text)
 
 
-@routes.job
+@routes.job("rewrite")
 def rewrite(chat: Chat, context: Context, *, draft_id: int, revision: int, instruction: str) -> None:
     drafting.rewrite(context, draft_id, revision, instruction=instruction)
     refresh(chat, draft_id)
@@ -131,13 +131,13 @@ def draw_from_text(chat: Chat, draft_id: int, revision: int) -> None:
     take_image_description(chat, "", draft_id=draft_id, revision=revision)
 
 
-@routes.answer
+@routes.answer("take_image_description")
 def take_image_description(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
     as_seen(chat.id, draft_id, revision)
     chat.later(draw, draft_id=draft_id, revision=revision, description=text)
 
 
-@routes.job
+@routes.job("draw")
 def draw(chat: Chat, context: Context, *, draft_id: int, revision: int, description: str) -> None:
     drafting.add_generated_image(context, draft_id, revision, description=description)
     chat.show("draft", draft_id=draft_id)
@@ -157,7 +157,7 @@ def ask_for_alt_text(chat: Chat, draft_id: int, revision: int, media_id: int) ->
     refresh(chat, draft_id, menu="alt")
 
 
-@routes.answer
+@routes.answer("take_alt_text")
 def take_alt_text(chat: Chat, text: str, *, draft_id: int, revision: int, media_id: int) -> None:
     attaching.set_alt_text(chat.id, draft_id, revision, media_id=media_id, text=text)
     refresh(chat, draft_id)

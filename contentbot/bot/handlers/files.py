@@ -46,13 +46,13 @@ def receive(chat: Chat, incoming: Incoming, file: File) -> bool:
     return False
 
 
-@routes.answer
+@routes.answer("take_more_media")
 def take_more_media(chat: Chat, text: str, *, draft_id: int, position: int, album: str) -> None:
     """Holds the place for a smaller file. Text is a new draft as usual."""
     writing.receive(chat, text)
 
 
-@routes.job
+@routes.job("add_media")
 def add_media(
     chat: Chat,
     context: Context,
@@ -85,7 +85,7 @@ def add_media(
         _show_one_card(chat, draft_id, set_id, note)
 
 
-@routes.job
+@routes.job("transcribe")
 def transcribe(chat: Chat, context: Context, *, file_id: str, mime: str) -> None:
     require_hearing(context)
     note = io.BytesIO()
@@ -147,22 +147,22 @@ def _wants_media(chat: Chat, question: Question, incoming: Incoming) -> bool:
     draft_id = question.state.get("draft_id", 0)
     if not _is_open(chat, draft_id) or replies.subject_of(chat, incoming).get("draft_id", draft_id) != draft_id:
         return False
-    if question.name == take_more_media.__name__:
+    if question.name == routes.name_of(take_more_media):
         # A smaller file in place of one that was too big, unless its caption says that it is another post.
         is_same_post = incoming.written_out in ("", find_draft(chat.id, draft_id).text)
         return is_same_post and question.state["album"] in ("", incoming.album)
     if question.is_aside and incoming.text and not incoming.replies_to:
         return False
     asking = (editing.take_text, editing.take_part, editing.take_image_description)
-    return question.name in (answer.__name__ for answer in asking)
+    return question.name in (routes.name_of(answer) for answer in asking)
 
 
 def _place_for_answer(chat: Chat, question: Question, caption: str) -> tuple[int, int]:
     draft = find_draft(chat.id, question.state["draft_id"])
-    if question.name == editing.take_part.__name__:
+    if question.name == routes.name_of(editing.take_part):
         return draft.pk, add_part(chat.id, draft.pk, draft.revision, text=caption).position
     position = min(question.state.get("position", 0), len(draft.parts.all()) - 1)
-    if caption and question.name == editing.take_text.__name__ and question.state["revision"] == draft.revision:
+    if caption and question.name == routes.name_of(editing.take_text) and question.state["revision"] == draft.revision:
         edit_part(chat.id, draft.pk, draft.revision, position=position, text=caption)
     else:
         _offer_caption(chat, draft.pk, position, caption)

@@ -35,7 +35,7 @@ def receive(chat: Chat, file: File, message_id: int | None) -> None:
     chat.later(preview, file_id=file.id, message_id=message_id, day_first=None)
 
 
-@routes.job
+@routes.job("preview")
 def preview(chat: Chat, context: Context, *, file_id: str, message_id: int, day_first: bool | None) -> None:
     data = _download(file_id)
     if is_opml(data):
@@ -77,7 +77,7 @@ def keep_both(chat: Chat, preview_id: int) -> None:
     _revise(chat, preview_id, replaces=False)
 
 
-@routes.job
+@routes.job("preview_again")
 def preview_again(chat: Chat, context: Context, *, preview_id: int, changes: dict[str, Any]) -> None:
     shown = _find(chat, preview_id)
     _show(chat, shown.revised(**changes), _download(shown.file_id))
@@ -88,7 +88,7 @@ def start_importing(chat: Chat, preview_id: int) -> None:
     chat.later(import_rows, preview_id=_find(chat, preview_id).pk)
 
 
-@routes.job
+@routes.job("import_rows")
 def import_rows(chat: Chat, context: Context, *, preview_id: int) -> None:
     shown = _find(chat, preview_id)
     if shown.receipt is None:
@@ -110,7 +110,7 @@ def start_undoing(chat: Chat, preview_id: int) -> None:
     chat.later(undo_rows, preview_id=_find(chat, preview_id).pk)
 
 
-@routes.job
+@routes.job("undo_rows")
 def undo_rows(chat: Chat, context: Context, *, preview_id: int) -> None:
     shown = _find(chat, preview_id)
     undone = undo_import(chat.user, shown.receipt)._asdict() if shown.receipt else {}
@@ -122,7 +122,7 @@ def undo_rows(chat: Chat, context: Context, *, preview_id: int) -> None:
 # Previews that an earlier release sent keep their file in the open question.
 
 
-@routes.answer
+@routes.answer("await_decision")
 def await_decision(chat: Chat, text: str, **_: Any) -> None:
     writing.receive(chat, text)
 
@@ -138,7 +138,7 @@ def confirm(chat: Chat, message_id: int) -> None:
     chat.later(schedule_rows, file_id=state["file_id"], day_first=state["day_first"], fingerprint=state["fingerprint"])
 
 
-@routes.job
+@routes.job("schedule_rows")
 def schedule_rows(chat: Chat, context: Context, *, file_id: str, day_first: bool | None, fingerprint: str) -> None:
     previews = ImportPreview.objects.for_chat(chat.id)
     shown = previews.create(file_id=file_id, day_first=day_first, fingerprint=fingerprint, replaces=False)
@@ -147,7 +147,7 @@ def schedule_rows(chat: Chat, context: Context, *, file_id: str, day_first: bool
 
 def _previewed(chat: Chat, message_id: int) -> dict[str, Any]:
     question = chat.interrupted
-    if not question or question.name != await_decision.__name__ or question.state["message_id"] != message_id:
+    if not question or question.name != routes.name_of(await_decision) or question.state["message_id"] != message_id:
         raise InvalidInput("That preview is closed. See /queue, or send the file again: no row is scheduled twice.")
     # If the job fails, the preview's buttons work again.
     chat.question = question

@@ -24,13 +24,13 @@ _GEMINI_VALUE = re.compile(r"AIza|AQ\.")
 def holds_secret(incoming: Incoming, question: Question | None) -> bool:
     if incoming.command and re.fullmatch(r"/start [\w-]{22}", incoming.text):
         return False  # An invite code looks much like a key.
-    is_awaited = question is not None and question.name == take_key.__name__ and not incoming.command
+    is_awaited = question is not None and question.name == routes.name_of(take_key) and not incoming.command
     return looks_like_key(incoming.written_out) or (is_awaited and bool(_ONE_VALUE.fullmatch(incoming.text)))
 
 
 def receive(chat: Chat, text: str) -> None:
     """The message itself is already being deleted."""
-    state = chat.question.state if chat.question and chat.question.name == take_key.__name__ else {}
+    state = chat.question.state if chat.question and chat.question.name == routes.name_of(take_key) else {}
     so_far: dict[str, str] = state.get("so_far", {})
     keys = parse_key_block(text)
     if not keys and (value := _ONE_VALUE.fullmatch(text)):
@@ -55,17 +55,17 @@ def receive(chat: Chat, text: str) -> None:
         _ask(chat, "x", so_far=x_keys)
     if keys:
         service = next((service for service, names in NAMES.items() if keys.keys() & set(names)), None)
-        chat.question = Question(take_key.__name__, {"service": service, "so_far": {}}) if service else None
+        chat.question = Question(routes.name_of(take_key), {"service": service, "so_far": {}}) if service else None
         chat.later(check_keys, keys=keys)
 
 
-@routes.answer
+@routes.answer("take_key")
 def take_key(chat: Chat, text: str, *, service: Service, so_far: dict[str, str]) -> None:
     """Only what is not a key gets this far."""
     raise InvalidInput("That does not look like a key. Paste it on its own.")
 
 
-@routes.job
+@routes.job("check_keys")
 def check_keys(chat: Chat, context: Context, *, keys: dict[str, str]) -> None:
     connecting.connect(chat.id, keys)
     services = [service for service, names in NAMES.items() if names[0] in keys]
@@ -82,7 +82,7 @@ def start_sign_in(chat: Chat) -> None:
     chat.later(request_pin)
 
 
-@routes.job
+@routes.job("request_pin")
 def request_pin(chat: Chat, context: Context) -> None:
     sign_in = credentials.sign_in()
     request = sign_in.begin()
@@ -90,7 +90,7 @@ def request_pin(chat: Chat, context: Context) -> None:
     chat.show("ask_pin", url=sign_in.page_url(request))
 
 
-@routes.answer
+@routes.answer("take_pin")
 def take_pin(chat: Chat, text: str, *, request: list[str]) -> None:
     pin = "".join(text.split())
     if not re.fullmatch(r"[0-9]{4,12}", pin):
@@ -98,7 +98,7 @@ def take_pin(chat: Chat, text: str, *, request: list[str]) -> None:
     chat.later(check_pin, request=request, pin=pin)
 
 
-@routes.job
+@routes.job("check_pin")
 def check_pin(chat: Chat, context: Context, *, request: list[str], pin: str) -> None:
     connecting.connect(chat.id, credentials.keys_for_pin((request[0], request[1]), pin), on_operator_app=True)
     say_connected(chat, "x")

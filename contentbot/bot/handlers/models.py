@@ -33,7 +33,7 @@ def choose(chat: Chat, choice: Literal["gemini", "own", "shared", "none"]) -> No
     chat.later(switch_model, choice=choice)
 
 
-@routes.job
+@routes.job("switch_model")
 def switch_model(chat: Chat, context: Context, *, choice: str) -> None:
     model_choice.choose_model(chat.id, choice)
     if choice == "none":
@@ -49,13 +49,13 @@ def ask_for_address(chat: Chat) -> None:
     chat.say("ask_server", wanted="address")
 
 
-@routes.answer
+@routes.answer("take_server_address")
 def take_server_address(chat: Chat, text: str) -> None:
     chat.expect(take_server_model, url=model_choice.clean_address(text))
     chat.say("ask_server", wanted="name")
 
 
-@routes.answer
+@routes.answer("take_server_model")
 def take_server_model(chat: Chat, text: str, *, url: str) -> None:
     if _ADDRESS.match(text):
         take_server_address(chat, text)
@@ -64,7 +64,7 @@ def take_server_model(chat: Chat, text: str, *, url: str) -> None:
     chat.say("ask_server", wanted="key")
 
 
-@routes.answer
+@routes.answer("take_server_key")
 def take_server_key(chat: Chat, text: str, *, url: str, name: str) -> None:
     """Only what is not a key gets this far."""
     if not _ADDRESS.match(text):
@@ -74,14 +74,14 @@ def take_server_key(chat: Chat, text: str, *, url: str, name: str) -> None:
 
 @routes.button("server_keyless")
 def go_without_key(chat: Chat) -> None:
-    if chat.interrupted and chat.interrupted.name == take_server_key.__name__:
+    if chat.interrupted and chat.interrupted.name == routes.name_of(take_server_key):
         chat.later(check_server, key="", **chat.interrupted.state)
     else:
         chat.toast = "already_done"
         chat.carry_on()
 
 
-@routes.job
+@routes.job("check_server")
 def check_server(chat: Chat, context: Context, *, url: str, name: str, key: str) -> None:
     try:
         connecting.connect(chat.id, {MODEL_URL: url, MODEL_NAME: name, MODEL_KEY: key})
@@ -100,7 +100,7 @@ def holds_secret(incoming: Incoming, question: Question | None) -> bool:
         return False
     if question.name in _QUESTIONS and _ADDRESS.match(incoming.text):
         return _has_secret_inside(incoming.text)
-    return question.name == take_server_key.__name__ and bool(_KEY.fullmatch(incoming.text))
+    return question.name == routes.name_of(take_server_key) and bool(_KEY.fullmatch(incoming.text))
 
 
 def receive(chat: Chat, text: str) -> bool:
@@ -115,7 +115,7 @@ def receive(chat: Chat, text: str) -> bool:
         return True
     found = _KEY.fullmatch(text)
     if (
-        question.name != take_server_key.__name__
+        question.name != routes.name_of(take_server_key)
         or not found
         or parse_key_block(text).keys() - {MODEL_KEY, "X_API_KEY"}
     ):
@@ -130,5 +130,5 @@ def _has_secret_inside(address: str) -> bool:
     return bool(re.search(r"//[^/]*@|\?.", address))
 
 
-_QUESTIONS = {answer.__name__ for answer in (take_server_address, take_server_model, take_server_key)}
+_QUESTIONS = {routes.name_of(answer) for answer in (take_server_address, take_server_model, take_server_key)}
 setup.prompts["gemini"] = offer_models

@@ -53,7 +53,7 @@ def ask_for(chat: Chat, field: Field) -> None:
     chat.say("ask_setting", field=field)
 
 
-@routes.answer
+@routes.answer("take_setting")
 def take_setting(chat: Chat, text: str, *, field: Field, readings: Sequence[str] = ()) -> None:
     if field == "zone":
         chat.later(look_up_zone, place=text)
@@ -99,7 +99,7 @@ def choose_threshold(chat: Chat, score: int) -> None:
     take_setting(chat, str(score), field="threshold")
 
 
-@routes.job
+@routes.job("look_up_zone")
 def look_up_zone(chat: Chat, context: Context, *, place: str) -> None:
     chat.user.change(timezone=find_zone(place))
     chat.show("zone_set")
@@ -129,7 +129,7 @@ def start_building_voice(chat: Chat) -> None:
     chat.later(build_voice)
 
 
-@routes.job
+@routes.job("build_voice")
 def build_voice(chat: Chat, context: Context) -> None:
     voice.build_profile(context)
     chat.show("voice")

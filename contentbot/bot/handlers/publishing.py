@@ -60,7 +60,7 @@ def schedule_at(chat: Chat, draft_id: int, revision: int, timestamp: int) -> Non
     refresh(chat, draft_id)
 
 
-@routes.answer
+@routes.answer("take_time")
 def take_time(chat: Chat, text: str, *, draft_id: int, revision: int, readings: Sequence[str] = ()) -> None:
     text = reading_named(text, readings)
     if meanings := readings_of_when(text, zone=chat.user.zone, now=timezone.now()):
@@ -96,7 +96,7 @@ def start_answering(chat: Chat, batch: int, answer: batches.BatchAnswer) -> None
     chat.later(answer_batch, batch=batch, answer=answer.value)
 
 
-@routes.job
+@routes.job("answer_batch")
 def answer_batch(chat: Chat, context: Context, *, batch: int, answer: str) -> None:
     answered = batches.answer_batch(context, batch, batches.BatchAnswer(answer))
     chat.show("batch", batch=batch, answer=answer, done=answered.count, obstacle=answered.obstacle)
@@ -124,7 +124,7 @@ def start_taking_down(chat: Chat, draft_id: int, revision: int) -> None:
     chat.later(remove_from_x, draft_id=draft_id)
 
 
-@routes.job
+@routes.job("remove_from_x")
 def remove_from_x(chat: Chat, context: Context, *, draft_id: int) -> None:
     take_down(context, draft_id)
     refresh(chat, draft_id)

@@ -32,7 +32,7 @@ def turn_page(chat: Chat, page: int) -> None:
     chat.show("videos", has_key=has_key, page=page)
 
 
-@routes.answer
+@routes.answer("take_script")
 def take_script(chat: Chat, text: str) -> None:
     chat.later(prepare_video, script=text, topic="")
 
@@ -43,12 +43,12 @@ def ask_for_topic(chat: Chat) -> None:
     chat.say("ask_video_text", field="topic")
 
 
-@routes.answer
+@routes.answer("take_topic")
 def take_topic(chat: Chat, text: str) -> None:
     chat.later(prepare_video, script="", topic=text)
 
 
-@routes.job
+@routes.job("prepare_video")
 def prepare_video(chat: Chat, context: Context, *, script: str, topic: str) -> None:
     chat.show("video", video_id=videos.start_video(context, script=script, topic=topic).pk)
 
@@ -71,7 +71,7 @@ def ask_for_text(chat: Chat, video_id: int, revision: int, field: Literal["scrip
     chat.say("ask_video_text", field=field)
 
 
-@routes.answer
+@routes.answer("take_video_text")
 def take_video_text(chat: Chat, text: str, *, video_id: int, revision: int, field: str) -> None:
     if field == "script":
         videos.set_script(chat.id, video_id, revision, text=text)
@@ -88,7 +88,7 @@ def confirm(chat: Chat, video_id: int, revision: int) -> None:
     chat.later(order_video, quietly=True, video_id=video_id)
 
 
-@routes.job
+@routes.job("order_video")
 def order_video(chat: Chat, context: Context, *, video_id: int) -> None:
     # The user has been told, or the next cycle tries again.
     with suppress(ServiceError):

@@ -30,12 +30,12 @@ def ask_for_handles(chat: Chat) -> None:
     chat.say("ask_handles")
 
 
-@routes.answer
+@routes.answer("take_handles")
 def take_handles(chat: Chat, text: str) -> None:
     chat.later(look_up_handles, text=text)
 
 
-@routes.job
+@routes.job("look_up_handles")
 def look_up_handles(chat: Chat, context: Context, *, text: str) -> None:
     _report(chat, watching.watch(context, text))
 
@@ -57,7 +57,7 @@ def decide_on_offer(chat: Chat, offer_id: int, is_wanted: bool) -> None:
         chat.show("offer_declined")
 
 
-@routes.job
+@routes.job("accept_offer")
 def accept_offer(chat: Chat, context: Context, *, offer_id: int) -> None:
     _report(chat, watching.accept_offer(context, offer_id))
 
@@ -75,7 +75,7 @@ def ask_for_digest(chat: Chat, paid_accounts: int) -> None:
         chat.later(send_first_digest, with_x=bool(paid_accounts))
 
 
-@routes.job
+@routes.job("send_first_digest")
 def send_first_digest(chat: Chat, context: Context, *, with_x: bool) -> None:
     allowance = Allowance(context.tenant, held_back=held_back(chat.id))
     chat.show("caught_up", **asdict(digest_now(context, allowance, with_x=with_x)))

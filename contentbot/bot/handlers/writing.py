@@ -68,7 +68,7 @@ def join_cut_paste(chat: Chat) -> bool:
     return True
 
 
-@routes.answer
+@routes.answer("take_rest_of_paste")
 def take_rest_of_paste(chat: Chat, text: str, *, draft_id: int, position: int, until: float) -> None:
     """Only an earlier release asks this, for ten seconds."""
     receive(chat, text)

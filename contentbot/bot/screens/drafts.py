@@ -27,7 +27,7 @@ MAX_COMPOSER_URL = 4000
 STILL_WATCHING = timedelta(seconds=30)
 
 
-@screen
+@screen("draft")
 def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0, **data: Values) -> Values:
     draft = find_draft(user.chat_id, draft_id)
     parts = list(draft.parts.all())
@@ -66,7 +66,7 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
     }
 
 
-@screen
+@screen("outcome")
 def outcome(user: Tenant, *, draft_id: int) -> Values:
     """A receipt or a question. If the user has just pressed Publish, it takes the place of that card."""
     recent = Notice.objects.for_chat(user.chat_id).filter(created_at__gt=timezone.now() - STILL_WATCHING, kind="draft")
@@ -75,13 +75,13 @@ def outcome(user: Tenant, *, draft_id: int) -> Values:
     return draft(user, draft_id=draft_id) | {"replaces": card.message_id if card and is_watched else None}
 
 
-@screen
+@screen("reminder")
 def reminder(user: Tenant, *, hold_id: int) -> Values | None:
     question = Hold.objects.for_chat(user.chat_id).get(pk=hold_id)
     return None if question.resolved_at else draft(user, draft_id=question.draft_id)
 
 
-@screen
+@screen("batch")
 def batch(user: Tenant, *, batch: int, page: int = 0, **_: object) -> Values:
     """One question about many drafts. Page 0 asks it, and the others list them."""
     holds = batches.still_open(user.chat_id, batch)
@@ -100,7 +100,7 @@ def batch(user: Tenant, *, batch: int, page: int = 0, **_: object) -> Values:
     }
 
 
-@screen
+@screen("drafts")
 def drafts(user: Tenant, *, page: int = 1) -> Values:
     waiting = Draft.objects.for_chat(user.chat_id).filter(status__in=[*Draft.UNSCHEDULED, Draft.Status.HELD])
     return {
@@ -109,12 +109,12 @@ def drafts(user: Tenant, *, page: int = 1) -> Values:
     }
 
 
-@screen
+@screen("deleted")
 def deleted(user: Tenant, *, page: int = 1) -> Values:
     return {"page": Paginator(deleted_drafts(user.chat_id).prefetch_related("parts"), LIST_PAGE_SIZE).get_page(page)}
 
 
-@screen
+@screen("queue")
 def queue(user: Tenant, *, page: int = 1) -> Values:
     return {
         "page": Paginator(scheduling.queue_of(user.chat_id).prefetch_related("parts"), LIST_PAGE_SIZE).get_page(page),
@@ -125,18 +125,18 @@ def queue(user: Tenant, *, page: int = 1) -> Values:
     }
 
 
-@screen
+@screen("posted_twice")
 def posted_twice(user: Tenant, *, handle: str, post_id: int) -> Values:
     return {"url": post_url(handle, post_id)}
 
 
-@screen
+@screen("videos")
 def videos(user: Tenant, *, page: int = 1, **_: object) -> Values:
     newest_first = Video.objects.for_chat(user.chat_id).select_related("draft").order_by("-pk")
     return {"videos": Paginator(newest_first, LIST_PAGE_SIZE).get_page(page)}
 
 
-@screen
+@screen("video")
 def video(user: Tenant, *, video_id: int, menu: str = "main", page: int = 1, **_: object) -> Values:
     video = Video.objects.for_chat(user.chat_id).get(pk=video_id)
     choices = [(index, name) for index, (_, name) in enumerate(video.choices.get(menu, ()))]

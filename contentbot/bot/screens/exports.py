@@ -114,6 +114,6 @@ FILES: dict[str, Callable[[Tenant], bytes]] = {
 }
 
 
-@screen
+@screen("export")
 def export(user: Tenant, *, name: str) -> Values:
     return {"document": (name, FILES[name](user))}

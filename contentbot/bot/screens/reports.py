@@ -21,7 +21,7 @@ from twitter.taste import newest_feedback, taste_of
 MAX_LISTED = 8
 
 
-@screen
+@screen("status")
 def status(user: Tenant) -> Values:
     standing = Standing(user)
     next_post = scheduling.queue_of(user.chat_id).first()
@@ -44,12 +44,12 @@ def status(user: Tenant) -> Values:
     }
 
 
-@screen
+@screen("problem")
 def problem(user: Tenant, **_: str) -> Values:
     return {"spent": ledger.total(ledger.this_month(user.chat_id))}
 
 
-@screen
+@screen("settings")
 def settings(user: Tenant) -> Values:
     return {
         "keys": saved_key_names(user.chat_id),
@@ -58,28 +58,28 @@ def settings(user: Tenant) -> Values:
     }
 
 
-@screen
+@screen("models")
 def models(user: Tenant) -> Values:
     return {**settings(user), "has_shared": has_shared_model()}
 
 
-@screen
+@screen("spend")
 def spend(user: Tenant) -> Values:
     standing = Standing(user)
     paced = [account for account, halt in standing.halted_alone if halt == Halt.PACED]
     return {"spending": spending_of(user), "standing": standing, "paced": paced}
 
 
-@screen
+@screen("summary")
 def summary(user: Tenant, *, until: str) -> Values:
     return {"week": summary_of(user.chat_id, datetime.fromisoformat(until))}
 
 
-@screen
+@screen("taste")
 def taste(user: Tenant, **_: bool) -> Values:
     return {"taste": taste_of(user.chat_id), "ratings": newest_feedback(user.chat_id).count()}
 
 
-@screen
+@screen("voice")
 def voice(user: Tenant) -> Values:
     return {"voice": voice_of(user.chat_id), "price": build_price(user), "has_model": has_model(user)}

@@ -31,7 +31,7 @@ MAX_PREVIEW_UNITS = 350
 _MARKS = {None: "", Halt.MUTED: "⏸ ", Halt.PAUSED: "⏸ ", Halt.PACED: "⏳ "}
 
 
-@screen
+@screen("digest")
 def digest(user: Tenant, *, digest_id: int) -> Values | None:
     digest = find_digest(user.chat_id, digest_id)
     page, items = open_page(digest, user.digest_page_size)
@@ -55,14 +55,14 @@ def digest(user: Tenant, *, digest_id: int) -> Values | None:
     return {"digest": digest, "page": page, "rows": rows, "reason_room": reason_room, "lacks_model": lacks_model}
 
 
-@screen
+@screen("digest_update")
 def digest_update(user: Tenant, *, digest_id: int) -> Values | None:
     values = digest(user, digest_id=digest_id)
     notice = values["digest"].notice if values else None
     return {**values, "edits_only": notice.message_id} if values and notice and notice.message_id else None
 
 
-@screen
+@screen("accounts")
 def accounts(user: Tenant, *, page: int = 1) -> Values:
     shown = Paginator(accounts_of(user.chat_id).order_by(Lower("handle")), ACCOUNTS_PAGE_SIZE).get_page(page)
     standing = Standing(user)
@@ -71,7 +71,7 @@ def accounts(user: Tenant, *, page: int = 1) -> Values:
     return {"page": shown, "rows": rows, "standing": standing}
 
 
-@screen
+@screen("account")
 def account(user: Tenant, *, account_id: int, menu: str = "main") -> Values:
     account = TwitterAccount.objects.for_chat(user.chat_id).get(pk=account_id)
     can_look = account.is_on_x and user.model_choice == Tenant.ModelChoice.GEMINI and has_model(user)
@@ -85,61 +85,61 @@ def account(user: Tenant, *, account_id: int, menu: str = "main") -> Values:
     }
 
 
-@screen
+@screen("account_trouble")
 def account_trouble(user: Tenant, *, account_id: int) -> Values | None:
     troubled = accounts_of(user.chat_id).get(pk=account_id)
     return {"account": troubled} if troubled.trouble else None
 
 
-@screen
+@screen("account_back")
 def account_back(user: Tenant, *, account_id: int) -> Values:
     return {"account": accounts_of(user.chat_id).get(pk=account_id)}
 
 
-@screen
+@screen("sources_trouble")
 def sources_trouble(user: Tenant, *, account_ids: list[int]) -> Values | None:
     return _listed(accounts_of(user.chat_id).filter(pk__in=account_ids, is_paused=False).exclude(trouble=""))
 
 
-@screen
+@screen("sources_back")
 def sources_back(user: Tenant, *, account_ids: list[int]) -> Values | None:
     return _listed(accounts_of(user.chat_id).filter(pk__in=account_ids))
 
 
-@screen
+@screen("items_skipped")
 def items_skipped(user: Tenant, *, account_id: int, **_: int) -> Values:
     return {"account": accounts_of(user.chat_id).get(pk=account_id)}
 
 
-@screen
+@screen("muted")
 def muted(user: Tenant, *, account_id: int, **_: str) -> Values:
     return account(user, account_id=account_id)
 
 
-@screen
+@screen("ask_account_text")
 def ask_account_text(user: Tenant, *, account_id: int, **_: str) -> Values:
     return account(user, account_id=account_id)
 
 
-@screen
+@screen("offer")
 def offer(user: Tenant, *, offer_id: int) -> Values:
     offer = Offer.objects.for_chat(user.chat_id).get(pk=offer_id)
     return {"offer": offer, "price": price_of(offer), "names": handles_in(offer), "post_price": x_price("post_read")}
 
 
-@screen
+@screen("first_digest")
 def first_digest(user: Tenant) -> Values:
     kinds = list(accounts_of(user.chat_id).filter(is_paused=False).values_list("kind", flat=True))
     on_x = kinds.count(TwitterAccount.Kind.X)
     return {"on_x": on_x, "free": len(kinds) - on_x, "price": catch_up_price(on_x)}
 
 
-@screen
+@screen("ask_handles")
 def ask_handles(user: Tenant) -> Values:
     return {"lookup_price": x_price("user_read"), "post_price": x_price("post_read")}
 
 
-@screen
+@screen("why")
 def why(user: Tenant, *, post_id: int, handle: str | None) -> Values:
     standing = Standing(user)
     return {
@@ -149,12 +149,12 @@ def why(user: Tenant, *, post_id: int, handle: str | None) -> Values:
     }
 
 
-@screen
+@screen("why_link")
 def why_link(user: Tenant, *, link: str) -> Values:
     return {"fate": explaining.explain_link(user, link)}
 
 
-@screen
+@screen("missed")
 def missed(user: Tenant) -> Values:
     misses = explaining.near_misses(user.chat_id)[:MAX_MISSED]
     rows = [{"number": number, "tweet": tweet, **_preview(tweet, 250)} for number, tweet in enumerate(misses, 1)]
