@@ -1,14 +1,21 @@
 """Buttons are untrusted, and live on in old messages."""
 
 import inspect
+from enum import EnumType
+from itertools import product
+from typing import Literal, get_args
 
 import pytest
 from django.apps import apps
+from django.template import Context, Engine
 
 from contentbot.bot import routes
+from contentbot.bot.chat import Chat
+from tenants.models import Tenant
 from tenants.scoping import TenantOwned
+from tests.bot.every_button import EVERY_BUTTON, Newest
 from tests.media_samples import jpeg
-from tests.people import run_bot
+from tests.people import labels, run_bot
 
 
 def rows_of(person):
@@ -57,16 +64,111 @@ def test_a_second_user_replaying_every_button_changes_and_sees_nothing(sb, ada, 
     assert len(bob.chat.toasts) == len(with_ids)
 
 
-def test_made_up_button_data_crashes_nothing(ada):
+def values_of(kind):
+    """Every value that a button can carry for this parameter, or for a number the largest."""
+    if kind is bool:
+        return ["0", "1"]
+    if kind is int:
+        return ["9999999999"]
+    if isinstance(kind, EnumType):
+        return [member.value for member in kind]
+    return [value for item in get_args(kind) for value in ([item] if isinstance(item, str) else values_of(item))]
+
+
+def test_a_made_up_id_reaches_its_handler_finds_nothing_and_changes_nothing(ada, bob):
+    ada.say("Ada's own")
+    before, pressed = rows_of(ada), 0
     for action, handler in routes.buttons.items():
-        for argument in ("0", "9999999999"):
-            ada.chat.press_data(action + f":{argument}" * (len(inspect.signature(handler).parameters) - 1))
-    for data in ("", "publish", "publish:1:1:1", "publish:-1:1", "publish:1e3:1", "publish:main:1", "é", "nothing:1"):
+        _, *parameters = inspect.signature(handler).parameters.values()
+        presses = [":".join([action, *values]) for values in product(*(values_of(p.annotation) for p in parameters))]
+        assert presses and all(routes.parse_press(data)[0] is handler for data in presses), action
+        # A message id is only compared with the open question's.
+        if parameters and parameters[0].name.endswith("_id") and parameters[0].name != "message_id":
+            pressed += len(presses)
+            for data in presses:
+                bob.chat.press_data(data)
+
+    run_bot()
+
+    assert len(bob.told("no longer here")) == len(bob.chat.messages) == pressed > 80 and rows_of(ada) == before
+
+
+def test_malformed_data_reaches_no_handler(ada):
+    ada.say("Hello")
+    draft = ada.drafts.get().pk
+    malformed = ["", "é", "nothing:1", "publish", f"publish:{draft}", f"publish:{draft}:1:1", "publish:-1:1"]
+    malformed += ["publish:1e3:1", "publish:main:1", f"menu:{draft}:1:other"]
+    for data in malformed:
         ada.chat.press_data(data)
 
     run_bot()
 
-    assert not ada.told("went wrong") and not ada.told("could not be shown")
+    assert len(ada.told("no longer here")) == len(malformed) and ada.drafts.get().status == "draft"
+
+
+def test_every_button_does_what_it_says(sb, ada, bob, clock, settings):
+    """Each line is a button's data, with words that the chat must then show. A line with ">" is typed."""
+    settings.DIGEST_PAGE_SIZE = 1
+    nasa = ada.watch("nasa")
+    for text in ("We landed [score 9]", "We took off [score 8]"):
+        sb.x.post(nasa, text)
+    ada.cycle()
+    ada.tenant.change(setup_left=["budget"])
+    pressed = set()
+
+    for step, words in EVERY_BUTTON:
+        before = {message.id: (message.text, labels(message)) for message in ada.chat.messages}
+        toasts = len(ada.chat.toasts)
+        if callable(step):
+            step(sb, ada)
+        elif step.startswith(">"):
+            ada.chat.say(step[1:])
+        else:
+            ada.chat.press_data(step.format_map(Newest(ada)))
+            pressed.add(step.partition(":")[0])
+        run_bot()
+        shown = [f"{m.text} {labels(m)}" for m in ada.chat.messages if before.get(m.id) != (m.text, labels(m))]
+        shown += [toast.text or "" for toast in ada.chat.toasts[toasts:]]
+        assert words in " ".join(shown), step
+
+    assert pressed == set(routes.buttons) and list(Tenant.objects.all()) == [bob.tenant]
+
+
+@pytest.mark.parametrize("arguments", ['"nothing"', '"open"', '"open" 1 2', '"open" missing', '"go" "nowhere"'])
+def test_a_button_that_no_handler_takes_fails_when_it_is_rendered(arguments):
+    template = Engine(builtins=["contentbot.bot.markup"]).from_string(f'{{% button "Tap" {arguments} %}}')
+
+    with pytest.raises(ValueError, match="No handler"):
+        template.render(Context({"keyboard": [[]]}))
+
+
+def test_a_handler_can_gain_an_optional_argument(ada, monkeypatch):
+    def open_draft(chat, draft_id: int, note: Literal["none", "given"] = "none"):
+        chat.say("draft", draft_id=draft_id, note=f"Note: {note}")
+
+    ada.say("Hello")
+    sent = ada.say("/drafts").buttons[0].data
+    monkeypatch.setitem(routes.buttons, "open", open_draft)
+
+    for data, words in ((sent, "Note: none"), (f"{sent}:given", "Note: given")):
+        ada.chat.press_data(data)
+        run_bot()
+        assert words in ada.last.text
+
+
+def test_a_stored_name_is_the_declared_one_or_else_the_functions(ada, monkeypatch):
+    monkeypatch.setattr(routes, "answers", {})
+
+    @routes.answer("as_stored")
+    def renamed(chat, text):
+        chat.say("error", message=f"Heard {text}")
+
+    @routes.answer
+    def bare(chat, text): ...
+
+    Chat(ada.tenant).expect(renamed)
+
+    assert routes.answers == {"as_stored": renamed, "bare": bare} and "Heard this" in ada.say("this").text
 
 
 @pytest.mark.parametrize(("label", "posts"), [("Publish", 1), ("Next slot", 0), ("Delete", 0)])

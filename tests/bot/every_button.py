@@ -1,0 +1,176 @@
+"""One walk that presses every kind of button. A new button needs a line here."""
+
+from django.utils import timezone
+
+from contentbot.bot.models import ImportPreview, UserMessage
+from publishing.holds import ask_after_restore
+from publishing.models import Hold, Media, Video
+from tests.media_samples import jpeg
+from twitter.models import Digest, Offer, Tweet, TwitterAccount
+
+
+class Newest:
+    """Fills a button's data in: `{account}` is the id of the user's newest account, and so on."""
+
+    MODELS = {
+        "account": TwitterAccount,
+        "digest": Digest,
+        "hold": Hold,
+        "media": Media,
+        "offer": Offer,
+        "preview": ImportPreview,
+        "tweet": Tweet,
+        "video_id": Video,
+    }
+
+    def __init__(self, person):
+        self._person = person
+
+    def __getitem__(self, name):
+        now = int(timezone.now().timestamp())
+        match name:
+            case "draft_id":
+                return self._person.drafts.last().pk
+            case "draft" | "video":
+                row = self._person.drafts.last() if name == "draft" else self._last(Video)
+                return f"{row.pk}:{row.revision}"
+            case "batch":
+                return self._last(Hold).batch
+            case "message":
+                return self._last(UserMessage).message_id
+            case "asked_at":
+                return self._person.chat.button("Erase everything")[1].data.partition(":")[2]
+            case "in_a_day":
+                return now + 86400
+        return self._last(self.MODELS[name]).pk
+
+    def _last(self, model):
+        return model.objects.for_chat(self._person.id).order_by("pk").last()
+
+
+def send_photo(sb, person):
+    person.chat.send_photo(jpeg(), caption="A sentence of some length. " * 14)
+
+
+def send_sheet(sb, person):
+    person.chat.send_document(b"text,date\nA row,03/04/2027 09:00\n", "posts.csv")
+
+
+def restore_backup(sb, person):
+    for number in range(4):
+        person.schedule(f"Queued {number}", at="in 2h")
+    ask_after_restore(person.id)
+
+
+def fail_render(sb, person):
+    sb.heygen.fail(sb.heygen.renders[0], "No face")
+    person.cycle()
+
+
+def offer_accounts(sb, person):
+    Offer.objects.for_chat(person.id).create(kind="list", title="Space", count=1)
+
+
+EVERY_BUTTON = [
+    # Digests and sources
+    ("page:{digest}:2", "We took off"),
+    ("rate:{tweet}:0", "less like this"),
+    ("comment:{tweet}", "Drop the link"),
+    ("review:{draft_id}", "Drop the link"),
+    ("quote:{draft}:0", "Use a link"),
+    ("mute:{account}", "Muted"),
+    ("watching:{account}:resume", "Pause"),
+    ("account:{account}:remove", "?"),
+    ("tune:{account}:threshold:9", "9"),
+    ("usual_threshold:{account}", "6"),
+    ("describe:{account}:tone", "tone"),
+    (">Dry as dust", "Dry as dust"),
+    ("undescribe:{account}:tone", "nasa"),
+    ("watch", "What should I watch?"),
+    (offer_accounts, ""),
+    ("offer:{offer}:0", "Left out."),
+    ("catch_up:0", "nothing that I have not read"),
+    # Settings
+    ("skip:budget", "You are set up"),
+    ("go:settings", "Threshold: 6"),
+    ("set:interests", "What do you post about?"),
+    (">Moon rocks", "Moon rocks"),
+    ("clear:interests", "Interests: none given"),
+    ("set:quiet", "When should digests wait?"),
+    (">10-7", "Morning or afternoon?"),
+    ("reading:quiet:0", "Morning or afternoon?"),
+    ("rhythm:daily", "Digests: 08:00"),
+    ("threshold:8", "Threshold: 8"),
+    ("switch:native_quotes:1", "Quotes: native"),
+    ("reset_taste:0", "all 1 of your ratings"),
+    ("build_voice", "too few posts"),
+    ("connect:heygen", "HeyGen"),
+    ("sign_in", "send me the PIN"),
+    ("models", "Now: Gemini"),
+    ("server", "Send the server’s address"),
+    ("server_keyless", "That step is done"),
+    ("model:gemini", "Gemini is connected"),
+    (">/cancel", "Send text for a new draft"),
+    # A draft
+    (send_photo, "Split into a thread"),
+    ("split:{draft}", "Part 2"),
+    ("menu:{draft}:parts", "Which part?"),
+    ("remove_part:{draft}:1", "/280"),
+    ("alt:{draft}:{media}", "Describe the file"),
+    (">Teal", "alt text: Teal"),
+    ("detach:{draft}:{media}", "Undo"),
+    ("undo:{draft}", "alt text: Teal"),
+    ("redo:{draft}", "Undo"),
+    ("add_part:{draft}", "Send the text of the next part"),
+    ("edit:{draft}:0", "Send the new text"),
+    (">Short", "5/280"),
+    ("rewrite:{draft}", "How should it change?"),
+    ("tone:{draft}:warmer", "simulated take"),
+    ("image:{draft}", "Send a picture"),
+    ("draw:{draft}", "made with AI"),
+    ("schedule:{draft}", "When?"),
+    ("at:{draft}:{in_a_day}", "Scheduled for Thu 11 Feb, 10:00"),
+    ("unschedule:{draft}", "Draft for @ada"),
+    ("slot:{draft}", "Scheduled for Wed 10 Feb, 13:00"),
+    ("delete:{draft}", "Deleted."),
+    ("list:deleted:1", "1 deleted draft"),
+    ("open:{draft_id}", "Deleted."),
+    ("undelete:{draft}", "brought it back"),
+    ("resolve:{hold}:keep", "Scheduled for Wed 10 Feb, 13:00"),
+    ("publish:{draft}", "Published"),
+    ("take_down:{draft}", "Taken down from X"),
+    (">Spare words", "Spare words"),
+    ("go:queue", "Nothing is scheduled"),
+    ("use_words:{message}:draft:0", "Spare words"),
+    (restore_backup, "4 scheduled posts may already be on X"),
+    ("batch:{batch}:1", "Answer for all"),
+    ("batch_answer:{batch}:drafts", "4 drafts went back to /drafts"),
+    # A sheet
+    (send_sheet, "is ambiguous"),
+    ("import_pick:{preview}", "Which column holds the text"),
+    ("import_column:{preview}:1", "Which column holds the date"),
+    (send_sheet, ""),
+    ("import_order:{preview}:1", "3 Apr"),
+    ("import_beside:{preview}", "3 Apr"),
+    ("import_again:{preview}", "3 Apr"),
+    ("import_rows:{preview}", "Scheduled 1 post"),
+    ("import_undo:{preview}", "Removed 1 post"),
+    ("dates:1:1", "That preview is closed"),
+    ("import:1", "That preview is closed"),
+    # A video
+    ("video_topic", "What should the video be about?"),
+    (">Snails", "Video script"),
+    ("video:{video_id}:look:1", "Choose a look"),
+    ("video_pick:{video}:voice:2", "Voice: "),
+    ("video_text:{video}:caption", "Send the text to post"),
+    (">Watch this", "Post text: Watch this"),
+    ("video_undo:{video}", "Post text: none yet"),
+    ("video_discard:{video}", "You discarded it"),
+    ("videos:1", "Failed · "),
+    ("video_reopen:{video}", "Pay and render"),
+    ("video_render:{video}", "HeyGen is rendering this"),
+    (fail_render, "No face"),
+    ("video_check:{video}", "No face"),
+    (">/forget", "for good"),
+    ("forget:{asked_at}", "Everything is erased"),
+]
