@@ -1,6 +1,6 @@
 """Drafts and their history. None of it has a form: only the user changes a draft, and only the publisher moves it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -17,20 +17,25 @@ from contentbot.admin.site import site
 from contentbot.admin.stopped import require_working
 from contentbot.admin.troubles import DELAYED_DRAFT, OPEN_HOLD
 from publishing import retrying
+from publishing.actions import Action, allowed_actions
 from publishing.models import Attempt, Card, Draft, Hold, Media, Part, Stoppage, Version
 from tenants.errors import InvalidInput
 
 IS_UNSURE = Q(pk__in=Attempt.unscoped.filter(outcome=Attempt.Outcome.UNKNOWN).values("part__draft"))
 
 
-@row_action("Retry now", done="Due again now", applies=retrying.is_delayed)
+def _allows(action: Action) -> Callable[[Draft], bool]:
+    return lambda draft: action in allowed_actions(draft.chat, draft)
+
+
+@row_action("Retry now", done="Due again now", applies=_allows(Action.RETRY))
 def retry(draft: Draft) -> None:
     require_working(draft.chat)
     with _advising(draft):
         retrying.retry_now(draft.chat_id, draft.pk)
 
 
-@row_action("Ask the user again", done="Asked again", applies=lambda draft: draft.status == Draft.Status.HELD)
+@row_action("Ask the user again", done="Asked again", applies=_allows(Action.ASK_AGAIN))
 def ask_again(draft: Draft) -> None:
     if draft.chat.blocked_at or not draft.chat.is_active:
         require_working(draft.chat)
