@@ -91,7 +91,8 @@ def set_caption(tenant: Tenant, video_id: int, revision: int, *, text: str) -> N
 def undo_words(chat_id: int, video_id: int, revision: int) -> None:
     """Go back to the script and post text before the last change. The present ones come round again last."""
     with _unconfirmed(chat_id, video_id, revision) as video:
-        *video.earlier_words, (video.script, video.caption) = [[video.script, video.caption], *video.earlier_words]
+        video.earlier_words.insert(0, [video.script, video.caption])
+        video.script, video.caption = video.earlier_words.pop()
 
 
 def discard(chat_id: int, video_id: int, revision: int) -> None:
@@ -114,7 +115,11 @@ def reopen(chat_id: int, video_id: int, revision: int) -> int:
     """
     with _changing(chat_id, video_id, revision, Video.Status.FAILED) as video:
         if video.may_be_ordered or video.heygen_id:
-            return Video.objects.for_chat(chat_id).create(**{name: getattr(video, name) for name in _AS_WRITTEN}).pk
+            copy = Video(chat_id=chat_id)
+            for name in _AS_WRITTEN:
+                setattr(copy, name, getattr(video, name))
+            copy.save()
+            return copy.pk
         video.status, video.error, video.stale_told = Video.Status.SCRIPT, "", False
         return video.pk
 

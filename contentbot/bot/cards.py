@@ -19,10 +19,12 @@ def update_for(tenant: Tenant, card_id: int) -> Message | None:
         return None
     if card.draft_id:
         message = compose(tenant, "draft", {"draft_id": card.draft_id, "media_seen": card.media_seen})
+        cards = cards.filter(draft_id=card.draft_id)
     else:
         message = compose(tenant, "video", {"video_id": card.video_id})
+        cards = cards.filter(video=card.video)
     assert message
-    newer = cards.filter(draft_id=card.draft_id, video_id=card.video_id, message_id__gt=card.message_id)
+    newer = cards.filter(message_id__gt=card.message_id)
     # An edit cannot show a file or a second message, and nothing may be offered for publishing unseen.
     if message.media or len(message.texts) > 1 or not card.is_whole or newer.count() >= CARDS_KEPT_TRUE:
         message = compose(tenant, "old_card", {"draft_id": card.draft_id, "video_id": card.video_id})

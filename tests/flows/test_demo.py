@@ -67,6 +67,10 @@ def test_a_newcomer_can_publish_join_and_see_the_admin_in_a_browser(real_install
         page.get_by_role("button", name="Publish").click()
         shows("#posts", "simulated take")
 
+        send("/video Hello from the demo")
+        page.get_by_role("button", name="Pay and render").click()
+        shows("#messages", "Your video is ready")
+
         # A feed that is not the demo's own, as a real one would be.
         send(f"/watch {elsewhere.web.feed('/blog.xml', 'Another blog').url}")
         shows("#messages", "Another blog")
