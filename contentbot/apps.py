@@ -8,4 +8,4 @@ class ContentbotConfig(AppConfig):
     name = "contentbot"
 
     def ready(self) -> None:
-        checks.register(check_settings)
+        checks.register(check_settings, "contentbot")

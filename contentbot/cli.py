@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from contextlib import ExitStack
@@ -12,6 +13,8 @@ _ISOLATED = {"demo": demo_environment, "preview": preview_environment}
 
 
 def main() -> None:
+    # Start-up makes many objects and little garbage, and by default the collector would walk them over and over.
+    gc.set_threshold(50_000)
     with ExitStack() as stack:
         try:
             if isolation := _ISOLATED.get("".join(sys.argv[1:2])):

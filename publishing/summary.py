@@ -45,6 +45,7 @@ def send_summary_if_due(context: Context, lease: Held) -> int:
     start_summaries(tenant)
     if not tenant.wants_summary or (tenant.summary_due_at and tenant.summary_due_at > now):
         return 0
+    context.check_wanted()
     is_eventful = _published(tenant.chat_id, now).exists() or _charges(tenant.chat_id, now).exists()
     with suppress(ServiceError):
         _measure(context, list(_published(tenant.chat_id, now)[:MAX_MEASURED]))

@@ -44,7 +44,7 @@ def has_priced_model(tenant: Tenant) -> bool:
 
 def can_pay_model(tenant: Tenant, *, held_back: Decimal = Decimal(0)) -> bool:
     """Whether the model may be used unasked: there is budget left, or it has no price."""
-    spent = sum(dollars for _, dollars, _ in ledger.month_by_author(tenant.chat_id))
+    spent = ledger.total(ledger.this_month(tenant.chat_id))
     return spent + held_back < tenant.monthly_limit or not has_priced_model(tenant)
 
 
@@ -96,10 +96,10 @@ class Allowance:
         self._posts += unused
         self._read_today[author_id] -= unused
 
-    def tell_user(self) -> None:
+    def tell_user(self, *, has_problems: bool = True) -> None:
         """Once at 80%, once at the limit, and once when watching can go on."""
         chat_id = self._tenant.chat_id
-        told = _told(chat_id)
+        told = _told(chat_id) if has_problems else set()
         if self.is_spent and REACHED not in told:
             report_problem(chat_id, REACHED, activity=REACHED)
             told.add(REACHED)

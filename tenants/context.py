@@ -14,7 +14,7 @@ from tenants.budget import OverBudget, can_pay_model
 from tenants.clients.capacity import Capacity
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, Reason, TryLater
-from tenants.clients.gemini import GeminiClient, GeminiModel
+from tenants.clients.gemini import GeminiClient, GeminiModel, start_loading
 from tenants.clients.guarded import GuardedClient
 from tenants.clients.heygen import HeyGenClient
 from tenants.clients.meter import Meter
@@ -27,6 +27,7 @@ from tenants.clients.x.signing import XKeys
 from tenants.encryption import unseal
 from tenants.erasing import record_even_if_erased
 from tenants.models import Credential, Tenant
+from tenants.outbox import clear_problems
 from tenants.supervision import SupervisedModel
 from tenants.users import UnknownUser, find_user
 
@@ -44,6 +45,8 @@ _ADD_A_MODEL = "Add one in /settings, under Model."
 # A model takes longer to answer than an ordinary API.
 GEMINI_TIMEOUT_FACTOR = 3
 _SERVER_TIMEOUT_FACTOR = 9
+_GEMINI_CALLS_AT_ONCE = 4
+_MOST_THAT_THOSE_COST = Decimal("0.50")
 
 
 class Stopped(UnknownUser):
@@ -58,6 +61,8 @@ class Context:
     ) -> None:
         self.is_unasked = is_unasked
         self.held_back = Decimal(0)
+        # A cycle turns this off for a user with no problem or stall on record, and its steps then look for none.
+        self.is_troubled = True
         self.tenant = tenant
         self.chat_id = tenant.chat_id
         self.started_at = timezone.now()
@@ -107,9 +112,19 @@ class Context:
         return self._capacity.is_slow
 
     @cached_property
-    def model(self) -> Model:
+    def model(self) -> SupervisedModel:
         """The one that the user chose, and never another in its place."""
         return SupervisedModel(self._chosen_model(), permit=self._permit_model_call)
+
+    def expect_model_call(self) -> None:
+        if self.tenant.model_choice == Tenant.ModelChoice.GEMINI and self.has_model:
+            start_loading()
+
+    def model_calls_at_once(self) -> int:
+        """Several only for Gemini, as a server may be one small machine, and only while the budget is in no danger."""
+        is_gemini = self.tenant.model_choice == Tenant.ModelChoice.GEMINI
+        has_room = is_gemini and can_pay_model(self.tenant, held_back=self.held_back + _MOST_THAT_THOSE_COST)
+        return _GEMINI_CALLS_AT_ONCE if has_room else 1
 
     def _chosen_model(self) -> Model:
         choice = self.tenant.model_choice
@@ -172,6 +187,10 @@ class Context:
         users = Tenant.objects.working() if self.is_unasked else Tenant.objects.all()
         if not users.filter(pk=self.chat_id).exists():
             raise Stopped(f"The user with chat id {self.chat_id} has stopped or left.")
+
+    def clear_problems(self, *, activity: str) -> None:
+        if self.is_troubled:
+            clear_problems(self.chat_id, activity=activity)
 
     def record_spend(self) -> None:
         record_even_if_erased(self.tenant, list(self._meter.drain()))

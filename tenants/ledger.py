@@ -47,7 +47,8 @@ def this_month(chat_id: int) -> QuerySet[Charge]:
 def month_by_author(chat_id: int) -> list[tuple[int | None, Decimal, int]]:
     """For each X account, and for none: the dollars spent this month, and the posts read today."""
     day = today()
-    return _by_author(chat_id, since=day.replace(day=1), day=day)
+    charges = Charge.objects.for_chat(chat_id).filter(day__gte=day.replace(day=1)).values_list("author_id")
+    return list(charges.annotate(total=Sum("dollars"), posts=Count("id", filter=Q(day=day, item="post_read"))))
 
 
 def total(charges: QuerySet[Charge]) -> Decimal:
@@ -71,11 +72,6 @@ def projection(spent: Decimal, *, since: date) -> Decimal:
     days_so_far = (day - max(since, day.replace(day=1))).days + 1
     days_left = calendar.monthrange(day.year, day.month)[1] - day.day
     return spent + spent / max(days_so_far, 1) * days_left
-
-
-def _by_author(chat_id: int, *, since: date, day: date) -> list[tuple[int | None, Decimal, int]]:
-    charges = Charge.objects.for_chat(chat_id).filter(day__gte=since).values_list("author_id")
-    return list(charges.annotate(total=Sum("dollars"), posts=Count("id", filter=Q(day=day, item="post_read"))))
 
 
 def _cost(chat_id: int, used: Usage) -> Decimal:

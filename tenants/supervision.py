@@ -2,8 +2,11 @@
 
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import wait
 from typing import TypeVar
 
+from tenants.clients.errors import ServiceError
+from tenants.clients.http import request_threads, waiting
 from tenants.clients.model import Attachment, Model, Task
 
 T = TypeVar("T")
@@ -37,6 +40,31 @@ class SupervisedModel:
         answered = self._model.ask(task, instruction, *data, answer=answer, attachments=attachments)
         self._seconds[task] = time.monotonic() - started
         return answered
+
+    def ask_together(
+        self, task: Task, instruction: str, requests: Sequence[Sequence[object]], *, answer: type[T]
+    ) -> list[T | ServiceError]:
+        """Send each request's data side by side, under one permit. Each fails alone."""
+
+        def ask(data: Sequence[object]) -> T | ServiceError:
+            try:
+                return self._model.ask(task, instruction, *data, answer=answer)
+            except ServiceError as error:
+                return error
+
+        self._permit(self._seconds.get(task, 0))
+        started = time.monotonic()
+        others = [request_threads().submit(ask, data) for data in requests[1:]]
+        try:
+            first = ask(requests[0])
+        finally:
+            # Whatever became of the first, these are billed, so the meter has to see them.
+            with waiting():
+                wait(others)
+        answers = [first, *(other.result() for other in others)]
+        if not any(isinstance(each, ServiceError) for each in answers):
+            self._seconds[task] = time.monotonic() - started
+        return answers
 
     def draw(self, description: str) -> Attachment:
         self._permit(0)

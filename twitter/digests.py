@@ -4,7 +4,7 @@ from datetime import datetime, time, timedelta
 
 from django.core.paginator import Page, Paginator
 from django.db import transaction
-from django.db.models import Case, F, When
+from django.db.models import Case, F, OrderBy, When
 from django.utils import timezone
 
 from tenants.clock import resolve_local
@@ -16,9 +16,9 @@ from twitter.models import Digest, Tweet
 from twitter.sources.text import bare_link
 from twitter.waiting import is_unwanted, recall, withdraw_unwanted
 
-BEST_FIRST = (F("score").desc(nulls_last=True), "posted_at", "x_id", "pk")
+BEST_FIRST: tuple[str | OrderBy, ...] = (F("score").desc(nulls_last=True), "posted_at", "x_id", "pk")
 # With no score to go by, the newest leads.
-_AS_SHOWN = (
+_AS_SHOWN: tuple[str | OrderBy, ...] = (
     BEST_FIRST[0],
     *(Case(When(score=None, then=field)).desc() for field in ("posted_at", "pk")),
     *BEST_FIRST[1:],
@@ -45,8 +45,9 @@ def make_digest(context: Context, lease: Held, *, is_asked_for: bool = False) ->
         digest = Digest.objects.for_chat(context.chat_id).create()
         digest.notice = notify(context.chat_id, "digest", digest_id=digest.pk)
         digest.save(update_fields=["notice"])
-        _announce(context.chat_id, [tweet.pk for tweet in picked], digest_id=digest.pk, now=now)
-        Tweet.objects.for_chat(context.chat_id).bulk_update(_fold_stories(picked), ["same_story_as"])
+        tweets = Tweet.objects.for_chat(context.chat_id).filter(pk__in=[tweet.pk for tweet in picked])
+        tweets.update(status=Tweet.Status.ANNOUNCED, announced_at=now, digest=digest)
+        tweets.bulk_update(_fold_stories(picked), ["same_story_as"])
     return len(picked)
 
 
@@ -80,16 +81,16 @@ def hold_if_quiet(notice: Notice) -> bool:
 
 
 def find_digest(chat_id: int, digest_id: int) -> Digest:
-    for digest in _digest(chat_id, digest_id):
-        return digest
-    raise Digest.DoesNotExist
+    return Digest.objects.for_chat(chat_id).get(pk=digest_id)
 
 
 def open_page(digest: Digest, size: int) -> tuple[Page[int], dict[Tweet, list[Tweet]]]:
     """The page that the message is at, and each item on it with the posts that echo its story."""
-    contents = _contents(digest.chat_id, digest.pk)
+    tweets = Tweet.objects.for_chat(digest.chat_id)
+    contents = list(tweets.filter(digest=digest.pk).order_by(*_AS_SHOWN).values_list("pk", "same_story_as"))
     page = Paginator([pk for pk, echo_of in contents if echo_of is None], size).get_page(digest.page)
-    shown = _with_accounts(digest.chat_id, [pk for pk, echo_of in contents if (echo_of or pk) in page.object_list])
+    ids = [pk for pk, echo_of in contents if (echo_of or pk) in page.object_list]
+    shown = sorted(tweets.filter(pk__in=ids).select_related("account"), key=lambda tweet: ids.index(tweet.pk))
     items = (tweet for tweet in shown if tweet.same_story_as_id is None)
     return page, {item: [tweet for tweet in shown if tweet.same_story_as_id == item.pk] for item in items}
 
@@ -109,24 +110,6 @@ def _picked(chat_id: int) -> list[Tweet]:
     fields = ("status", "story", "link", "same_story_as_id", "score", "scored_at", "posted_at", "fetched_at")
     of_account = (f"account__{field}" for field in ("is_paused", "threshold", "kind", "watch_from"))
     return list(picked.select_related("account").only(*fields, *of_account))
-
-
-def _announce(chat_id: int, tweet_ids: list[int], *, digest_id: int, now: datetime) -> int:
-    tweets = Tweet.objects.for_chat(chat_id).filter(pk__in=tweet_ids)
-    return tweets.update(status=Tweet.Status.ANNOUNCED, announced_at=now, digest_id=digest_id)
-
-
-def _digest(chat_id: int, digest_id: int) -> list[Digest]:
-    return list(Digest.objects.for_chat(chat_id).filter(pk=digest_id))
-
-
-def _contents(chat_id: int, digest_id: int) -> list[tuple[int, int | None]]:
-    tweets = Tweet.objects.for_chat(chat_id).filter(digest=digest_id)
-    return list(tweets.order_by(*_AS_SHOWN).values_list("pk", "same_story_as"))
-
-
-def _with_accounts(chat_id: int, tweet_ids: list[int]) -> list[Tweet]:
-    return list(Tweet.objects.for_chat(chat_id).filter(pk__in=tweet_ids).select_related("account").order_by(*_AS_SHOWN))
 
 
 def _fold_stories(best_first: list[Tweet]) -> list[Tweet]:

@@ -3,11 +3,10 @@
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import nullcontext
-from datetime import datetime
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from tenants.budget import Allowance
@@ -18,7 +17,7 @@ from tenants.clients.x.objects import Page
 from tenants.context import Context
 from tenants.leases import Held
 from tenants.models.tenant import is_working
-from tenants.outbox import clear_problems, notify, report_problem
+from tenants.outbox import notify, report_problem
 from twitter.cursor import Cursor
 from twitter.models import TwitterAccount
 from twitter.reading import read_free_sources
@@ -30,14 +29,20 @@ GATHER_SECONDS = 1
 
 def poll(context: Context, lease: Held, allowance: Allowance) -> int:
     """Returns the number of new posts. If an account on X failed, raises that after reading the others."""
-    due = _due_accounts(context.chat_id, timezone.now())
-    on_x = [account for account in due if account.is_on_x]
-    if on_x and context.has_model and is_scoring_stuck(context.chat_id):
-        on_x = []
+    due = _due_accounts(context.chat_id)
+    free = [account for account in due if not account.is_on_x]
+    reads_x = len(free) < len(due)
+    if reads_x and context.is_troubled and context.has_model and is_scoring_stuck(context.chat_id):
+        reads_x = False
     # Neither kind may use all the time that the other needs.
-    with context.deadline.narrowed(context.deadline.remaining / (2 if on_x else 1)):
-        new_items = read_free_sources(context, lease, [account for account in due if not account.is_on_x])
-    return new_items + (_poll_x(context, lease, allowance, on_x) if on_x else 0)
+    with context.deadline.narrowed(context.deadline.remaining / (2 if reads_x else 1)):
+        new_items = read_free_sources(context, lease, free)
+    if not reads_x:
+        return new_items
+    if free:
+        # The user may have muted some, or stopped, while those were read.
+        due = _due_accounts(context.chat_id)
+    return new_items + _poll_x(context, lease, allowance, [account for account in due if account.is_on_x])
 
 
 def left_out_by_x() -> tuple[str, ...]:
@@ -58,15 +63,13 @@ def _poll_x(context: Context, lease: Held, allowance: Allowance, due: list[Twitt
     return run.new_posts
 
 
-def _due_accounts(chat_id: int, now: datetime) -> list[TwitterAccount]:
-    watched = TwitterAccount.objects.for_chat(chat_id).filter(is_paused=False)
-    due = watched.filter(Q(next_poll_at=None) | Q(next_poll_at__lte=now))
+def _wanted_accounts(chat_id: int) -> QuerySet[TwitterAccount]:
+    return TwitterAccount.objects.for_chat(chat_id).filter(is_working("chat__"), is_paused=False)
+
+
+def _due_accounts(chat_id: int) -> list[TwitterAccount]:
+    due = _wanted_accounts(chat_id).filter(Q(next_poll_at=None) | Q(next_poll_at__lte=timezone.now()))
     return list(due.order_by(F("last_polled_at").asc(nulls_first=True), "pk"))
-
-
-def _mark_up_to_date(chat_id: int, account_ids: list[int], now: datetime) -> int:
-    accounts = TwitterAccount.objects.for_chat(chat_id).filter(pk__in=account_ids)
-    return accounts.update(last_polled_at=now, next_poll_at=None, last_error="", trouble="")
 
 
 class _Poll:
@@ -87,6 +90,8 @@ class _Poll:
             while self._in_flight:
                 for future in self._answered():
                     self._receive(future)
+                if self._queue:
+                    self._drop_unwanted()
                 self._request_pages()
         finally:
             # After a failure some may be left. X bills those too, so the meter has to see them.
@@ -105,18 +110,17 @@ class _Poll:
         chat_id = self._context.chat_id
         back = [account for account in self._up_to_date if account.trouble]
         with transaction.atomic() if back else nullcontext():
-            _mark_up_to_date(chat_id, [account.pk for account in self._up_to_date], timezone.now())
+            read = TwitterAccount.objects.for_chat(chat_id).filter(pk__in=[account.pk for account in self._up_to_date])
+            read.update(last_polled_at=timezone.now(), next_poll_at=None, last_error="", trouble="")
             for account in back:
                 notify(chat_id, "account_back", account_id=account.pk)
         if isinstance(self.error, NeedsUser) or (isinstance(self.error, Refused) and not self._up_to_date):
             report_problem(chat_id, self.error.reason, activity="polling", message=str(self.error))
         elif self._up_to_date:
-            clear_problems(chat_id, activity="polling")
-        self._allowance.tell_user()
+            self._context.clear_problems(activity="polling")
+        self._allowance.tell_user(has_problems=self._context.is_troubled)
 
     def _request_pages(self) -> None:
-        if self._queue:
-            self._drop_unwanted()
         while self._queue and len(self._in_flight) < settings.POLL_THREADS:
             if self._is_stopped or self._allowance.is_spent:
                 return
@@ -130,8 +134,7 @@ class _Poll:
 
     def _drop_unwanted(self) -> None:
         """Leave out the accounts that were muted meanwhile, and all of them if the user has stopped."""
-        accounts = TwitterAccount.objects.for_chat(self._context.chat_id)
-        wanted = set(accounts.filter(is_working("chat__"), is_paused=False).values_list("pk", flat=True))
+        wanted = set(_wanted_accounts(self._context.chat_id).values_list("pk", flat=True))
         self._queue = deque(cursor for cursor in self._queue if cursor.account.pk in wanted)
 
     def _receive(self, future: Future[Page]) -> None:
@@ -145,6 +148,8 @@ class _Poll:
         self._allowance.give_back(cursor.account.x_user_id, size - len(page.posts))
         with self._lease.guarding() if cursor.is_moved_by(page) else nullcontext():
             self.new_posts += cursor.advance(page)
+        if self.new_posts:
+            self._context.expect_model_call()
         if cursor.is_finished:
             self._up_to_date.append(cursor.account)
         else:

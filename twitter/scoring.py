@@ -1,16 +1,17 @@
 """Scoring every item that is waiting for it."""
 
 from collections.abc import Collection
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from tenants.budget import REACHED, Allowance, OverBudget, has_priced_model, warn_if_near_limit
+from tenants.clients.errors import ServiceError
 from tenants.context import Context
 from tenants.leases import Held
 from tenants.models import Stall
-from tenants.outbox import clear_problems, open_problems, report_problem, watching_for_problems
+from tenants.outbox import open_problems, report_if_lasting, report_problem
 from twitter import taste
 from twitter.models import Tweet, TwitterAccount
 from twitter.quotes import add_quoted_posts
@@ -39,11 +40,14 @@ def score_pending(context: Context, lease: Held, allowance: Allowance | None = N
         return len(items)
     allowance = allowance or Allowance(context.tenant)
     if not allowance.is_spent:
-        clear_problems(context.chat_id, activity=REACHED)
+        context.clear_problems(activity=REACHED)
     add_quoted_posts(context, list(items.values()), allowance)
     try:
-        with watching_for_problems(context.chat_id, activity="scoring"):
-            _score(context, lease, items)
+        _score(context, lease, items)
+        context.clear_problems(activity="scoring")
+    except ServiceError as error:
+        report_if_lasting(context.chat_id, error, activity="scoring")
+        raise
     except OverBudget:
         _leave_unscored(lease, context.chat_id, [tweet.pk for tweet in items.values()], reason=_OVER_BUDGET)
         report_problem(context.chat_id, REACHED, activity=REACHED)
@@ -102,9 +106,9 @@ def _score(context: Context, lease: Held, items: dict[str, Tweet]) -> None:
             for post_id in verdicts.keys() - withdrawn:
                 tweet = items[post_id]
                 outcome = _outcome(tweet, verdicts[post_id], threshold=thresholds[tweet.account_id])
-                _record(chat_id, tweet.pk, timezone.now(), **outcome)
+                Tweet.objects.for_chat(chat_id).filter(pk=tweet.pk).update(scored_at=timezone.now(), **outcome)
         if any(verdicts.values()):
-            clear_problems(chat_id, activity="scoring")
+            context.clear_problems(activity="scoring")
 
 
 def _leave_unscored(lease: Held, chat_id: int, ids: list[int], *, reason: str = "") -> None:
@@ -123,10 +127,6 @@ def _pending(chat_id: int) -> list[Tweet]:
 def _waiting_stories(chat_id: int) -> list[str]:
     picked = Tweet.objects.for_chat(chat_id).filter(status=Status.PICKED)
     return list(picked.exclude(story="").values_list("story", flat=True))
-
-
-def _record(chat_id: int, tweet_id: int, now: datetime, **outcome: object) -> int:
-    return Tweet.objects.for_chat(chat_id).filter(pk=tweet_id).update(scored_at=now, **outcome)
 
 
 def _outcome(tweet: Tweet, verdict: Verdict | None, *, threshold: int) -> dict[str, object]:

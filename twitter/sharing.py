@@ -77,7 +77,7 @@ def forget_unwatched() -> None:
 
 
 def _feeds(ids: list[int]) -> dict[int, PublicFeed]:
-    return PublicFeed.objects.defer("cursor").annotate(handle=KT("cursor__handle")).in_bulk(ids)
+    return PublicFeed.objects.defer("cursor").annotate(handle=KT("cursor__handle")).in_bulk(ids)  # type: ignore[no-redef]
 
 
 def _is_stale(feed: PublicFeed, account: TwitterAccount, now: datetime, *, too_old: datetime) -> bool:

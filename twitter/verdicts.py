@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, model_validator
 
-from tenants.clients.errors import NeedsUser, Reason, Refused, TryLater
+from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError
 from tenants.clients.model import Model, Task, shrink, size_of
 from tenants.context import Context
 
@@ -87,43 +87,63 @@ def judge(
     suspects = {each.id for each in candidates if each.is_suspect}
     batches = deque([[each for each in candidates if not each.is_suspect]])
     batches.extend([each] for each in candidates if each.is_suspect)
+    # The first request goes alone: it shows that the model works, and names the stories that the rest reuse.
+    is_going_well = False
     while batches:
         if not (waiting := [each for each in batches.popleft() if each.id not in withdrawn]):
             continue
         model = context.model
         room = model.room(INSTRUCTION)
-        posts, background = _request(model, waiting, {"reader": reader, "stories_seen": list(seen)[::-1][:MAX_STORIES]})
-        try:
-            verdicts = _ask(model, posts, background)
-        except (Refused, TryLater) as error:
-            if error.reason == Reason.TOO_LONG and model.room(INSTRUCTION) < room:
-                batches.appendleft(waiting)
+        background: dict[str, object] = {"reader": reader, "stories_seen": list(seen)[::-1][:MAX_STORIES]}
+        at_once = context.model_calls_at_once() if is_going_well and len(waiting) > MAX_BATCH_POSTS else 1
+        asked: list[list[Candidate]] = []
+        requests: list[Sequence[object]] = []
+        while waiting and len(requests) < at_once:
+            posts, fitted = _request(model, waiting, background)
+            requests.append((posts, fitted))
+            asked.append(waiting[: len(posts)])
+            del waiting[: len(posts)]
+        batches.appendleft(waiting)
+        answers = model.ask_together(Task.SCORING, INSTRUCTION, requests, answer=_Verdicts)
+        is_going_well = not any(isinstance(answer, ServiceError) for answer in answers)
+        named_alongside: list[str] = []
+        # Failures last, so that every answer that was paid for is saved before one is raised.
+        for batch, answer in sorted(zip(asked, answers, strict=True), key=lambda pair: isinstance(pair[1], Exception)):
+            if not isinstance(answer, ServiceError):
+                verdicts = _checked(answer, batch, same_as=named_alongside)
+            elif answer.reason == Reason.TOO_LONG and model.room(INSTRUCTION) < room:
+                waiting[:0] = batch
                 continue
-            if (is_stalled and error.reason == Reason.OUTAGE) or error.reason in (*_REQUEST_REFUSED, Reason.TOO_LONG):
-                _require_working_model(model)
-            elif isinstance(error, TryLater):
-                raise
-            verdicts = {}
-        batch, unasked = waiting[: len(posts)], waiting[len(posts) :]
-        batches.appendleft(unasked)
-        rest = [candidate for candidate in batch if candidate.id not in verdicts]
-        if verdicts:
-            seen |= {verdict.story: None for verdict in verdicts.values() if verdict.story}
-            batches.append(rest)
-            yield dict(verdicts)
-        elif rest[0].id in suspects:
-            yield {rest[0].id: None}
-        else:
-            suspects.update(ids := [each.id for each in rest])
-            on_suspects(ids)
-            batches.extend([each] for each in rest)
-            yield {}
+            else:
+                _raise_unless_posts_are_to_blame(model, answer, is_stalled=is_stalled)
+                verdicts = {}
+            rest = [candidate for candidate in batch if candidate.id not in verdicts]
+            if verdicts:
+                named_alongside += [verdict.story for verdict in verdicts.values() if verdict.story]
+                seen |= dict.fromkeys(named_alongside)
+                batches.append(rest)
+                yield dict(verdicts)
+            elif rest[0].id in suspects:
+                yield {rest[0].id: None}
+            else:
+                suspects.update(ids := [each.id for each in rest])
+                on_suspects(ids)
+                batches.extend([each] for each in rest)
+                yield {}
+
+
+def _raise_unless_posts_are_to_blame(model: Model, error: ServiceError, *, is_stalled: bool) -> None:
+    if (is_stalled and error.reason == Reason.OUTAGE) or error.reason in (*_REQUEST_REFUSED, Reason.TOO_LONG):
+        _require_working_model(model)
+    elif not isinstance(error, Refused):
+        raise error
 
 
 def _require_working_model(model: Model) -> None:
     """If a harmless post fails too, the posts are not to blame, and they wait rather than go out unscored."""
     try:
-        _ask(model, *_request(model, [Candidate("1", "Good morning.", "example")], {}))
+        request = _request(model, [Candidate("1", "Good morning.", "example")], {})
+        model.ask(Task.SCORING, INSTRUCTION, *request, answer=_Verdicts)
     except Refused as error:
         reason = Reason.GEMINI_MODEL if error.reason == Reason.GEMINI_REQUEST else Reason.MODEL_SETUP
         raise NeedsUser(f"{error} {model.advice}", reason) from None
@@ -152,17 +172,23 @@ def _request(
     return posts, {**background, "authors": authors}
 
 
-def _ask(model: Model, posts: list[dict[str, Any]], background: dict[str, object]) -> dict[str, Verdict]:
-    answer = model.ask(Task.SCORING, INSTRUCTION, posts, background, answer=_Verdicts).verdicts
-    asked = {post["id"] for post in posts}
-    times_named = Counter(verdict.id for verdict in answer)
+def _checked(answer: _Verdicts, batch: list[Candidate], *, same_as: list[str]) -> dict[str, Verdict]:
+    asked = {candidate.id for candidate in batch}
+    times_named = Counter(verdict.id for verdict in answer.verdicts)
     return {
-        verdict.id: _tidied(verdict)
-        for verdict in answer
+        verdict.id: _tidied(verdict, same_as)
+        for verdict in answer.verdicts
         if verdict.id in asked and times_named[verdict.id] == 1 and 1 <= verdict.score <= 10
     }
 
 
-def _tidied(verdict: Verdict) -> Verdict:
-    reason, story = " ".join(verdict.reason.split()), " ".join((verdict.story or "").lower().split())
-    return verdict.model_copy(update={"reason": reason[:200], "story": story[:80]})
+def _tidied(verdict: Verdict, stories: list[str]) -> Verdict:
+    reason, story = " ".join(verdict.reason.split()), " ".join((verdict.story or "").lower().split())[:80]
+    story = next((other for other in stories if _is_one_story(story, other)), story)
+    return verdict.model_copy(update={"reason": reason[:200], "story": story})
+
+
+def _is_one_story(name: str, other: str) -> bool:
+    """Requests made side by side cannot agree on a name. Two match if one has all of the other's several words."""
+    fewer, more = sorted((set(name.split()), set(other.split())), key=len)
+    return len(fewer) > 1 and fewer <= more

@@ -10,11 +10,10 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from contentbot.bot.listening import Listener
-from contentbot.cron import stalls
+from contentbot.cron import agenda, stalls
 from contentbot.cron.models import CycleRun
 from publishing.auto_approve import auto_approve
-from publishing.posting import has_queue, publish_due
+from publishing.posting import publish_due
 from publishing.pricing import held_back
 from publishing.rendering import check_videos
 from publishing.summary import send_summary_if_due
@@ -58,43 +57,50 @@ def run_cycle(chat_id: int) -> CycleRun:
         )
         with unless_erased(chat_id):
             run.save()
-        stalls.review_after(run, previous=context.previous_cycle_at)
+        stalls.review_after(run, previous=context.previous_cycle_at, is_troubled=context.is_troubled)
         return run
 
 
 def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]:
-    # Most users have no queue, and this one query then stands for three.
-    is_publishing = cache(lambda: has_queue(context.chat_id))
-    listener = Listener(context.chat_id)
+    at_start = agenda.at_start(context.chat_id)
+    after_polling = cache(lambda: agenda.after_polling(context.chat_id))
+    context.is_troubled = "trouble" in at_start
+
+    def has(*work: str) -> bool:
+        return not after_polling().isdisjoint(work)
 
     def publish(*, videos: bool) -> int:
-        return publish_due(context, videos=videos, should_stop=listener.should_stop) if is_publishing() else 0
+        return publish_due(context, videos=videos) if "queue" in at_start else 0
 
     @cache
     def allowance() -> Allowance:
-        context.held_back = held_back(context.chat_id) if is_publishing() else Decimal(0)
+        context.held_back = held_back(context.chat_id) if "queue" in at_start else Decimal(0)
         return Allowance(context.tenant, held_back=context.held_back)
 
-    def summarise() -> int:
-        context.check_wanted()
-        return send_summary_if_due(context, lease)
-
     def approve_briefly() -> int:
+        may_want_drafts = has("wanted_drafts") or (has("auto_approves") and has("threads", "items"))
+        # With nothing to write, it may still have a problem to clear.
+        if not may_want_drafts and not context.is_troubled:
+            return 0
         # A slow model would never finish a draft in that time.
         with context.deadline.narrowed(context.deadline.remaining if context.has_slow_model else AUTO_APPROVE_SECONDS):
             return auto_approve(context, lease)
 
+    def learn() -> int:
+        refreshed = refresh_overviews(context) if has("overviews") else 0
+        return refreshed + (taste.learn(context) if has("feedback") else 0)
+
     return {
         "publish_drafts": lambda: publish(videos=False),
         "publish_videos": lambda: publish(videos=True),
-        "check_videos": lambda: check_videos(context),
+        "check_videos": lambda: check_videos(context) if "videos" in at_start else 0,
         "poll": lambda: poll(context, lease, allowance()),
-        "threads": lambda: settle_threads(context, lease, allowance()),
-        "score": lambda: score_pending(context, lease, allowance()),
+        "threads": lambda: settle_threads(context, lease, allowance()) if has("threads") else 0,
+        "score": lambda: score_pending(context, lease, allowance()) if has("threads", "items") else 0,
         "auto_approve": approve_briefly,
-        "digest": lambda: make_digest(context, lease),
-        "learn": lambda: refresh_overviews(context) + taste.learn(context),
-        "summary": summarise,
+        "digest": lambda: make_digest(context, lease) if has("threads", "items") else 0,
+        "learn": learn,
+        "summary": lambda: send_summary_if_due(context, lease),
     }
 
 

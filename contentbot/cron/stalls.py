@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from contentbot.cron.agenda import has_work_left
 from contentbot.cron.models import CycleRun
 from contentbot.cron.work import State, Survey, Work
 from tenants.models import Stall, Tenant
@@ -18,10 +19,10 @@ _MAX_NAMES = 5
 _NO_CYCLE = "The regular check of your work is not finishing. Tell this bot’s operator."
 
 
-def review_after(run: CycleRun, *, previous: datetime | None) -> None:
+def review_after(run: CycleRun, *, previous: datetime | None, is_troubled: bool) -> None:
     """Review a user after their cycle. While all seems well, once an hour is enough."""
     is_new_hour = previous is None or previous.timestamp() // 3600 != run.started_at.timestamp() // 3600
-    if is_new_hour or not run.ok or Stall.objects.for_chat(run.chat_id).exists():
+    if is_troubled or not run.ok or (is_new_hour and has_work_left(run.chat_id)):
         errors = {step["name"]: step["error"] for step in run.steps if step["error"]}
         _review(run.chat_id, errors=errors, read_since=run.started_at)
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, time, timedelta
 from functools import cache
+from importlib import import_module
 from time import monotonic
 from typing import TYPE_CHECKING, Any, TypeVar
 from zoneinfo import ZoneInfo
@@ -33,6 +34,12 @@ QUOTA_ZONE = ZoneInfo("America/Los_Angeles")
 BAD_KEY = "Google does not accept this Gemini key. Make a new one at aistudio.google.com/apikey."
 _UNREADABLE = "Gemini sent an answer that could not be read."
 _OUT_OF_MONEY = re.compile(r"spend(ing)? cap|prepayment|credits are depleted", re.IGNORECASE)
+
+
+@cache
+def start_loading() -> None:
+    """Import the SDK on another thread, for a caller that will need it and has the network to wait for first."""
+    http.request_threads().submit(import_module, "google.genai")
 
 
 class GeminiModel:

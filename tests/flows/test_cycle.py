@@ -200,15 +200,17 @@ class TestIsolation:
         assert [step["name"] for step in steps if step["status"] == "failed"] == ["score"]
         assert ada.posted and bob.posted and bob.digests
 
-    def test_an_exception_fails_only_its_own_step(self, ada, bob, monkeypatch):
-        def crash(context):
+    def test_an_exception_fails_only_its_own_step(self, sb, ada, bob, monkeypatch):
+        def crash(context, lease, allowance):
             if context.chat_id == ada.id:
                 raise ValueError("private words")
             return 0
 
-        monkeypatch.setattr("contentbot.cron.cycle.check_videos", crash)
+        monkeypatch.setattr("contentbot.cron.cycle.settle_threads", crash)
+        author = ada.watch("threader")
+        sb.x.post(author, "Two", reply_to=sb.x.post(author, "One"))
 
-        assert ada.cycle()["check_videos"]["error"] == "Unexpected ValueError; see the log."
+        assert ada.cycle()["threads"]["error"] == "Unexpected ValueError; see the log."
         assert ada.digests
         assert all(step["status"] == "ok" for step in bob.cycle().values())
 

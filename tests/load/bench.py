@@ -1,8 +1,9 @@
 """`make bench`. docs/performance.md has the method."""
 
 import argparse
+from pathlib import Path
 
-from tests.load import fairness, feeds, measures
+from tests.load import comparing, fairness, feeds, measures
 from tests.load.cycle import measure_cycle
 from tests.load.reporting import report
 
@@ -14,6 +15,7 @@ OTHERS = {
     "slow-jobs": fairness.measure_slow_jobs,
     "idle": measures.measure_idle,
     "polling": measures.measure_polling,
+    "one-user": measures.measure_one_user,
     "coordinator": measures.measure_coordinator,
 }
 
@@ -23,10 +25,18 @@ def main():
     parser.add_argument("--measure", nargs="+", choices=["cycle", "feeds", *OTHERS], default=["cycle"])
     parser.add_argument("--users", nargs="+", type=int, help=f"one size or several ({USERS}; {feeds.USERS} for feeds)")
     parser.add_argument("--sqlite", action="store_true", help="in place of a throwaway PostgreSQL")
+    parser.add_argument("--beside", type=Path, metavar="CHECKOUT", help="compare a cycle's CPU with another checkout's")
+    parser.add_argument("--rounds", type=int, default=3, help="how many turns each has, with --beside (3)")
     options = parser.parse_args()
     if options.users and min(options.users) < 10:
         parser.error("--users must be at least 10")
 
+    if options.beside:
+        if not (options.beside / "tests/load/bench.py").exists() or options.rounds < 1:
+            parser.error("--beside takes another checkout of this project, and --rounds at least 1")
+        for users in options.users or [USERS]:
+            comparing.compare(options.beside, users=users, rounds=options.rounds, sqlite=options.sqlite)
+        return
     if "cycle" in options.measure:
         per_user = [measure_cycle(users, sqlite=options.sqlite) for users in options.users or [USERS]]
         if len(per_user) > 1:

@@ -1,5 +1,7 @@
 """The benchmark's smaller measures."""
 
+import subprocess
+import sys
 import time
 from datetime import timedelta
 
@@ -74,6 +76,24 @@ def measure_polling(*, sqlite, accounts=50):
         require("the cycle succeeds", [] if run.ok else [run.steps])
         seconds += [step["seconds"] for step in run.steps if step["name"] == "poll"]
     report(f"Polling {accounts} accounts at 300 ms", f"{seconds[1]:.1f} s, against {seconds[0]:.1f} s one by one")
+
+
+def measure_one_user(*, sqlite, accounts=50, runs=3):
+    """The whole of `run_user_cron`, start-up included, when every account has a new post."""
+    with stage(sqlite=sqlite) as staged:
+        sb, seconds = staged.sb, []
+        sb.latency.update(LATENCY, x=0.6, gemini=0.6)
+        for member in gather(sb, runs, accounts_each=accounts):
+            for account in member.watches:
+                sb.x.post(account, f"News from {account.handle} [score 8]")
+            command = [sys.executable, "manage.py", "run_user_cron", str(member.id)]
+            started = time.monotonic()
+            ran = subprocess.run(command, env=staged.environment(), capture_output=True, text=True)
+            seconds.append(time.monotonic() - started)
+            require("the cycle succeeds", [ran.stderr] if ran.returncode else [])
+            require("one digest has every post", [] if f"{accounts} posts" in member.chat.last.text else [member.id])
+    figure = f"{percentile(seconds, 0.5):.1f} s (median of {runs}; worst {max(seconds):.1f} s)"
+    report(f"run_user_cron, {accounts} accounts, X and Gemini at 600 ms", figure)
 
 
 def measure_coordinator(*, sqlite, users=100_000, tweets_each=10):

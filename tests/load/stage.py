@@ -28,13 +28,16 @@ class Stage:
     postgres: Postgres | None
     home: str
 
+    def environment(self, **overrides):
+        environment = {**shared_environment(self.sb, self.home), **overrides}
+        return {name: value for name, value in environment.items() if name not in TEST_ONLY}
+
     @contextmanager
     def serving(self, **overrides):
-        environment = {**shared_environment(self.sb, self.home), **overrides}
         # A pause for this process's garbage would look like slowness in the product.
         gc.collect()
         gc.freeze()
-        with Serve(env={name: value for name, value in environment.items() if name not in TEST_ONLY}) as serve:
+        with Serve(env=self.environment(**overrides)) as serve:
             serve.await_health()
             yield serve
         gc.unfreeze()

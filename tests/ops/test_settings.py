@@ -74,7 +74,7 @@ def test_the_env_file_is_read_however_it_was_saved(tmp_path, encoding, newline):
 @pytest.mark.parametrize(
     ("name", "value", "says"),
     [
-        ("POLL_THREADS", "1.5", "POLL_THREADS must be a whole number, such as 10."),
+        ("POLL_THREADS", "1.5", "POLL_THREADS must be a whole number, such as 25."),
         ("HTTP_TIMEOUT_SECONDS", "2m", "must be a number, such as 20."),
         ("DEFAULT_MONTHLY_BUDGET", "NaN", "must be a number"),
         ("DEFAULT_MONTHLY_BUDGET", "$50", "must be a number"),

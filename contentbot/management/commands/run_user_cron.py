@@ -13,6 +13,8 @@ from tenants.users import UnknownUser
 
 class Command(base.Command):
     help = "Run the cycle in this process, deliver the user's messages, and report each step."
+    # The others load every route and template of the admin, which a cycle does not use.
+    requires_system_checks = ["contentbot"]
 
     def add_arguments(self, parser: CommandParser) -> None:
         who = parser.add_mutually_exclusive_group(required=True)

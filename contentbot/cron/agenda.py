@@ -1,0 +1,51 @@
+"""Which of a user's steps have work. One query answers for several, so that a step with none asks nothing."""
+
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from publishing.models import Draft, Video
+from tenants.models import Problem, Stall, Tenant
+from tenants.scoping import TenantOwned
+from twitter.models import Feedback, Tweet, TwitterAccount
+from twitter.overviews import MIN_NEW_POSTS
+
+
+def _has(model: type[TenantOwned], *conditions: Q, **fields: object) -> Exists:
+    return Exists(model.unscoped.filter(*conditions, chat=OuterRef("pk"), **fields))
+
+
+_QUEUE = _has(Draft, status__in=Draft.UNDER_WAY)
+_VIDEOS = _has(Video, status=Video.Status.GENERATING)
+_WANTED_DRAFTS = _has(Tweet, wants_draft=True)
+_IS_READ = Q(last_error="", last_polled_at__gte=OuterRef("last_cycle_at"))
+
+_AT_START = Tenant.objects.values(queue=_QUEUE, videos=_VIDEOS, trouble=_has(Problem) | _has(Stall))
+_AFTER_POLLING = Tenant.objects.values(
+    threads=_has(Tweet, status__in=[Tweet.Status.UNLINKED, Tweet.Status.SETTLING]),
+    items=_has(Tweet, status__in=[Tweet.Status.PENDING, Tweet.Status.PICKED]),
+    wanted_drafts=_WANTED_DRAFTS,
+    auto_approves=_has(TwitterAccount, auto_approve=True),
+    overviews=_has(TwitterAccount, is_paused=False, posts_since_overview__gte=MIN_NEW_POSTS),
+    feedback=_has(Feedback, is_learned=False),
+)
+_WITH_WORK_LEFT = Tenant.objects.filter(
+    _has(TwitterAccount, ~_IS_READ, is_paused=False) | _has(Tweet, Tweet.UNFINISHED) | _WANTED_DRAFTS | _QUEUE | _VIDEOS
+)
+
+
+def at_start(chat_id: int) -> set[str]:
+    return _found(_AT_START, chat_id)
+
+
+def after_polling(chat_id: int) -> set[str]:
+    return _found(_AFTER_POLLING, chat_id)
+
+
+def has_work_left(chat_id: int) -> bool:
+    """Whether the user's last cycle left anything that could stall."""
+    return _WITH_WORK_LEFT.filter(pk=chat_id).exists()
+
+
+def _found(answers: QuerySet[Tenant, Any], chat_id: int) -> set[str]:
+    return {name for row in answers.filter(pk=chat_id) for name, is_there in row.items() if is_there}

@@ -1,0 +1,36 @@
+"""This checkout's CPU beside another's. They take turns, because a shared host's speed drifts."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+from statistics import median
+
+from tests.load.reporting import report, require
+
+HERE = Path(__file__).parents[2]
+
+
+def compare(other, *, users, rounds, sqlite):
+    arguments = ["--users", str(users), *(["--sqlite"] if sqlite else [])]
+    ratios = []
+    for number in range(1, rounds + 1):
+        theirs, ours = (_cpu_per_user(checkout.resolve(), arguments) for checkout in (other, HERE))
+        ratios.append(ours / theirs)
+        report(f"Round {number}: CPU per user here, and in {other.name}", f"{ours:.1f} ms, {theirs:.1f} ms")
+    spread = f"median of {rounds}; {min(ratios):.2f} to {max(ratios):.2f}"
+    report(f"CPU per user against {other.name}, {users:,} users", f"{median(ratios):.2f} times ({spread})")
+
+
+def _cpu_per_user(checkout, arguments):
+    ran = subprocess.run(
+        [sys.executable, "-m", "tests.load", "bench", *arguments],
+        cwd=checkout,
+        env={**os.environ, "PYTHONPATH": str(checkout)},
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+    print(ran.stdout, end="")
+    require("each checkout's benchmark succeeds", [checkout] if ran.returncode else [])
+    return float(re.search(r"CPU per user +product ([\d.]+) ms", ran.stdout)[1])
