@@ -59,8 +59,9 @@ class SupervisedModel:
             first = ask(requests[0])
         finally:
             # Whatever became of the first, these are billed, so the meter has to see them.
-            with waiting():
-                wait(others)
+            if others:
+                with waiting():
+                    wait(others)
         answers = [first, *(other.result() for other in others)]
         if not any(isinstance(each, ServiceError) for each in answers):
             self._seconds[task] = time.monotonic() - started
