@@ -2,6 +2,7 @@ import gc
 import ipaddress
 import sys
 from datetime import UTC, datetime
+from functools import partial
 
 import pytest
 from django.db import connection, transaction
@@ -10,6 +11,7 @@ from contentbot.cron import schedule
 from contentbot.sandbox import Sandbox
 from tenants import gate
 from tests.clock import travelling
+from tests.database import copy_or_migrate
 from tests.people import Person, run_bot
 from tests.processes import shared_environment
 from tests.specs import check_new_shapes
@@ -33,6 +35,16 @@ def _refuse_other_hosts(event, args):
 sys.addaudithook(_refuse_other_hosts)
 # By default the collector walks Django, the SDKs and every collected test far too often.
 gc.set_threshold(50_000)
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(request, django_test_environment, django_db_modify_db_settings, django_db_blocker):
+    migrate = partial(request.getfixturevalue, "django_db_setup")
+    if connection.vendor == "sqlite":
+        with django_db_blocker.unblock():
+            copy_or_migrate(request.config.cache.mkdir("database"), migrate)
+    else:
+        migrate()
 
 
 @pytest.fixture

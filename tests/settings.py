@@ -3,7 +3,12 @@
 import atexit
 import os
 import shutil
+import sys
 import tempfile
+
+# Container images often set this, and each of the hundreds of processes that the tests start would compile anew.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 _home = tempfile.mkdtemp(prefix="contentbot-test-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)

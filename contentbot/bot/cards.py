@@ -18,7 +18,8 @@ def update_for(tenant: Tenant, card_id: int) -> Message | None:
     if card is None or _is_true(card) or _is_about_to_be_replaced(card):
         return None
     if card.draft_id:
-        message = compose(tenant, "draft", {"draft_id": card.draft_id, "media_seen": card.media_seen})
+        data = {"draft_id": card.draft_id, "media_seen": card.media_seen, "told_elsewhere": _is_told_elsewhere(card)}
+        message = compose(tenant, "draft", data)
         cards = cards.filter(draft_id=card.draft_id)
     else:
         message = compose(tenant, "video", {"video_id": card.video_id})
@@ -51,6 +52,12 @@ def _is_true(card: Card) -> bool:
     if card.draft_id:
         return card.state == state_of(find_draft(card.chat_id, card.draft_id))
     return card.state == state_of(Video.objects.for_chat(card.chat_id).get(pk=card.video_id or 0))
+
+
+def _is_told_elsewhere(card: Card) -> bool:
+    """Whether another message has the draft's outcome, so that this card must not read as a second receipt."""
+    outcome = Notice.objects.for_chat(card.chat_id).filter(kind="outcome", data__draft_id=card.draft_id).last()
+    return outcome is not None and outcome.message_id != card.message_id
 
 
 def _is_about_to_be_replaced(card: Card) -> bool:

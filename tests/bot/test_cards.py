@@ -13,7 +13,7 @@ from tests.people import do, key_lines, labels, run_bot
         (["Unschedule"], "Draft for"),
         (["Edit", ">Goodbye"], "Goodbye"),
         (["Delete"], "Deleted"),
-        (["Publish now"], "Published"),
+        (["Publish now"], "Now live"),
         (["Publish now", "Take down", "Yes, take it down"], "Taken down"),
     ],
 )
@@ -28,7 +28,7 @@ def test_an_earlier_card_follows_its_draft(ada, bob, clock, steps, words):
 def test_a_card_follows_what_happens_outside_the_chat(sb, ada, wait):
     scheduled = do(ada, ">Hello", "Next slot")
     wait(hours=3, minutes=1)
-    assert "Published" in scheduled.text and ada.last is not scheduled
+    assert "Now live" in scheduled.text and ada.told("Published") == [ada.last]
 
     card = ada.say("Another")
     ada.run("add_user", stdin=key_lines(sb.x.issue_keys(sb.x.add_user("ada_at_work")).as_env()))

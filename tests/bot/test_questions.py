@@ -2,8 +2,9 @@
 
 import pytest
 
+from contentbot.bot.models import Conversation, UserMessage
 from contentbot.cron.housekeeping import tidy
-from tests.people import Person, labels, run_bot
+from tests.people import Person, do, labels, run_bot
 
 
 @pytest.fixture
@@ -88,3 +89,22 @@ def test_a_voice_note_is_not_taken_for_a_draft_in_mid_question(sb, cy):
     run_bot()
 
     assert "only in writing" in cy.last.text and not cy.drafts
+
+
+@pytest.mark.parametrize(("hours", "is_kept"), [(5, True), (7, False)])
+def test_part_of_a_set_of_keys_is_kept_for_six_hours(sb, bob, clock, hours, is_kept):
+    ada = Person(sb, 1001, "ada")
+    ada.run("add_user", stdin=f"GEMINI_API_KEY={ada.gemini_key}")
+    first, *rest = ada.x_keys.as_env().items()
+    ada.say("=".join(first))
+    do(ada, ">/queue", ">Where is the next one?", "My answer", ">/queue")
+    clock.advance(hours=hours)
+
+    tidy()
+
+    assert (first[1] in str(Conversation.unscoped.get().unseal())) == is_kept
+    assert not any(first[1] in str(message.unseal()) for message in UserMessage.unscoped.all())
+    for _, value in rest:
+        ada.say(value)
+    assert bool(ada.tenant.x_user_id) == is_kept and not ada.drafts
+    assert is_kept or "I deleted it" in ada.last.text

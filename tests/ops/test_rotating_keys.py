@@ -3,7 +3,7 @@ from unittest import mock
 import pytest
 from django.core.management import CommandError
 
-from contentbot.bot.models import Conversation, Job, Update
+from contentbot.bot.models import Conversation, Job, Update, UserMessage
 from contentbot.bot.receiving import Poller
 from tenants import encryption
 from tenants.context import open_context
@@ -15,7 +15,7 @@ NEW_KEY = "n" * 64
 
 
 def encrypted():
-    tables = (Credential.unscoped, Conversation.unscoped, Job.unscoped, Update.objects)
+    tables = (Credential.unscoped, Conversation.unscoped, Job.unscoped, UserMessage.unscoped, Update.objects)
     return [list(table.exclude(sealed="").order_by("pk").values_list("sealed", flat=True)) for table in tables]
 
 
@@ -40,10 +40,11 @@ def busy(sb, ada, bob):
 
 def test_after_a_rotation_the_old_key_is_not_needed(busy, ada, bob, settings):
     settings.ENCRYPTION_KEYS = [NEW_KEY, *settings.ENCRYPTION_KEYS]
-    assert "Re-encrypted 15 rows" in command("rotate_keys")
+    assert "Re-encrypted 17 rows" in command("rotate_keys")
     assert "Re-encrypted 0 rows" in command("rotate_keys")
 
     settings.ENCRYPTION_KEYS = [NEW_KEY]
+    assert {message.unseal()["text"] for message in UserMessage.unscoped.all()} == {"/watch nasa", "/watch"}
     run_bot()
 
     assert "@nasa" in ada.last.text
@@ -117,7 +118,8 @@ def test_after_a_key_is_lost_for_good_users_can_connect_again(busy, ada, bob, se
     settings.ENCRYPTION_KEYS = [NEW_KEY]
     ada.run("add_user", stdin=key_lines(ada.keys))
 
-    assert "Discarded 9 unreadable rows" in command("rotate_keys", "--discard-unreadable")
+    assert "Discarded 11 unreadable rows" in command("rotate_keys", "--discard-unreadable")
+    assert [len(rows) for rows in encrypted()] == [6, 0, 0, 0, 0]
 
     bob.say(key_lines(bob.keys))
     assert_both_can_publish(ada, bob)

@@ -17,6 +17,10 @@ Why = Literal["reply", "caption", "rest", "edit"]
 
 def note_question(chat: Chat, question: Question, answer: str) -> None:
     if chat.message:
+        if question.state.get("so_far"):
+            # A message is kept for longer than a key may be, so the keys stay with the question.
+            chat.set_aside(question)
+            question = replace(question, state={"service": "", "so_far": {}})
         chat.message.amend(question=astuple(question), answer=answer)
 
 
@@ -80,6 +84,8 @@ def apply(chat: Chat, text: str, *, use: Use, draft: Draft, position: int = 0) -
 
 
 def _answer(chat: Chat, question: Question, text: str) -> None:
+    if "so_far" in question.state and chat.interrupted and chat.interrupted.name == question.name:
+        question = chat.interrupted
     # If it proves a bad answer, the question is open for a better one.
     chat.question = replace(question, is_aside=False)
     routes.answers[question.name](chat, text, **question.state)
