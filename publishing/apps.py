@@ -7,7 +7,13 @@ from django.db.models.signals import post_delete
 
 def delete_file(instance: Any, **_: object) -> None:
     storage, name = instance.file.storage, instance.file.name
-    transaction.on_commit(lambda: storage.delete(name), robust=True)
+    sharing = type(instance).objects.for_chat(instance.chat_id).filter(file=name)
+
+    def delete_unless_shared() -> None:
+        if not sharing.exists():
+            storage.delete(name)
+
+    transaction.on_commit(delete_unless_shared, robust=True)
 
 
 class PublishingConfig(AppConfig):

@@ -65,7 +65,7 @@ def _wanting_drafts(chat_id: int) -> list[Tweet]:
 
 def _deserves_draft(context: Context, tweet: Tweet) -> bool:
     now = timezone.now()
-    drafts = Draft.objects.for_chat(context.chat_id)
+    drafts = Draft.objects.for_chat(context.chat_id).filter(original=None)
     midnight = now.astimezone(context.tenant.zone).replace(hour=0, minute=0, second=0, microsecond=0)
     return (
         context.has_model

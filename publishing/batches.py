@@ -17,9 +17,11 @@ from publishing.cards import outdate_cards
 from publishing.checks import check_draft
 from publishing.models import Attempt, Draft, Hold, Part
 from publishing.slots import next_free_slot
+from publishing.stoppages import forget_problem_if_last
 from tenants.context import Context
 from tenants.errors import InvalidInput
-from tenants.outbox import forget_problems, notify
+from tenants.models import Connection
+from tenants.outbox import notify
 
 MOST_ASKED_SINGLY = 3
 
@@ -40,8 +42,8 @@ class Answered:
 
 
 def untouched(chat_id: int) -> QuerySet[Draft]:
-    """The scheduled drafts of which nothing is, or may be, on X. Any other needs a question of its own."""
-    sent = Part.objects.for_chat(chat_id).filter(x_id__isnull=False).values("draft_id")
+    """The scheduled drafts of which nothing is, or may be, out. Any other needs a question of its own."""
+    sent = Part.objects.for_chat(chat_id).exclude(remote_id="").values("draft_id")
     unsure = Attempt.objects.for_chat(chat_id).filter(outcome=Attempt.Outcome.UNKNOWN).values("part__draft_id")
     scheduled = Draft.objects.for_chat(chat_id).filter(status=Draft.Status.SCHEDULED)
     return scheduled.exclude(pk__in=sent).exclude(pk__in=unsure)
@@ -55,11 +57,12 @@ def hold_together(chat_id: int, drafts: QuerySet[Draft], reason: Hold.Reason, de
         return 0
     own = Draft.objects.for_chat(chat_id)
     own.filter(pk__in=ids).update(status=Draft.Status.HELD, **states.OUT_OF_QUEUE)
-    if not own.exclude(last_error="").exists():
-        forget_problems(chat_id, activity="publishing")
+    for connection in Connection.objects.for_chat(chat_id).filter(pk__in=own.filter(pk__in=ids).values("connection")):
+        forget_problem_if_last(connection, leaving=())
     holds = (Hold(draft_id=draft_id, reason=reason, detail=detail) for draft_id in ids)
     ask_together(chat_id, [hold.pk for hold in Hold.objects.for_chat(chat_id).bulk_create(holds)])
     outdate_cards(chat_id, draft__in=ids)
+    outdate_cards(chat_id, draft__in=own.filter(pk__in=ids).values("original"))
     return len(ids)
 
 

@@ -1,15 +1,14 @@
-"""Whether X will take a draft, known when it is saved rather than when it is due."""
+"""Whether its networks will take a draft, known when it is saved rather than when it is due."""
 
 from collections.abc import Sequence
 
-from publishing.models import Draft, Media, Part
+from publishing.models import Draft, Media
 from publishing.text.length import LIMIT, PREMIUM_LIMIT
-from publishing.text.rules import check_text
+from publishing.variants import MAX_PARTS, variants_to_check
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 from tenants.validation import require_valid_text
 
-MAX_PARTS = 25
 MAX_IMAGES = 4
 MAX_ALT_TEXT = 1000
 
@@ -19,15 +18,10 @@ def length_limit(tenant: Tenant) -> int:
 
 
 def check_draft(tenant: Tenant, draft: Draft) -> None:
-    parts = list(draft.parts.all())
-    for part in parts:
-        try:
-            if not part.text.strip() and not part.media.all():
-                raise InvalidInput("There is nothing to post: add some text or a picture.")
-            check_text(part.outgoing_text, limit=length_limit(tenant))
-            check_media(list(part.media.all()))
-        except InvalidInput as problem:
-            raise InvalidInput(f"{part}: {problem}" if len(parts) > 1 else str(problem)) from None
+    variants = variants_to_check(tenant, draft)
+    for variant in variants:
+        if variant.problem:
+            raise InvalidInput(f"{variant.connection}: {variant.problem}" if len(variants) > 1 else variant.problem)
 
 
 def problem_with(tenant: Tenant, draft: Draft) -> str:
@@ -56,7 +50,5 @@ def check_media(media: Sequence[Media]) -> None:
 
 
 def repeats_a_post(draft: Draft) -> bool:
-    """X may refuse text that it has seen before."""
-    texts = [part.text for part in draft.parts.all() if part.text and not part.x_id]
-    posted = Part.objects.for_chat(draft.chat_id).filter(x_id__isnull=False, removed_at=None)
-    return posted.filter(text__in=texts).exists()
+    """Whether any of its accounts has posted that text before. X may refuse it."""
+    return any(variant.is_repeat for variant in variants_to_check(draft.chat, draft))

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Exists, QuerySet
 from django.utils import timezone
 
 from publishing.models import Draft
 from publishing.states import locked
 from tenants.clients.errors import Reason, TryLater
 from tenants.context import Context
-from tenants.models import Tenant
+from tenants.models import Connection, Tenant
 
 
 class ClaimLost(Exception):
@@ -50,10 +50,14 @@ def claim_if_due(chat_id: int, draft_id: int) -> Claim | None:
     return Claim(chat_id, draft_id, token) if claimed else None
 
 
-def require_working(context: Context) -> None:
-    """Stop unless the user is still there, wants publishing, and has the X account that the context has."""
-    if not Tenant.objects.working().filter(pk=context.chat_id, x_user_id=context.x_user_id).exists():
-        raise TryLater("Publishing was paused, or the X account changed.", Reason.OUT_OF_TIME)
+def require_working(context: Context, connection: Connection | None = None) -> None:
+    """Stop unless the user is still there, wants publishing, and has this account and the context's X account."""
+    user = Tenant.objects.working().filter(pk=context.chat_id, x_user_id=context.tenant.x_user_id)
+    if connection:
+        still_there = Connection.objects.for_chat(context.chat_id).filter(pk=connection.pk, disconnected_at=None)
+        user = user.filter(Exists(still_there))
+    if not user.exists():
+        raise TryLater("Publishing was paused, or the account changed.", Reason.OUT_OF_TIME)
 
 
 def _term() -> dict[str, datetime]:

@@ -1,25 +1,138 @@
-"""Saving a user's keys, which may be those of another X account than their drafts were shown for."""
+"""Connecting and disconnecting accounts, which may change where a user's drafts would go."""
 
+import re
 from collections import defaultdict
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from django.db.models import F
+from django.db import transaction
+from django.db.models import F, QuerySet
 
-from publishing.batches import ask_together
+from publishing.batches import ask_together, untouched
 from publishing.cards import outdate_cards
 from publishing.holds import open_holds
 from publishing.models import Draft, Hold
-from publishing.states import hold, locked
+from publishing.networks import network_named
+from publishing.networks.base import Account, Network
+from publishing.states import back_to_draft, hold, locked
 from publishing.stoppages import allow_a_try
-from tenants import credentials
+from tenants import connections, credentials
+from tenants.context import X_APP_KEYS, X_KEYS, open_context
+from tenants.errors import InvalidInput
+from tenants.models import Connection, Credential, Problem, Tenant
+from tenants.models.connections import X
+
+MAX_VALUE = 2000
+
+
+class Consequences(NamedTuple):
+    """What disconnecting an account does. No post goes to another account in its place."""
+
+    back_to_drafts: int
+    asked_about: int  # partly out, perhaps out, or already waiting for an answer
+    stops_reading: bool  # X can no longer be watched
 
 
 def connect(chat_id: int, keys: dict[str, str], *, on_operator_app: bool = False) -> None:
+    """Save the user's own keys. X's take the place of the account that reads: `add_account` adds one instead."""
+    had = _identities(chat_id)
     credentials.save_keys(chat_id, keys, on_operator_app=on_operator_app, on_new_x_account=_outdate_cards)
+    if had and _identities(chat_id) > had:
+        with transaction.atomic():
+            _outdate_cards(chat_id)
     allow_a_try(chat_id)
 
 
+def add_account(chat_id: int, network_key: str, values: Mapping[str, str]) -> Connection:
+    """Check the values of a network's `fields` with it, and add that account. One that is there is renewed."""
+    network = network_named(network_key)
+    given = {field.name: value for field in network.fields if (value := values.get(field.name, "").strip())}
+    if missing := [field.name for field in network.fields if field.is_required and field.name not in given]:
+        raise InvalidInput(f"Missing: {', '.join(missing)}.")
+    for name, value in given.items():
+        if len(value) > MAX_VALUE or not re.fullmatch(r"\S+", value) or not value.isprintable():
+            raise InvalidInput(f"{name} has spaces or unusual characters in it. Copy it again.")
+    return _add(chat_id, network, given)
+
+
+def add_signed_in_account(tenant: Tenant, token: dict[str, str]) -> Connection:
+    """Add an X account that has signed in on the operator's app, as `credentials.keys_for_pin` gives it."""
+    if tenant.x_user_id is None:
+        connect(tenant.chat_id, token, on_operator_app=True)
+        return _reader(tenant.chat_id)
+    if not tenant.on_operator_app:
+        raise InvalidInput("Your first X account uses your own keys, so another needs keys of its own too.")
+    return _add(tenant.chat_id, network_named(X), token)
+
+
+def consequences_of_disconnecting(tenant: Tenant, connection_id: int) -> Consequences:
+    connection = connections.Accounts(tenant).require(connection_id)
+    returning = _returning(connection).count()
+    waiting = Draft.objects.for_chat(tenant.chat_id).filter(connection=connection, status__in=Draft.UNDER_WAY)
+    return Consequences(returning, waiting.count() - returning, connection.is_reader)
+
+
+@transaction.atomic
+def disconnect(tenant: Tenant, connection_id: int) -> Consequences:
+    """Delete an account's secrets, and unschedule its posts. What it has published stays up."""
+    consequences = consequences_of_disconnecting(tenant, connection_id)
+    connection = connections.Accounts(tenant).require(connection_id)
+    for draft_id in list(_returning(connection).values_list("pk", flat=True)):
+        with locked(tenant.chat_id, draft_id) as draft:
+            if not draft.claim and draft.status == Draft.Status.SCHEDULED:
+                back_to_draft(draft)
+    connections.mark_disconnected(connection)
+    if connection.is_reader:
+        Credential.objects.for_chat(tenant.chat_id).filter(name__in=X_KEYS).delete()
+        Problem.objects.for_chat(tenant.chat_id).filter(reason__startswith="x_").delete()
+        tenant.change(x_user_id=None, x_handle="", x_premium=False)
+    _outdate_cards(tenant.chat_id)
+    return consequences
+
+
+def _add(chat_id: int, network: Network, values: Mapping[str, str]) -> Connection:
+    with open_context(chat_id, seconds=credentials.CHECK_SECONDS) as context:
+        account = network.identify(context, values)
+    if account.is_reader:
+        connect(chat_id, account.secrets, on_operator_app=X_APP_KEYS[0] not in account.secrets)
+        return _reader(chat_id)
+    return _save(context.tenant, network, account)
+
+
+@transaction.atomic
+def _save(tenant: Tenant, network: Network, account: Account) -> Connection:
+    identity = {"network": network.key, "remote_id": account.remote_id}
+    if not network.has_global_ids:
+        identity["server"] = account.server
+    had = _identities(tenant.chat_id)
+    connection = connections.record(
+        tenant, identity, server=account.server, handle=account.handle, limits=account.limits
+    )
+    if account.secrets:
+        connections.save_secrets(connection, account.secrets)
+    if had and _identities(tenant.chat_id) != had:
+        _outdate_cards(tenant.chat_id)
+    allow_a_try(tenant.chat_id, connection_id=connection.pk)
+    return connection
+
+
+def _identities(chat_id: int) -> set[str]:
+    """All that cards take from the user's accounts."""
+    connected = Connection.objects.for_chat(chat_id).filter(disconnected_at=None)
+    return {f"{each.pk} {each.handle} {sorted(each.limits.items())}" for each in connected}
+
+
+def _reader(chat_id: int) -> Connection:
+    own = Connection.objects.for_chat(chat_id).select_related("chat")
+    return next(connection for connection in own if connection.is_reader)
+
+
+def _returning(connection: Connection) -> QuerySet[Draft]:
+    return untouched(connection.chat_id).filter(connection=connection)
+
+
 def _outdate_cards(chat_id: int) -> None:
-    """A card names its account, so none that was sent before may publish. Consent still names the old account."""
+    """A card names its accounts, so none that was sent before may publish. Consent still names what it did."""
     unfinished = Draft.objects.for_chat(chat_id).exclude(status__in=Draft.FINISHED)
     unfinished.update(revision=F("revision") + 1, consent_revision=F("consent_revision") + 1)
     outdate_cards(chat_id, draft__in=unfinished)

@@ -9,22 +9,24 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from publishing import history, voice
-from publishing.checks import check_storable, length_limit
+from publishing.checks import check_storable
 from publishing.models import Draft, Hold, Media, Part
 from publishing.sources import Source
 from publishing.states import (
     Stale,
     back_to_draft,
+    goes_itself,
     hold,
-    leave_queue,
     locked,
     mark_changed,
+    mark_deleted,
     open_attempt,
+    recall_copies,
     require_at_rest,
     require_changeable,
 )
-from publishing.text.length import APPENDED_LINK_LENGTH
-from publishing.text.splitting import split_into_thread
+from publishing.variants import best_quote, chosen_accounts, variants_to_check
+from tenants.connections import Accounts
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 
@@ -33,7 +35,7 @@ MAX_SOURCE_CHARACTERS = 8000
 
 @transaction.atomic
 def create_draft(tenant: Tenant, texts: Sequence[str], *, source: Source | None = None, **fields: Any) -> Draft:
-    """It may still be too long for X: that is checked before it can be scheduled."""
+    """For the default accounts, unless `accounts` has others. Its length is checked before it can be scheduled."""
     check_storable(texts)
     if source:
         fields |= {
@@ -42,9 +44,11 @@ def create_draft(tenant: Tenant, texts: Sequence[str], *, source: Source | None 
             "source_author_id": source.author_id,
             "source_url": source.url,
             "source_text": source.text[:MAX_SOURCE_CHARACTERS],
-            "quote": _quote_of(tenant, source),
         }
-    draft = Draft(chat_id=tenant.chat_id, **fields)
+    draft, accounts = Draft(chat_id=tenant.chat_id, **fields), Accounts(tenant)
+    draft.accounts = draft.accounts or [connection.pk for connection in accounts.default]
+    if source:
+        draft.quote = best_quote(draft, chosen_accounts(accounts, draft))
     draft.save()
     parts = (Part(draft=draft, position=position, text=text) for position, text in enumerate(texts))
     Part.objects.for_chat(tenant.chat_id).bulk_create(parts)
@@ -54,22 +58,24 @@ def create_draft(tenant: Tenant, texts: Sequence[str], *, source: Source | None 
 @contextmanager
 def changing(chat_id: int, draft_id: int, revision: int | None) -> Iterator[Draft]:
     """The draft, for one change that can be undone. Any consent that it had is withdrawn."""
-    with _revising(chat_id, draft_id, revision) as draft, history.recording(draft):
+    with revising(chat_id, draft_id, revision) as draft, history.recording(draft):
         yield draft
 
 
 @contextmanager
-def _revising(chat_id: int, draft_id: int, revision: int | None) -> Iterator[Draft]:
+def revising(chat_id: int, draft_id: int, revision: int | None) -> Iterator[Draft]:
+    """Like `changing`, for a change that Undo does not cover."""
     with locked(chat_id, draft_id, revision) as draft:
         require_changeable(draft)
+        recall_copies(draft, mark_changed)
         yield draft
         mark_changed(draft)
 
 
 def unsent_part(draft: Draft, position: int) -> Part:
     part = draft.parts.get(position=position)
-    if part.x_id:
-        raise InvalidInput("That part is already on X.")
+    if part.is_sent:
+        raise InvalidInput(f"That part is already on {draft.connection.network_name if draft.connection else 'X'}.")
     return part
 
 
@@ -101,19 +107,19 @@ def remove_part(chat_id: int, draft_id: int, revision: int, *, position: int) ->
 
 
 def pieces_of(tenant: Tenant, part: Part) -> list[str]:
-    has_link = part.outgoing_text != part.text
-    pieces = split_into_thread(
-        part.text, limit=length_limit(tenant), reserve_first=APPENDED_LINK_LENGTH if has_link else 0
-    )
-    return pieces if len(pieces) > 1 and not part.x_id else [part.text]
+    """What Split makes of a part. For several accounts it makes nothing, as each gets its own split unasked."""
+    variants = variants_to_check(tenant, part.draft)
+    if not goes_itself(part.draft, variants):
+        return [part.text]
+    return variants[0].split(variants[0].pieces[part.position])
 
 
 def split_draft(tenant: Tenant, draft_id: int, revision: int) -> None:
     """Turn each part that is too long into several."""
     with changing(tenant.chat_id, draft_id, revision) as draft:
         parts = []
-        for part in draft.parts.all():
-            part.text, *rest = pieces_of(tenant, part)
+        for part, texts in [(part, pieces_of(tenant, part)) for part in draft.parts.all()]:
+            part.text, *rest = texts
             parts += [part, *(Part(chat_id=draft.chat_id, draft=draft, text=text) for text in rest)]
         check_storable([part.text for part in parts])
         for position, part in reversed(list(enumerate(parts))):
@@ -129,12 +135,12 @@ def apply_rewrite(chat_id: int, draft_id: int, revision: int, *, texts: Sequence
 
 def undo(chat_id: int, draft_id: int, revision: int) -> None:
     """Take back the last change. Like any change, it leaves the draft waiting for consent."""
-    with _revising(chat_id, draft_id, revision) as draft:
+    with revising(chat_id, draft_id, revision) as draft:
         history.step(draft, forward=False)
 
 
 def redo(chat_id: int, draft_id: int, revision: int) -> None:
-    with _revising(chat_id, draft_id, revision) as draft:
+    with revising(chat_id, draft_id, revision) as draft:
         history.step(draft, forward=True)
 
 
@@ -148,11 +154,10 @@ def set_quote(chat_id: int, draft_id: int, revision: int, *, with_link: bool) ->
 
 
 def delete_draft(chat_id: int, draft_id: int, revision: int) -> None:
-    """Nothing more of it goes out. Parts that are already on X stay there."""
+    """Nothing more of it goes out. Parts that are already out stay there."""
     with locked(chat_id, draft_id, revision) as draft:
         require_at_rest(draft)
-        leave_queue(draft, Draft.Status.DELETED)
-        draft.revision += 1
+        mark_deleted(draft)
 
 
 def undelete(chat_id: int, draft_id: int, revision: int) -> None:
@@ -160,6 +165,7 @@ def undelete(chat_id: int, draft_id: int, revision: int) -> None:
     with locked(chat_id, draft_id, revision) as draft:
         if draft.status != Draft.Status.DELETED:
             raise Stale(draft.pk)
+        recall_copies(draft, mark_changed)
         asked, is_unsure = draft.holds.last(), open_attempt(draft) is not None
         if asked and (asked.reason == Hold.Reason.RESTORED or (asked.reason == Hold.Reason.UNKNOWN and is_unsure)):
             hold(draft, Hold.Reason(asked.reason), asked.detail)
@@ -172,7 +178,7 @@ def undelete(chat_id: int, draft_id: int, revision: int) -> None:
 
 
 def deleted_drafts(chat_id: int) -> QuerySet[Draft]:
-    deleted = Draft.objects.for_chat(chat_id).filter(status=Draft.Status.DELETED)
+    deleted = Draft.objects.for_chat(chat_id).filter(status=Draft.Status.DELETED, original=None)
     return deleted.order_by(F("deleted_at").desc(nulls_last=True), "-pk")
 
 
@@ -183,14 +189,8 @@ def approved_about(chat_id: int, source_first_ids: list[int]) -> list[Draft]:
 
 
 def live_draft_about(chat_id: int, first_id: int) -> Draft | None:
-    about = Draft.objects.for_chat(chat_id).filter(source_first_id=first_id)
+    about = Draft.objects.for_chat(chat_id).filter(source_first_id=first_id, original=None)
     return about.exclude(status__in=[Draft.Status.DELETED, Draft.Status.TAKEN_DOWN]).last()
-
-
-def _quote_of(tenant: Tenant, source: Source) -> Draft.Quote:
-    if source.id and tenant.native_quotes:
-        return Draft.Quote.NATIVE
-    return Draft.Quote.LINK if source.url else Draft.Quote.NONE
 
 
 def _replace_texts(draft: Draft, texts: Sequence[str]) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from publishing.copies import is_touched
 from publishing.models import Draft, Media, Part, Version
 from tenants.errors import InvalidInput
 
@@ -59,13 +60,13 @@ def _content_of(draft: Draft) -> Content:
         {"text": part.text, "media": [{"id": media.pk, "alt_text": media.alt_text} for media in part.media.all()]}
         for part in _parts(draft).prefetch_related("media")
     ]
-    return {"parts": parts, "quote": str(draft.quote), "model_text": draft.model_text}
+    return {"parts": parts, "quote": str(draft.quote), "model_text": draft.model_text, "overrides": draft.overrides}
 
 
 def _next_version(draft: Draft, *, forward: bool) -> Version | None:
-    """A version counts only if it agrees with whatever is already on X."""
+    """A version counts only if it agrees with whatever is already out."""
     version = _versions(draft).filter(is_undone=forward).last()
-    if version and (sent := sum(part.x_id is not None for part in draft.parts.all())):
+    if version and (sent := sum(part.is_sent for part in draft.parts.all())):
         then, now = version.content, _content_of(draft)
         if (then["parts"][:sent], then["quote"]) != (now["parts"][:sent], now["quote"]):
             return None
@@ -79,11 +80,14 @@ def _put_back(draft: Draft, content: Content) -> None:
         part, _ = _parts(draft).update_or_create(draft=draft, position=position, defaults={"text": saved["text"]})
         for media in saved["media"]:
             file = files.filter(pk=media["id"])
-            # X has the alt text with the upload.
-            file.filter(~Q(alt_text=media["alt_text"])).update(alt_text=media["alt_text"], x_media_id="")
+            # A network has the alt text with the upload.
+            file.filter(~Q(alt_text=media["alt_text"])).update(alt_text=media["alt_text"], **Media.NOT_UPLOADED)
             file.update(part=part, removed_from=None)
     _parts(draft).filter(position__gte=len(content["parts"])).delete()
     draft.quote, draft.model_text = content["quote"], content["model_text"]
+    draft.overrides = content.get("overrides", {})
+    if any("texts" in override for override in draft.overrides.values()) and not draft.original_id:
+        draft.connection = draft.connection if is_touched(draft) else None
 
 
 def _adopt_undo_parts(draft: Draft) -> None:

@@ -25,10 +25,11 @@ from publishing.slots import next_free_slot
 from publishing.text.rules import check_text
 from publishing.times import HORIZON, MAX_YEARS_AHEAD
 from publishing.unimporting import Receipt, how_to_restore
+from tenants.connections import Accounts
 from tenants.context import X_NOT_CONNECTED
 from tenants.errors import InvalidInput
 from tenants.keytext import looks_like_key
-from tenants.models import Tenant
+from tenants.models import Connection, Tenant
 
 
 @dataclass
@@ -120,7 +121,8 @@ def carry_out(tenant: Tenant, plan: Plan) -> Receipt:
     owned = Draft.objects.for_chat(tenant.chat_id)
     owned.filter(status=Draft.Status.DELETED, origin_key__in=keys).update(origin_key="")
     # In bulk, so that 5,000 rows do not keep SQLite's one write lock for long.
-    drafts = owned.bulk_create(_draft(tenant, row, key) for row, key in zip(rows, keys, strict=True))
+    reader = next((each for each in Accounts(tenant).connected if each.is_reader), None)
+    drafts = owned.bulk_create(_draft(tenant, row, key, reader) for row, key in zip(rows, keys, strict=True))
     made = list(zip(drafts, rows, strict=True))
     Part.objects.for_chat(tenant.chat_id).bulk_create(
         Part(draft=draft, position=0, text=row.text) for draft, row in made
@@ -224,7 +226,7 @@ class _FreeSlots:
                 return at
 
 
-def _draft(tenant: Tenant, row: Row, key: str) -> Draft:
+def _draft(tenant: Tenant, row: Row, key: str, reader: Connection | None) -> Draft:
     if row.unready:
         return Draft(origin=Draft.Origin.IMPORTED, origin_key=key)
     return Draft(
@@ -235,6 +237,7 @@ def _draft(tenant: Tenant, row: Row, key: str) -> Draft:
         due_at=row.at,
         revision=1,
         consent_revision=1,
+        connection=reader,
         consent_x_user_id=tenant.x_user_id,
         price=text_price(row.text),
     )

@@ -1,4 +1,4 @@
-"""What publishing will cost on X."""
+"""What publishing will cost."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,37 +8,31 @@ from decimal import Decimal
 from django.db.models import Sum
 from django.utils import timezone
 
-from publishing.models import Draft, Media
-from publishing.text.links import find_links
+from publishing.copies import copies_of
+from publishing.models import Draft
+from publishing.networks import rules_of
+from publishing.networks.x.rules import has_link, text_price
+from publishing.variants import variants_to_check
 from tenants.budget import left_under_cap, require_within_cap
-from tenants.ledger import x_price
 from tenants.models import Tenant
 
-
-def has_link(text: str) -> bool:
-    return bool(find_links(text))
-
-
-def text_price(text: str) -> Decimal:
-    return x_price("post_with_link" if has_link(text) else "post")
+__all__ = ["has_link", "text_price"]
 
 
 def posting_price(draft: Draft) -> Decimal:
-    """Of the parts that have not gone out yet."""
-    price = Decimal(0)
-    for part in draft.parts.all():
-        if part.x_id is None:
-            price += text_price(part.outgoing_text)
-            price += sum(map(_upload_price, part.media.all()))
-    return price
+    """Of the parts that have not gone out yet, on all its accounts."""
+    return sum((variant.price for variant in variants_to_check(draft.chat, draft)), Decimal(0))
 
 
 def reserve_for(draft: Draft) -> Decimal:
-    return posting_price(draft) + (x_price("post_read") if draft.source_id else 0)
+    return sum((variant.reserve for variant in variants_to_check(draft.chat, draft)), Decimal(0))
 
 
 def takedown_price(draft: Draft) -> Decimal:
-    return x_price("delete") * len(draft.live_parts)
+    rows = [row for row in (draft, *copies_of(draft)) if row.live_parts]
+    return sum(
+        (rules_of(row.connection).delete_price() * len(row.live_parts) for row in rows if row.connection), Decimal(0)
+    )
 
 
 def held_back(chat_id: int, *, month: datetime | None = None, but_for: Draft | None = None) -> Decimal:
@@ -61,7 +55,8 @@ def require_affordable(
     this_month = _month_of(timezone.now())
     by_month: defaultdict[datetime, Decimal] = defaultdict(Decimal)
     for at, price in prices:
-        by_month[max(_month_of(at), this_month)] += price
+        if price:
+            by_month[max(_month_of(at), this_month)] += price
     for month, dollars in by_month.items():
         promised = held_back(tenant.chat_id, month=month, but_for=replacing)
         require_within_cap(tenant, dollars + promised, is_this_month=month == this_month)
@@ -75,15 +70,22 @@ def room_under_cap(tenant: Tenant, draft: Draft) -> Decimal | None:
     return left - in_flight.aggregate(total=Sum("price", default=Decimal(0)))["total"]
 
 
+def is_past_cap(tenant: Tenant, draft: Draft) -> bool:
+    """What is free never is."""
+    room = room_under_cap(tenant, draft)
+    return room is not None and still_to_pay(draft) > max(room, 0)
+
+
 def still_to_pay(draft: Draft) -> Decimal:
     """Its reserve, less the uploads that have been made ahead of time."""
-    uploaded = (media for part in draft.parts.all() if not part.x_id for media in part.media.all() if media.x_media_id)
-    return reserve_for(draft) - sum(map(_upload_price, uploaded))
-
-
-def _upload_price(media: Media) -> Decimal:
-    finalizing = x_price("media_finalize") if media.kind != media.Kind.IMAGE else Decimal(0)
-    return finalizing + (x_price("media_metadata") if media.alt_text else 0)
+    if draft.connection is None:
+        return reserve_for(draft)
+    rules = rules_of(draft.connection)
+    unsent = (part for part in draft.parts.all() if not part.is_sent)
+    prices = (
+        rules.price(part.outgoing_text, [item for item in part.media.all() if not item.upload_id]) for part in unsent
+    )
+    return sum(prices, rules.check_source_price(draft))
 
 
 def _month_of(moment: datetime) -> datetime:

@@ -1,63 +1,11 @@
-"""Finding out whether a part went out, by reading the user's own timeline."""
-
-import re
-from datetime import datetime, timedelta
-
-from django.conf import settings
-from django.utils import timezone
+"""Where these were released. They are now X's own, in `publishing.networks.x.timeline`."""
 
 from publishing.models import Attempt
-from publishing.text.links import find_links
-from publishing.text.rules import fingerprint
-from tenants.clients.x.client import MAX_PAGE
-from tenants.clients.x.objects import Post, id_time, last_id_before
+from publishing.networks.x.timeline import CLOCK_MARGIN, LATEST_EFFECT, MAX_PAGES, search_timeline
 from tenants.context import Context
 
-# X's times are whole seconds, and so is what it says of its own clock.
-CLOCK_MARGIN = timedelta(seconds=3)
-# X bills each post read, and none posted this long after an attempt can be its doing.
-LATEST_EFFECT = timedelta(hours=1)
-MAX_PAGES = 32
-# How wrong this host's clock may have been, for an attempt that has no reading of X's.
-_CLOCK_DOUBT = timedelta(hours=2)
+__all__ = ["CLOCK_MARGIN", "LATEST_EFFECT", "MAX_PAGES", "find_on_timeline"]
 
 
 def find_on_timeline(context: Context, attempt: Attempt) -> int | None:
-    if attempt.not_before:
-        return _search(context, attempt, around=attempt.not_before, margin=CLOCK_MARGIN)
-    context.x.read_clock()
-    return _search(context, attempt, around=attempt.started_at, margin=_CLOCK_DOUBT + context.x.clock_lead)
-
-
-def _search(context: Context, attempt: Attempt, *, around: datetime, margin: timedelta) -> int | None:
-    since = (around - margin).replace(microsecond=0)
-    until = around + margin + timedelta(seconds=settings.ATTEMPT_SECONDS) + LATEST_EFFECT
-    until_id = last_id_before(until) if until < timezone.now() else None
-    matches: set[int] = set()
-    token = None
-    for _ in range(MAX_PAGES):
-        page = context.x.timeline(attempt.x_user_id, size=MAX_PAGE, start_time=since, until_id=until_id, token=token)
-        matches |= {post.first_id for post in page.posts if post.created_at >= since and _is_same(post, attempt)}
-        if not (token := page.next_token):
-            break
-    accounted_for = Attempt.objects.for_chat(attempt.chat_id).filter(x_id__in=matches).exclude(pk=attempt.pk)
-    unclaimed = matches - set(accounted_for.values_list("x_id", flat=True))
-    return min(unclaimed, key=lambda post_id: abs(id_time(post_id) - around), default=None)
-
-
-def _is_same(post: Post, attempt: Attempt) -> bool:
-    words = fingerprint(attempt.text)
-    if post.is_repost or post.parent_id != attempt.reply_to or fingerprint(post.text) != words:
-        return False
-    # With no words to go by, the media has to be the very same.
-    if len(post.media_ids) != len(attempt.media_ids) or (not words and set(post.media_ids) != set(attempt.media_ids)):
-        return False
-    sent_links = {_target(link.url) for link in find_links(attempt.text)}
-    targets = set(map(_target, post.links))
-    return not targets or all(link in targets or link.startswith("t.co/") for link in sent_links)
-
-
-def _target(url: str) -> str:
-    """A link without what X changes when it expands it again."""
-    bare = re.sub(r"^(https?://)?(www\.|mobile\.)?", "", url.lower()).rstrip("/")
-    return re.sub(r"^(x|twitter)\.com/\w+/status/(\d+).*", r"status/\2", bare)
+    return search_timeline(context.x, attempt)

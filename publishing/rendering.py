@@ -17,6 +17,7 @@ from publishing.models import Draft, Video
 from publishing.scheduling import schedule
 from publishing.surprises import as_service_error
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Refused, TryLater
+from tenants.connections import Accounts
 from tenants.context import Context
 from tenants.erasing import unless_erased
 from tenants.errors import InvalidInput
@@ -131,10 +132,12 @@ def _fetch(context: Context, video: Video, row: QuerySet[Video]) -> bool:
         context.heygen.download(render.video_url, file)
         with stored(context.chat_id, Path(file.name), is_generated=True) as (media, _), transaction.atomic():
             tenant = context.tenant
-            draft = create_draft(tenant, [video.caption], origin=Draft.Origin.VIDEO, origin_key=f"video:{video.pk}")
+            fields = {"origin": Draft.Origin.VIDEO, "origin_key": f"video:{video.pk}"}
+            draft = create_draft(tenant, [video.caption], accounts=video.accounts, **fields)
             put_on(draft.parts.get(), [media])
             row.update(status=Video.Status.READY, draft=draft, next_check_at=None, error="")
-            if video.publish_at and tenant.x_user_id and video.publish_as == tenant.x_user_id:
+            connected = {connection.pk for connection in Accounts(tenant).connected}
+            if video.publish_at and video.accounts and connected >= set(video.accounts):
                 # It is paid for, so it arrives as a draft even if it cannot be scheduled.
                 with suppress(InvalidInput):
                     schedule(tenant, draft.pk, draft.revision, at=video.publish_at)

@@ -22,7 +22,7 @@ def retry_now(chat_id: int, draft_id: int) -> None:
             raise InvalidInput("It is not waiting to be tried again.")
         now = timezone.now()
         draft.due_at, draft.backoff_until = max(now, draft.scheduled_at or now), None
-        allow_a_try(chat_id, even_if_firm=True)
+        allow_a_try(chat_id, even_if_firm=True, connection_id=draft.connection_id)
 
 
 def ask_again(chat_id: int, draft_id: int) -> None:

@@ -48,7 +48,7 @@ class Standing:
     def posting_error(self) -> str:
         """What the posts that are due are waiting on."""
         chat_id = self._tenant.chat_id
-        if problem := Problem.objects.for_chat(chat_id).filter(activity="publishing").last():
+        if problem := Problem.objects.for_chat(chat_id).filter(activity__startswith="publishing").last():
             return problem.message
-        stoppage = stoppages.in_force(chat_id, self._tenant.x_user_id)
+        stoppage = stoppages.all_in_force(chat_id).first()
         return stoppage.error if stoppage else ""

@@ -8,12 +8,15 @@ from decimal import Decimal
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
+from publishing.attempts import post_of
 from publishing.models import Draft
+from publishing.networks import is_by_hand, publisher_of, rules_of
 from publishing.pricing import held_back
 from tenants import ledger
 from tenants.budget import Allowance
 from tenants.clients.errors import ServiceError
 from tenants.clock import resolve_local
+from tenants.connections import Accounts
 from tenants.context import Context
 from tenants.leases import Held
 from tenants.models import Charge, Tenant
@@ -21,7 +24,7 @@ from tenants.outbox import notify
 from twitter.models import Feedback, Tweet, TwitterAccount
 
 WEEK = timedelta(days=7)
-# Each is a billed read.
+# For each account. On X, each is a billed read.
 MAX_MEASURED = 20
 MIN_POSTS_TO_JUDGE = 10
 
@@ -47,9 +50,7 @@ def send_summary_if_due(context: Context, lease: Held) -> int:
         return 0
     context.check_wanted()
     is_eventful = _published(tenant.chat_id, now).exists() or _charges(tenant.chat_id, now).exists()
-    with suppress(ServiceError):
-        _measure(context, list(_published(tenant.chat_id, now)[:MAX_MEASURED]))
-    context.record_spend()
+    _measure(context, list(_published(tenant.chat_id, now)))
     with lease.guarding():
         # After an empty week there is no next one, so that an idle user gets no job at all.
         tenant.change(summary_due_at=_next_monday_morning(tenant, after=now) if is_eventful else None)
@@ -65,7 +66,7 @@ def set_wants_summary(tenant: Tenant, wanted: bool) -> None:
 def summary_of(chat_id: int, until: datetime) -> Summary:
     published = list(_published(chat_id, until))
     return Summary(
-        published=len(published),
+        published=len({draft.original_id or draft.pk for draft in published}),
         best=sorted(published, key=lambda draft: -draft.metrics.get("like_count", -1))[:5],
         dollars=ledger.total(_charges(chat_id, until)),
         never_useful=_never_useful(chat_id),
@@ -73,7 +74,7 @@ def summary_of(chat_id: int, until: datetime) -> Summary:
 
 
 def _published(chat_id: int, until: datetime) -> QuerySet[Draft]:
-    drafts = Draft.objects.for_chat(chat_id).filter(status=Draft.Status.PUBLISHED)
+    drafts = Draft.objects.for_chat(chat_id).filter(status=Draft.Status.PUBLISHED, connection__isnull=False)
     return drafts.filter(published_at__range=(until - WEEK, until)).order_by("-published_at").prefetch_related("parts")
 
 
@@ -82,12 +83,19 @@ def _charges(chat_id: int, until: datetime) -> QuerySet[Charge]:
 
 
 def _measure(context: Context, drafts: list[Draft]) -> None:
-    by_post_id = {part.x_id: draft for draft in drafts for part in draft.live_parts[:1] if part.x_id}
-    price = len(by_post_id) * ledger.x_price("post_read")
-    if by_post_id and Allowance(context.tenant, held_back=held_back(context.chat_id)).dollars >= price:
-        for post in context.x.posts(list(by_post_id)):
-            if draft := by_post_id.get(post.first_id):
-                Draft.objects.for_chat(context.chat_id).filter(pk=draft.pk).update(metrics=post.metrics)
+    for connection in Accounts(context.tenant).connected:
+        own = [draft for draft in drafts if draft.connection_id == connection.pk][:MAX_MEASURED]
+        firsts = {part.remote_id: part for draft in own for part in draft.live_parts[:1]}
+        if not firsts or is_by_hand(connection):
+            continue
+        price = len(firsts) * rules_of(connection).numbers_price()
+        if price and Allowance(context.tenant, held_back=held_back(context.chat_id)).dollars < price:
+            continue
+        with suppress(ServiceError):
+            for post_id, numbers in publisher_of(context, connection).numbers([*map(post_of, firsts.values())]).items():
+                if part := firsts.get(post_id):
+                    Draft.objects.for_chat(context.chat_id).filter(pk=part.draft_id).update(metrics=numbers)
+        context.record_spend()
 
 
 def _never_useful(chat_id: int) -> list[TwitterAccount]:

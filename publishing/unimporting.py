@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.utils import timezone
 
+from publishing.copies import copies_of
 from publishing.drafts import delete_draft, undelete
 from publishing.imported import Earlier
 from publishing.models import Draft
 from publishing.states import give_consent, locked, open_attempt
+from tenants.connections import Accounts
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 
@@ -29,7 +31,8 @@ def undo_import(tenant: Tenant, receipt: Receipt) -> Undone:
     removed = restored = 0
     for made in receipt:
         with locked(tenant.chat_id, made["id"]) as draft:
-            is_out = draft.claim or draft.published_at or draft.live_parts or open_attempt(draft)
+            rows = (draft, *copies_of(draft))
+            is_out = any(row.claim or row.published_at or row.live_parts or open_attempt(row) for row in rows)
         if is_out:
             continue
         with suppress(InvalidInput), transaction.atomic():  # a worker has just taken it
@@ -55,6 +58,7 @@ def _restore(tenant: Tenant, draft_id: int, deleted_revision: int, scheduled_for
     undelete(tenant.chat_id, draft_id, deleted_revision)
     at = datetime.fromisoformat(scheduled_for) if scheduled_for else None
     with suppress(InvalidInput), locked(tenant.chat_id, draft_id) as draft:
-        if at and at > timezone.now() and draft.consent_x_user_id == tenant.x_user_id:
+        named = draft.accounts or [draft.connection_id]
+        if at and at > timezone.now() and set(named) <= {each.pk for each in Accounts(tenant).connected}:
             give_consent(tenant, draft, at)
     return True

@@ -14,6 +14,7 @@ from publishing.checks import length_limit
 from publishing.models import Video
 from publishing.text.rules import check_text
 from publishing.writing import write
+from tenants.connections import Accounts
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
@@ -106,6 +107,7 @@ def confirm(tenant: Tenant, video_id: int, revision: int | None, *, publish_at: 
         video.status = Video.Status.GENERATING
         video.confirmed_at = video.next_check_at = timezone.now()
         video.publish_at, video.publish_as = publish_at, tenant.x_user_id
+        video.accounts = [connection.pk for connection in Accounts(tenant).default]
 
 
 def reopen(chat_id: int, video_id: int, revision: int) -> int:

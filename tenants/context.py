@@ -1,6 +1,6 @@
 """One tenant, with their keys decrypted and their clients built."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from decimal import Decimal
@@ -70,6 +70,7 @@ class Context:
         self.deadline = Deadline(seconds)
         self._sealed_keys = sealed_keys
         self._meter = Meter()
+        self._x_clients: dict[object, XClient] = {}
         self._capacity_as_read: dict[str, object] = {}
 
     @property
@@ -81,20 +82,27 @@ class Context:
     @cached_property
     def x(self) -> XClient:
         missing = NeedsUser(X_NOT_CONNECTED, Reason.X_KEYS)
-        if not self.tenant.on_operator_app:
-            app = [self._key(name, missing) for name in X_APP_KEYS]
-        elif settings.X_APP_KEY and settings.X_APP_SECRET:
-            app = [settings.X_APP_KEY, settings.X_APP_SECRET]
-        else:
-            raise missing
-        session = XSession(
-            XKeys(*app, *(self._key(name, missing) for name in X_TOKEN_KEYS)),
-            base_url=settings.X_API_URL,
-            timeout=settings.HTTP_TIMEOUT_SECONDS,
-            deadline=self.deadline,
-            meter=self._meter,
-        )
-        return XClient(session, app_owner_id=None if self.tenant.on_operator_app else self.tenant.x_user_id)
+        names = X_TOKEN_KEYS if self.tenant.on_operator_app else X_KEYS
+        return self.x_with({name: self._key(name, missing) for name in names}, x_user_id=self.tenant.x_user_id)
+
+    def x_with(self, keys: Mapping[str, str], *, x_user_id: int | None = None) -> XClient:
+        """A client for one of the user's X accounts. A token with no app keys is one for the operator's app."""
+        if X_APP_KEYS[0] not in keys:
+            # Only a user who is under the operator's cap may spend there.
+            if not (self.tenant.on_operator_app and settings.X_APP_KEY and settings.X_APP_SECRET):
+                raise NeedsUser(X_NOT_CONNECTED, Reason.X_KEYS)
+            keys, x_user_id = {"X_API_KEY": settings.X_APP_KEY, "X_API_SECRET": settings.X_APP_SECRET, **keys}, None
+        values = tuple(keys[name] for name in X_KEYS)
+        if (values, x_user_id) not in self._x_clients:
+            session = XSession(
+                XKeys(*values),
+                base_url=settings.X_API_URL,
+                timeout=settings.HTTP_TIMEOUT_SECONDS,
+                deadline=self.deadline,
+                meter=self._meter,
+            )
+            self._x_clients[values, x_user_id] = XClient(session, app_owner_id=x_user_id)
+        return self._x_clients[values, x_user_id]
 
     @property
     def has_model(self) -> bool:

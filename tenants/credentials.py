@@ -6,7 +6,7 @@ from collections.abc import Callable
 from django.conf import settings
 from django.db import transaction
 
-from tenants import ledger
+from tenants import connections, ledger
 from tenants.clients.x.signin import SignIn, Token
 from tenants.context import GEMINI_KEY, HEYGEN_KEY, MODEL_FIELDS, MODEL_KEY, X_KEYS, X_TOKEN_KEYS, Context
 from tenants.encryption import seal
@@ -55,6 +55,7 @@ def save_keys(
         if me:
             if tenant.x_user_id not in (None, me.id):
                 on_new_x_account(chat_id)
+            connections.record_reader(tenant, x_user_id=me.id, handle=me.handle)
             credentials.filter(name__in=X_KEYS).delete()
             if on_operator_app:
                 restore_spend(tenant)

@@ -8,7 +8,7 @@ _MACHINERY = "Machinery"
 # A page that is not named here is machinery.
 _SECTIONS = {
     "Everyday": ("Tenant", "TwitterAccount", "Tweet", "Draft"),
-    "Access and money": ("Invite", "Credential", "Problem", "Charge"),
+    "Access and money": ("Invite", "Connection", "Credential", "Problem", "Charge"),
     "Reading": ("Digest", "AccountOverview", "Feedback", "Taste"),
     "Publishing": ("Hold", "Video", "Media", "Voice", "Correction"),
     "Logins": ("User", "Group"),

@@ -21,14 +21,19 @@ AT_ONCE = 500
 
 
 class Line(NamedTuple):
-    """A user's drafts go out in order, so they cannot crowd out another's. Text never waits for an upload."""
+    """An account's drafts go out in order, so they cannot crowd out another's. Text never waits for an upload."""
 
     chat_id: int
     has_media: bool
+    connection_id: int | None = None  # with none, all the user's accounts
+    network: str = ""
 
 
 def due_lines() -> list[Line]:
-    return [Line(line["chat_id"], line["has_media"]) for line in _lines_due(timezone.now())]
+    return [
+        Line(line["chat_id"], line["has_media"], line["connection_id"], line["connection__network"])
+        for line in _lines_due(timezone.now())
+    ]
 
 
 def publish_line(line: Line) -> None:
@@ -36,6 +41,8 @@ def publish_line(line: Line) -> None:
     if listener.should_stop():
         return
     drafts = _due(timezone.now()).filter(_has_media() if line.has_media else ~_has_media(), chat_id=line.chat_id)
+    if line.connection_id:
+        drafts = drafts.filter(connection=line.connection_id)
     # By the time that a ServiceError arrives here, the draft has been postponed or held.
     with open_context(line.chat_id, seconds=PUBLISH_SECONDS) as context, suppress(ServiceError):
         publish_each(context, drafts, should_stop=listener.should_stop)
@@ -64,7 +71,11 @@ def upload_draft(key: tuple[int, int]) -> None:
 
 
 def _lines_due(now: datetime) -> list[Any]:
-    lines = _due(now).values("chat_id", has_media=_has_media()).annotate(since=Min("due_at"))
+    lines = (
+        _due(now)
+        .values("chat_id", "connection_id", "connection__network", has_media=_has_media())
+        .annotate(since=Min("due_at"))
+    )
     return list(lines.order_by("since")[:AT_ONCE])
 
 

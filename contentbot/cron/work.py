@@ -114,9 +114,12 @@ class Survey:
         is_overdue = Q(status__in=Draft.QUEUED, scheduled_at__lte=timezone.now())
         is_out = Q(status=Draft.Status.PUBLISHED, pk__in=self._ids(Kind.DRAFT))
         for draft in (
-            Draft.objects.for_chat(self._chat_id).filter(is_overdue | is_out).annotate(sent=Count("parts__x_id"))
+            Draft.objects.for_chat(self._chat_id)
+            .filter(is_overdue | is_out)
+            .annotate(sent=Count("parts", filter=Q(parts__remote_id__gt="")))
         ):
-            state = _state(is_open=draft.status in Draft.QUEUED and "publishing" not in self._troubled)
+            is_told = draft.connection is not None and draft.connection.activity in self._troubled
+            state = _state(is_open=draft.status in Draft.QUEUED and not is_told)
             step = "publish_videos" if draft.origin == Draft.Origin.VIDEO else "publish_drafts"
             yield Work(Kind.DRAFT, state, str(draft.sent), draft.last_error or self._cause(step), draft.pk)
 

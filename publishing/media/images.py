@@ -55,9 +55,9 @@ class _Bounded(BytesIO):
         return super().write(data)
 
 
-def prepare_image(source: Path, workdir: Path) -> Prepared:
+def prepare_image(source: Path, workdir: Path, *, max_bytes: int | None = None) -> Prepared:
     too_costly = InvalidInput("That picture takes too much time or memory to open. Scale it down or save it as a JPEG.")
-    return confined(_prepare, source, workdir, MAX_IMAGE_BYTES, too_costly=too_costly)
+    return confined(_prepare, source, workdir, max_bytes or MAX_IMAGE_BYTES, too_costly=too_costly)
 
 
 def _prepare(source: Path, workdir: Path, max_bytes: int) -> Prepared:

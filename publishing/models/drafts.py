@@ -1,16 +1,17 @@
 import uuid
+from functools import cached_property
 from pathlib import PurePath
 
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from tenants.models import Connection
 from tenants.scoping import TenantOwned
-from twitter.handles import post_url
 
 
 class Draft(TenantOwned):
-    """A post or a thread of the user's own."""
+    """A post or a thread of the user's own. One row goes to one account: see `publishing.copies` for several."""
 
     class Status(models.TextChoices):
         DRAFT = "draft"
@@ -18,6 +19,7 @@ class Draft(TenantOwned):
         SCHEDULED = "scheduled"
         PUBLISHING = "publishing"
         HELD = "held"
+        COPIED = "copied", "Going out as copies"
         PUBLISHED = "published"
         TAKEN_DOWN = "taken_down"
         DELETED = "deleted"
@@ -47,6 +49,14 @@ class Draft(TenantOwned):
     model_text = models.TextField(blank=True, help_text="As the model last wrote it.")
     undo_parts = models.JSONField(default=list, blank=True, help_text="Old; becomes a version when next used.")
 
+    accounts = models.JSONField(default=list, blank=True, help_text="The chosen connections. Empty: the first.")
+    overrides = models.JSONField(default=dict, blank=True, help_text="Texts and options, by connection.")
+    original = models.ForeignKey("self", null=True, blank=True, on_delete=models.CASCADE, related_name="copies")
+    connection = models.ForeignKey(
+        Connection, null=True, blank=True, on_delete=models.CASCADE, related_name="+", help_text="Named by consent."
+    )
+
+    reply_url = models.URLField(max_length=1000, blank=True, help_text="The post that it answers.")
     source_id = models.BigIntegerField(null=True, blank=True, help_text="The version of the post that it is about.")
     source_first_id = models.BigIntegerField(null=True, blank=True)
     source_author_id = models.BigIntegerField(null=True, blank=True)
@@ -113,6 +123,9 @@ class Part(TenantOwned):
     draft = models.ForeignKey(Draft, on_delete=models.CASCADE, related_name="parts")
     position = models.PositiveSmallIntegerField()
     text = models.TextField(blank=True)
+    remote_id = models.CharField(max_length=500, blank=True, help_text="Set once it is out.")
+    remote_ref = models.JSONField(default=dict, blank=True, help_text="What else its network needs to name it.")
+    url = models.URLField(max_length=1000, blank=True)
     x_id = models.BigIntegerField("X id", null=True, blank=True)
     x_handle = models.CharField("X handle", max_length=50, blank=True)
     removed_at = models.DateTimeField(null=True, blank=True)
@@ -125,16 +138,16 @@ class Part(TenantOwned):
         return f"Part {self.position + 1}"
 
     @property
-    def is_live(self) -> bool:
-        return self.x_id is not None and self.removed_at is None
+    def is_sent(self) -> bool:
+        return bool(self.remote_id)
 
     @property
-    def url(self) -> str:
-        return post_url(self.x_handle, self.x_id) if self.x_id else ""
+    def is_live(self) -> bool:
+        return self.is_sent and self.removed_at is None
 
     @property
     def outgoing_text(self) -> str:
-        """Exactly what is sent to X. Previews, checks and prices all start here."""
+        """Exactly what is sent."""
         if self.position == 0 and self.draft.quote == Draft.Quote.LINK:
             return f"{self.text} {self.draft.source_url}".lstrip()
         return self.text
@@ -150,6 +163,8 @@ class Media(TenantOwned):
         GIF = "gif", "GIF"
         VIDEO = "video"
 
+    NOT_UPLOADED = {"upload_id": "", "x_media_id": ""}
+
     part = models.ForeignKey(Part, null=True, blank=True, on_delete=models.CASCADE, related_name="media")
     removed_from = models.ForeignKey(
         Draft, null=True, blank=True, on_delete=models.CASCADE, related_name="+", help_text="It is kept for Undo."
@@ -158,10 +173,19 @@ class Media(TenantOwned):
     kind = models.CharField(max_length=5, choices=Kind)
     mime = models.CharField(max_length=32)
     size = models.PositiveBigIntegerField()
+    width = models.PositiveIntegerField(default=0, help_text="0 if it is not known.")
+    height = models.PositiveIntegerField(default=0)
     alt_text = models.TextField(blank=True)
     is_generated = models.BooleanField(default=False, help_text="Disclosed to X as made with AI.")
     telegram_file_id = models.CharField(max_length=200, blank=True)
 
+    fitted_from = models.ForeignKey("self", null=True, blank=True, on_delete=models.CASCADE, related_name="fittings")
+    fitted_for = models.TextField(blank=True, help_text="The network and server that get this file in its place.")
+    unfit = models.JSONField(default=dict, blank=True, help_text="Why a server cannot have it.")
+
+    uploaded_to = models.ForeignKey(Connection, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+    upload_id = models.CharField(max_length=200, blank=True)
+    upload_data = models.JSONField(default=dict, blank=True)
     x_media_id = models.CharField("X media id", max_length=32, blank=True)
     uploaded_for = models.BigIntegerField(null=True, blank=True, help_text="The X user whose upload it is.")
     upload_expires_at = models.DateTimeField(null=True, blank=True)
@@ -172,6 +196,11 @@ class Media(TenantOwned):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.pk}"
+
+    @cached_property
+    def new_fittings(self) -> list["Media"]:
+        """Those that are in storage, and wait for this row to be saved."""
+        return []
 
     @property
     def draft(self) -> Draft | None:
@@ -194,7 +223,7 @@ class Version(TenantOwned):
 
 
 class Attempt(TenantOwned):
-    """One request to post one part, written down before it is made."""
+    """One request to post a part, or several at once, written down before it is made."""
 
     class Outcome(models.TextChoices):
         UNKNOWN = "unknown"
@@ -204,8 +233,11 @@ class Attempt(TenantOwned):
 
     part = models.ForeignKey(Part, on_delete=models.CASCADE, related_name="attempts")
     token = models.UUIDField(help_text="The claim under which it was made.")
-    x_user_id = models.BigIntegerField()
-    x_handle = models.CharField("X handle", max_length=50)
+    connection = models.ForeignKey(Connection, null=True, blank=True, on_delete=models.CASCADE, related_name="+")
+    part_count = models.PositiveSmallIntegerField(default=1, help_text="How many parts, from this one on.")
+    plan = models.JSONField(default=dict, blank=True, help_text="What its network needs to send it and to find it.")
+    x_user_id = models.BigIntegerField(null=True, blank=True)
+    x_handle = models.CharField("X handle", max_length=50, blank=True)
     text = models.TextField(blank=True)
     reply_to = models.BigIntegerField(null=True, blank=True)
     media_ids = models.JSONField(default=list, blank=True)
@@ -215,6 +247,7 @@ class Attempt(TenantOwned):
     outcome = models.CharField(max_length=12, choices=Outcome, default=Outcome.UNKNOWN)
     looks = models.PositiveSmallIntegerField(default=0)
     may_resend = models.BooleanField(default=False, help_text="The user said to send it again.")
+    remote_id = models.CharField(max_length=500, blank=True)
     x_id = models.BigIntegerField("X id", null=True, blank=True)
     error = models.TextField(blank=True)
 
@@ -233,14 +266,15 @@ class Hold(TenantOwned):
 
     class Reason(models.TextChoices):
         UNKNOWN = "unknown", "Not found on the timeline"
-        REFUSED = "refused", "Refused by X"
+        REFUSED = "refused", "Refused by the network"
         LATE = "late", "Too late to send unasked"
         CHANGED = "changed", "Changed since it was scheduled"
-        ACCOUNT = "account", "Another X account is connected"
+        ACCOUNT = "account", "Its account is no longer connected"
         SOURCE_DELETED = "source_deleted", "Its source is gone"
         SOURCE_EDITED = "source_edited", "Its source was edited"
         RESTORED = "restored", "Restored from a backup"
         CAP = "cap", "Past the operator's cap"
+        BY_HAND = "by_hand", "Handed to the user to post"
 
     draft = models.ForeignKey(Draft, on_delete=models.CASCADE, related_name="holds")
     reason = models.CharField(max_length=16, choices=Reason)
@@ -265,17 +299,14 @@ class Hold(TenantOwned):
 
 
 class Stoppage(TenantOwned):
-    """The last failure that stopped one X account's queue. It is deleted when a draft goes out."""
+    """The last failure that stopped one account's queue. It is deleted when a draft goes out."""
 
-    x_user_id = models.BigIntegerField("X user id")
+    connection = models.OneToOneField(Connection, on_delete=models.CASCADE, related_name="+")
     error = models.TextField()
     tries = models.PositiveIntegerField()
     failed_at = models.DateTimeField()
     until = models.DateTimeField()
-    is_firm = models.BooleanField(help_text="X said how long to wait.")
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["chat", "x_user_id"], name="one_stoppage_an_account")]
+    is_firm = models.BooleanField(help_text="The network said how long to wait.")
 
     def __str__(self) -> str:
         return self.error

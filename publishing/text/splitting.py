@@ -1,14 +1,14 @@
 """Splitting long text into a thread, at the most natural places that fit."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
 import regex
 
-from publishing.text.length import LIMIT, LINK_LENGTH, MAX_CHARACTERS, weighted_length
+from publishing.text.length import LIMIT, MAX_CHARACTERS, weighted_length
 from publishing.text.links import find_links
 from tenants.errors import InvalidInput
 
@@ -25,6 +25,8 @@ _GAP = re.compile(r"[^\S\u00a0\u202f]+")
 # The bound keeps an endless pile of accents, or of flag letters, divisible and quick to scan.
 _MAX_GRAPHEME = 16
 _GRAPHEME = regex.compile(r"\X")
+
+_Measure = Callable[[str], int]
 
 
 class _Break(IntEnum):
@@ -44,11 +46,13 @@ class _Atom(NamedTuple):
     length: int
 
 
-def split_into_thread(text: str, *, limit: int = LIMIT, reserve_first: int = 0) -> list[str]:
+def split_into_thread(
+    text: str, *, limit: int = LIMIT, reserve_first: int = 0, length: _Measure = weighted_length
+) -> list[str]:
     """Return parts that each fit `limit`, leaving `reserve_first` free in the first. Only whitespace is lost."""
     if len(text) > MAX_CHARACTERS:
         raise InvalidInput(f"The text has {len(text):,} characters, which is too long for a thread. Shorten it.")
-    atoms = list(_atoms(text))
+    atoms = list(_atoms(text, length))
     breaks = _breaks(text)
     parts: list[str] = []
     first = 0
@@ -57,12 +61,14 @@ def split_into_thread(text: str, *, limit: int = LIMIT, reserve_first: int = 0) 
             first += 1
             continue
         room = limit if parts else limit - reserve_first
-        part, first = _take_part(text, atoms, first, breaks, room)
+        part, first = _take_part(text, atoms, first, breaks, room, length)
         parts.append(part)
     return parts
 
 
-def _take_part(text: str, atoms: list[_Atom], first: int, breaks: dict[int, _Break], room: int) -> tuple[str, int]:
+def _take_part(
+    text: str, atoms: list[_Atom], first: int, breaks: dict[int, _Break], room: int, length: _Measure
+) -> tuple[str, int]:
     """Return the best part that begins with atom `first`, and the index of the atom after it."""
     candidates = []
     used = 0
@@ -77,18 +83,18 @@ def _take_part(text: str, atoms: list[_Atom], first: int, breaks: dict[int, _Bre
 
     for _, index in sorted(candidates, reverse=True):
         part = text[atoms[first].start : atoms[index].end].strip()
-        if weighted_length(part) <= room:  # a cut inside a word can leave something that X reads as a link
+        if length(part) <= room:  # a cut inside a word can leave something that X reads as a link
             return part, index + 1
     raise InvalidInput("There is no room left in the post for the text. Leave out the quoted link.")
 
 
-def _atoms(text: str) -> Iterator[_Atom]:
-    measure = cache(weighted_length)
+def _atoms(text: str, length: _Measure) -> Iterator[_Atom]:
+    measure = cache(length)
     link_ends = {link.start: link.end for link in find_links(text)}
     start = 0
     while start < len(text):
         if start in link_ends:
-            atom = _Atom(start, link_ends[start], LINK_LENGTH)
+            atom = _Atom(start, link_ends[start], measure(text[start : link_ends[start]]))
         else:
             grapheme = _GRAPHEME.findall(text[start : start + _MAX_GRAPHEME])[0]
             atom = _Atom(start, start + len(grapheme), measure(grapheme))

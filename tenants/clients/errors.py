@@ -12,6 +12,8 @@ class Reason(StrEnum):
     NOT_FOUND = "not_found"
     GONE = "gone"
     FORBIDDEN_ADDRESS = "forbidden"
+    LOGIN = "login"
+    UPLOAD_GONE = "upload_gone"
 
     X_KEYS = "x_keys"
     X_READ_ONLY = "x_read_only"

@@ -1,6 +1,19 @@
+from tenants.models.connections import Connection
 from tenants.models.coordination import Lease, Throttle
 from tenants.models.ledger import Charge, ErasedSpend
 from tenants.models.outbox import Notice, Problem, Stall
 from tenants.models.tenant import Credential, Invite, Tenant
 
-__all__ = ["Charge", "Credential", "ErasedSpend", "Invite", "Lease", "Notice", "Problem", "Stall", "Tenant", "Throttle"]
+__all__ = [
+    "Charge",
+    "Connection",
+    "Credential",
+    "ErasedSpend",
+    "Invite",
+    "Lease",
+    "Notice",
+    "Problem",
+    "Stall",
+    "Tenant",
+    "Throttle",
+]

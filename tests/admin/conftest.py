@@ -80,7 +80,7 @@ def populate(sb, clock, tmp_path):
         add(Video, script=MARKUP, status="failed", error=MARKUP, confirmed_at=now, page_url="javascript:alert(1)")
         add(Version, draft=draft, content={"parts": [{"text": MARKUP, "media": []}]})
         add(Card, draft=draft, message_id=0, state=MARKUP)
-        add(Stoppage, x_user_id=1, error=MARKUP, tries=1, failed_at=now, until=now, is_firm=False)
+        add(Stoppage, connection=draft.connection, error=MARKUP, tries=1, failed_at=now, until=now, is_firm=False)
         ErasedSpend.objects.create(month="2026-01-01", digest=PRIVATE[:64], dollars=1)
         add(Problem, reason="x_keys", activity="polling", message=MARKUP)
         add(Stall, kind="threads", is_told=True, cause=MARKUP)

@@ -128,8 +128,8 @@ def test_a_draft_that_crashes_backs_off_with_a_cause_and_holds_up_no_other(ada, 
         return 1 / (text != "Post 0") and False
 
     queue_up(ada, 2)
-    monkeypatch.setattr("publishing.attempts.has_link", has_link)
-    monkeypatch.setattr("publishing.posting.find_on_timeline", lambda *_: 1 / 0)
+    monkeypatch.setattr("publishing.networks.x.publisher.has_link", has_link)
+    monkeypatch.setattr("publishing.networks.x.publisher.search_timeline", lambda *_: 1 / 0)
     for _ in range(3):
         ada.cycle()
         clock.advance(minutes=15)

@@ -11,7 +11,7 @@ from publishing.drafts import create_draft
 from publishing.scheduling import schedule
 from tenants.clients.x.objects import last_id_before
 from tenants.encryption import seal
-from tenants.models import Credential, Lease, Tenant
+from tenants.models import Connection, Credential, Lease, Tenant
 from twitter.models import TwitterAccount
 
 
@@ -45,6 +45,10 @@ def gather(sb, users, *, accounts_each, shared=()):
             Tenant(
                 chat_id=member.id, x_user_id=member.x.id, x_handle=member.x.handle, summary_due_at=now + timedelta(7)
             )
+            for member in crowd
+        )
+        Connection.unscoped.bulk_create(
+            Connection(chat_id=member.id, network="x", remote_id=member.x.id, handle=member.x.handle)
             for member in crowd
         )
         Credential.unscoped.bulk_create(

@@ -57,7 +57,7 @@ def _find(chat: Chat, incoming: Incoming) -> UserMessage | None:
 
 
 def _correct(chat: Chat, message: UserMessage, draft: Draft, *, old: str, new: str) -> None:
-    parts = [part for part in draft.parts.all() if not part.x_id] if _is_at_rest(draft) else []
+    parts = [part for part in draft.parts.all() if not part.is_sent] if _is_at_rest(draft) else []
     if found := _corrected(parts, message.position, old=old, new=new):
         drafts.edit_part(chat.id, draft.pk, draft.revision, position=found[0].position, text=found[1])
         chat.say("draft", draft_id=draft.pk, news="edit_taken")

@@ -120,7 +120,7 @@ def _receive_media(chat: Chat, incoming: Incoming, files: list[File], question: 
         draft_id, position, is_answer = *_place_for_answer(chat, question, caption), True
     elif (subject := replies.subject_of(chat, incoming)) and _is_open(chat, subject.get("draft_id", 0)):
         draft_id = subject["draft_id"]
-        unsent = (part.position for part in find_draft(chat.id, draft_id).parts.all() if not part.x_id)
+        unsent = (part.position for part in find_draft(chat.id, draft_id).parts.all() if not part.is_sent)
         position = next((position for position in unsent if position >= subject.get("position", 0)), 0)
         _offer_caption(chat, draft_id, position, caption)
     else:

@@ -36,7 +36,7 @@ def receive(chat: Chat, incoming: Incoming) -> bool:
         unclear.ask_what_for(chat, chat.message, why="reply", video_id=subject["video_id"])
         return True
     draft = find_draft(chat.id, subject["draft_id"])
-    parts = [] if draft.status in Draft.FINISHED else [part for part in draft.parts.all() if not part.x_id]
+    parts = [] if draft.status in Draft.FINISHED else [part for part in draft.parts.all() if not part.is_sent]
     alike = [part for part in parts if not part.text or _is_alike(part.text, text)]
     if parts and has_model(chat.user) and _INSTRUCTION.fullmatch(text.strip()):
         unclear.apply(chat, text, use="instruction", draft=draft)

@@ -43,7 +43,7 @@ def ask_what_for(
         why=why,
         about=draft_id,
         status=draft and draft.status,
-        positions=[part.position for part in draft.parts.all() if not part.x_id] if draft and is_open else [],
+        positions=[part.position for part in draft.parts.all() if not part.is_sent] if draft and is_open else [],
         can_rewrite=is_open and why == "reply" and has_model(chat.user),
         is_video=bool(video_id),
     )

@@ -49,7 +49,7 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
     }
     if not is_open:
         return values
-    media = [media for part in parts if not part.x_id for media in part.media.all()]
+    media = [media for part in parts if not part.is_sent for media in part.media.all()]
     card.media_seen = [item.pk for item in media]
     return values | {
         "hold": open_hold(draft),
@@ -126,8 +126,8 @@ def queue(user: Tenant, *, page: int = 1) -> Values:
 
 
 @screen("posted_twice")
-def posted_twice(user: Tenant, *, handle: str, post_id: int) -> Values:
-    return {"url": post_url(handle, post_id)}
+def posted_twice(user: Tenant, *, handle: str = "", post_id: int = 0, url: str = "") -> Values:
+    return {"url": url or post_url(handle, post_id)}
 
 
 @screen("videos")
@@ -166,7 +166,7 @@ def _composer_url(first: Part) -> str:
     draft = first.draft
     fields = {"text": first.text} | ({"url": draft.source_url} if draft.quote != Draft.Quote.NONE else {})
     url = f"https://x.com/intent/tweet?{urlencode(fields, quote_via=quote)}"
-    return url if len(url) <= MAX_COMPOSER_URL and not first.x_id else ""
+    return url if len(url) <= MAX_COMPOSER_URL and not first.is_sent else ""
 
 
 def _quick_times(user: Tenant) -> list[Values]:

@@ -1,0 +1,93 @@
+"""The rows behind a post for several accounts.
+
+The original keeps what the user wrote and goes nowhere itself. Each account has a copy, which is a draft like any
+other. Whatever writes here needs the original to be locked, and `states.locked` sees to that for a copy too.
+"""
+
+from collections.abc import Sequence
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from publishing.models import Attempt, Draft, Media, Part
+from publishing.variants import Piece, Variant, set_override
+from tenants.models import Notice
+from tenants.outbox import notify
+
+# What says where a draft came from and what it is about.
+_INHERITED = ("origin", "reply_url", "source_id", "source_first_id", "source_author_id", "source_url", "source_waived")
+_OF_A_FILE = ("kind", "mime", "size", "width", "height", "alt_text", "is_generated", "telegram_file_id", "unfit")
+
+
+def copies_of(draft: Draft) -> QuerySet[Draft]:
+    copies = Draft.objects.for_chat(draft.chat_id).filter(original=draft).order_by("pk")
+    return copies.none() if draft.connection_id else copies
+
+
+def inherited_from(draft: Draft) -> dict[str, object]:
+    return {name: getattr(draft, name) for name in (*_INHERITED, "source_text")}
+
+
+def new_copy(original: Draft, variant: Variant) -> Draft:
+    """Not saved, and with no parts yet."""
+    fields = inherited_from(original) | {"original": original, "connection": variant.connection, "quote": variant.quote}
+    return Draft(chat_id=original.chat_id, **fields)
+
+
+def fill(draft: Draft, pieces: Sequence[Piece]) -> None:
+    """Give a new draft these parts. Their files are shared, not stored again."""
+    for position, piece in enumerate(pieces):
+        part = Part.objects.for_chat(draft.chat_id).create(draft=draft, position=position, text=piece.text)
+        for media in piece.media:
+            shared = _share(media, part=part)
+            for fitting in media.fittings.all():
+                _share(fitting, fitted_from=shared, fitted_for=fitting.fitted_for)
+
+
+def is_touched(draft: Draft) -> bool:
+    """Whether any of it is, was or may be out."""
+    tried = Attempt.objects.for_chat(draft.chat_id).filter(part__draft=draft).exclude(outcome=Attempt.Outcome.UNSENT)
+    return any(part.is_sent for part in draft.parts.all()) or tried.exists()
+
+
+def take_back(original: Draft, copy: Draft) -> None:
+    """Delete a copy of which nothing is out. What the user made of it is kept as that account's override."""
+    assert copy.connection
+    if copy.versions.exists():
+        set_override(original, copy.connection, texts=[part.text for part in copy.parts.all()])
+    original.overrides = {
+        key: original.overrides.get(key, {}) | copy.overrides.get(key, {})
+        for key in original.overrides | copy.overrides
+    }
+    if copy.status == Draft.Status.DELETED and len(original.accounts) > 1:
+        original.accounts = [each for each in original.accounts if each != copy.connection_id]
+    copy.delete()
+
+
+def follow_copies(original: Draft) -> None:
+    """Give an original the status and the times that its copies add up to."""
+    if original.status not in (Draft.Status.COPIED, *Draft.FINISHED) or not (copies := list(copies_of(original))):
+        return
+    statuses = {copy.status for copy in copies}
+    ending = next(status for status in (*Draft.FINISHED, Draft.Status.COPIED) if status in {*statuses, "copied"})
+    original.status = Draft.Status.COPIED if statuses - set(Draft.FINISHED) else ending
+    queued = [copy.scheduled_at for copy in copies if copy.scheduled_at and copy.status in Draft.QUEUED]
+    original.scheduled_at = min(queued, default=original.scheduled_at)
+    original.published_at = min((copy.published_at for copy in copies if copy.published_at), default=None)
+    original.deleted_at = (original.deleted_at or timezone.now()) if original.status == Draft.Status.DELETED else None
+
+
+def tell_outcome(draft: Draft) -> None:
+    """Send a receipt or a question. A post has one receipt, which later good news only brings up to date."""
+    if draft.original_id:
+        unsent = Q(kind="outcome", data__draft_id=draft.original_id, status=Notice.Status.PENDING, tries=0)
+        others = Draft.objects.for_chat(draft.chat_id).filter(original=draft.original_id).exclude(pk=draft.pk)
+        has_receipt = draft.status == Draft.Status.PUBLISHED and others.exclude(published_at=None).exists()
+        if has_receipt or Notice.objects.for_chat(draft.chat_id).filter(unsent).exists():
+            return
+    notify(draft.chat_id, "outcome", draft_id=draft.original_id or draft.pk)
+
+
+def _share(media: Media, **place: object) -> Media:
+    alike = {name: getattr(media, name) for name in _OF_A_FILE}
+    return Media.objects.for_chat(media.chat_id).create(file=media.file.name, **alike, **place)

@@ -1,0 +1,69 @@
+"""Fitting a saved file for the servers that would not take it as it is."""
+
+import copy
+import shutil
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from django.core.files import File
+
+from publishing.media.prepared import Prepared
+from publishing.media.storage import open_stored
+from publishing.models import Media
+from publishing.networks import rules_of
+from tenants.clients.errors import Refused
+from tenants.clients.http import waiting
+from tenants.errors import InvalidInput
+from tenants.models import Connection
+
+_OF_THE_FILE = ("file", "kind", "mime", "size", "width", "height")
+
+
+def store(chat_id: int, prepared: Prepared) -> Media:
+    """Put a file in storage. Its row is not saved."""
+    media = Media(chat_id=chat_id, kind=prepared.kind, mime=prepared.mime, size=prepared.size)
+    media.width, media.height = prepared.width, prepared.height
+    with prepared.path.open("rb") as file:
+        media.file.save(f"media.{prepared.mime.split('/')[1]}", File(file), save=False)
+    return media
+
+
+def fit_for(connections: Iterable[Connection], media: Media, source: Path) -> None:
+    """Add to `media.new_fittings` one for each server that needs it, or to `media.unfit` why there can be none."""
+    for key, connection in {connection.fitting_key: connection for connection in connections}.items():
+        if (rules := rules_of(connection)).needs_fitting(media):
+            with tempfile.TemporaryDirectory() as workdir:
+                try:
+                    fitting = store(media.chat_id, rules.fit(media, source, Path(workdir)))
+                except InvalidInput as problem:
+                    media.unfit = media.unfit | {key: str(problem)}
+                else:
+                    fitting.fitted_for = key
+                    media.new_fittings.append(fitting)
+
+
+def save_fittings(media: Media) -> None:
+    for fitting in media.new_fittings:
+        if fitting.pk is None:
+            fitting.fitted_from = media
+            fitting.save()
+
+
+def as_fitted(media: Media, connection: Connection) -> Media:
+    """The media with the file that this account gets. One that was connected since has its fitting made now."""
+    if not rules_of(connection).needs_fitting(media):
+        return media
+    fittings = media.fittings.filter(fitted_for=connection.fitting_key)
+    if not fittings.exists():
+        with open_stored(media) as stored, waiting(), tempfile.NamedTemporaryFile() as source:
+            shutil.copyfileobj(stored, source)
+            source.flush()
+            fit_for([connection], media, Path(source.name))
+        save_fittings(media)
+    if (fitting := fittings.first()) is None:
+        raise Refused(media.unfit[connection.fitting_key])
+    fitted = copy.copy(media)
+    for name in _OF_THE_FILE:
+        setattr(fitted, name, getattr(fitting, name))
+    return fitted

@@ -1,0 +1,32 @@
+"""The networks that can be published to. Code outside this package never asks which one it has."""
+
+from collections.abc import Mapping
+
+from publishing.networks.base import Network, Publisher, Rules
+from publishing.networks.by_hand import XByHand
+from publishing.networks.x.network import X
+from tenants.context import Context
+from tenants.errors import InvalidInput
+from tenants.models import Connection
+
+NETWORKS: dict[str, Network] = {network.key: network for network in (X(), XByHand())}
+
+
+def network_named(key: str) -> Network:
+    if (network := NETWORKS.get(key.strip().lower().replace("-", "_"))) is None:
+        raise InvalidInput(f"There is no network “{key[:40]}”. There are: {', '.join(NETWORKS)}.")
+    return network
+
+
+def rules_of(connection: Connection, options: Mapping[str, str] | None = None) -> Rules:
+    return NETWORKS[connection.network].rules(connection, options)
+
+
+def is_by_hand(connection: Connection) -> bool:
+    return NETWORKS[connection.network].publisher is None
+
+
+def publisher_of(context: Context, connection: Connection) -> Publisher:
+    if (publisher := NETWORKS[connection.network].publisher) is None:
+        raise InvalidInput(f"You publish as {connection} yourself, so I cannot do that there.")
+    return publisher(context, connection)

@@ -1,0 +1,271 @@
+"""What a network gives so that posts can be published to it: a `Network`, its `Rules` and its `Publisher`.
+
+A network's code imports this module, the models, `publishing.text` and `publishing.media`'s converters, and nothing
+else of `publishing`. It writes no row. Its calls fail with one of the four `ServiceError`s:
+
+- `TryLater`: nothing happened. `OUTAGE` and `RATE_LIMIT` stop this account's queue for a while, `UPLOAD_GONE` has the
+  files uploaded again, and `PARENT_UNSEEN` is tried again in a moment.
+- `NeedsUser`, usually with `Reason.LOGIN`: this account's queue stops, and its user is told once.
+- `Refused`: the draft is held, with the message.
+- `OutcomeUnknown`, from `send` only: nothing more is sent until `find` has settled it.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from enum import Enum, auto
+from functools import cached_property
+from pathlib import Path
+from typing import IO, Any, ClassVar, NamedTuple
+
+from publishing.media.prepared import Prepared
+from publishing.models import Attempt, Draft, Hold, Media
+from publishing.text.splitting import split_into_thread
+from tenants import connections
+from tenants.context import Context
+from tenants.errors import InvalidInput
+from tenants.models import Connection
+
+
+class Option(NamedTuple):
+    """Something that the user may set for one post to one account, such as who sees it."""
+
+    label: str
+    default: str = ""
+    choices: tuple[str, ...] = ()  # with none, it is typed
+    pattern: str = r"(?s).{0,500}"  # what may be typed
+    hint: str = "Up to 500 characters."
+
+
+class Rules(ABC):
+    """What one account takes, and at what price. It makes no request.
+
+    `connection.limits` is what `Network.identify` learned, and `options` has a value for everything in `offers()`.
+    """
+
+    max_images = 4
+    max_alt_text = 1000
+    # Kept free in a first part that quotes natively, for a publisher that may have to append the link after all.
+    quote_room = 0
+
+    def __init__(self, connection: Connection, options: Mapping[str, str] | None = None) -> None:
+        self.connection = connection
+        self.options = {name: (options or {}).get(name, offer.default) for name, offer in self.offers().items()}
+
+    @property
+    @abstractmethod
+    def limit(self) -> int:
+        """The `length` that the text of one part may have. A content warning that counts is taken off here."""
+
+    @abstractmethod
+    def length(self, text: str) -> int:
+        """As the network counts it."""
+
+    @abstractmethod
+    def is_own_handle(self, handle: str) -> bool:
+        """Whether "name", "name.example.com" or "name@example.com" is how this network writes a handle.
+
+        In text that was not written for this account alone, any other loses its @ and so mentions nobody.
+        """
+
+    def offers(self) -> dict[str, Option]:
+        return {}
+
+    def check(self, text: str, media: Sequence[Media]) -> None:
+        """Raise `InvalidInput` if one part would be refused. Its files are as saved: their sizes are for `fit`."""
+        if (length := self.length(text)) > self.limit:
+            raise InvalidInput(
+                f"The text is {length:,} characters as {self.connection.network_name} counts them, "
+                f"and the limit is {self.limit:,}. Shorten it or split it into a thread."
+            )
+        self.check_media(media)
+
+    def check_media(self, media: Sequence[Media]) -> None:
+        if len(media) > 1 and any(item.kind != Media.Kind.IMAGE for item in media):
+            raise InvalidInput("A video or a GIF has to be the only media in its post.")
+        if len(media) > self.max_images:
+            raise InvalidInput(f"That makes {len(media)} pictures; a post can have {self.max_images}.")
+        if any(len(item.alt_text) > self.max_alt_text for item in media):
+            raise InvalidInput(f"Alt text can have {self.max_alt_text:,} characters there. Shorten it.")
+
+    def split(self, text: str, *, reserve_first: int = 0) -> list[str]:
+        return split_into_thread(text, limit=self.limit, reserve_first=reserve_first, length=self.length)
+
+    def needs_fitting(self, media: Media) -> bool:
+        """Whether a saved file, which is always fit for X, has to go through `fit`."""
+        return False
+
+    def fit(self, media: Media, source: Path, workdir: Path) -> Prepared:
+        """Write in `workdir` a file that the network takes, or raise `InvalidInput`.
+
+        It runs when the file is saved. The result is kept for the server, and is what `Publisher.upload` gets.
+        """
+        raise NotImplementedError
+
+    def can_quote(self, draft: Draft) -> bool:
+        """Whether the post at `draft.source_url` is one that this account may be able to quote natively."""
+        return False
+
+    def can_reply(self, url: str) -> bool:
+        return False
+
+    def price(self, text: str, media: Sequence[Media]) -> Decimal:
+        """Of one part, with the upload of these files."""
+        return Decimal(0)
+
+    def check_source_price(self, draft: Draft) -> Decimal:
+        return Decimal(0)
+
+    def delete_price(self) -> Decimal:
+        return Decimal(0)
+
+    def numbers_price(self) -> Decimal:
+        """For each post."""
+        return Decimal(0)
+
+    @abstractmethod
+    def profile_url(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Uploaded:
+    """It is kept as the media's `upload_id` and `upload_data`, for this account, until shortly before it expires."""
+
+    id: str
+    expires_at: datetime
+    data: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Posted:
+    """A post that exists. `ref` is any JSON that is needed to answer or delete it."""
+
+    id: str
+    url: str
+    ref: dict[str, Any] = field(default_factory=dict)
+    x_id: int | None = None
+
+
+class Outgoing(NamedTuple):
+    text: str  # exactly as approved, with any appended link
+    media: list[Media]  # all uploaded
+
+
+@dataclass(frozen=True)
+class Thread:
+    """What is left to send of a draft."""
+
+    draft: Draft
+    parts: list[Outgoing]
+    options: dict[str, str]
+    # The draft's first and latest parts that are out, if any is.
+    root: Posted | None = None
+    parent: Posted | None = None
+    # For the draft's first part only. If the post turns out not to allow a quote, link to it instead.
+    quote_url: str = ""
+    reply_url: str = ""
+    # The last attempt at `parts[0]` for this account, whose keys may be worth using again. The text may have changed.
+    earlier: Attempt | None = None
+
+
+class NotFound(Enum):
+    ABSENT = auto()  # so surely that it is sent again without asking
+    UNSURE = auto()  # after a second look, the user is asked
+
+
+class Publisher(ABC):
+    """Talks to the network as one account. No transaction is open during any of these calls."""
+
+    # Whether to `find` as soon as an answer is lost. Only a post that is found counts then: the rest waits as usual.
+    looks_at_once: ClassVar[bool] = False
+
+    def __init__(self, context: Context, connection: Connection) -> None:
+        self.context = context
+        self.connection = connection
+
+    @cached_property
+    def secrets(self) -> dict[str, str]:
+        return connections.read_secrets(self.connection)
+
+    def remember(self, **secrets: str) -> None:
+        """Store a refreshed session, sealed, beside the other secrets."""
+        self.secrets.update(secrets)
+        connections.update_secrets(self.connection, secrets)
+
+    @abstractmethod
+    def check(self) -> None:
+        """Make a free call that fails if the account could not publish now."""
+
+    def check_source(self, draft: Draft) -> Hold.Reason | None:
+        """`SOURCE_DELETED` or `SOURCE_EDITED`, if the post that the draft is about is no longer as it was."""
+        return None
+
+    @abstractmethod
+    def upload(self, media: Media, file: IO[bytes], on_progress: Callable[[], object]) -> Uploaded:
+        """Upload a file with its alt text, and return once it can be posted. Call `on_progress` between requests."""
+
+    @abstractmethod
+    def plan(self, attempt: Attempt, thread: Thread) -> None:
+        """Decide the next write, and put in `attempt.plan` all that `send` and `find` will need. It may read.
+
+        The attempt is not saved yet, and has the first part's `text` and `media_ids`. For a write that takes several
+        parts, all or none, set `attempt.part_count`.
+        """
+
+    @abstractmethod
+    def send(self, attempt: Attempt) -> list[Posted]:
+        """Make the write that was planned, and return a post for each part. The attempt is committed by now."""
+
+    @abstractmethod
+    def find(self, attempt: Attempt) -> list[Posted] | NotFound:
+        """Look for what an unanswered `send` made, from any process and however much later.
+
+        Once `attempt.deadline` has passed, no request of ours is on its way. Raise `TryLater` if it cannot look now.
+        """
+
+    @abstractmethod
+    def delete(self, post: Posted) -> None:
+        """One that is already gone counts as deleted."""
+
+    @abstractmethod
+    def numbers(self, posts: Sequence[Posted]) -> dict[str, dict[str, int]]:
+        """Counts by post id, under X's names: `like_count`, `retweet_count`, `reply_count`, `quote_count`."""
+
+
+class Field(NamedTuple):
+    """Something that `connect`, the admin and the bot ask for."""
+
+    name: str
+    help: str
+    is_secret: bool = False
+    is_required: bool = True
+
+
+@dataclass(frozen=True)
+class Account:
+    """What connecting found out. `secrets` are sealed, and come back as `Publisher.secrets`."""
+
+    remote_id: str
+    handle: str  # with no @ in front
+    server: str = ""
+    limits: dict[str, Any] = field(default_factory=dict)
+    secrets: dict[str, str] = field(default_factory=dict, repr=False)
+    is_reader: bool = False  # its secrets are to be the user's own X keys
+
+
+class Network(ABC):
+    """One is listed in `publishing.networks.NETWORKS`."""
+
+    key: ClassVar[str]  # stored, and typed in commands. Capitalised, it is the network's name
+    fields: ClassVar[tuple[Field, ...]]
+    rules: ClassVar[type[Rules]]
+    # With none, the user is handed each post when it is due, and publishes it themselves.
+    publisher: ClassVar[type[Publisher] | None]
+    # Whether an id means the same account on every server, so that an account can move.
+    has_global_ids: ClassVar[bool] = False
+
+    @abstractmethod
+    def identify(self, context: Context, values: Mapping[str, str]) -> Account:
+        """Check the values of `fields` with the network, and say whose they are. No error may quote a secret."""

@@ -1,0 +1,86 @@
+"""Publishing to X, a part at a time. X has no way to send once, so a lost answer is looked for on the timeline."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import IO
+
+from publishing.models import Attempt, Draft, Hold, Media
+from publishing.networks.base import NotFound, Posted, Publisher, Thread, Uploaded
+from publishing.networks.x.rules import has_link
+from publishing.networks.x.timeline import search_timeline
+from tenants.clients.errors import Refused
+from tenants.clients.x.client import XClient
+from twitter.handles import link_in, post_url
+
+
+def posted(handle: str, post_id: int) -> Posted:
+    return Posted(str(post_id), post_url(handle, post_id), x_id=post_id)
+
+
+class XPublisher(Publisher):
+    @cached_property
+    def _x(self) -> XClient:
+        if self.connection.x_user_id == self.context.tenant.x_user_id:
+            return self.context.x
+        return self.context.x_with(self.secrets, x_user_id=self.connection.x_user_id)
+
+    def check(self) -> None:
+        self._x.me()
+
+    def check_source(self, draft: Draft) -> Hold.Reason | None:
+        if not draft.source_id:
+            return None
+        try:
+            source = self._x.post(draft.source_id)
+        except Refused:
+            return Hold.Reason.SOURCE_DELETED
+        return None if source.latest_id == draft.source_id else Hold.Reason.SOURCE_EDITED
+
+    def upload(self, media: Media, file: IO[bytes], on_progress: Callable[[], object]) -> Uploaded:
+        uploads = self._x.uploads
+        if media.kind == Media.Kind.IMAGE:
+            uploaded = uploads.image(file, mime=media.mime)
+        else:
+            category = f"tweet_{media.kind}"
+            uploaded = uploads.in_chunks(
+                file, mime=media.mime, size=media.size, category=category, on_progress=on_progress
+            )
+        if media.alt_text:
+            uploads.describe(uploaded.id, media.alt_text)
+        return Uploaded(uploaded.id, uploaded.expires_at)
+
+    def plan(self, attempt: Attempt, thread: Thread) -> None:
+        attempt.x_user_id, attempt.x_handle = self.connection.x_user_id, self.connection.handle
+        attempt.not_before = self._x.read_clock()
+        if thread.parent:
+            attempt.reply_to = thread.parent.x_id
+        elif thread.reply_url:
+            attempt.reply_to = link_in(thread.reply_url).id
+        attempt.plan = {
+            "quote": thread.draft.source_id if thread.quote_url else None,
+            "made_with_ai": any(item.is_generated for item in thread.parts[0].media),
+        }
+
+    def send(self, attempt: Attempt) -> list[Posted]:
+        post_id = self._x.create_post(
+            attempt.text,
+            has_link=has_link(attempt.text),
+            reply_to=attempt.reply_to,
+            media_ids=attempt.media_ids,
+            **attempt.plan,
+        )
+        return [posted(attempt.x_handle, post_id)]
+
+    def find(self, attempt: Attempt) -> list[Posted] | NotFound:
+        # Any account can read a timeline, so one whose keys have gone is looked at with the user's own.
+        x = self._x if self.connection.is_connected else self.context.x
+        if (post_id := search_timeline(x, attempt)) is None:
+            return NotFound.UNSURE
+        x.bill_post(post_id, has_link=has_link(attempt.text))
+        return [posted(attempt.x_handle, post_id)]
+
+    def delete(self, post: Posted) -> None:
+        self._x.delete_post(int(post.id))
+
+    def numbers(self, posts: Sequence[Posted]) -> dict[str, dict[str, int]]:
+        return {str(post.first_id): post.metrics for post in self._x.posts([int(post.id) for post in posts])}

@@ -1,0 +1,63 @@
+"""What X takes, and what it charges."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from publishing.models import Draft, Media
+from publishing.networks.base import Rules
+from publishing.text.length import LIMIT, MAX_CHARACTERS, PREMIUM_LIMIT, weighted_length
+from publishing.text.links import find_links
+from publishing.text.rules import check_text
+from tenants.ledger import x_price
+from twitter.handles import find_post_link
+
+
+def has_link(text: str) -> bool:
+    return bool(find_links(text))
+
+
+def text_price(text: str) -> Decimal:
+    return x_price("post_with_link" if has_link(text) else "post")
+
+
+class XRules(Rules):
+    @property
+    def limit(self) -> int:
+        connection = self.connection
+        is_premium = connection.limits.get("is_premium")
+        if connection.is_reader or not connection.remote_id:
+            is_premium = connection.chat.x_premium
+        return PREMIUM_LIMIT if is_premium else LIMIT
+
+    def length(self, text: str) -> int:
+        return weighted_length(text) if len(text) <= MAX_CHARACTERS else len(text)
+
+    def is_own_handle(self, handle: str) -> bool:
+        return "." not in handle and "@" not in handle
+
+    def check(self, text: str, media: Sequence[Media]) -> None:
+        check_text(text, limit=self.limit)
+        self.check_media(media)
+
+    def can_quote(self, draft: Draft) -> bool:
+        return bool(draft.source_id) and self.connection.chat.native_quotes
+
+    def can_reply(self, url: str) -> bool:
+        return find_post_link(url) is not None
+
+    def price(self, text: str, media: Sequence[Media]) -> Decimal:
+        finalized = sum(item.kind != Media.Kind.IMAGE for item in media)
+        described = sum(bool(item.alt_text) for item in media)
+        return text_price(text) + finalized * x_price("media_finalize") + described * x_price("media_metadata")
+
+    def check_source_price(self, draft: Draft) -> Decimal:
+        return x_price("post_read") if draft.source_id else Decimal(0)
+
+    def delete_price(self) -> Decimal:
+        return x_price("delete")
+
+    def numbers_price(self) -> Decimal:
+        return x_price("post_read")
+
+    def profile_url(self) -> str:
+        return f"https://x.com/{self.connection.handle}"

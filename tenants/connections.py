@@ -1,0 +1,125 @@
+"""The accounts that a user can publish to, and their secrets."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from tenants.clients.errors import NeedsUser, Reason
+from tenants.encryption import seal, unseal
+from tenants.errors import InvalidInput
+from tenants.models import Connection, Credential, Problem, Tenant
+from tenants.models.connections import X
+
+MAX_ACCOUNTS = 20
+
+
+class Accounts:
+    """A user's connections, read once."""
+
+    def __init__(self, tenant: Tenant) -> None:
+        self._by_id = {connection.pk: connection for connection in Connection.objects.for_chat(tenant.chat_id)}
+        for connection in self._by_id.values():
+            connection.chat = tenant
+        self.connected = [connection for connection in self._by_id.values() if connection.is_connected]
+
+    def __getitem__(self, connection_id: int) -> Connection:
+        if connection_id not in self._by_id:
+            raise Connection.DoesNotExist
+        return self._by_id[connection_id]
+
+    @property
+    def default(self) -> list[Connection]:
+        """The last choice, and before any the account that was connected first."""
+        return [connection for connection in self.connected if connection.is_default] or self.connected[:1]
+
+    def current(self, connection_id: int) -> Connection:
+        """That account, or the one whose keys took the place of its own."""
+        return self[self[connection_id].replaced_by_id or connection_id]
+
+    def among(self, connection_ids: Iterable[int]) -> list[Connection]:
+        """Those of them that are connected, in the order in which they were."""
+        named = {self.current(connection_id) for connection_id in connection_ids}
+        return [connection for connection in self.connected if connection in named]
+
+    def require(self, connection_id: int) -> Connection:
+        if not (connection := self[connection_id]).is_connected:
+            raise InvalidInput(not_connected(connection))
+        return connection
+
+
+def not_connected(connection: Connection) -> str:
+    return f"{connection} is not connected. Connect it in /settings."
+
+
+def record(tenant: Tenant, identity: Mapping[str, str], **details: Any) -> Connection:
+    """Add the account that `identity` selects, or bring it up to date. Call this in a transaction."""
+    # Locked, so that two accounts at once cannot both be the last that fits.
+    Tenant.objects.select_for_update().get(pk=tenant.chat_id)
+    own = Connection.objects.for_chat(tenant.chat_id)
+    connection = own.filter(**identity).first() or Connection(**identity)
+    if own.filter(disconnected_at=None).exclude(pk=connection.pk).count() >= MAX_ACCOUNTS:
+        raise InvalidInput(f"You have {MAX_ACCOUNTS} accounts, which is the limit. Disconnect one first.")
+    if not connection.is_connected:
+        details |= {"connected_at": timezone.now(), "disconnected_at": None, "replaced_by": None}
+    for name, value in {"chat": tenant, **details}.items():
+        setattr(connection, name, value)
+    connection.save()
+    _forget_problems(connection)
+    return connection
+
+
+def record_reader(tenant: Tenant, *, x_user_id: int, handle: str) -> None:
+    """Note whose keys are about to be the user's own. The account that had that place is replaced."""
+    own = Connection.objects.for_chat(tenant.chat_id)
+    old = own.filter(network=X, remote_id=str(tenant.x_user_id)).exclude(remote_id=str(x_user_id)).first()
+    if old:
+        mark_disconnected(old)
+    new = record(tenant, {"network": X, "remote_id": str(x_user_id)}, handle=handle)
+    _credential(new).delete()
+    if old:
+        own.filter(pk=new.pk).update(connected_at=old.connected_at, is_default=new.is_default or old.is_default)
+        (own.filter(pk=old.pk) | own.filter(replaced_by=old)).update(replaced_by=new)
+
+
+def mark_disconnected(connection: Connection) -> None:
+    row = Connection.objects.for_chat(connection.chat_id).filter(pk=connection.pk)
+    row.update(disconnected_at=timezone.now(), is_default=False)
+    _credential(connection).delete()
+    _forget_problems(connection)
+
+
+def save_secrets(connection: Connection, secrets: Mapping[str, str]) -> None:
+    sealed = seal(json.dumps(dict(secrets)), chat_id=connection.chat_id, name=connection.secret_name)
+    credentials = Credential.objects.for_chat(connection.chat_id)
+    credentials.update_or_create(name=connection.secret_name, defaults={"sealed": sealed})
+
+
+def read_secrets(connection: Connection) -> dict[str, str]:
+    """As they are now, since another process may have refreshed a session."""
+    if (credential := _credential(connection).first()) is None:
+        raise NeedsUser(not_connected(connection), Reason.LOGIN)
+    return json.loads(unseal(credential.sealed, chat_id=connection.chat_id, name=connection.secret_name))
+
+
+@transaction.atomic
+def update_secrets(connection: Connection, changed: Mapping[str, str]) -> None:
+    """Change some and keep the rest. Those of an account that was disconnected meanwhile stay deleted."""
+    if _credential(connection).select_for_update().first():
+        save_secrets(connection, {**read_secrets(connection), **changed})
+
+
+def with_problem(chat_id: int, reason: str) -> Connection | None:
+    """The account that a problem is about, if it is about one."""
+    return next((each for each in Connection.objects.for_chat(chat_id) if each.problem_reason == reason), None)
+
+
+def _credential(connection: Connection) -> QuerySet[Credential]:
+    return Credential.objects.for_chat(connection.chat_id).filter(name=connection.secret_name)
+
+
+def _forget_problems(connection: Connection) -> None:
+    Problem.objects.for_chat(connection.chat_id).filter(reason=connection.problem_reason).delete()

@@ -1,0 +1,76 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from tenants.scoping import TenantOwned
+
+X = "x"
+
+
+class Connection(TenantOwned):
+    """One account that a user can publish to. The row outlives disconnecting, since posts name it."""
+
+    network = models.CharField(max_length=20)
+    server = models.CharField(max_length=500, blank=True)
+    remote_id = models.CharField(max_length=300, help_text="What the network calls the account, whatever its handle.")
+    handle = models.CharField(max_length=300)
+    limits = models.JSONField(default=dict, blank=True, help_text="What its server said that it takes.")
+
+    is_default = models.BooleanField(default=False, help_text="It was in the user's last choice of accounts.")
+    slots = models.JSONField(default=list, blank=True, help_text="Its own weekly posting times. Empty: the user's.")
+    voice = models.TextField(blank=True, help_text="How to write for it. Empty: in the user's voice.")
+
+    connected_at = models.DateTimeField(default=timezone.now)
+    disconnected_at = models.DateTimeField(null=True, blank=True)
+    replaced_by = models.ForeignKey(
+        "self", null=True, blank=True, on_delete=models.SET_NULL, related_name="+", help_text="Its drafts ask for this."
+    )
+
+    class Meta:
+        ordering = ["connected_at", "pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["chat", "network", "server", "remote_id"], name="one_row_an_account"),
+            models.CheckConstraint(
+                condition=Q(replaced_by=None) | Q(disconnected_at__isnull=False), name="replaced_is_disconnected"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"@{self.handle} on {self.network_name}"
+
+    @property
+    def network_name(self) -> str:
+        return self.network.replace("_", " ").capitalize()
+
+    @property
+    def is_connected(self) -> bool:
+        return self.disconnected_at is None
+
+    @property
+    def x_user_id(self) -> int | None:
+        """For the columns that name an X account by its number."""
+        return int(self.remote_id) if self.network == X and self.remote_id else None
+
+    @property
+    def is_reader(self) -> bool:
+        """Whether it is the X account whose keys are the user's own, and read X for them."""
+        return self.x_user_id is not None and self.x_user_id == self.chat.x_user_id
+
+    @property
+    def secret_name(self) -> str:
+        """Of the `Credential` that holds its secrets."""
+        return f"CONNECTION_{self.pk}"
+
+    @property
+    def fitting_key(self) -> str:
+        """The same for accounts that take the same files."""
+        return f"{self.network} {self.server}"
+
+    @property
+    def problem_reason(self) -> str:
+        return f"account_{self.pk}"
+
+    @property
+    def activity(self) -> str:
+        """What its problems are filed under, so that only its own success clears them."""
+        return "publishing" if self.is_reader else f"publishing:{self.pk}"
