@@ -75,6 +75,8 @@ class Request:
                 self.form = dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
             case "multipart/form-data":
                 self._read_multipart(body)
+            case _:
+                self.uploads[""] = Upload("", body)
 
     def _read_multipart(self, body: bytes) -> None:
         boundary = re.search(r'boundary="?([^";]+)', self.headers["content-type"])

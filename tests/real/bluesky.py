@@ -76,6 +76,26 @@ class Account:
             record["embed"] = {"$type": "app.bsky.embed.images", "images": [{"image": blob, "alt": alt}]}
         return self._write("app.bsky.feed.post", record)
 
+    def issue_app_password(self):
+        return self.call("com.atproto.server.createAppPassword", json={"name": "contentbot"})["password"]
+
+    def revoke_app_password(self):
+        self.call("com.atproto.server.revokeAppPassword", json={"name": "contentbot"})
+
+    def records(self, collection="app.bsky.feed.post"):
+        """What the PDS itself holds, oldest first."""
+        with client(self._network.pds_url) as http:
+            reply = http.get("/xrpc/com.atproto.repo.listRecords", params={"repo": self.did, "collection": collection})
+        return reply.raise_for_status().json()["records"][::-1]
+
+    def delete(self, uri):
+        collection, rkey = uri.split("/")[-2:]
+        self.call("com.atproto.repo.deleteRecord", json={"repo": self.did, "collection": collection, "rkey": rkey})
+
+    def forbid_quotes(self, post):
+        gate = {"post": post["uri"], "embeddingRules": [{"$type": "app.bsky.feed.postgate#disableRule"}]}
+        self._write("app.bsky.feed.postgate", gate, rkey=post["uri"].rpartition("/")[2])
+
     def repost(self, post):
         self._write("app.bsky.feed.repost", {"subject": post})
 

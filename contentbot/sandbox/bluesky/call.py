@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import parse_qs
 
 from ..wire import Refusal, Request
@@ -38,6 +39,13 @@ class Call:
         if not all(re.fullmatch(_FORMATS[format], value) for value in values):
             raise error(f"Error: {name} must be a valid {format}")
         return values
+
+    def field(self, name: str, kind: type) -> Any:
+        """Read a required value from the JSON body."""
+        body = self.request.json
+        if not (isinstance(body, dict) and isinstance(body.get(name), kind)):
+            raise error(f'Input must have the property "{name}"')
+        return body[name]
 
     def number(self, name: str, least: int, most: int, default: int) -> int:
         value = self.request.query.get(name, str(default))

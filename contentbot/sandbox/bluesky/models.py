@@ -1,6 +1,18 @@
 """The things that exist on Bluesky."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..wire import Json
+from .identifiers import record_cid
+
+POST = "app.bsky.feed.post"
+GATE = "app.bsky.feed.postgate"
+
+
+class Blob(NamedTuple):
+    data: bytes
+    mime: str
 
 
 @dataclass(eq=False)
@@ -12,10 +24,19 @@ class User:
     deactivated: bool = False
     follows: list["User"] = field(default_factory=list, repr=False)  # newest first
     feed: list["Post | Repost"] = field(default_factory=list, repr=False)
+    password: str = "the main password"
+    app_passwords: list[str] = field(default_factory=list, repr=False)
+    records: dict[tuple[str, str], Json] = field(default_factory=dict, repr=False)  # by collection and key
+    blobs: dict[str, Blob] = field(default_factory=dict, repr=False)  # by CID
+    revision: str = "2222222222222"
 
     @property
     def url(self) -> str:
         return f"https://bsky.app/profile/{self.handle}"
+
+    @property
+    def commit(self) -> Json:
+        return {"cid": record_cid([self.did, self.revision]), "rev": self.revision}
 
 
 @dataclass(eq=False)
@@ -33,7 +54,7 @@ class Record:
 
 @dataclass(eq=False)
 class Post(Record):
-    text: str  # as typed, with its links whole
+    text: str  # as typed, with its links whole, or as it was written to the PDS
     parent: "Post | None" = field(default=None, repr=False)
     quoted: "Post | None" = field(default=None, repr=False)
     images: tuple[str, ...] = ()  # the alt text of each
@@ -44,10 +65,17 @@ class Post(Record):
     reposts: int = 0
     quotes: int = 0
     replies: list["Post"] = field(default_factory=list, repr=False)
+    written: Json | None = field(default=None, repr=False)  # the record, if it came through the API
+    media: tuple[Blob, ...] = field(default=(), repr=False)
+    allows_replies: bool = True
+
+    @property
+    def allows_quotes(self) -> bool:
+        return not self.author.records.get((GATE, self.rkey), {}).get("embeddingRules")
 
     @property
     def uri(self) -> str:
-        return f"at://{self.author.did}/app.bsky.feed.post/{self.rkey}"
+        return f"at://{self.author.did}/{POST}/{self.rkey}"
 
     @property
     def url(self) -> str:

@@ -1,10 +1,11 @@
-"""What the AppView answers without a login."""
+"""What the AppView answers. Only `posts` cares who asks."""
 
 from collections.abc import Callable
 
 from ..wire import Json
 from .call import Call, error
 from .models import Post, Repost, User
+from .sessions import logged_in
 
 _FILTERS: dict[str, Callable[[Post | Repost], bool]] = {
     "posts_with_replies": lambda entry: True,
@@ -59,7 +60,8 @@ def post_thread(call: Call) -> Json:
 
 def posts(call: Call) -> Json:
     found = (_find_post(call, uri) for uri in dict.fromkeys(call.required_list("uris", "at-uri", most=25)))
-    return {"posts": [call.views.post(post) for post in found if post]}
+    viewer = logged_in(call) if "authorization" in call.request.headers else None
+    return {"posts": [call.views.post(post) | _viewer_state(post, viewer) for post in found if post]}
 
 
 def follows(call: Call) -> Json:
@@ -68,6 +70,16 @@ def follows(call: Call) -> Json:
     page = [call.views.profile(other) for other in user.follows[start : start + size] if not other.deactivated]
     more = {"cursor": str(start + size)} if len(user.follows) > start + size else {}
     return {"subject": call.views.profile(user), "follows": page, **more}
+
+
+def _viewer_state(post: Post, viewer: User | None) -> Json:
+    if not viewer:
+        return {}
+    state = {
+        "embeddingDisabled": viewer is not post.author and not post.allows_quotes,
+        "replyDisabled": viewer is not post.root.author and not post.root.allows_replies,
+    }
+    return {"viewer": state}
 
 
 def _active_user(call: Call, otherwise: str) -> User:

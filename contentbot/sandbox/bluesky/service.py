@@ -1,13 +1,12 @@
-"""The door to Bluesky: the public AppView and the PLC directory, on one port."""
+"""The door to Bluesky: a PDS, the public AppView and the PLC directory, on one port."""
 
-import math
 import time
 from collections.abc import Callable
 from urllib.parse import unquote
 
 from ..pictures import picture
 from ..wire import Json, Refusal, Request, Response, json_response
-from . import reading
+from . import reading, repository, sessions
 from .call import Call, error
 from .world import World
 
@@ -18,12 +17,24 @@ ENDPOINTS: dict[str, Callable[[Call], Json]] = {
     "GET /xrpc/app.bsky.feed.getPostThread": reading.post_thread,
     "GET /xrpc/app.bsky.feed.getPosts": reading.posts,
     "GET /xrpc/app.bsky.graph.getFollows": reading.follows,
+    "POST /xrpc/com.atproto.server.createSession": sessions.create_session,
+    "POST /xrpc/com.atproto.server.refreshSession": sessions.refresh_session,
+    "POST /xrpc/com.atproto.server.deleteSession": sessions.delete_session,
+    "GET /xrpc/com.atproto.server.getSession": sessions.get_session,
+    "POST /xrpc/com.atproto.repo.uploadBlob": repository.upload_blob,
+    "POST /xrpc/com.atproto.repo.createRecord": repository.create_record,
+    "POST /xrpc/com.atproto.repo.putRecord": repository.put_record,
+    "POST /xrpc/com.atproto.repo.deleteRecord": repository.delete_record,
+    "POST /xrpc/com.atproto.repo.applyWrites": repository.apply_writes,
+    "GET /xrpc/com.atproto.repo.getRecord": repository.get_record,
+    "GET /xrpc/com.atproto.repo.listRecords": repository.list_records,
+    "GET /xrpc/com.atproto.sync.getLatestCommit": repository.latest_commit,
 }
 
 
 class Bluesky(World):
     def identify(self, request: Request) -> None:
-        """Readers are anonymous."""
+        request.caller = sessions.claims_of(request).get("sub") or request.query.get("repo")
 
     def handle(self, request: Request) -> Response:
         with self.lock:
@@ -41,14 +52,7 @@ class Bluesky(World):
         return error("Upstream Failure", "UpstreamFailure", 502).response
 
     def too_many_requests(self, seconds: float) -> Response:
-        response = error("Rate Limit Exceeded", "RateLimitExceeded", 429).response
-        response.headers |= {
-            "ratelimit-limit": "3000",
-            "ratelimit-remaining": "0",
-            "ratelimit-reset": str(math.ceil(time.time() + seconds)),
-            "ratelimit-policy": "3000;w=300",
-        }
-        return response
+        return sessions.rate_limited(3000, 300, time.time() + seconds).response
 
     def _did_document(self, did: str) -> Json:
         if not (user := self.users.get(did)):

@@ -1,13 +1,12 @@
 """Users and posts in the shapes that the lexicons give them."""
 
-import base64
-import hashlib
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from ..wire import Json
-from .models import Post, Repost, User
+from .identifiers import blob_cid, record_cid
+from .models import POST, Post, Repost, User
 
 _DEFS = "app.bsky.feed.defs"
 _EMBED = "app.bsky.embed"
@@ -35,7 +34,7 @@ class Views:
         return _present(post=self.post(entry), reply=reply)
 
     def post(self, post: Post) -> Json:
-        return self._common(post) | _present(record=_record(post), embed=self._embed(post, nested=False))
+        return self._common(post) | _present(record=record_of(post), embed=self._embed(post, nested=False))
 
     def thread(self, post: Post, height: int, depth: int) -> Json:
         if not post.is_visible:
@@ -75,19 +74,23 @@ class Views:
         return _joined(quote, media, f"{_EMBED}.recordWithMedia#view")
 
     def _quoted(self, post: Post, nested: bool) -> Json:
+        if not post.allows_quotes:
+            return {"$type": f"{_EMBED}.record#viewDetached", "uri": post.uri, "detached": True}
         if not post.is_visible:
             return _not_found(post, f"{_EMBED}.record#viewNotFound")
-        view = {"$type": f"{_EMBED}.record#viewRecord", "value": _record(post)} | self._common(post)
+        view = {"$type": f"{_EMBED}.record#viewRecord", "value": record_of(post)} | self._common(post)
         if not nested:
             view["embeds"] = [embed] if (embed := self._embed(post, nested=True)) else []
         return view
 
 
-def _record(post: Post) -> Json:
+def record_of(post: Post) -> Json:
+    if post.written:
+        return post.written
     text, facets = _rich_text(post.text)
     media: Json | None = None
     if post.images:
-        blob = {"$type": "blob", "ref": {"$link": _cid(post.rkey)}, "mimeType": "image/png", "size": 1000}
+        blob = {"$type": "blob", "ref": {"$link": blob_cid(post.rkey.encode())}, "mimeType": "image/png", "size": 1000}
         media = {"$type": f"{_EMBED}.images", "images": [{"alt": alt, "image": blob} for alt in post.images]}
     elif post.link:
         media = {"$type": f"{_EMBED}.external", "external": _card(*post.link)}
@@ -130,12 +133,8 @@ def _not_found(post: Post, kind: str) -> Json:
 
 
 def _reference(post: Post) -> Json:
-    return {"uri": post.uri, "cid": _cid(post.uri + post.text)}
-
-
-def _cid(content: str) -> str:
-    digest = b"\x01\x71\x12\x20" + hashlib.sha256(content.encode()).digest()
-    return "b" + base64.b32encode(digest).decode().lower().rstrip("=")
+    record = post.author.records.get((POST, post.rkey))
+    return {"uri": post.uri, "cid": record_cid(record or post.uri)}
 
 
 def _time(timestamp: float) -> str:

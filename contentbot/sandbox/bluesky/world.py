@@ -2,12 +2,15 @@
 
 import base64
 import hashlib
+import secrets
 import time
 from collections.abc import Sequence
 from datetime import datetime
 
 from ..service import Service
-from .models import Post, Repost, User
+from ..wire import Json
+from .models import GATE, POST, Post, Repost, User
+from .views import record_of
 
 _TID_ALPHABET = "234567abcdefghijklmnopqrstuvwxyz"
 
@@ -17,6 +20,11 @@ class World(Service):
         self.max_page = 100
         self.users: dict[str, User] = {}
         self.posts: dict[str, Post] = {}
+        self.grants: dict[str, Json] = {}  # what stands behind each refresh token
+        self.max_blob_bytes = 50_000_000
+        # The most that an account may use in each number of seconds.
+        self.rations = {"logins": {300: 30, 86400: 300}, "writes": {3600: 5000, 86400: 35000}, "uploads": {86400: 1000}}
+        self.spent: dict[tuple[str, str, int], tuple[float, int]] = {}
         self._newest_tid = 0
 
     def add_user(self, handle: str, name: str = "", labels: Sequence[str] = ()) -> User:
@@ -27,6 +35,20 @@ class World(Service):
             user = User(f"did:plc:{base64.b32encode(digest).decode().lower()[:24]}", handle.lower(), name, (*labels,))
             self.users[user.did] = user
             return user
+
+    def issue_app_password(self, user: User) -> str:
+        password = "-".join("".join(secrets.choice(_TID_ALPHABET) for _ in range(4)) for _ in range(4))
+        user.app_passwords.append(password)
+        return password
+
+    def revoke_app_passwords(self, user: User) -> None:
+        """Logins and refreshes stop at once. An access token lasts out its time."""
+        user.app_passwords.clear()
+
+    def posts_by(self, user: User) -> list[Post]:
+        """The posts that are up, in the order in which they arrived."""
+        with self.lock:
+            return [entry for entry in user.feed if isinstance(entry, Post) and not entry.deleted]
 
     def find(self, actor: str) -> User | None:
         """The user with this DID or handle."""
@@ -50,19 +72,34 @@ class World(Service):
         with self.lock:
             now = time.time()
             created_at = at.timestamp() if at else now
-            post = Post(user, self._new_tid(), created_at, now, text, reply_to, quote, (*images,), link, (*labels,))
-            self.posts[post.uri] = post
-            user.feed.append(post)
-            if reply_to:
-                reply_to.replies.append(post)
-            if quote:
-                quote.quotes += 1
+            post = Post(user, self.new_tid(), created_at, now, text, reply_to, quote, (*images,), link, (*labels,))
+            user.records[POST, post.rkey], user.revision = record_of(post), self.new_tid()
+            self._index(post)
             return post
+
+    def store(self, user: User, collection: str, rkey: str, record: Json | None) -> None:
+        """Write a record, or delete it, and show the change in the AppView."""
+        with self.lock:
+            user.revision = self.new_tid()
+            if record is None:
+                user.records.pop((collection, rkey), None)
+            else:
+                user.records[collection, rkey] = record
+            if collection == POST:
+                if old := self.posts.get(f"at://{user.did}/{POST}/{rkey}"):
+                    old.deleted = True
+                if record is not None:
+                    self._index(self._post_from(user, rkey, record))
+
+    def forbid_quotes(self, post: Post) -> None:
+        rules = [{"$type": f"{GATE}#disableRule"}]
+        gate = {"$type": GATE, "post": post.uri, "createdAt": record_of(post)["createdAt"], "embeddingRules": rules}
+        self.store(post.author, GATE, post.rkey, gate)
 
     def repost(self, user: User, post: Post) -> None:
         with self.lock:
             now = time.time()
-            user.feed.append(Repost(user, self._new_tid(), now, now, post))
+            user.feed.append(Repost(user, self.new_tid(), now, now, post))
             post.reposts += 1
 
     def follow(self, follower: User, followed: User) -> None:
@@ -70,11 +107,38 @@ class World(Service):
             follower.follows.insert(0, followed)
 
     def delete(self, post: Post) -> None:
-        post.deleted = True
+        self.store(post.author, POST, post.rkey, None)
 
     def deactivate(self, user: User) -> None:
         user.deactivated = True
 
-    def _new_tid(self) -> str:
+    def new_tid(self) -> str:
         tid = self._newest_tid = max(int(time.time() * 1e6) << 10, self._newest_tid + 1024)
         return "".join(_TID_ALPHABET[tid >> shift & 31] for shift in range(60, -1, -5))
+
+    def _index(self, post: Post) -> None:
+        self.posts[post.uri] = post
+        post.author.feed.append(post)
+        if post.parent:
+            post.parent.replies.append(post)
+        if post.quoted:
+            post.quoted.quotes += 1
+
+    def _post_from(self, user: User, rkey: str, record: Json) -> Post:
+        embed = record.get("embed", {})
+        media, quote = (embed["media"], embed["record"]) if "media" in embed else (embed, embed)
+        images, card = media.get("images", []), media.get("external")
+        blobs = [media["video"]] if "video" in media else [image["image"] for image in images]
+        return Post(
+            user,
+            rkey,
+            datetime.fromisoformat(record["createdAt"]).timestamp(),
+            time.time(),
+            record["text"],
+            parent=self.posts.get(record["reply"]["parent"]["uri"]) if "reply" in record else None,
+            quoted=self.posts.get(quote["record"]["uri"]) if "record" in quote else None,
+            images=tuple(image["alt"] for image in images),
+            link=(card["uri"], card["title"]) if card else None,
+            written=record,
+            media=tuple(user.blobs[blob["ref"]["$link"]] for blob in blobs),
+        )

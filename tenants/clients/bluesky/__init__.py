@@ -1,0 +1,1 @@
+"""Writing to Bluesky, through the PDS that holds an account."""
