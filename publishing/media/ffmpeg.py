@@ -14,16 +14,17 @@ _GIF_PASS_TIMEOUT = 30
 _MEMORY_MB = 700  # converting a phone's 4K HDR video takes 400
 
 # Playlist formats can name other files and addresses, so only self-contained ones are opened.
-_LOCAL_ONLY = ("-protocol_whitelist", "file", "-format_whitelist", "mov,matroska,avi")
+_LOCAL_ONLY = ("-protocol_whitelist", "file", "-format_whitelist", "mov,matroska,avi,gif")
 # Each further thread holds frames of its own.
 _FRUGAL = ("-threads", "1")
 # Every thread's stack counts against the cap, so they are kept small.
 _CAPPED = ("/bin/sh", "-c", f'ulimit -d {_MEMORY_MB * 1024}; ulimit -s 2048; exec "$@"', "sh")
 _HDR_TRANSFERS = ("smpte2084", "arib-std-b67")
 _TONE_MAP = "zscale=t=linear:npl=100,format=gbrpf32le,zscale=p=bt709,tonemap=hable,zscale=t=bt709:m=bt709:r=tv"
+_MAX_BITS_A_SECOND = 12_000_000
 _ENCODING = (
     *("-map", "0:V:0", "-map", "0:a:0?", "-map_metadata", "-1", "-map_chapters", "-1"),
-    *("-c:v", "libx264", "-preset", "veryfast", "-crf", "22", "-maxrate", "12M", "-bufsize", "24M", "-threads", "2"),
+    *("-c:v", "libx264", "-preset", "veryfast", "-crf", "22", "-threads", "2"),
     *("-x264-params", "bframes=0:rc-lookahead=0:sync-lookahead=0:sliced-threads=1"),  # so that it holds few frames
     *("-c:a", "aac", "-b:a", "128k", "-ac", "2", "-ar", "48000", "-movflags", "+faststart"),
 )
@@ -49,12 +50,23 @@ def probe(source: Path) -> Video:
     return Video(width, height, duration and float(duration), fps, hdr=stream.get("color_transfer") in _HDR_TRANSFERS)
 
 
-def convert(source: Path, target: Path, *, size: tuple[int, int], fps: float, hdr: bool, max_seconds: float) -> None:
-    """Write an upright H.264 and AAC MP4 with no metadata."""
+def convert(
+    source: Path,
+    target: Path,
+    *,
+    size: tuple[int, int],
+    fps: float,
+    hdr: bool,
+    max_seconds: float,
+    max_rate: int = _MAX_BITS_A_SECOND,
+) -> None:
+    """Write an upright H.264 and AAC MP4 with no metadata. `max_rate` is the picture's, in bits a second."""
+    rate = min(max_rate, _MAX_BITS_A_SECOND)
     filters = [f"fps={fps:.3f}", f"scale={size[0]}:{size[1]}", "setsar=1"]
     if hdr and b" zscale " in _run("ffmpeg", ["-filters"], PROBE_TIMEOUT):  # not every build has it
         filters.append(_TONE_MAP)
     output = ["-vf", ",".join([*filters, "format=yuv420p"]), *_ENCODING, "-t", str(max_seconds)]
+    output += ["-maxrate", str(rate), "-bufsize", str(2 * rate)]
     _run("ffmpeg", ["-filter_threads", "1", *_input(source), *output, f"file:{target.resolve()}"], CONVERT_TIMEOUT)
 
 

@@ -44,6 +44,25 @@ def prepare_video(source: Path, workdir: Path, *, is_subscriber: bool = True) ->
         raise
 
 
+def shrink_video(source: Path, workdir: Path, *, max_bytes: int) -> Prepared:
+    """Make an MP4 of at most this size from a video or a GIF that is fit for X."""
+    if not ffmpeg.is_installed():
+        raise InvalidInput(
+            f"That has to be an MP4 of up to {megabytes(max_bytes)} there. "
+            "Send one, or install ffmpeg where the bot runs so that it can convert videos."
+        )
+    video, target = ffmpeg.probe(source), workdir / f"{uuid4().hex}.mp4"
+    seconds = video.seconds or MAX_SECONDS
+    # The rest is for the sound, and for the encoder's buffer of two seconds.
+    rate = int(max_bytes * 8 * 0.85 / (seconds + 2))
+    size = _fitted_size(video, (LONG_SIDE, SHORT_SIDE), max_aspect=math.inf)
+    fps = min(video.fps or _USUAL_FPS, MAX_FPS)
+    ffmpeg.convert(source, target, size=size, fps=fps, hdr=video.hdr, max_seconds=seconds + 1, max_rate=rate)
+    if (converted := read_mp4(target)) is None or target.stat().st_size > max_bytes:
+        raise InvalidInput(f"That video could not be brought under {megabytes(max_bytes)}. Shorten it.")
+    return _prepared(target, converted)
+
+
 def _convert(source: Path, target: Path, frame: _Frame) -> Video:
     video = ffmpeg.probe(source)
     _check_length_and_shape(video)
@@ -92,12 +111,12 @@ def _why_convert(source: Path, video: Video | None, frame: _Frame) -> str:
     return "X does not take that video's format."
 
 
-def _fitted_size(video: Video, frame: _Frame) -> tuple[int, int]:
+def _fitted_size(video: Video, frame: _Frame, max_aspect: float = MAX_ASPECT) -> tuple[int, int]:
     """The nearest size that X takes, in the even numbers that H.264 needs."""
     short, long = sorted((video.width, video.height))
     scale = max(min(1, frame[0] / long, frame[1] / short), MIN_SIDE / short)
     short, long = (2 * round(side * scale / 2) for side in (short, long))
-    long = min(long, short * MAX_ASPECT)
+    long = int(min(long, short * max_aspect))
     return (long, short) if video.width >= video.height else (short, long)
 
 

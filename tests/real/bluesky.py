@@ -9,7 +9,7 @@ from tests.media_samples import png
 from tests.postgres import Postgres, free_port
 from tests.real.programs import client, running
 
-PASSWORD = "a password for a test"
+PASSWORD = "a-password-for-a-test"
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from tenants.clients.bluesky import identity, records, sessions
 from tenants.clients.bluesky.sessions import Session
 from tenants.clients.bluesky.xrpc import Json, NotLoggedIn, Rejected, call, reading
-from tenants.clients.errors import TryLater
+from tenants.clients.errors import Reason, TryLater
 from tenants.clients.guarded import GuardedClient
 
 _POSTS_A_CALL = 25
@@ -32,10 +32,6 @@ class Post:
     counts: dict[str, int]
 
 
-class BlobMissing(TryLater):
-    """The server has dropped an upload that no record used."""
-
-
 class BlueskyClient:
     """`keep` is given each new session, to store."""
 
@@ -50,15 +46,8 @@ class BlueskyClient:
         self._is_renewed = False
         self.did = session.did
 
-    def check(self) -> str:
-        """Prove that the login works, and return the account's handle."""
-        answer = self._logged_in("GET com.atproto.server.getSession")
-        with reading():
-            return answer["handle"].lower()
-
-    def refresh_if_expiring(self) -> None:
-        if self._session.is_expiring and not self._is_renewed:
-            self._renew()
+    def check(self) -> None:
+        self._logged_in("GET com.atproto.server.getSession")
 
     def resolve(self, handle: str) -> str:
         """Return a handle's DID, or nothing if it names nobody."""
@@ -83,23 +72,11 @@ class BlueskyClient:
             )
         except Rejected as error:
             if error.name == "BlobNotFound":
-                raise BlobMissing("Bluesky had dropped an upload.") from None
+                raise TryLater("Bluesky had dropped an upload.", Reason.UPLOAD_GONE) from None
             raise
         with reading(writes=True):
             if len(answer["results"]) != len(writes):
                 raise ValueError("not an answer to this request")
-
-    def record(self, collection: str, key: str) -> Json | None:
-        """Read one of the account's own records from its PDS, which never lags. This needs no login."""
-        query = {"repo": self.did, "collection": collection, "rkey": key}
-        try:
-            answer = call(self._web, self._server, "GET com.atproto.repo.getRecord", params=query)
-        except Rejected as error:
-            if error.name == "RecordNotFound":
-                return None
-            raise TryLater(str(error)) from None
-        with reading():
-            return {**answer["value"]}
 
     def delete(self, collection: str, key: str) -> None:
         """Delete a record. It is no error if it is gone already."""
@@ -117,7 +94,8 @@ class BlueskyClient:
         return found
 
     def _logged_in(self, line: str, **options: Any) -> Json:
-        self.refresh_if_expiring()
+        if self._session.is_expiring and not self._is_renewed:
+            self._renew()
         try:
             return call(self._web, self._server, line, token=self._session.access_token, **options)
         except NotLoggedIn:
@@ -137,7 +115,7 @@ def _post(view: Json) -> Post:
         root=_reference(reply["root"] if reply else view),
         allows_quotes=not viewer.get("embeddingDisabled"),
         allows_replies=not viewer.get("replyDisabled"),
-        counts={name: int(view.get(f"{name}Count", 0)) for name in ("like", "repost", "reply", "quote", "bookmark")},
+        counts={name: int(view.get(f"{name}Count", 0)) for name in ("like", "repost", "reply", "quote")},
     )
 
 

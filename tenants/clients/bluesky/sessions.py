@@ -35,7 +35,7 @@ class MainPassword(NeedsUser):
         super().__init__(
             "That is the account’s main password, which I don’t keep. Make an app password in Bluesky, under "
             "Settings → Privacy and security → App passwords.",
-            Reason.BLUESKY_LOGIN,
+            Reason.LOGIN,
         )
 
 

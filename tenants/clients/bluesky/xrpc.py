@@ -31,7 +31,7 @@ class NotLoggedIn(NeedsUser):
 
     def __init__(self, name: str) -> None:
         message = "Bluesky does not accept the app password. Make a new one, and connect the account again."
-        super().__init__(message, Reason.BLUESKY_LOGIN)
+        super().__init__(message, Reason.LOGIN)
         self.name = name
 
 
@@ -79,7 +79,7 @@ def _failure(reply: Reply, body: Json, *, writes: bool, secrets: tuple[str, ...]
     if status >= 500 or status == 408:
         return http.unanswered(f"Bluesky is having trouble (error {status}).", writes=writes)
     if name in _CLOSED_ACCOUNTS:
-        return NeedsUser(_CLOSED_ACCOUNTS[name], Reason.BLUESKY_LOGIN)
+        return NeedsUser(_CLOSED_ACCOUNTS[name], Reason.LOGIN)
     if status == 401 or name in ("ExpiredToken", "InvalidToken"):
         return NotLoggedIn(name)
     if status == 413:
