@@ -13,6 +13,7 @@ def content(person):
     return [(part.outgoing_text, [(media.pk, media.alt_text) for media in part.media.all()]) for part in parts]
 
 
+@pytest.mark.slow
 def test_every_change_is_undone_and_redone_step_by_step(sb, ada, bob):
     ada.say(sb.x.post(sb.x.add_user("nasa"), "We landed").url)
     states = [content(ada)]

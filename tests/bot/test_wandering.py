@@ -155,7 +155,12 @@ class Wanderer:
 
 
 @pytest.mark.parametrize(
-    ("seed", "steps"), [(1, 40), (2, 40), *(pytest.param(seed, 120, marks=pytest.mark.slow) for seed in range(3, 9))]
+    ("seed", "steps"),
+    [
+        (1, 40),
+        pytest.param(2, 40, marks=pytest.mark.slow),
+        *(pytest.param(seed, 120, marks=pytest.mark.slow) for seed in range(3, 9)),
+    ],
 )
 def test_whatever_users_do_the_promises_hold(clock, ada, bob, seed, steps):
     rng = random.Random(seed)

@@ -21,6 +21,7 @@ from publishing.models import Draft
 from publishing.scheduling import schedule
 from tenants import gate
 from tests.clock import travelling
+from tests.marks import slow
 from tests.media_samples import gif, jpeg
 from tests.people import handle_updates, run_bot
 
@@ -137,7 +138,7 @@ def see_through(ada, clock, publish=publish):
     raise AssertionError(f"The draft is still {status}.")
 
 
-@pytest.mark.parametrize("earlier_fault", [None, "lose_reply", pytest.param("drop", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("earlier_fault", [None, *slow("lose_reply", "drop")])
 def test_a_death_at_every_request_and_commit(sb, ada, clock, new_thread, earlier_fault):
     """With an earlier fault on the last part, the moments are those of finding out and carrying on."""
     for moment in itertools.count(1):
@@ -157,7 +158,7 @@ def test_a_death_at_every_request_and_commit(sb, ada, clock, new_thread, earlier
     assert moment > (10 if earlier_fault else 40)
 
 
-@pytest.mark.parametrize("fault", ["drop", "lose_reply", "error_after"])
+@pytest.mark.parametrize("fault", ["lose_reply", *slow("drop", "error_after")])
 def test_a_fault_at_every_request(sb, ada, clock, new_thread, fault):
     sb.x.timeline_lag = 400
     for requests_before in itertools.count():
@@ -241,6 +242,7 @@ class TestRealProcesses:
             time.sleep(0.01)
         return process
 
+    @pytest.mark.slow
     def test_racing_processes(self, sb, ada, new_thread, start):
         sb.latency["x"] = 0.02
         check = new_thread()
@@ -250,7 +252,7 @@ class TestRealProcesses:
         run_bot()
         check()
 
-    @pytest.mark.parametrize("phase", ["before", "after"])
+    @pytest.mark.parametrize("phase", [*slow("before"), "after"])
     def test_kill_9(self, sb, ada, new_thread, start, phase):
         check = new_thread()
         process = self.signal_at_second_post(sb, start, phase, signal.SIGKILL)
@@ -261,6 +263,7 @@ class TestRealProcesses:
 
         check()
 
+    @pytest.mark.slow
     def test_a_process_frozen_past_its_deadline_adds_nothing_when_it_wakes(self, sb, ada, new_thread, start):
         check = new_thread()
         process = self.signal_at_second_post(sb, start, "after", signal.SIGSTOP)

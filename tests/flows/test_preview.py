@@ -59,6 +59,7 @@ def test_it_prints_every_source_unscored_and_names_those_that_fail(sb, preview):
     assert status == 1
 
 
+@pytest.mark.slow
 def test_it_scores_with_the_shared_model_and_counts_what_it_left_out(sb, preview):
     blog = sb.web.feed("/blog.xml")
     for title in ("Good [score 7]", "Dull [score 2]", "Best [score 9]"):
@@ -72,6 +73,7 @@ def test_it_scores_with_the_shared_model_and_counts_what_it_left_out(sb, preview
     assert "lighthouses" in str(sb.calls("openai")[-1].json)
 
 
+@pytest.mark.slow
 def test_what_a_failing_model_left_is_shown_unscored(sb, preview):
     blog = sb.web.feed("/blog.xml")
     entry = blog.add("News")

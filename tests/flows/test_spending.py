@@ -4,6 +4,7 @@ import pytest
 from django.core.management import CommandError
 
 from tenants import ledger
+from tests.marks import slow
 from tests.media_samples import jpeg, mp4
 from tests.people import Person, labels, run_bot
 
@@ -32,7 +33,7 @@ def set_budget(person, dollars):
     person.say(dollars)
 
 
-@pytest.mark.parametrize("on_operator_app", [False, True])
+@pytest.mark.parametrize("on_operator_app", [*slow(False), True])
 def test_the_ledger_agrees_with_the_bill_on_a_mixed_workload(sb, ada, bob, clock, tmp_path, on_operator_app):
     if on_operator_app:
         ada.say("/settings")

@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from contentbot.cron import coordinator
+from tests.marks import slow
 from tests.people import run_bot
 from twitter.models import Digest, Tweet
 
@@ -205,7 +206,7 @@ def announcements(person, digests):
     return dict(seen)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, 1, *slow(2, 3, 4, 5)])
 def test_every_worthwhile_post_is_announced_once_to_the_right_user(sb, ada, bob, clock, settings, seed):
     dice = random.Random(seed)
     settings.DIGEST_PAGE_SIZE = 10
@@ -231,7 +232,7 @@ def test_every_worthwhile_post_is_announced_once_to_the_right_user(sb, ada, bob,
         readers.assert_told_once(person, items)
 
 
-@pytest.mark.parametrize("seed", [10, 20, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(8))])
+@pytest.mark.parametrize("seed", [10, *slow(20, *range(8))])
 def test_every_worthwhile_item_of_a_free_source_is_announced_once(sb, ada, bob, clock, settings, seed):
     dice, everything = random.Random(seed), []
     settings.DIGEST_PAGE_SIZE = 10

@@ -192,6 +192,7 @@ def test_a_backup_reports_missing_files_and_overwrites_nothing(lived_in, ada, ar
         command("backup", archive / "backup.zip")
 
 
+@pytest.mark.slow
 def test_a_refused_restore_changes_nothing(lived_in, ada, archive, settings, tmp_path):
     command("backup", archive)
     good = archive.read_bytes()

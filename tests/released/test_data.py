@@ -41,6 +41,7 @@ def differences(backup):
     return found
 
 
+@pytest.mark.slow
 def test_its_backup_restores_whole(sb, backup, people, wait):
     ada, bob, _ = people
 

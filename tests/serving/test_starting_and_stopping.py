@@ -14,6 +14,7 @@ from tests.people import Person, command
 from tests.processes import Serve, wait_until
 
 
+@pytest.mark.slow
 def test_a_first_run_says_what_to_do_and_ctrl_c_leaves_nothing(process_env, tmp_path):
     untouched = dict.fromkeys(("DATABASE_URL", "SECRET_KEY", "ENCRYPTION_KEYS", "TELEGRAM_BOT_TOKEN"), "")
     with Serve(env=process_env | untouched | {"CONTENTBOT_HOME": str(tmp_path / "new")}) as serve:
