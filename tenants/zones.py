@@ -167,10 +167,13 @@ def _zone_of_city(text: str) -> str | None:
         readings += [(" ".join(words[:-n]), [" ".join(words[-n:])]) for n in (1, 2) if len(words) > n]
     candidates = [(name, [_region_codes(region) for region in regions]) for name, regions in readings]
     typed = text.partition(",")[0].strip().casefold()
+    wanted = {typed, *(name for name, _ in candidates)}
 
     found = []
     for city in places.cities():
         own_name = _fold(city.name)
+        if own_name not in wanted and wanted.isdisjoint(city.other_names):
+            continue
         # Folding every alternative name would take seconds, and the table lists unaccented spellings anyway.
         names = {own_name, *city.other_names}
         if typed in names:
@@ -198,5 +201,7 @@ def _country_code(key: str) -> str | None:
 
 def _fold(name: str) -> str:
     """Drop case, accents and punctuation, so that "São Paulo" equals "sao paulo"."""
+    if name.isascii() and name.isalpha():
+        return name.lower()
     letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
     return " ".join(re.findall(r"[^\W_]+", letters.casefold()))

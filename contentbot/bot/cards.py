@@ -3,8 +3,7 @@
 from contentbot.bot.messages import Message, compose
 from contentbot.bot.screens.drafts import state_of
 from publishing.cards import outdate_cards
-from publishing.models import Card, Video
-from publishing.states import find_draft
+from publishing.models import Card, Draft, Video
 from tenants.models import Notice, Tenant
 
 # Of one draft or video. Older ones only point to it.
@@ -50,7 +49,7 @@ def note_sent(notice: Notice, message: Message, message_id: int | None) -> None:
 
 def _is_true(card: Card) -> bool:
     if card.draft_id:
-        return card.state == state_of(find_draft(card.chat_id, card.draft_id))
+        return card.state == state_of(Draft.objects.for_chat(card.chat_id).get(pk=card.draft_id))
     return card.state == state_of(Video.objects.for_chat(card.chat_id).get(pk=card.video_id or 0))
 
 

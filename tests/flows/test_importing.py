@@ -5,7 +5,7 @@ from django.core.management import CommandError
 
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.models import ImportPreview
-from tests.people import labels, run_bot
+from tests.people import do, labels, run_bot
 
 CLEAN = "text,time\nCafé & <tea>,2027-03-04 09:00\n=Second,2027-03-05 18:30\n"
 
@@ -138,6 +138,18 @@ class TestInTelegram:
         ada.press("Import it again")
         ada.press("Schedule all")
         assert len(scheduled(ada)) == 2
+
+    def test_a_large_import_is_undone_in_few_queries(self, ada, bob, clock, django_assert_max_num_queries):
+        bob.schedule("Row 0", at="in 1 day")
+        send(ada, "text,time\n" + "".join(f"Row {number},2027-03-04 09:00\n" for number in range(600)))
+        done = ada.press("Schedule all")
+        card = do(ada, ">/queue", "Row 0")
+
+        with django_assert_max_num_queries(200):
+            ada.press("Undo the import", done)
+
+        assert (ada.drafts.filter(status="deleted").count(), len(scheduled(bob))) == (600, 1)
+        assert "Deleted" in card.text
 
     def test_a_corrected_file_replaces_its_rows_until_that_is_undone(self, ada, clock):
         send(ada, f"{CLEAN}Fresh laoves every single day,\nSame,2027-03-09 09:00\n")
