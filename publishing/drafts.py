@@ -11,6 +11,7 @@ from django.utils import timezone
 from publishing import history, voice
 from publishing.checks import check_storable
 from publishing.models import Draft, Hold, Media, Part
+from publishing.networks import rules_of
 from publishing.sources import Source
 from publishing.states import (
     Stale,
@@ -25,7 +26,7 @@ from publishing.states import (
     require_at_rest,
     require_changeable,
 )
-from publishing.variants import best_quote, chosen_accounts, variants_to_check
+from publishing.variants import best_quote, chosen_accounts, set_override, variants_to_check
 from tenants.connections import Accounts
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
@@ -49,6 +50,8 @@ def create_draft(tenant: Tenant, texts: Sequence[str], *, source: Source | None 
     draft.accounts = draft.accounts or [connection.pk for connection in accounts.default]
     if source:
         draft.quote = best_quote(draft, chosen_accounts(accounts, draft))
+        for connection in accounts.connected:
+            set_override(draft, connection, options=rules_of(connection).options_for_source(source.extras))
     draft.save()
     parts = (Part(draft=draft, position=position, text=text) for position, text in enumerate(texts))
     Part.objects.for_chat(tenant.chat_id).bulk_create(parts)

@@ -1,5 +1,6 @@
 """Pictures and GIFs: within X's limits, and without the place where they were taken."""
 
+import math
 import re
 import struct
 from collections.abc import Callable
@@ -55,22 +56,28 @@ class _Bounded(BytesIO):
         return super().write(data)
 
 
-def prepare_image(source: Path, workdir: Path, *, max_bytes: int | None = None) -> Prepared:
+def prepare_image(
+    source: Path, workdir: Path, *, max_bytes: int | None = None, max_pixels: int = MAX_PIXELS
+) -> Prepared:
     too_costly = InvalidInput("That picture takes too much time or memory to open. Scale it down or save it as a JPEG.")
-    return confined(_prepare, source, workdir, max_bytes or MAX_IMAGE_BYTES, too_costly=too_costly)
+    return confined(_prepare, source, workdir, max_bytes or MAX_IMAGE_BYTES, max_pixels, too_costly=too_costly)
 
 
-def _prepare(source: Path, workdir: Path, max_bytes: int) -> Prepared:
+def _prepare(source: Path, workdir: Path, max_bytes: int, max_pixels: int) -> Prepared:
     try:
         _check_webp(source)
         with Image.open(source, formats=_READABLE) as image:
             _check_size(image)
             if image.format == "GIF" and getattr(image, "is_animated", False):
                 return _animated_gif(source, image)
-            changes = _changes_needed(image, is_heavy=source.stat().st_size > max_bytes)
+            is_heavy = source.stat().st_size > max_bytes or image.width * image.height > max_pixels
+            changes = _changes_needed(image, is_heavy=is_heavy)
             if not changes:
                 return _untouched(source, image)
-            data, format_name, (width, height) = _rewritten(_decoded(source, image), image.format, max_bytes)
+            pixels = _decoded(source, image)
+            if (scale := math.sqrt(max_pixels / (pixels.width * pixels.height))) < 1:
+                pixels.thumbnail((max(1, int(pixels.width * scale)), max(1, int(pixels.height * scale))))
+            data, format_name, (width, height) = _rewritten(pixels, image.format, max_bytes)
     except Image.DecompressionBombError:
         raise _too_many_pixels("hundreds of megapixels") from None
     except (OSError, SyntaxError, ValueError, EOFError, IndexError, RuntimeError, struct.error) as error:  # they vary

@@ -44,7 +44,9 @@ def prepare_video(source: Path, workdir: Path, *, is_subscriber: bool = True) ->
         raise
 
 
-def shrink_video(source: Path, workdir: Path, *, max_bytes: int) -> Prepared:
+def shrink_video(
+    source: Path, workdir: Path, *, max_bytes: int, max_pixels: int = LONG_SIDE * SHORT_SIDE, max_fps: int = MAX_FPS
+) -> Prepared:
     """Make an MP4 of at most this size from a video or a GIF that is fit for X."""
     if not ffmpeg.is_installed():
         raise InvalidInput(
@@ -55,8 +57,10 @@ def shrink_video(source: Path, workdir: Path, *, max_bytes: int) -> Prepared:
     seconds = video.seconds or MAX_SECONDS
     # The rest is for the sound, and for the encoder's buffer of two seconds.
     rate = int(max_bytes * 8 * 0.85 / (seconds + 2))
-    size = _fitted_size(video, (LONG_SIDE, SHORT_SIDE), max_aspect=math.inf)
-    fps = min(video.fps or _USUAL_FPS, MAX_FPS)
+    scale = min(1, math.sqrt(max_pixels / (LONG_SIDE * SHORT_SIDE)))
+    frame = int(LONG_SIDE * scale) // 2 * 2, int(SHORT_SIDE * scale) // 2 * 2
+    size = _fitted_size(video, frame, max_aspect=math.inf)
+    fps = min(video.fps or _USUAL_FPS, MAX_FPS, max_fps)
     ffmpeg.convert(source, target, size=size, fps=fps, hdr=video.hdr, max_seconds=seconds + 1, max_rate=rate)
     if (converted := read_mp4(target)) is None or target.stat().st_size > max_bytes:
         raise InvalidInput(f"That video could not be brought under {megabytes(max_bytes)}. Shorten it.")

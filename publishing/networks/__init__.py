@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from publishing.networks.base import Network, Publisher, Rules
 from publishing.networks.bluesky.network import Bluesky
 from publishing.networks.by_hand import XByHand
+from publishing.networks.mastodon.network import Mastodon
 from publishing.networks.x.network import X
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.models import Connection
 
-NETWORKS: dict[str, Network] = {network.key: network for network in (X(), Bluesky(), XByHand())}
+NETWORKS: dict[str, Network] = {network.key: network for network in (X(), Bluesky(), Mastodon(), XByHand())}
 
 
 def network_named(key: str) -> Network:

@@ -73,6 +73,10 @@ class Rules(ABC):
     def offers(self) -> dict[str, Option]:
         return {}
 
+    def options_for_source(self, extras: Mapping[str, Any]) -> dict[str, str]:
+        """The options that a comment starts with, given the `Tweet.extras` of what it is about."""
+        return {}
+
     def check(self, text: str, media: Sequence[Media]) -> None:
         """Raise `InvalidInput` if one part would be refused. Its files are as saved: their sizes are for `fit`."""
         if (length := self.length(text)) > self.limit:

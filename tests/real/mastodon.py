@@ -55,11 +55,15 @@ class Server:
 
 
 class Mock(Server):
+    honours_keys = can_delete = True
+
     def _sign_up(self, username):
         return self.request("POST", "/api/v1/_mock/dev_user", json={"username": username}).json()["access_token"]
 
 
 class Snac(Server):
+    honours_keys = can_delete = False
+
     def __init__(self, program, data):
         super().__init__()
         self.program, self.data = program, data
@@ -93,6 +97,12 @@ class Account:
         """Returns the status."""
         fields |= {"status": text, "visibility": visibility} | ({"in_reply_to_id": under["id"]} if under else {})
         return self.request("POST", "/api/v1/statuses", json=fields).raise_for_status().json()
+
+    def statuses(self):
+        return self.request("GET", f"/api/v1/accounts/{self.id}/statuses?limit=40").raise_for_status().json()
+
+    def source_of(self, status_id):
+        return self.request("GET", f"/api/v1/statuses/{status_id}/source").raise_for_status().json()["text"]
 
     def follow(self, other):
         self.request("POST", f"/api/v1/accounts/{other.id}/follow").raise_for_status()

@@ -25,10 +25,13 @@ def open_page(web: Web, url: str) -> tuple[str, Reply]:
     return url, require_success(web.get(url))
 
 
-def announced_actor(page: Reply) -> str:
-    """The ActivityPub address that a page gives for itself, if it gives one."""
+def announced_actors(page: Reply) -> list[str]:
+    """The addresses at which a page that announces ActivityPub may have its actor."""
     is_worth_parsing = "html" in page.headers.get("content-type", "") and b"application/activity+json" in page.body
-    return within_caps(_linked_actor, page) if is_worth_parsing else ""
+    announced = within_caps(_linked_actor, page) if is_worth_parsing else ""
+    # Once it has any, snac2's profile announces a post in place of the actor, whose address is the page's own.
+    own = str(page.url.copy_with(query=None, fragment=None)).rstrip("/")
+    return list(dict.fromkeys([own, announced])) if announced else []
 
 
 def find_feed(web: Web, url: str, page: Reply) -> tuple[str, Reply, Document]:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from tenants.clients.guarded import Reply
 from twitter.sources import mastodon
 from twitter.sources.base import LATEST, MAX_NEW_ENTRIES, Entry, Fetched, Json, Pace, Profile
-from twitter.sources.discovery import announced_actor, find_feed, open_page
+from twitter.sources.discovery import announced_actors, find_feed, open_page
 from twitter.sources.feed_formats import Document, Item, parse_feed, within_caps
 from twitter.sources.feed_identity import Memory
 from twitter.sources.text import line, soup, words_of
@@ -30,8 +30,9 @@ def recognises(typed: str) -> bool:
 def resolve(web: Web, typed: str) -> tuple[Profile, Fetched]:
     url, first = open_page(web, web.with_scheme(re.sub(r"(?i)^feed://", "https://", typed)))
     # A profile has a feed too, but one that splits threads and leaves out content warnings.
-    if (actor := announced_actor(first)) and (found := mastodon.resolve_actor(web, actor)):
-        return found
+    for actor in announced_actors(first):
+        if found := mastodon.resolve_actor(web, actor):
+            return found
     address, reply, document = find_feed(web, url, first)
     title = _line_of(document.title) or reply.url.host
     # The address itself may hold a secret, and the page is shown on buttons.

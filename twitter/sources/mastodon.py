@@ -173,7 +173,7 @@ def _entry(status: Json) -> Entry:
     quoted = (status.get("quote") or {}).get("quoted_status") or {}
     warning = status.get("spoiler_text") or quoted.get("spoiler_text")
     extras = {
-        "quoted": quoted and plain(f"@{quoted['account']['acct']}: {_text(quoted)}"),
+        "quoted": quoted and plain(f"@{quoted['account']['acct']}: {words_in(quoted.get('content') or '')}"),
         "link_title": line((status.get("card") or {}).get("title")),
         "pictures": [line(file.get("description")) for file in status.get("media_attachments") or ()][:4],
         "content_warning": line(warning or ("sensitive media" if status.get("sensitive") else "")),
@@ -183,14 +183,15 @@ def _entry(status: Json) -> Entry:
     return Entry(
         key=line(status["uri"], MAX_LINK),
         link=link,
-        text=_text(status, has_quote=bool(quoted)),
+        text=words_in(status.get("content") or "", has_quote=bool(quoted)),
         posted_at=min(datetime.fromisoformat(status["created_at"]).astimezone(UTC), datetime.now(UTC)),
         extras={name: value for name, value in extras.items() if value},
     )
 
 
-def _text(status: Json, *, has_quote: bool = False) -> str:
-    content = soup(status.get("content") or "")
+def words_in(markup: str, *, has_quote: bool = False) -> str:
+    """Turn a post's HTML into text, with each link in full."""
+    content = soup(markup)
     for fallback in content.find_all(class_="quote-inline") if has_quote else ():
         fallback.decompose()
     for link in content.find_all("a", href=True):

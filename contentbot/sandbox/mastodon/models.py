@@ -11,6 +11,8 @@ class User:
     name: str = ""
     suspended: bool = False
     hides_follows: bool = False
+    usual_visibility: str = "public"
+    language: str | None = None
     moved_to: "User | None" = field(default=None, repr=False)
     follows: dict[int, "User"] = field(default_factory=dict, repr=False)  # by the id of the follow, ascending
     posts: list["Post"] = field(default_factory=list, repr=False)
@@ -29,6 +31,47 @@ class User:
 
 
 @dataclass(eq=False)
+class App:
+    client_id: str
+    secret: str
+    name: str
+    scopes: frozenset[str]
+
+
+@dataclass(eq=False)
+class Grant:
+    """What a code stands for, until it is exchanged."""
+
+    app: App
+    user: User
+    scopes: frozenset[str]
+    challenge: str
+    expires_at: float
+
+
+@dataclass(eq=False)
+class Token:
+    user: User
+    scopes: frozenset[str]
+
+    def allows(self, scope: str) -> bool:
+        return not self.scopes.isdisjoint((scope, scope.partition(":")[0]))
+
+
+@dataclass(eq=False)
+class Attachment:
+    id: int
+    owner: User
+    kind: str  # image, gifv or video
+    size: int
+    description: str
+    uploaded_at: float
+    polls_left: int = 0  # before it is ready
+    is_broken: bool = False  # its processing fails
+    is_attached: bool = False
+
+
+@dataclass(eq=False)
 class Post:
     id: int
     author: User
@@ -41,6 +84,11 @@ class Post:
     link: tuple[str, str] | None = None  # a card's address and title
     visibility: str = "public"
     boosted: "Post | None" = field(default=None, repr=False)
+    media: tuple[Attachment, ...] = ()  # what was uploaded for it; `images` has their alt text
+    mentions: tuple[User, ...] = field(default=(), repr=False)  # who was notified
+    language: str = "en"
+    sensitive: bool = False
+    quote_approval: str = "automatic"  # or manual, or denied
     edited_at: float | None = None
     deleted: bool = False
     favourites: int = 0
@@ -51,6 +99,13 @@ class Post:
     @property
     def url(self) -> str:
         return f"{self.author.url}/{self.id}"
+
+    @property
+    def uri(self) -> str:
+        return f"{self.author.uri}/statuses/{self.id}"
+
+    def is_visible_to(self, user: User | None) -> bool:
+        return self.is_visible or (not self.deleted and user in (self.author, *self.mentions))
 
     @property
     def is_visible(self) -> bool:

@@ -1,39 +1,15 @@
-"""What a Mastodon server answers without a login."""
+"""What a Mastodon server answers to those who read."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 
-from ..wire import Refusal, Request, Response, json_response
+from ..wire import Refusal, Response, json_response
+from .call import Call, not_found
 from .models import Post, User
-from .views import Views
-from .world import World
 
 _MOST_ANCESTORS = 40
 _MOST_DESCENDANTS = 60
 _DEEPEST = 20
-
-
-@dataclass(slots=True)
-class Call:
-    world: World
-    request: Request
-    path_id: int
-
-    @property
-    def views(self) -> Views:
-        return Views(self.world.url)
-
-    def number(self, name: str) -> int | None:
-        value = self.request.query.get(name, "")
-        return int(value) if value.isdecimal() else None
-
-    def flag(self, name: str) -> bool:
-        return self.request.query.get(name, "") not in ("", "0", "f", "F", "false", "FALSE", "off", "OFF")
-
-
-def not_found() -> Refusal:
-    return Refusal(404, {"error": "Record not found"})
 
 
 def webfinger(call: Call) -> Response:
@@ -71,7 +47,7 @@ def statuses(call: Call) -> Response:
             return False
         if (call.flag("exclude_reblogs") and post.boosted) or (call.flag("only_media") and not post.images):
             return False
-        return post.is_visible and not call.flag("pinned")
+        return post.is_visible_to(call.reader) and not call.flag("pinned")
 
     ids, headers = _page(call, (post.id for post in user.posts if wanted(post)), default=20, forwards="min_id")
     return json_response([call.views.status(call.world.posts[post_id]) for post_id in ids], headers=headers)
@@ -85,11 +61,19 @@ def following(call: Call) -> Response:
 
 
 def status(call: Call) -> Response:
-    return json_response(call.views.status(_post(call)))
+    return json_response(call.views.status(call.post(call.path_id)))
+
+
+def search(call: Call) -> Response:
+    """Finds a post by its address, and only when asked to resolve it."""
+    address = call.request.query.get("q") if call.flag("resolve") else None
+    found = [post for post in call.world.posts.values() if address in (post.url, post.uri)]
+    shown = [call.views.status(post) for post in found if post.is_visible_to(call.reader)]
+    return json_response({"accounts": [], "statuses": shown, "hashtags": []})
 
 
 def context(call: Call) -> Response:
-    post = _post(call)
+    post = call.post(call.path_id)
     relatives = {
         "ancestors": reversed([*islice(_ancestors(post), _MOST_ANCESTORS)]),
         "descendants": islice(_descendants(post, _DEEPEST), _MOST_DESCENDANTS),
@@ -117,13 +101,6 @@ def _user(call: Call) -> User:
     if not (user := call.world.users.get(call.path_id)):
         raise not_found()
     return user
-
-
-def _post(call: Call) -> Post:
-    post = call.world.posts.get(call.path_id)
-    if not (post and post.is_visible):
-        raise not_found()
-    return post
 
 
 def _ancestors(post: Post) -> Iterator[Post]:

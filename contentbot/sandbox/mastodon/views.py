@@ -5,15 +5,16 @@ import re
 from datetime import UTC, datetime
 
 from ..wire import Json
-from .models import Post, User
+from .models import Attachment, Post, User
 
 _LINK = re.compile(r"(https?://(?:www\.)?)(\S*[^\s.,;:!?)])|(?<![\w/])#(\w*[^\W\d]\w*)")
 _SHOWN_CHARACTERS = 30
 
 
 class Views:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, *, has_quotes: bool = True) -> None:
         self._url = url
+        self._has_quotes = has_quotes
 
     def account(self, user: User) -> Json:
         view: Json = {
@@ -41,17 +42,20 @@ class Views:
         return view
 
     def status(self, post: Post, nested: bool = False) -> Json:
+        pictures = [self._picture(post.id + index, alt) for index, alt in enumerate(post.images)]
+        approval = post.quote_approval if post.is_visible else "denied"
         return {
+            **({"quote_approval": {"current_user": approval}} if self._has_quotes else {}),
             "id": str(post.id),
             "created_at": iso_time(post.timestamp),
             "edited_at": post.edited_at and iso_time(post.edited_at),
             "in_reply_to_id": post.parent and str(post.parent.id),
             "in_reply_to_account_id": post.parent and str(post.parent.author.id),
-            "sensitive": bool(post.warning),
+            "sensitive": post.sensitive or bool(post.warning),
             "spoiler_text": post.warning,
             "visibility": post.visibility,
-            "language": "en",
-            "uri": f"{post.author.uri}/statuses/{post.id}",
+            "language": post.language,
+            "uri": post.uri,
             "url": post.url,
             "replies_count": sum(reply.is_visible for reply in post.replies),
             "reblogs_count": post.boosts,
@@ -60,14 +64,18 @@ class Views:
             "content": self._content(post),
             "reblog": post.boosted and self.status(post.boosted),
             "account": self.account(post.author),
-            "media_attachments": [self._picture(post.id + index, alt) for index, alt in enumerate(post.images)],
-            "mentions": [],
+            "media_attachments": [self.attachment(each) for each in post.media] or pictures,
+            "mentions": [{"id": str(user.id), "username": user.username, "url": user.url} for user in post.mentions],
             "tags": [],
             "emojis": [],
             "quote": post.quoted and self._quote(post.quoted, nested),
             "card": post.link and {"url": post.link[0], "title": post.link[1], "description": "", "type": "link"},
             "poll": None,
         }
+
+    def attachment(self, file: Attachment) -> Json:
+        view = self._picture(file.id, file.description) | {"type": file.kind}
+        return view | {"url": None} if file.polls_left else view
 
     def _quote(self, quoted: Post, nested: bool) -> Json:
         state = "accepted" if quoted.is_visible else "deleted" if quoted.deleted else "unauthorized"
@@ -80,7 +88,8 @@ class Views:
         return {"id": str(media_id), "type": "image", "url": url, "preview_url": url, "description": alt or None}
 
     def _content(self, post: Post) -> str:
-        paragraphs = (self._linked(text).replace("\n", "<br />") for text in re.split(r"\n{2,}", post.text) if text)
+        blocks = (self._linked(text) for text in re.split(r"\n{2,}", post.text) if text)
+        paragraphs = (_with_mentions(block, post.mentions).replace("\n", "<br />") for block in blocks)
         fallback = f'<p class="quote-inline">RE: {self._linked(post.quoted.url)}</p>' if post.quoted else ""
         return fallback + "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
 
@@ -94,6 +103,14 @@ class Views:
                 markup += _anchor(match[1], match[2])
             position = match.end()
         return markup + html.escape(text[position:])
+
+
+def _with_mentions(markup: str, users: tuple[User, ...]) -> str:
+    """A mention is shown without its domain."""
+    for user in users:
+        link = f'<a href="{user.url}" class="u-url mention">@<span>{user.username}</span></a>'
+        markup = markup.replace(user.address, f'<span class="h-card" translate="no">{link}</span>')
+    return markup
 
 
 def _anchor(prefix: str, rest: str) -> str:
