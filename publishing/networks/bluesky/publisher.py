@@ -98,7 +98,7 @@ class BlueskyPublisher(Publisher):
     @cached_property
     def _client(self) -> BlueskyClient:
         secrets = self.secrets
-        session = Session(self._did, self.connection.handle, secrets["ACCESS_TOKEN"], secrets["REFRESH_TOKEN"])
+        session = Session(self._did, secrets["ACCESS_TOKEN"], secrets["REFRESH_TOKEN"])
         return BlueskyClient(
             self.context.web(),
             self.connection.server,

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from tenants.clients.bluesky.identity import HANDLE, checked_did
+from tenants.clients.bluesky.identity import checked_did
 from tenants.clients.bluesky.xrpc import Json, NotLoggedIn, Rejected, call, reading
 from tenants.clients.errors import NeedsUser, Reason, ServiceError
 from tenants.clients.guarded import GuardedClient
@@ -20,7 +20,6 @@ _MARGIN_SECONDS = 120
 @dataclass(frozen=True)
 class Session:
     did: str
-    handle: str
     access_token: str = field(repr=False)
     refresh_token: str = field(repr=False)
 
@@ -66,11 +65,9 @@ def renew(web: GuardedClient, server: str, session: Session, password: str) -> S
 def _session(answer: Json) -> Session:
     with reading():
         tokens = answer["accessJwt"], answer["refreshJwt"]
-        if not (
-            all(re.fullmatch(r"[!-~]{1,4000}", each) for each in tokens) and re.fullmatch(HANDLE, answer["handle"])
-        ):
+        if not all(re.fullmatch(r"[!-~]{1,4000}", token) for token in tokens):
             raise ValueError("not a session")
-        return Session(checked_did(answer["did"]), answer["handle"].lower(), *tokens)
+        return Session(checked_did(answer["did"]), *tokens)
 
 
 def _claim(token: str, name: str) -> Any:
