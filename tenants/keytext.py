@@ -51,6 +51,11 @@ _NAMED_KEY = re.compile(
     """,
     re.VERBOSE | re.ASCII | re.IGNORECASE,
 )
+_APP_PASSWORD = r"(?=[\d-]{0,18}[a-z])[a-z0-9]{4}(?:-[a-z0-9]{4}){3}"  # Bluesky's
+_ANY_APP_PASSWORD = re.compile(rf"(?<![\w-]){_APP_PASSWORD}(?![\w-])", re.ASCII)
+_LONE_APP_PASSWORD = re.compile(rf"\s*[{_QUOTES}]?{_APP_PASSWORD}[{_QUOTES}]?\s*")
+_NAMED_APP_PASSWORD = re.compile(rf"(?i:password)\W{{1,9}}(?:is\W{{1,9}})?{_APP_PASSWORD}")
+_LETTER_BY_DIGIT = re.compile(r"[a-z]\d|\d[a-z]")
 _MODEL_KEY = re.compile("sk-|gsk_|xai-|hf_")
 _LINK_OR_TAG = re.compile(r"(?:https?://|\.[a-z]{2,6}/)\S+|[#@]\w+")
 _TOKEN = re.compile(r"[A-Za-z0-9]+")
@@ -85,12 +90,26 @@ def looks_like_key(text: str) -> bool:
     text = strip_invisible(text)
     if _UNMISTAKABLE_KEY.search(text) or _NAMED_KEY.search(text):
         return True
+    if is_app_password(text) or _NAMED_APP_PASSWORD.search(text):
+        return True
     # X's keys have no prefix to know them by, and ids in links are just as random, so links are left out.
     prose = _LINK_OR_TAG.sub(" ", text)
     if _ACCESS_TOKEN.search(prose):
         return True
+    # Four short words can be hyphenated too.
+    if any(_LETTER_BY_DIGIT.search(found) for found in _ANY_APP_PASSWORD.findall(prose)):
+        return True
     tokens = _TOKEN.findall(prose) + _CLIENT_SECRET.findall(prose)
     return any(len(token) in _X_KEY_LENGTHS and _is_random(token) for token in tokens)
+
+
+def is_app_password(text: str) -> bool:
+    """Whether the whole text has the shape of a Bluesky app password."""
+    return bool(_LONE_APP_PASSWORD.fullmatch(strip_invisible(text)))
+
+
+def find_app_password(text: str) -> str:
+    return next(iter(_ANY_APP_PASSWORD.findall(strip_invisible(text))), "")
 
 
 def is_for_another_service(key: str, *, url: str) -> bool:

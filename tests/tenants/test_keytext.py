@@ -93,6 +93,8 @@ def test_errors_quote_no_value(text, why):
         "123456789:" + generated(35),
         "https://example.com/bot123456789:AA" + generated(33),
         "x_api_key=short",
+        "qz4k-7mpa-xw2d-hrtn",
+        "APP_PASSWORD=qzak-ympa-xwed-hrtn",
         "Access Token Secret: abcdef123456",
     ],
 )
@@ -112,6 +114,7 @@ def test_nearly_every_generated_key_is_noticed(length):
         "",
         "API key: never paste yours into a chat.",
         "Set X_API_KEY in your environment.",
+        "A very-very-long-term plan for 2026-2027-2028-2029, id 550e8400-e29b-41d4-a716-446655440000",
         f"https://docs.google.com/document/d/{generated(45)}/edit and youtu.be/{KEY}",
         "https://example.com/2027-" + generated(30),
         "#HowToBeAProInAIAndML2027x",
