@@ -85,7 +85,7 @@ class BlueskyClient:
 
     def posts(self, uris: Sequence[str]) -> dict[str, Post]:
         """Return, by uri, those of the posts that exist."""
-        found = {}
+        found: dict[str, Post] = {}
         for start in range(0, len(uris), _POSTS_A_CALL):
             query = {"uris": list(uris[start : start + _POSTS_A_CALL])}
             answer = self._logged_in("GET app.bsky.feed.getPosts", params=query)
