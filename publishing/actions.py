@@ -5,11 +5,17 @@ from enum import StrEnum, auto
 from django.utils import timezone
 
 from publishing import history, retrying
+from publishing.addressing import accounts_to_send_on_to, can_choose
 from publishing.checks import problem_with
+from publishing.copies import copies_of
 from publishing.drafts import pieces_of
 from publishing.models import Draft, Hold
+from publishing.networks import rules_of
 from publishing.scheduling import has_lost_its_slot
 from publishing.states import open_attempt, open_hold
+from publishing.takedown import can_take_down
+from publishing.variants import chosen_accounts
+from tenants.connections import Accounts
 from tenants.models import Tenant
 
 
@@ -30,6 +36,7 @@ class Action(StrEnum):
     SEND_AGAIN = auto()
     LOOK_AGAIN = auto()
     CHECK_AND_CARRY_ON = auto()
+    MARK_POSTED = auto()
     # Changes
     EDIT = auto()
     SPLIT = auto()
@@ -39,12 +46,14 @@ class Action(StrEnum):
     DROP_LINK = auto()
     UNDO = auto()
     REDO = auto()
+    CHOOSE_ACCOUNTS = auto()
     # Endings
     DELETE = auto()
     STOP_THREAD = auto()
     STOP_CHECKING = auto()
     TAKE_DOWN = auto()
     UNDELETE = auto()
+    SEND_ON = auto()
     # The operator's
     RETRY = auto()
     ASK_AGAIN = auto()
@@ -52,25 +61,31 @@ class Action(StrEnum):
 
 def is_open(tenant: Tenant, draft: Draft) -> bool:
     """Whether it is neither over nor on its way out this moment."""
+    if draft.status == Draft.Status.COPIED:
+        unfinished = copies_of(draft).exclude(status__in=Draft.FINISHED)
+        return not any(copy.claim for copy in unfinished) and any(is_open(tenant, copy) for copy in unfinished)
     is_going = tenant.is_working and draft.due_at and draft.due_at <= timezone.now() and not draft.last_error
     return draft.status not in (*Draft.FINISHED, Draft.Status.PUBLISHING) and not is_going
 
 
 def allowed_actions(tenant: Tenant, draft: Draft) -> set[Action]:
     """What to offer. Each use case checks again under the draft's lock."""
-    is_unsure, is_live = open_attempt(draft) is not None, bool(draft.live_parts)
+    rows = [draft, *copies_of(draft).exclude(status__in=Draft.FINISHED)]
+    is_unsure, is_live = any(map(open_attempt, rows)), any(row.live_parts for row in rows)
+    is_removable = can_take_down(draft)
     rules = {
         Action.RETRY: retrying.is_delayed(draft) and not is_unsure,
         Action.ASK_AGAIN: draft.status == Draft.Status.HELD,
+        Action.SEND_ON: bool(accounts_to_send_on_to(tenant, draft)),
     }
     if is_open(tenant, draft):
         hold = open_hold(draft)
         rules |= _while_unsure(hold) if is_unsure else _while_changeable(tenant, draft, hold)
-        rules |= {Action.DELETE: not is_live, Action.STOP_THREAD: is_live, Action.TAKE_DOWN: is_live}
+        rules |= {Action.DELETE: not is_live, Action.STOP_THREAD: is_live, Action.TAKE_DOWN: is_removable}
     else:
         rules |= {
             Action.STOP_CHECKING: is_unsure and bool(draft.due_at) and not draft.claim,
-            Action.TAKE_DOWN: is_live and not draft.due_at,
+            Action.TAKE_DOWN: is_removable and not any(row.due_at for row in rows),
             Action.UNDELETE: draft.status == Draft.Status.DELETED,
         }
     return {action for action, is_allowed in rules.items() if is_allowed}
@@ -87,11 +102,16 @@ def _while_unsure(hold: Hold | None) -> dict[Action, bool]:
 
 def _while_changeable(tenant: Tenant, draft: Draft, hold: Hold | None) -> dict[Action, bool]:
     has_problem, is_live = bool(problem_with(tenant, draft)), bool(draft.live_parts)
-    is_scheduled, has_link = draft.status == Draft.Status.SCHEDULED, draft.quote == Draft.Quote.LINK
+    is_scheduled = draft.status in (Draft.Status.SCHEDULED, Draft.Status.COPIED)
+    has_link = draft.quote == Draft.Quote.LINK
+    accounts = Accounts(tenant)
+    chosen = [connection for connection in chosen_accounts(accounts, draft) if connection.is_connected]
+    has_composer = not accounts.connected or any(rules_of(connection).has_composer for connection in chosen)
     rules = {
-        Action.CONNECT: not tenant.x_user_id,
+        Action.CONNECT: not chosen,
+        Action.CHOOSE_ACCOUNTS: len(accounts.connected) > (1 if chosen else 0) and can_choose(draft),
         Action.UNSCHEDULE: is_scheduled,
-        Action.OPEN_IN_X: not is_scheduled,
+        Action.OPEN_IN_X: not is_scheduled and has_composer,
         Action.EDIT: True,
         Action.SPLIT: has_problem and any(len(pieces_of(tenant, part)) > 1 for part in draft.parts.all()),
         Action.REWRITE: not is_live,
@@ -101,7 +121,7 @@ def _while_changeable(tenant: Tenant, draft: Draft, hold: Hold | None) -> dict[A
         Action.UNDO: history.can_step(draft, forward=False),
         Action.REDO: history.can_step(draft, forward=True),
     }
-    if has_problem or not tenant.x_user_id:
+    if has_problem or not chosen:
         return rules
     is_ahead = draft.scheduled_at is not None and draft.scheduled_at > timezone.now()
     if is_scheduled:
@@ -109,6 +129,8 @@ def _while_changeable(tenant: Tenant, draft: Draft, hold: Hold | None) -> dict[A
     rules |= {Action.NEXT_SLOT: True, Action.SCHEDULE: True}
     if hold is None:
         return rules | {Action.PUBLISH: True}
+    if hold.reason == Hold.Reason.BY_HAND:
+        return rules | {Action.MARK_POSTED: True}
     send = Action.RESUME if is_live else Action.SEND_AGAIN if hold.reason == Hold.Reason.UNKNOWN else Action.SEND_NOW
     is_taken = hold.reason == Hold.Reason.CHANGED and has_lost_its_slot(tenant, draft)
     return rules | {send: True, Action.KEEP_TIME: is_ahead and not is_taken}

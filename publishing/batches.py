@@ -4,9 +4,11 @@ A batch is a set of holds. Any change to a draft closes its hold, so an answer c
 asked about, as they were then.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
+from functools import cache
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -20,7 +22,7 @@ from publishing.slots import next_free_slot
 from publishing.stoppages import forget_problem_if_last
 from tenants.context import Context
 from tenants.errors import InvalidInput
-from tenants.models import Connection
+from tenants.models import Connection, Tenant
 from tenants.outbox import notify
 
 MOST_ASKED_SINGLY = 3
@@ -81,8 +83,7 @@ def answer_batch(context: Context, batch: int, answer: BatchAnswer) -> Answered:
     holds = still_open(tenant.chat_id, batch)
     if answer == BatchAnswer.KEEP_TIMES:
         holds = holds.filter(draft__scheduled_at__gt=timezone.now())
-    taken = scheduling.taken_times(tenant.chat_id)
-    slots, last_slot = scheduling.slots_of(tenant), timezone.now()
+    free_slots = cache(lambda connection: _free_slots(tenant, connection))
     for asked in holds:
         if not context.deadline.remaining:
             answered.obstacle = "That is all I could do at once."
@@ -97,13 +98,20 @@ def answer_batch(context: Context, batch: int, answer: BatchAnswer) -> Answered:
                     check_draft(tenant, draft)
                     at = timezone.now()
                     if answer == BatchAnswer.NEXT_SLOTS:
-                        at = next_free_slot(slots, zone=tenant.zone, after=last_slot, taken=taken).at
+                        at = next(free_slots(draft.connection))
                     elif answer == BatchAnswer.KEEP_TIMES:
                         at = draft.scheduled_at or at
                     states.give_consent(tenant, draft, at)
-                    last_slot = at
         except InvalidInput as obstacle:
             answered.obstacle = answered.obstacle or str(obstacle)
         else:
             answered.count += 1
     return answered
+
+
+def _free_slots(tenant: Tenant, connection: Connection | None) -> Iterator[datetime]:
+    connection = connection and (connection.replaced_by or connection)
+    taken = scheduling.taken_times(tenant.chat_id, on=[connection] if connection else ())
+    slots, at = scheduling.slots_of(tenant, connection), timezone.now()
+    while True:
+        yield (at := next_free_slot(slots, zone=tenant.zone, after=at, taken=taken).at)

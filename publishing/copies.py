@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from publishing.models import Attempt, Draft, Media, Part
+from publishing.stoppages import forget_problem_if_last
 from publishing.variants import Piece, Variant, set_override
 from tenants.models import Notice
 from tenants.outbox import notify
@@ -50,6 +51,14 @@ def is_touched(draft: Draft) -> bool:
     return any(part.is_sent for part in draft.parts.all()) or tried.exists()
 
 
+def unbind(draft: Draft) -> None:
+    """Free a row from the one account that it had consent for, so that it may go to others or be copied."""
+    if draft.connection:
+        if draft.last_error:
+            forget_problem_if_last(draft.connection, leaving=[draft.pk])
+        draft.accounts, draft.connection = [draft.connection.pk], None
+
+
 def take_back(original: Draft, copy: Draft) -> None:
     """Delete a copy of which nothing is out. What the user made of it is kept as that account's override."""
     assert copy.connection
@@ -69,8 +78,8 @@ def follow_copies(original: Draft) -> None:
     if original.status not in (Draft.Status.COPIED, *Draft.FINISHED) or not (copies := list(copies_of(original))):
         return
     statuses = {copy.status for copy in copies}
-    ending = next(status for status in (*Draft.FINISHED, Draft.Status.COPIED) if status in {*statuses, "copied"})
-    original.status = Draft.Status.COPIED if statuses - set(Draft.FINISHED) else ending
+    is_over = statuses <= set(Draft.FINISHED)
+    original.status = min(statuses, key=Draft.FINISHED.index) if is_over else Draft.Status.COPIED
     queued = [copy.scheduled_at for copy in copies if copy.scheduled_at and copy.status in Draft.QUEUED]
     original.scheduled_at = min(queued, default=original.scheduled_at)
     original.published_at = min((copy.published_at for copy in copies if copy.published_at), default=None)

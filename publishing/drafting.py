@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,20 +11,26 @@ import filetype
 from django.conf import settings
 from django.db import transaction
 
+from publishing.addressing import set_text_for
 from publishing.checks import check_media, length_limit
 from publishing.drafts import MAX_SOURCE_CHARACTERS, apply_rewrite, create_draft, unsent_part
 from publishing.media.attaching import attach, stored
 from publishing.models import Draft, Media
+from publishing.networks import rules_of
 from publishing.sources import Source
 from publishing.states import as_seen, require_changeable
 from publishing.text.length import APPENDED_LINK_LENGTH, LIMIT, weighted_length
+from publishing.text.mentions import without_mentions
 from publishing.text.splitting import split_into_thread
+from publishing.variants import chosen_accounts, override_for
 from publishing.writing import write, write_parts
 from tenants.clients import http
 from tenants.clients.errors import ServiceError
 from tenants.clients.model import Attachment
+from tenants.connections import Accounts
 from tenants.context import Context
 from tenants.errors import InvalidInput
+from tenants.models import Connection
 from tenants.validation import within
 from twitter import taste
 from twitter.models import TwitterAccount
@@ -45,6 +52,7 @@ def write_commentary(context: Context, source: Source, *, instruction: str = "",
         "instruction": within(instruction, MAX_INSTRUCTION),
         "tone": account.tone,
         "language": account.language,
+        "voice": _voice_for(Accounts(context.tenant).default),
     }
     hashtags = f" {account.hashtags}" if account.hashtags else ""
     wants_picture = account.use_picture and source.has_media
@@ -77,7 +85,8 @@ def draft_from_voice_note(context: Context, note: Attachment) -> Draft:
     require_hearing(context)
     task = "Turn the attached voice note into a post in its own language. Keep their points and words; drop the filler."
     split = partial(split_into_thread, limit=length_limit(context.tenant))
-    text = write(context, {"task": task}, limit=VOICE_NOTE_LIMIT, attachments=[note], split=split)
+    request: dict[str, object] = {"task": task, "voice": _voice_for(Accounts(context.tenant).default)}
+    text = write(context, request, limit=VOICE_NOTE_LIMIT, attachments=[note], split=split)
     return create_draft(context.tenant, split(text), origin=Draft.Origin.MODEL, model_text=text)
 
 
@@ -87,10 +96,36 @@ def rewrite(context: Context, draft_id: int, revision: int, *, instruction: str)
     request: dict[str, object] = {
         "source": draft.source_text and {"text": draft.source_text},
         "instruction": within(instruction, MAX_INSTRUCTION),
+        "voice": _voice_for(chosen_accounts(Accounts(context.tenant), draft)),
     }
     is_thread = len(draft.parts.all()) > 1 and draft.text.strip()
     texts = (_rewrite_thread if is_thread else _rewrite_post)(context, draft, request, f"{draft.text} {instruction}")
     apply_rewrite(context.chat_id, draft_id, revision, texts=texts)
+
+
+def rewrite_for(context: Context, draft_id: int, revision: int, *, connection_id: int, instruction: str = "") -> None:
+    """Have the model write one account's own text, in that account's voice."""
+    draft = _changeable(context, draft_id, revision)
+    connection = Accounts(context.tenant).require(connection_id)
+    rules = rules_of(connection, override_for(draft, connection).get("options"))
+    request: dict[str, object] = {
+        "task": f"Rewrite their draft for {connection.network_name}, keeping its meaning and its language.",
+        "draft": draft.text[: 4 * MAX_SOURCE_CHARACTERS],
+        "instruction": within(instruction, MAX_INSTRUCTION),
+        "voice": connection.voice,
+    }
+    # `write` judges each post by X's rules. The account's own then split the text, and check it.
+    split = partial(split_into_thread, limit=LIMIT)
+    limit = max(min(rules.limit, 2 * LIMIT) - APPENDED_LINK_LENGTH, weighted_length(draft.text))
+    text = write(context, request, limit=limit, users_own=f"{draft.text} {instruction}", split=split)
+    text, _ = without_mentions(text, lambda handle: not rules.is_own_handle(handle))
+    set_text_for(context.tenant, draft_id, revision, connection_id=connection_id, texts=[text])
+
+
+def _voice_for(connections: Sequence[Connection]) -> str:
+    """The voice that these accounts share. With none, it is the user's own."""
+    voices = {connection.voice for connection in connections}
+    return voices.pop() if len(voices) == 1 else ""
 
 
 def _rewrite_post(context: Context, draft: Draft, request: dict[str, object], users_own: str) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from publishing.copies import is_touched
+from publishing.copies import is_touched, unbind
 from publishing.models import Draft, Media, Part, Version
 from tenants.errors import InvalidInput
 
@@ -86,8 +86,9 @@ def _put_back(draft: Draft, content: Content) -> None:
     _parts(draft).filter(position__gte=len(content["parts"])).delete()
     draft.quote, draft.model_text = content["quote"], content["model_text"]
     draft.overrides = content.get("overrides", {})
-    if any("texts" in override for override in draft.overrides.values()) and not draft.original_id:
-        draft.connection = draft.connection if is_touched(draft) else None
+    has_own_texts = any("texts" in override for override in draft.overrides.values())
+    if has_own_texts and not draft.original_id and not is_touched(draft):
+        unbind(draft)
 
 
 def _adopt_undo_parts(draft: Draft) -> None:

@@ -9,11 +9,14 @@ from django.utils import timezone
 from publishing.batches import MOST_ASKED_SINGLY, ask_together, untouched
 from publishing.checks import check_draft
 from publishing.models import Draft, Hold
+from publishing.networks import rules_of
 from publishing.scheduling import has_lost_its_slot
-from publishing.states import Stale, give_consent, hold, locked, open_attempt, open_hold
+from publishing.states import Stale, give_consent, hold, leave_queue, locked, open_attempt, open_hold
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 from tenants.outbox import notify
+
+_BY_HAND = "by hand"
 
 
 class Answer(StrEnum):
@@ -49,6 +52,19 @@ def resolve(tenant: Tenant, hold_id: int, answer: Answer) -> Draft:
             attempt.may_resend = answer != Answer.LOOK_AGAIN
             attempt.save(update_fields=["may_resend"])
         give_consent(tenant, draft, at)
+    return draft
+
+
+def mark_posted_by_hand(chat_id: int, hold_id: int) -> Draft:
+    """The user says that they have published what they were handed."""
+    asked = Hold.objects.for_chat(chat_id).get(pk=hold_id, reason=Hold.Reason.BY_HAND)
+    with locked(chat_id, asked.draft_id) as draft:
+        if open_hold(draft) != asked or draft.connection is None:
+            raise Stale(draft.pk)
+        # Only the user has seen the post, so its link is their profile.
+        draft.parts.update(remote_id=_BY_HAND, url=rules_of(draft.connection).profile_url())
+        leave_queue(draft, Draft.Status.PUBLISHED)
+        draft.published_at = timezone.now()
     return draft
 
 

@@ -182,6 +182,13 @@ def adapt(
     return variants
 
 
+def for_another_account(draft: Draft, post: Draft, connection: Connection) -> list[Piece]:
+    """What one more account makes of a post that was written for others. `draft` is the new one."""
+    variant = _begin(draft, connection, pieces_in(post))
+    _adapt(variant, [], is_alone=False)
+    return variant.pieces
+
+
 def override_for(draft: Draft, connection: Connection) -> dict[str, Any]:
     """Its "texts" and "options" for one account, each only if it has been set."""
     return draft.overrides.get(str(connection.pk), {})

@@ -49,6 +49,8 @@ class Rules(ABC):
     max_alt_text = 1000
     # Kept free in a first part that quotes natively, for a publisher that may have to append the link after all.
     quote_room = 0
+    # Whether X's own composer can take the post instead.
+    has_composer = False
 
     def __init__(self, connection: Connection, options: Mapping[str, str] | None = None) -> None:
         self.connection = connection
@@ -269,6 +271,8 @@ class Network(ABC):
     publisher: ClassVar[type[Publisher] | None]
     # Whether an id means the same account on every server, so that an account can move.
     has_global_ids: ClassVar[bool] = False
+    # The key of a network whose name also means this one, for a user with no account there.
+    stands_in_for: ClassVar[str | None] = None
 
     @abstractmethod
     def identify(self, context: Context, values: Mapping[str, str]) -> Account:

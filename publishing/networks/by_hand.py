@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from publishing.models import Draft, Media
 from publishing.networks.base import Account, Field, Network, Rules
+from publishing.networks.x.network import X
 from publishing.networks.x.rules import XRules
 from publishing.text.length import APPENDED_LINK_LENGTH
 from tenants.context import Context
@@ -31,6 +32,7 @@ class XByHand(Network):
     fields = (Field("HANDLE", "Your handle on X."),)
     rules = ByHandRules
     publisher = None
+    stands_in_for = X.key
 
     def identify(self, context: Context, values: Mapping[str, str]) -> Account:
         handle = values["HANDLE"].removeprefix("@")

@@ -1,20 +1,24 @@
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from django.core.management.base import CommandParser
 from django.db import transaction
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from contentbot.management import base
+from publishing.addressing import find_account
 from publishing.checks import check_draft, check_storable, repeats_a_post
-from publishing.drafts import create_draft
+from publishing.drafts import create_draft, pieces_of, split_draft
 from publishing.media.attaching import put_on, set_alt_text, stored
 from publishing.models import Media
 from publishing.pricing import posting_price
 from publishing.scheduling import schedule
 from publishing.sources import find_source
 from publishing.times import parse_when
+from publishing.variants import variants_of
 from tenants.context import open_context
 from tenants.errors import InvalidInput
 from twitter.handles import link_in
@@ -32,6 +36,13 @@ class Command(base.Command):
         )
         parser.add_argument("--quote", metavar="URL", help="the post that this is about")
         parser.add_argument("--at", metavar="WHEN", help="now, ISO 8601, or the user's local time")
+        parser.add_argument(
+            "--to",
+            action="append",
+            default=[],
+            metavar="NETWORK[:HANDLE]",
+            help="by default, the user's usual accounts",
+        )
 
     def handle(
         self,
@@ -42,6 +53,7 @@ class Command(base.Command):
         alt: list[str],
         quote: str | None,
         at: str | None,
+        to: Sequence[str] = (),
         **_: Any,
     ) -> None:
         check_storable(text)
@@ -49,21 +61,30 @@ class Command(base.Command):
             raise InvalidInput("There are more --alt texts than --media files.")
         with open_context(chat_id) as context, ExitStack() as files:
             user = context.tenant
+            accounts = sorted({find_account(user, name).pk for name in to})
             when = None if at is None else parse_when(at, zone=user.zone, now=timezone.now())
             source = find_source(context, link_in(quote)) if quote else None
             attached = [self._store(files, chat_id, Path(name)) for name in media]
             with transaction.atomic():
-                draft = create_draft(user, text, source=source)
+                draft = create_draft(user, text, source=source, accounts=accounts)
                 put_on(draft.parts.all()[0], attached)
                 for item, description in zip(attached, alt, strict=False):
                     set_alt_text(chat_id, draft.pk, draft.revision, media_id=item.pk, text=description)
+                    draft.refresh_from_db()
+                if to and any(len(pieces_of(user, part)) > 1 for part in draft.parts.all()):
+                    split_draft(user, draft.pk, draft.revision)
                     draft.refresh_from_db()
                 check_draft(user, draft)
                 if when:
                     schedule(user, draft.pk, draft.revision, at=when.at)
 
+        draft.refresh_from_db()
         state = f"scheduled for {when.at.astimezone(user.zone):%Y-%m-%d %H:%M %Z}" if when else "saved, not scheduled"
         self.stdout.write(f"{draft} is {state}. Publishing it costs about ${posting_price(draft)}.")
+        if len(variants := variants_of(user, draft)) > 1 or to:
+            for variant in variants:
+                count = len(variant.pieces)
+                self.stdout.write(f"{variant.connection}: {count} part{pluralize(count)}, ${variant.price}.")
         if when and when.notice:
             self.stdout.write(when.notice)
         self.warn_if_stopped(user)

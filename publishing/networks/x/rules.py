@@ -21,6 +21,8 @@ def text_price(text: str) -> Decimal:
 
 
 class XRules(Rules):
+    has_composer = True
+
     @property
     def limit(self) -> int:
         connection = self.connection

@@ -1,0 +1,243 @@
+"""One post for several accounts: what each gets, and that none suffers for another."""
+
+from datetime import timedelta
+
+import pytest
+from django.core.management import CommandError
+from django.utils import timezone
+
+from publishing import addressing, connecting, drafting, drafts, holds, scheduling
+from publishing.models import Hold, Media
+from publishing.receipts import deliveries_of
+from publishing.states import Stale
+from publishing.takedown import take_down
+from publishing.variants import variants_of
+from tenants.connections import MAX_ACCOUNTS, Accounts
+from tenants.context import open_context
+from tenants.errors import InvalidInput
+from tenants.models import Connection, Credential, Notice, Problem
+from tests.media_samples import jpeg
+from tests.people import command, key_lines, run_bot
+
+POST = "POST /2/tweets$"
+BOTH = ("--to", "x:ada", "--to", "x:work")
+LONG = "A sentence that takes some room. " * 12
+
+
+class Account:
+    """Another X account of the person's."""
+
+    def __init__(self, person, handle, **profile):
+        self.sb, self.x = person.sb, person.sb.x.add_user(handle, **profile)
+        self.keys = self.sb.x.issue_keys(self.x)
+        person.run("connect", "x", stdin=key_lines(self.keys.as_env()))
+        self.id = addressing.find_account(person.tenant, f"x:{handle}").pk
+
+    @property
+    def posted(self):
+        return [post.text for post in self.sb.x.posts_by(self.x)]
+
+
+@pytest.fixture
+def work(ada, bob):
+    yield Account(ada, "work", premium=True)
+    assert (bob.posted, bob.chat.messages) == ([], [])
+
+
+@pytest.fixture
+def picture(tmp_path):
+    (path := tmp_path / "picture").write_bytes(jpeg())
+    return ("--media", path)
+
+
+def post(person):
+    return person.drafts.filter(original=None).last()
+
+
+def seen(draft):
+    draft.refresh_from_db()
+    return draft.pk, draft.revision
+
+
+def copy_for(person, account):
+    return person.drafts.get(connection=account.id)
+
+
+def receipts(person):
+    return Notice.objects.for_chat(person.id).filter(kind="outcome").count()
+
+
+def test_a_second_account_is_added_and_the_first_stays_the_default_and_the_reader(ada, work):
+    ada.schedule("Usual")
+    ada.schedule("At work", options=("--to", "x:@Work"))
+    run_bot()
+
+    assert (ada.posted, work.posted, ada.tenant.x_user_id) == (["Usual"], ["At work"], ada.x.id)
+    with pytest.raises(CommandError, match="x:ada, x:work"):
+        ada.schedule("Nowhere", options=("--to", "x:bob"))
+
+
+def test_each_account_gets_its_own_split_and_upload_and_there_is_one_receipt(ada, work, picture):
+    ada.schedule(LONG.strip(), options=(*BOTH, *picture))
+    assert scheduling.queued_posts(ada.id).get() == post(ada)
+    run_bot()
+
+    assert (len(ada.posted), " ".join(ada.posted), work.posted) == (2, LONG.strip(), [LONG.strip()])
+    assert [len(each.media) for each in ada.posts + ada.sb.x.posts_by(work.x)] == [1, 0, 1]
+    assert (post(ada).status, receipts(ada)) == ("published", 1)
+    assert [each.url.split("/")[3] for each in deliveries_of(ada.tenant, post(ada))] == ["ada", "work"]
+
+
+def test_one_dead_login_holds_up_no_other_account_and_is_not_cleared_by_its_success(ada, work, wait):
+    work.keys.revoked = True
+    for text in ("One", "Two"):
+        ada.schedule(text, options=("--to", "x:work", "--to", "x:ada"))
+    ada.cycle()
+    wait(minutes=1)
+    assert (ada.posted, work.posted, Problem.objects.for_chat(ada.id).count()) == (["One", "Two"], [], 1)
+    assert len(ada.told("⚠️ @work on X")) == 1
+
+    ada.run("connect", "x", stdin=key_lines(ada.sb.x.issue_keys(work.x).as_env()))
+    wait(minutes=6)
+
+    assert (ada.posted, work.posted, receipts(ada)) == (["One", "Two"], ["One", "Two"], 2)
+
+
+def test_a_lost_answer_is_settled_for_its_own_account(sb, ada, work, wait):
+    sb.x.refuses_duplicates = False
+    sb.fail("x", POST, "lose_reply", skip=1)
+    ada.schedule("Once", options=BOTH)
+    run_bot()
+    wait(minutes=4)
+
+    assert (ada.posted, work.posted, post(ada).status) == (["Once"], ["Once"], "published")
+
+
+def test_a_choice_or_an_override_is_a_new_revision_and_the_choice_is_remembered(ada, work):
+    draft = drafts.create_draft(ada.tenant, ["For all"])
+    old = seen(draft)
+    addressing.switch_account(ada.tenant, *old, connection_id=work.id, is_on=True)
+    addressing.set_text_for(ada.tenant, *seen(draft), connection_id=work.id, texts=["For work", "And more"])
+    with pytest.raises(Stale):
+        scheduling.schedule(ada.tenant, *old)
+
+    scheduling.schedule(ada.tenant, *seen(draft))
+    ada.schedule("Next")
+    run_bot()
+
+    assert (ada.posted, work.posted) == (["For all", "Next"], ["For work", "And more", "Next"])
+
+
+def test_editing_all_withdraws_every_copy_and_keeps_what_was_edited_for_one(ada, work, wait):
+    ada.schedule("First", at="in 1h", options=BOTH)
+    drafts.edit_part(ada.id, *seen(copy_for(ada, work)), position=0, text="Only at work")
+    drafts.edit_part(ada.id, *seen(post(ada)), position=0, text="Second")
+    wait(minutes=61)
+    assert (ada.posted, work.posted) == ([], [])
+
+    holds.resolve(ada.tenant, holds.open_holds(ada.id).get().pk, holds.Answer.SEND_NOW)
+    run_bot()
+
+    assert (ada.posted, work.posted) == (["Second"], ["Only at work"])
+
+
+def test_moving_all_never_repeats_an_account_that_has_it(ada, work, wait):
+    ada.schedule("Once", at="in 1h", options=BOTH)
+    scheduling.schedule(ada.tenant, *seen(copy_for(ada, work)))
+    run_bot()
+    scheduling.unschedule(ada.id, *seen(post(ada)))
+    wait(hours=2)
+    assert ada.posted == []
+
+    scheduling.schedule(ada.tenant, *seen(post(ada)), at=timezone.now() + timedelta(hours=1))
+    wait(hours=1)
+
+    assert (ada.posted, work.posted, post(ada).status) == (["Once"], ["Once"], "published")
+
+
+def test_deleting_all_can_be_undone_and_a_shared_file_outlives_its_copies(ada, work, picture, wait):
+    ada.schedule("Look", at="in 1h", options=(*BOTH, *picture))
+    drafts.delete_draft(ada.id, *seen(post(ada)))
+    assert not scheduling.queue_of(ada.id)
+    drafts.undelete(ada.id, *seen(post(ada)))
+    holds.resolve(ada.tenant, holds.open_holds(ada.id).get().pk, holds.Answer.KEEP_TIME)
+    drafts.delete_draft(ada.id, *seen(copy_for(ada, work)))
+    wait(minutes=61)
+    assert (len(ada.posts[0].media), work.posted, post(ada).status) == (1, [], "published")
+
+    file = Media.objects.for_chat(ada.id).first().file
+    Media.objects.for_chat(ada.id).delete()
+    assert not file.storage.exists(file.name)
+
+
+def test_taking_down_one_and_then_all(ada, work):
+    ada.schedule("Oops", options=BOTH)
+    run_bot()
+    with open_context(ada.id) as context:
+        take_down(context, copy_for(ada, work).pk)
+        assert (ada.posted, work.posted, post(ada).status) == (["Oops"], [], "published")
+        take_down(context, post(ada).pk)
+
+    assert (ada.posted, post(ada).status) == ([], "taken_down")
+
+
+def test_a_published_post_is_sent_on_once_and_only_with_consent(ada, work, picture):
+    published = ada.schedule("Worth repeating", options=picture)
+    run_bot()
+    draft, again = (addressing.send_on(ada.tenant, published.pk, connection_id=work.id) for _ in range(2))
+    run_bot()
+    assert draft == again and work.posted == [] and not variants_of(ada.tenant, draft)[0].is_repeat
+
+    scheduling.schedule(ada.tenant, *seen(draft))
+    run_bot()
+
+    assert ada.posted == work.posted == ["Worth repeating"]
+
+
+def test_slots_and_voice_can_differ_by_account(sb, ada, work, clock):
+    addressing.set_account_slots(ada.tenant, work.id, "daily 20:00")
+    ada.run("add_draft", "--text=Hello", *BOTH)
+    scheduling.schedule_in_next_slots(ada.tenant, *seen(post(ada)))
+    assert [each.scheduled_at.hour for each in scheduling.queue_of(ada.id)] == [13, 20]
+
+    addressing.set_account_voice(ada.tenant, work.id, "Dry and formal")
+    with open_context(ada.id) as context:
+        drafting.rewrite_for(context, *seen(post(ada)), connection_id=work.id)
+
+    assert "Dry and formal" in str(sb.gemini.prompts[-1])
+    assert [variant.is_overridden for variant in variants_of(ada.tenant, post(ada))] == [False, True]
+
+
+def test_disconnecting_unschedules_that_account_alone_and_deletes_its_secrets(ada, work, wait):
+    ada.schedule("Later", at="in 1h", options=BOTH)
+    before = Credential.objects.for_chat(ada.id).count()
+
+    assert connecting.disconnect(ada.tenant, work.id) == (1, 0, False)
+    wait(minutes=61)
+
+    assert (ada.posted, work.posted, copy_for(ada, work).status) == (["Later"], [], "draft")
+    assert Credential.objects.for_chat(ada.id).count() == before - 1
+
+
+def test_another_users_account_cannot_be_chosen(ada, bob, work):
+    draft = drafts.create_draft(bob.tenant, ["Mine"])
+    with pytest.raises(Connection.DoesNotExist):
+        addressing.choose_accounts(bob.tenant, *seen(draft), connection_ids=[work.id])
+
+
+def test_there_is_a_limit_to_the_accounts(ada):
+    for number in range(MAX_ACCOUNTS - 1):
+        connecting.add_account(ada.id, "x_by_hand", {"HANDLE": f"ada{number}"})
+    with pytest.raises(InvalidInput, match="20 accounts"):
+        connecting.add_account(ada.id, "x_by_hand", {"HANDLE": "one_more"})
+    assert len(Accounts(ada.tenant).connected) == MAX_ACCOUNTS
+
+
+def test_a_user_with_no_keys_posts_by_hand(sb, bob):
+    command("add_user", 3003)
+    command("connect", 3003, "x_by_hand", stdin="HANDLE=@cy")
+    assert "$0" in command("add_draft", 3003, "--text=Hello", "--at=now", "--to=x")
+    run_bot()
+
+    asked = holds.open_holds(3003).get(reason=Hold.Reason.BY_HAND)
+    assert holds.mark_posted_by_hand(3003, asked.pk).status == "published" and not sb.calls("x", POST)
