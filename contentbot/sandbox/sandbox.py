@@ -16,7 +16,7 @@ from .gemini import Gemini
 from .heygen import HeyGen
 from .mastodon import Mastodon
 from .openai import OpenAI
-from .page import ChatPage
+from .page import ChatPage, Timelines
 from .server import HOST, Server
 from .service import Service
 from .telegram import Telegram
@@ -40,7 +40,7 @@ class Sandbox:
         self.web = Web()
         self.bluesky = Bluesky()
         self.mastodon = Mastodon()
-        self._page = ChatPage(self.telegram, self.x)
+        self._page = ChatPage(self.telegram, Timelines(self.x, self.bluesky, self.mastodon))
         self._services: dict[str, Service] = {name: getattr(self, name) for name in SERVICES}
         self._servers: dict[str, Server] = {}
         self._log_lock = threading.Lock()

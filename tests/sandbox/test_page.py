@@ -27,6 +27,18 @@ def test_a_person_can_type_attach_and_press(sb, bot, ada):
         expect(page.locator("#toast")).to_have_text("Published")
         expect(page.locator("#posts")).to_contain_text("<b>Hello</b>")
 
+        page.locator(".bot").get_by_text("reply").click()
+        page.fill("#message", "At 8")
+        page.press("#message", "Enter")
+        page.locator(".own", has_text="At 8").get_by_text("edit").click()
+        expect(page.locator("#message")).to_have_value("At 8")
+        page.fill("#message", "At 9")
+        page.press("#message", "Enter")
+        expect(page.locator(".own").last).to_contain_text("At 9")
+        reply, edit = bot("getUpdates", offset=press["update_id"] + 1)["result"]
+        assert "<Draft>" in reply["message"]["reply_to_message"]["text"]
+        assert edit["edited_message"]["message_id"] == reply["message"]["message_id"]
+
 
 def test_the_page_can_edit_a_message_and_reply_to_one(sb, http):
     for data in ({"text": "At 8"}, {"text": "At 9", "edit": "1"}, {"text": "Yes", "reply": "1"}):

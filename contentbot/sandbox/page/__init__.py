@@ -1,3 +1,4 @@
 from .app import ChatPage
+from .timelines import Timelines
 
-__all__ = ["ChatPage"]
+__all__ = ["ChatPage", "Timelines"]

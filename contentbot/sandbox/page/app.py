@@ -6,7 +6,7 @@ from importlib.resources import files
 from ..pictures import image_type
 from ..telegram import Chat, File, Message, Telegram
 from ..wire import Json, Request, Response, Upload, json_response
-from ..x import Post, X
+from .timelines import Timelines, attachment
 
 ASSETS = {"chat.html": "text/html", "chat.css": "text/css", "chat.js": "text/javascript"}
 HEADERS = {
@@ -17,10 +17,10 @@ _CHAT_PATH = re.compile(r"/chat/(-?[0-9]{1,19})(?:/(\w+))?")
 
 
 class ChatPage:
-    def __init__(self, telegram: Telegram, x: X) -> None:
+    def __init__(self, telegram: Telegram, timelines: Timelines) -> None:
         self.url = ""
         self._telegram = telegram
-        self._x = x
+        self._timelines = timelines
 
     def handle(self, request: Request) -> Response:
         response = self._route(request) if self._is_our_own(request) else Response(403)
@@ -60,19 +60,18 @@ class ChatPage:
                 return Response(200, (files(__package__) / name).read_bytes(), f"{ASSETS[name]}; charset=utf-8")
             case ["files", file_id] if file := self._telegram.files.get(file_id):
                 return _media(file.data, file.kind)
-            case ["media", media_id] if media_id.isdecimal() and (media := self._x.media.get(int(media_id))):
-                return _media(media.data, media.kind)
+            case ["media", name] if data := self._timelines.file(name):
+                return _media(data, "media")
         return Response(404)
 
     def _state(self, chat: Chat) -> Json:
-        user = self._x.browser_user
         with self._telegram.lock:
             state = {
                 "messages": [_message(message) for message in chat.transcript],
                 "toasts": [toast.text for toast in chat.toasts],
                 "commands": self._telegram.commands,
             }
-        return state | {"posts": [_post(post) for post in self._x.posts_by(user)] if user else []}
+        return state | {"posts": self._timelines.posts()}
 
 
 def _named(chat: Chat, message_id: str) -> Message | None:
@@ -97,13 +96,8 @@ def _media(data: bytes, kind: str) -> Response:
     return Response(200, data, image_type(data) or ("application/octet-stream" if kind == "document" else "video/mp4"))
 
 
-def _attachment(url: str, data: bytes, kind: str, name: str) -> Json:
-    shown_as = "file" if kind in ("document", "voice") else "picture" if image_type(data) else "video"
-    return {"url": url, "shownAs": shown_as, "name": name}
-
-
 def _file(file: File) -> Json:
-    return _attachment(f"/files/{file.id}", file.data, file.kind, file.name or file.kind)
+    return attachment(f"/files/{file.id}", file.data, file.kind, file.name or file.kind)
 
 
 def _message(message: Message) -> Json:
@@ -115,16 +109,4 @@ def _message(message: Message) -> Json:
         "media": [_file(message.media)] if message.media else [],
         "rows": [[vars(button) for button in row] for row in message.rows],
         "at": message.at,
-    }
-
-
-def _post(post: Post) -> Json:
-    return {
-        "id": str(post.id),
-        "name": post.author.name,
-        "handle": post.author.handle,
-        "text": post.text,
-        "isReply": post.parent is not None,
-        "media": [_attachment(f"/media/{m.id}", m.data, m.kind, m.alt_text or m.kind) for m in post.media],
-        "at": post.timestamp,
     }

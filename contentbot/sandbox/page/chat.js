@@ -102,10 +102,11 @@ function bubble(message) {
   return element("div", { className: message.fromBot ? "bot" : "own" }, body, ...rows);
 }
 
-function card({ name, handle, text, isReply, media, at }) {
-  const byline = element("p", {}, element("b", {}, name), element("small", {}, ` @${handle} · ${clock(at)}`));
+function card({ name, handle, text, isReply, media, notes, at }) {
+  const byline = element("p", {}, element("b", {}, name), element("small", {}, ` ${handle} · ${clock(at)}`));
   const body = element("p", { className: "text" }, text);
-  return element("article", { className: isReply ? "reply" : "" }, byline, body, ...media.map(attachment));
+  const extras = [...media.map(attachment), ...notes.map((note) => element("p", { className: "note" }, note))];
+  return element("article", { className: isReply ? "reply" : "" }, byline, body, ...extras);
 }
 
 // Only what changed is rebuilt, so that selections, focus and playing videos survive.
@@ -131,7 +132,9 @@ async function refresh() {
   if (!state) return;
   const height = log.scrollHeight;
   show(log, state.messages, bubble);
-  show(byId("posts"), state.posts, card);
+  for (const list of document.querySelectorAll("[data-network]")) {
+    show(list, state.posts.filter(({ network }) => network === list.dataset.network), card);
+  }
   if (log.scrollHeight !== height) keepAtBottom();
   state.toasts.slice(toastsSeen ?? state.toasts.length).filter(Boolean).forEach(toast);
   toastsSeen = state.toasts.length;
