@@ -11,6 +11,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from contentbot.bot import routes
+from publishing.networks import rules_of
+from tenants.models import Connection
 from tenants.money import dollars
 
 register = template.Library()
@@ -66,6 +68,11 @@ def split() -> SafeString:
 def then(first: object, second: object) -> str:
     """Joins the pieces of a button's label."""
     return f"{first}{second}"
+
+
+@register.filter
+def profile_url(account: Connection) -> str:
+    return rules_of(account).profile_url()
 
 
 @register.filter

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from contentbot.bot.markup import SPLIT, units
 from publishing.models import Card, Media
+from tenants.connections import Accounts
 from tenants.models import Tenant
 
 MAX_MESSAGE_UNITS = 4096
@@ -76,9 +77,15 @@ def compose(tenant: Tenant, kind: str, data: Values) -> Message | None:
         return None
     keyboard: list[list[dict[str, str]]] = [[]]
     with timezone.override(tenant.zone):
-        text = words(kind, **{**data, **values, "user": tenant, "keyboard": keyboard})
+        text = words(kind, **{**data, **values, "user": tenant, "keyboard": keyboard, **_about(tenant)})
     extras = {name: values[name] for name in ("media", "document", "replaces", "edits_only", "card") if name in values}
     return Message(_pack(text.split(SPLIT)), [row for row in keyboard if row], **extras)
+
+
+def _about(tenant: Tenant) -> Values:
+    """What any template may ask. It is looked up only if one does."""
+    accounts = cache(lambda: Accounts(tenant).connected)
+    return {"own_accounts": accounts, "uses_x": lambda: bool(tenant.x_user_id) or not accounts()}
 
 
 def words(template: str, /, **values: Any) -> str:

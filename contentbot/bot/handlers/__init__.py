@@ -3,6 +3,7 @@
 from contentbot.bot.handlers import (
     accounts,
     basics,
+    connections,
     corrections,
     digests,
     editing,
@@ -23,6 +24,7 @@ from contentbot.bot.handlers import (
 __all__ = [
     "accounts",
     "basics",
+    "connections",
     "corrections",
     "digests",
     "editing",

@@ -6,13 +6,14 @@ from typing import Literal
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat, Question
-from contentbot.bot.handlers import setup
+from contentbot.bot.handlers import connections, setup
 from contentbot.bot.incoming import Incoming
 from publishing import connecting
 from tenants import credentials
 from tenants.context import GEMINI_KEY, HEYGEN_KEY, MODEL_FIELDS, X_KEYS, Context
 from tenants.errors import InvalidInput
 from tenants.keytext import is_model_key, looks_like_key, parse_key_block
+from tenants.models.connections import X
 
 Service = Literal["x", "gemini", "heygen"]
 NAMES: dict[str, tuple[str, ...]] = {"x": X_KEYS, "gemini": (GEMINI_KEY,), "heygen": (HEYGEN_KEY,)}
@@ -67,6 +68,11 @@ def take_key(chat: Chat, text: str, *, service: Service, so_far: dict[str, str])
 
 @routes.job("check_keys")
 def check_keys(chat: Chat, context: Context, *, keys: dict[str, str]) -> None:
+    if chat.user.x_user_id and X_KEYS[0] in keys:
+        # They may be another account's, which must not take the place of the first.
+        connections.say_added(chat, connecting.add_account(chat.id, X, keys))
+        if not (keys := {name: value for name, value in keys.items() if name not in X_KEYS}):
+            return
     connecting.connect(chat.id, keys)
     services = [service for service, names in NAMES.items() if names[0] in keys]
     say_connected(chat, *services, *(["model"] if keys.keys() & set(MODEL_FIELDS) else []))
@@ -100,8 +106,8 @@ def take_pin(chat: Chat, text: str, *, request: list[str]) -> None:
 
 @routes.job("check_pin")
 def check_pin(chat: Chat, context: Context, *, request: list[str], pin: str) -> None:
-    connecting.connect(chat.id, credentials.keys_for_pin((request[0], request[1]), pin), on_operator_app=True)
-    say_connected(chat, "x")
+    token = credentials.keys_for_pin((request[0], request[1]), pin)
+    connections.say_added(chat, connecting.add_signed_in_account(chat.user, token))
 
 
 def _ask(chat: Chat, service: Service, *, so_far: dict[str, str]) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
-from contentbot.bot.handlers import setup, times
+from contentbot.bot.handlers import connections, setup, times
 from publishing import scheduling, summary, voice
 from tenants import users
 from tenants.clock import parse_clock_range, parse_clocks, reading_named, readings_of_clocks, readings_of_range
@@ -74,7 +74,10 @@ def choose_reading(chat: Chat, field: Literal["quiet", "digest_times", "slots"],
     state = chat.interrupted.state if chat.interrupted else {}
     readings = state.get("readings", ()) if state.get("field") == field else ()
     if chosen := next((reading for reading in readings if times.checksum_of(reading) == checksum), None):
-        take_setting(chat, chosen, field=field)
+        if "connection_id" in state:
+            connections.take_setting(chat, chosen, connection_id=state["connection_id"], field="slots")
+        else:
+            take_setting(chat, chosen, field=field)
     elif readings:
         chat.carry_on()
         times.ask_about_setting(chat, readings, field=field)

@@ -11,6 +11,7 @@ from publishing.standing import Standing
 from publishing.summary import summary_of
 from publishing.voice import build_price, voice_of
 from tenants import ledger
+from tenants.connections import with_problem
 from tenants.credentials import saved_key_names
 from tenants.model_choice import has_model, has_shared_model
 from tenants.models import Stall, Tenant
@@ -45,8 +46,13 @@ def status(user: Tenant) -> Values:
 
 
 @screen("problem")
-def problem(user: Tenant, **_: str) -> Values:
-    return {"spent": ledger.total(ledger.this_month(user.chat_id))}
+def problem(user: Tenant, *, reason: str, **_: str) -> Values:
+    return {"spent": ledger.total(ledger.this_month(user.chat_id)), "account": with_problem(user.chat_id, reason)}
+
+
+@screen("problem_cleared")
+def problem_cleared(user: Tenant, *, reason: str) -> Values:
+    return {"account": with_problem(user.chat_id, reason)}
 
 
 @screen("settings")
