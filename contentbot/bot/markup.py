@@ -84,10 +84,20 @@ def clip(text: str, most: int) -> str:
 @register.filter
 def quoted(text: str) -> SafeString:
     """The whole text, character for character, in as many blocks as it takes."""
+    return _in_blocks(text, "<blockquote>{}</blockquote>")
+
+
+@register.filter
+def copyable(text: str) -> SafeString:
+    """The whole text, in blocks that Telegram copies at a tap."""
+    return _in_blocks(text, "<pre>{}</pre>")
+
+
+def _in_blocks(text: str, markup: str) -> SafeString:
     blocks = []
     while text:
         block = _prefix(text, QUOTE_UNITS)
-        blocks.append(format_html("<blockquote>{}</blockquote>", block))
+        blocks.append(format_html(markup, block))
         text = text[len(block) :]
     return mark_safe(SPLIT.join(blocks))
 

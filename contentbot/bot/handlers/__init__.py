@@ -2,6 +2,7 @@
 
 from contentbot.bot.handlers import (
     accounts,
+    addressing,
     basics,
     connections,
     corrections,
@@ -23,6 +24,7 @@ from contentbot.bot.handlers import (
 
 __all__ = [
     "accounts",
+    "addressing",
     "basics",
     "connections",
     "corrections",

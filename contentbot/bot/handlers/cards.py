@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
+from publishing.copies import copies_of
 from publishing.states import Stale, find_draft
 from publishing.videos import StaleVideo
 from tenants import throttles
@@ -18,7 +19,8 @@ def refresh(chat: Chat, draft_id: int, **extra: object) -> None:
 
 
 def media_on(chat: Chat, draft_id: int) -> list[int]:
-    return [media.pk for part in find_draft(chat.id, draft_id).parts.all() for media in part.media.all()]
+    rows = [draft := find_draft(chat.id, draft_id), *copies_of(draft).prefetch_related("parts__media")]
+    return [media.pk for row in rows for part in row.parts.all() for media in part.media.all()]
 
 
 def acts_once(handler: routes.H) -> routes.H:

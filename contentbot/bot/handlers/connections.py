@@ -6,7 +6,7 @@ from typing import Literal
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
 from contentbot.bot.handlers import setup, times
-from publishing import connecting, scheduling, voice
+from publishing import addressing, connecting
 from publishing.networks.by_hand import XByHand
 from tenants.clock import reading_named, readings_of_clocks
 from tenants.connections import Accounts
@@ -50,13 +50,13 @@ def ask_for_setting(chat: Chat, connection_id: int, field: Setting) -> None:
 def take_setting(chat: Chat, text: str, *, connection_id: int, field: Setting, readings: Sequence[str] = ()) -> None:
     text = reading_named(text, readings)
     if field == "voice":
-        voice.set_account_voice(chat.user, connection_id, text)
+        addressing.set_account_voice(chat.user, connection_id, text)
     elif readings := readings_of_clocks(text):
         chat.expect(take_setting, connection_id=connection_id, field=field, readings=readings)
         times.ask_about_setting(chat, readings, field=field)
         return
     else:
-        scheduling.set_account_slots(chat.user, connection_id, text)
+        addressing.set_account_slots(chat.user, connection_id, text)
     chat.show("connection", connection_id=connection_id)
 
 

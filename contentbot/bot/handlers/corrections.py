@@ -102,6 +102,6 @@ def _is_at_rest(draft: Draft) -> bool:
 
 def _await_confirmation(draft: Draft) -> None:
     """The user has had second thoughts, so what they agreed to must not go out unasked."""
-    if _is_at_rest(draft) and draft.status == Draft.Status.SCHEDULED:
+    if _is_at_rest(draft) and draft.status in (Draft.Status.SCHEDULED, Draft.Status.COPIED):
         with drafts.changing(draft.chat_id, draft.pk, draft.revision):
             pass

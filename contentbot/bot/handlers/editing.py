@@ -25,7 +25,7 @@ def ask_for_text(chat: Chat, draft_id: int, revision: int, position: int) -> Non
 
 @routes.answer("take_text")
 def take_text(chat: Chat, text: str, *, draft_id: int, revision: int, position: int) -> None:
-    with _or_as_a_new_draft(chat, text):
+    with or_as_a_new_draft(chat, text):
         drafts.edit_part(chat.id, draft_id, revision, position=position, text=text)
         refresh(chat, draft_id)
         expect_rest_of_paste(chat, text, draft_id=draft_id, position=position)
@@ -40,14 +40,14 @@ def ask_for_part(chat: Chat, draft_id: int, revision: int) -> None:
 
 @routes.answer("take_part")
 def take_part(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
-    with _or_as_a_new_draft(chat, text):
+    with or_as_a_new_draft(chat, text):
         part = drafts.add_part(chat.id, draft_id, revision, text=text)
         refresh(chat, draft_id)
         expect_rest_of_paste(chat, text, draft_id=draft_id, position=part.position)
 
 
 @contextmanager
-def _or_as_a_new_draft(chat: Chat, text: str) -> Iterator[None]:
+def or_as_a_new_draft(chat: Chat, text: str) -> Iterator[None]:
     try:
         yield
     except Stale:

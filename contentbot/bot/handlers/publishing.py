@@ -13,7 +13,7 @@ from contentbot.bot.handlers.cards import acts_once, refresh
 from publishing import batches, holds, scheduling
 from publishing.drafts import delete_draft, undelete
 from publishing.states import Stale, as_seen, find_draft
-from publishing.takedown import take_down
+from publishing.takedown import can_take_down, take_down
 from publishing.times import parse_when, readings_of_when
 from tenants.clock import reading_named
 from tenants.context import Context
@@ -25,7 +25,9 @@ def open_draft(chat: Chat, draft_id: int) -> None:
 
 
 @routes.button("menu")
-def open_menu(chat: Chat, draft_id: int, revision: int, menu: Literal["main", "parts", "take_down"]) -> None:
+def open_menu(
+    chat: Chat, draft_id: int, revision: int, menu: Literal["main", "parts", "take_down", "accounts", "send_on"]
+) -> None:
     as_seen(chat.id, draft_id, revision)
     refresh(chat, draft_id, menu=menu)
 
@@ -41,7 +43,7 @@ def publish(chat: Chat, draft_id: int, revision: int) -> None:
 @acts_once
 def take_next_slot(chat: Chat, draft_id: int, revision: int) -> None:
     slot = scheduling.next_slot(chat.user, draft_id=draft_id)
-    scheduling.schedule(chat.user, draft_id, revision, at=slot.at)
+    scheduling.schedule_in_next_slots(chat.user, draft_id, revision)
     refresh(chat, draft_id, note=slot.notice)
 
 
@@ -85,6 +87,12 @@ def resolve(chat: Chat, hold_id: int, answer: holds.Answer) -> None:
     refresh(chat, holds.resolve(chat.user, hold_id, answer).pk, awaits_outcome=answer != holds.Answer.KEEP_TIME)
 
 
+@routes.button("posted")
+@acts_once
+def mark_posted(chat: Chat, hold_id: int) -> None:
+    refresh(chat, holds.mark_posted_by_hand(chat.id, hold_id).pk)
+
+
 @routes.button("batch")
 def open_batch(chat: Chat, batch: int, page: int) -> None:
     chat.show("batch", batch=batch, page=page)
@@ -119,7 +127,7 @@ def bring_back(chat: Chat, draft_id: int, revision: int) -> None:
 @routes.button("take_down")
 @acts_once
 def start_taking_down(chat: Chat, draft_id: int, revision: int) -> None:
-    if not as_seen(chat.id, draft_id, revision).live_parts:
+    if not can_take_down(as_seen(chat.id, draft_id, revision)):
         raise Stale(draft_id)
     chat.later(remove_from_x, draft_id=draft_id)
 
