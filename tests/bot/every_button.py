@@ -5,6 +5,8 @@ from django.utils import timezone
 from contentbot.bot.models import ImportPreview, UserMessage
 from publishing.holds import ask_after_restore
 from publishing.models import Hold, Media, Video
+from tenants.models import Connection
+from tests.bot.accounts import Elsewhere
 from tests.media_samples import jpeg
 from twitter.models import Digest, Offer, Tweet, TwitterAccount
 
@@ -14,6 +16,7 @@ class Newest:
 
     MODELS = {
         "account": TwitterAccount,
+        "connection": Connection,
         "digest": Digest,
         "hold": Hold,
         "media": Media,
@@ -69,6 +72,10 @@ def fail_render(sb, person):
 
 def offer_accounts(sb, person):
     Offer.objects.for_chat(person.id).create(kind="list", title="Space", count=1)
+
+
+def connect_mastodon(sb, person):
+    Elsewhere(person, ["mastodon"])
 
 
 EVERY_BUTTON = [
@@ -171,6 +178,28 @@ EVERY_BUTTON = [
     ("video_render:{video}", "HeyGen is rendering this"),
     (fail_render, "No face"),
     ("video_check:{video}", "No face"),
+    # Several accounts
+    (">Sent on", "Sent on"),
+    ("publish:{draft}", "Published"),
+    (connect_mastodon, ""),
+    ("send_on:{draft_id}:{connection}", "on Mastodon"),
+    ("tailor:{draft}:{connection}", "Content warning"),
+    ("option_pick:{draft}:{connection}:0:2", "Visibility: unlisted"),
+    ("option:{draft}:{connection}:1", "Send the content warning"),
+    ("own_text:{draft}:{connection}", "Send the text for"),
+    ("own_rewrite:{draft}:{connection}", "own text"),
+    ("shared_text:{draft}:{connection}", "Sent on"),
+    ("connections", "Where you post"),
+    ("connection_set:{connection}:voice", "How do you write"),
+    (">Breezy", "Voice: Breezy"),
+    ("connection_clear:{connection}:voice", "Voice: your usual"),
+    ("connection:{connection}:disconnect", "Nothing is scheduled for it"),
+    ("disconnect:{connection}", "is disconnected"),
+    ("by_hand", "What is your handle"),
+    (">ada", "X by hand is connected"),
+    ("to:{draft}:{connection}:1:main", "on X by hand"),
+    ("publish:{draft}", "Time to post this yourself"),
+    ("posted:{hold}", "Published"),
     (">/forget", "for good"),
     ("forget:{asked_at}", "Everything is erased"),
 ]

@@ -12,8 +12,9 @@ import pytest
 from contentbot.bot.models import Conversation
 from publishing.models import Part, Version
 from tenants.models import Notice
+from tests.bot.accounts import Elsewhere
 from tests.media_samples import jpeg
-from tests.people import run_bot
+from tests.people import do, run_bot
 
 COMMANDS = ("/help", "/drafts", "/queue", "/status", "/settings", "/cancel", "/why", "/video", "/voice", "/resume")
 ANSWERS = ("in 2h", "tomorrow 9am", "3:15", "make it shorter", "Lisbon", "7")
@@ -22,7 +23,8 @@ MARK = re.compile(r"(?:ada|bob)\d+q")
 
 
 class Wanderer:
-    def __init__(self, person, rng, clock):
+    def __init__(self, person, rng, clock, elsewhere=None):
+        self.elsewhere = elsewhere
         self.person, self.chat, self.rng, self.clock = person, person.chat, rng, clock
         self.numbers = count()
         self.buttons_seen = {}  # (data, message id) -> what the card said then
@@ -124,7 +126,8 @@ class Wanderer:
         """The marks in drafts, deleted ones included, and in what Undo can bring back."""
         texts = Part.objects.for_chat(self.person.id).values_list("text")
         versions = Version.objects.for_chat(self.person.id).values_list("content")
-        return set(MARK.findall(str([*texts, *versions])))
+        own_texts = self.person.drafts.values_list("overrides")
+        return set(MARK.findall(str([*texts, *versions, *own_texts])))
 
     def check_was_taken(self, text):
         waiting = [button for message in self.chat.messages[-8:] for button in message.buttons]
@@ -142,9 +145,9 @@ class Wanderer:
             for button in message.buttons:
                 if button.data:
                     self.buttons_seen[button.data, message.id] = message.text
-        for post in self.person.posts:
-            if post.id not in self.posts_checked:
-                self.posts_checked.add(post.id)
+        for post in self.person.posts + (self.elsewhere.skeets + self.elsewhere.toots if self.elsewhere else []):
+            if post.url not in self.posts_checked:
+                self.posts_checked.add(post.url)
                 text = re.sub(r"\s*https://t\.co/\w+", "", post.text)
                 assert any(text in card for card in self.confirmed), f"Published without consent: {text}"
         kept = self.kept()
@@ -164,7 +167,11 @@ class Wanderer:
 )
 def test_whatever_users_do_the_promises_hold(clock, ada, bob, seed, steps):
     rng = random.Random(seed)
-    wanderers = [Wanderer(person, rng, clock) for person in (ada, bob)]
+    # Every other time, Ada posts to all three networks.
+    elsewhere = None if seed % 2 else Elsewhere(ada)
+    if elsewhere:
+        do(ada, ">To begin with", "+ Bluesky", "+ Mastodon")
+    wanderers = [Wanderer(ada, rng, clock, elsewhere), Wanderer(bob, rng, clock)]
     for _ in range(steps):
         (wanderer,) = rng.choices(wanderers, (4, 1))
         try:

@@ -1,0 +1,152 @@
+"""One card, one queue entry and one receipt for a post that goes to several accounts."""
+
+import pytest
+
+from tests.bot.accounts import Elsewhere
+from tests.media_samples import jpeg
+from tests.people import do, labels, run_bot
+
+ALL = ("+ Bluesky", "+ Mastodon")
+LONG = ("A sentence that takes some room. " * 12).strip()
+
+
+@pytest.fixture
+def elsewhere(ada, bob, clock):
+    bobs = Elsewhere(bob)
+    yield Elsewhere(ada)
+    assert (bob.posted, bobs.posted) == ([], ([], []))
+
+
+def links(message):
+    return [entity["url"] for entity in message.content.entities if "url" in entity]
+
+
+def test_the_same_text_is_shown_once_and_the_choice_is_remembered(ada, bob, elsewhere):
+    card = do(ada, ">Hello", *ALL)
+    assert card.text.count("Hello") == 1 and "X 5/280 · Bluesky 5/300 · Mastodon 5/500" in card.text
+    assert "X $0.015 · the rest free" in card.text
+
+    ada.press("Publish · $0.015")
+
+    assert ada.chat.messages == [card] and "Published" in card.text and len(links(card)) == 3
+    assert (ada.posted, elsewhere.posted) == (["Hello"], (["Hello"], ["Hello"]))
+    assert labels(ada.say("Next"))[:3] == ["✓ X", "✓ Bluesky", "✓ Mastodon"]
+    assert labels(bob.say("His own"))[:3] == ["✓ X", "+ Bluesky", "+ Mastodon"]
+
+
+def test_the_card_shows_exactly_what_each_account_gets(ada, elsewhere):
+    shown = do(ada, f">Thanks @nasa. {LONG}", *ALL).text
+    ada.press("Publish")
+
+    on_bluesky, on_mastodon = elsewhere.posted
+    assert [len(each) for each in (ada.posted, on_bluesky, on_mastodon)] == [2, 2, 1]
+    assert all(text in shown for text in ada.posted + on_bluesky + on_mastodon)
+    assert "@nasa" in ada.posted[0] and "@" not in on_bluesky[0] + on_mastodon[0] and "No @ before nasa" in shown
+
+
+def test_one_account_has_its_own_text_and_options(ada, elsewhere):
+    def tailor(*steps):
+        menu = ada.press("For one account")
+        ada.chat.press_data(menu.rows[2][1].data, menu.id)
+        run_bot()
+        return do(ada, *steps)
+
+    do(ada, ">For all", *ALL)
+    tailor("Own text", ">One\n---\nTwo")
+    tailor("Unlisted")
+    assert "such as en" in tailor("Language", ">Portuguese, please").text
+    ada.say("pt")
+    card = tailor("Content warning", ">Spoilers")
+    assert "Visibility: unlisted · Content warning: Spoilers · Language: pt" in card.text
+
+    ada.press("Publish")
+
+    assert (ada.posted, elsewhere.posted) == (["For all"], (["For all"], ["One", "Two"]))
+    assert {(post.visibility, post.warning, post.language) for post in elsewhere.toots} == {
+        ("unlisted", "Spoilers", "pt")
+    }
+
+
+def test_a_button_from_before_a_toggle_publishes_nothing(ada, elsewhere):
+    card = ada.say("Hello")
+    publish = ada.chat.button("Publish")[1].data
+    ada.press("+ Bluesky")
+
+    ada.chat.press_data(publish, card.id)
+    run_bot()
+
+    assert "out of date" in card.text and (ada.posted, elsewhere.posted) == ([], ([], []))
+
+
+def test_one_accounts_delay_hides_nothing_and_the_receipt_catches_up(sb, ada, elsewhere, wait):
+    card = do(ada, ">Hello", *ALL)
+    with sb.offline("mastodon"):
+        ada.press("Publish")
+        assert "Published on 2 of 3" in card.text and "Mastodon: delayed" in card.text and len(links(card)) == 2
+        assert len(labels(ada.say("/queue"))) == 3
+
+    wait(minutes=3)
+
+    assert len(links(card)) == 3 and len(ada.told("Published")) == 1 and elsewhere.posted == (["Hello"], ["Hello"])
+
+
+def test_a_refusal_has_its_reason_and_is_mended_for_that_account_alone(sb, ada, elsewhere):
+    sb.x.post(ada.x, "Hello")
+    receipt = do(ada, ">Hello", *ALL, "Publish")
+    assert "2 of 3" in receipt.text and "X: Refused" in receipt.text
+    assert labels(ada.say("/drafts")) == ["✋ Hello"]
+
+    ada.press("✋ X", receipt)
+    do(ada, "Edit", ">Hello again", "Publish now")
+
+    assert (ada.posted, elsewhere.posted) == (["Hello", "Hello again"], (["Hello"], ["Hello"]))
+
+
+def test_editing_moving_and_deleting_for_all_or_for_one(ada, elsewhere, wait):
+    ada.chat.send_photo(jpeg(), caption="First")
+    run_bot()
+    do(ada, *ALL, "Next slot")
+    assert len([message for message in ada.chat.messages if message.media]) == 1
+    assert "1 post scheduled" in ada.say("/queue").text
+    do(ada, "First", "Edit", ">Second", "Keep Wed", "Bluesky ›", "Reschedule", ">in 5h", "The whole post")
+    do(ada, "Mastodon ›", "Delete")
+
+    wait(hours=3, minutes=1)
+    assert (ada.posted[0][:6], elsewhere.posted) == ("Second", ([], []))
+    wait(hours=2)
+
+    assert elsewhere.posted == (["Second"], []) and elsewhere.skeets[0].media
+
+
+def test_editing_ones_own_message_holds_every_account(ada, elsewhere, wait):
+    do(ada, ">Doors at 8", *ALL, "Next slot")
+    one = ada.press("Bluesky ›")
+    ada.chat.edit(ada.chat.own_messages[0].id, "Doors at 9")
+    run_bot()
+    assert "Scheduled for" not in one.text
+
+    wait(hours=4)
+
+    assert (ada.posted, elsewhere.posted) == ([], ([], []))
+
+
+def test_taking_down_one_and_then_all(ada, elsewhere):
+    receipt = do(ada, ">Oops", *ALL, "Publish")
+    do(ada, "Bluesky ›", "Take down", "Yes")
+    assert (ada.posted, elsewhere.posted) == (["Oops"], ([], ["Oops"])) and "Bluesky: taken down" in receipt.text
+
+    ada.press("Take down everywhere", receipt)
+    assert "from X, Mastodon?" in receipt.text
+    ada.press("Yes")
+
+    assert (ada.posted, elsewhere.posted) == ([], ([], []))
+
+
+def test_a_published_post_is_sent_on_after_it_is_shown(ada, bob, elsewhere):
+    do(ada, ">Worth repeating", "Publish", "Send on")
+    bob.chat.press_data(ada.chat.button("on Mastodon")[1].data)
+    assert "Draft for @ada" in ada.press("on Mastodon").text and elsewhere.posted == ([], [])
+
+    ada.press("Publish")
+
+    assert (ada.posted, elsewhere.posted) == (["Worth repeating"], ([], ["Worth repeating"]))
