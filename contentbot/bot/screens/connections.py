@@ -12,7 +12,7 @@ from tenants.outbox import open_problems
 @screen("connections")
 def connections(user: Tenant) -> Values:
     accounts, troubled = Accounts(user), {problem.activity for problem in open_problems(user.chat_id)}
-    return {"accounts": accounts, "troubled": troubled, "is_full": len(accounts.connected) >= MAX_ACCOUNTS}
+    return {"default": accounts.default, "troubled": troubled, "is_full": len(accounts.connected) >= MAX_ACCOUNTS}
 
 
 @screen("connection")
@@ -32,5 +32,4 @@ def connection(user: Tenant, *, connection_id: int, menu: str = "main", **_: obj
 
 @screen("connection_added")
 def connection_added(user: Tenant, *, connection_id: int) -> Values:
-    accounts = Accounts(user)
-    return {"account": accounts[connection_id], "accounts": accounts}
+    return {"account": Accounts(user)[connection_id]}
