@@ -179,6 +179,7 @@ EVERY_BUTTON = [
     (fail_render, "No face"),
     ("video_check:{video}", "No face"),
     # Several accounts
+    (">/cancel", ""),
     (">Sent on", "Sent on"),
     ("publish:{draft}", "Published"),
     (connect_mastodon, ""),

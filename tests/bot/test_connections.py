@@ -34,7 +34,7 @@ def test_disconnecting_says_what_becomes_of_the_queue(ada, bob, wait):
 
 def test_an_account_has_its_own_slots_and_voice(sb, ada, clock):
     Elsewhere(ada)
-    do(ada, ">/settings", "Where you post", "on Bluesky", "Slots", ">daily 8:30", "8:30 pm", "Voice", ">Breezy")
+    do(ada, ">/settings", "Where you post", "on Bluesky", "Slots", ">daily 8:30", "8:30pm", "Voice", ">Breezy")
 
     card = do(ada, ">Hello", "+ Bluesky", "Next slot")
     assert "X: Wed 10 Feb, 13:00" in card.text and "Bluesky: Wed 10 Feb, 20:30" in card.text

@@ -7,17 +7,17 @@ from urllib.parse import quote, urlencode
 from django.core.paginator import Paginator
 from django.db.models import Count, Exists, OuterRef, Q, Sum
 from django.utils import timezone
-from publishing.addressing import accounts_to_send_on_to
-from publishing.receipts import Delivery, deliveries_of, progress_of
 
 from contentbot.bot.messages import Values, screen
 from contentbot.bot.screens.variants import Names, files_to_show, grouped, options_of
 from publishing import actions, batches, checks, pricing, scheduling
+from publishing.addressing import accounts_to_send_on_to
 from publishing.copies import is_touched
 from publishing.drafts import deleted_drafts
 from publishing.holds import open_holds
 from publishing.models import Card, Draft, Hold, Video
 from publishing.networks import is_by_hand
+from publishing.receipts import Delivery, deliveries_of, progress_of
 from publishing.slots import describe_slots
 from publishing.standing import Standing
 from publishing.states import find_draft, open_attempt, open_hold
