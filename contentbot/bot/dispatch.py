@@ -5,7 +5,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from contentbot.bot import questions, routes
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.failures import explain
-from contentbot.bot.handlers import corrections, files, keys, models, replies, unclear, writing
+from contentbot.bot.handlers import bluesky, corrections, files, keys, models, replies, unclear, writing
 from contentbot.bot.incoming import Incoming
 from contentbot.bot.markup import units
 from contentbot.bot.messages import MAX_MESSAGE_UNITS
@@ -16,7 +16,14 @@ from tenants.errors import InvalidInput
 # Commands and answers that want a hidden link's address without its words, and those that want only the words.
 _WANT_ADDRESSES = ("watch", "why", "take_handles", "take_why_link", "take_server_address")
 _WANT_WORDS = ("start", "video", "take_script")
-_TAKE_KEYS = ("take_key", "take_pin", "take_server_address", "take_server_model", "take_server_key")
+_TAKE_KEYS = (
+    "take_key",
+    "take_pin",
+    "take_server_address",
+    "take_server_model",
+    "take_server_key",
+    "take_bluesky_password",
+)
 
 
 def dispatch(chat: Chat, incoming: Incoming) -> None:
@@ -47,7 +54,7 @@ def dispatch(chat: Chat, incoming: Incoming) -> None:
 def erase_if_secret(chat: Chat, incoming: Incoming, question: Question | None) -> bool:
     if incoming.kind == "edited_message" and _is_recorded(chat, incoming):
         question = None  # It was written for something else.
-    is_secret = keys.holds_secret(incoming, question) or models.holds_secret(incoming, question)
+    is_secret = any(taker.holds_secret(incoming, question) for taker in (keys, models, bluesky))
     if is_secret and incoming.message_id:
         chat.erase(incoming.message_id)
     return is_secret
@@ -74,7 +81,7 @@ def _record(chat: Chat, incoming: Incoming, question: Question | None) -> UserMe
 
 def _take_secret(chat: Chat, incoming: Incoming) -> bool:
     was_awaited = chat.question is not None and chat.question.name in _TAKE_KEYS
-    if not models.receive(chat, incoming.text):
+    if not any(taker.receive(chat, incoming.text) for taker in (bluesky, models)):
         keys.receive(chat, incoming.text)
     return was_awaited
 
