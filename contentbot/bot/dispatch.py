@@ -5,7 +5,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from contentbot.bot import questions, routes
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.failures import explain
-from contentbot.bot.handlers import bluesky, corrections, files, keys, models, replies, unclear, writing
+from contentbot.bot.handlers import bluesky, corrections, files, keys, mastodon, models, replies, unclear, writing
 from contentbot.bot.incoming import Incoming
 from contentbot.bot.markup import units
 from contentbot.bot.messages import MAX_MESSAGE_UNITS
@@ -14,9 +14,10 @@ from publishing.states import Stale
 from tenants.errors import InvalidInput
 
 # Commands and answers that want a hidden link's address without its words, and those that want only the words.
-_WANT_ADDRESSES = ("watch", "why", "take_handles", "take_why_link", "take_server_address")
+_WANT_ADDRESSES = ("take_mastodon_address", "watch", "why", "take_handles", "take_why_link", "take_server_address")
 _WANT_WORDS = ("start", "video", "take_script")
 _TAKE_KEYS = (
+    "take_mastodon_code",
     "take_key",
     "take_pin",
     "take_server_address",
@@ -54,7 +55,7 @@ def dispatch(chat: Chat, incoming: Incoming) -> None:
 def erase_if_secret(chat: Chat, incoming: Incoming, question: Question | None) -> bool:
     if incoming.kind == "edited_message" and _is_recorded(chat, incoming):
         question = None  # It was written for something else.
-    is_secret = any(taker.holds_secret(incoming, question) for taker in (keys, models, bluesky))
+    is_secret = any(taker.holds_secret(incoming, question) for taker in (keys, models, bluesky, mastodon))
     if is_secret and incoming.message_id:
         chat.erase(incoming.message_id)
     return is_secret
@@ -81,7 +82,7 @@ def _record(chat: Chat, incoming: Incoming, question: Question | None) -> UserMe
 
 def _take_secret(chat: Chat, incoming: Incoming) -> bool:
     was_awaited = chat.question is not None and chat.question.name in _TAKE_KEYS
-    if not any(taker.receive(chat, incoming.text) for taker in (bluesky, models)):
+    if not any(taker.receive(chat, incoming.text) for taker in (bluesky, mastodon, models)):
         keys.receive(chat, incoming.text)
     return was_awaited
 

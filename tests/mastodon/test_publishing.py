@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from django.core.management import CommandError
 from PIL import Image
 
 from publishing.attempts import post_of
@@ -8,7 +9,6 @@ from publishing.drafts import create_draft
 from publishing.networks import publisher_of
 from publishing.scheduling import schedule
 from publishing.sources import Source
-from tenants.clients.errors import ServiceError
 from tenants.context import open_context
 from tenants.errors import InvalidInput
 from tests.mastodon.writers import POST
@@ -201,9 +201,9 @@ def test_numbers_leave_out_what_is_gone(sb, cy):
 
 
 def test_a_wrong_token_or_server_is_named_and_a_stranger_gets_no_token(sb, cy):
-    with pytest.raises(ServiceError, match="does not accept this login"):
+    with pytest.raises(CommandError, match="does not accept this login"):
         cy.connect(token="wrong-token")
-    with pytest.raises(ServiceError, match="does not answer as a Mastodon server"):
+    with pytest.raises(CommandError, match="does not answer as a Mastodon server"):
         cy.connect(server=sb.web.url)
 
     assert not [call for call in sb.calls("web") if "authorization" in call.headers]

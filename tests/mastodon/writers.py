@@ -2,12 +2,11 @@ import tempfile
 from pathlib import Path
 
 from publishing import drafts, scheduling
-from publishing.connecting import add_account
 from publishing.media.attaching import put_on, stored
 from publishing.models import Draft
 from publishing.variants import set_override
 from tenants.connections import Accounts
-from tests.people import Person, command, run_bot
+from tests.people import Person, command, key_lines, run_bot
 
 POST = "POST /api/v1/statuses$"
 
@@ -27,7 +26,7 @@ class Writer(Person):
     def connect(self, server=None, token=None):
         values = {"SERVER": server or self.sb.mastodon.url}
         values["ACCESS_TOKEN"] = token or self.sb.mastodon.issue_token(self.account)
-        return add_account(self.id, "mastodon", values)
+        return self.run("connect", "mastodon", stdin=key_lines(values))
 
     def queue(self, *texts, files=None, options=None, **fields):
         """Schedules a thread for now. `files` has a file's bytes and its alt text, by the position of its part."""
