@@ -10,7 +10,8 @@ from unittest import mock
 
 from tests.media_samples import png
 
-NOWHERE = dict.fromkeys(("X_API_URL", "TELEGRAM_API_URL", "GEMINI_API_URL", "HEYGEN_API_URL"), "http://127.0.0.1:9")
+_SERVICES = ("X", "TELEGRAM", "GEMINI", "HEYGEN", "BLUESKY", "PLC", "GITHUB")
+NOWHERE = dict.fromkeys(["GITHUB_URL", *(f"{name}_API_URL" for name in _SERVICES)], "http://127.0.0.1:9")
 
 
 def fresh_env(home, **variables):

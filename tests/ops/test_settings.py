@@ -1,4 +1,6 @@
+import os
 import sqlite3
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -7,7 +9,8 @@ from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, call_command
 from dotenv import dotenv_values
 
-from tests.ops.installs import contentbot, fresh_env, read_settings
+from tests.ops.installs import NOWHERE, contentbot, fresh_env, read_settings
+from tests.processes import ROOT
 
 SECRETS = {"SECRET_KEY": "s" * 64, "ENCRYPTION_KEYS": "e" * 64}
 
@@ -133,3 +136,14 @@ def test_the_command_ends_in_one_line(tmp_path, args, variables, says):
     assert result.returncode == 1
     assert says in result.stderr
     assert len(result.stderr.splitlines()) == 1
+
+
+def test_no_test_and_no_step_of_ci_is_left_with_a_real_service(tmp_path, settings):
+    defaults = vars(read_settings(tmp_path, **dict.fromkeys(NOWHERE, "")))
+    addresses = {name for name, value in defaults.items() if str(value).startswith("https://")}
+    (exports,) = [line for line in (ROOT / ".ci/run").read_text().splitlines() if "_API_URL=" in line]
+    in_ci = subprocess.check_output(["bash", "-c", f"{exports}; env"], env={"PATH": os.environ["PATH"]}, text=True)
+
+    assert addresses == set(NOWHERE)
+    for name, nowhere in NOWHERE.items():
+        assert getattr(settings, name) == nowhere and f"{name}={nowhere}" in in_ci.split()
