@@ -16,6 +16,7 @@ from publishing.states import open_attempt, open_hold
 from publishing.takedown import can_take_down
 from publishing.variants import chosen_accounts
 from tenants.connections import Accounts
+from tenants.model_choice import has_model
 from tenants.models import Tenant
 
 
@@ -41,6 +42,9 @@ class Action(StrEnum):
     EDIT = auto()
     SPLIT = auto()
     REWRITE = auto()
+    DEVELOP = auto()
+    OTHER_ANGLES = auto()
+    ASK_ME = auto()
     ADD_IMAGE = auto()
     ADD_LINK = auto()
     DROP_LINK = auto()
@@ -121,6 +125,13 @@ def _while_changeable(tenant: Tenant, draft: Draft, hold: Hold | None) -> dict[A
         Action.UNDO: history.can_step(draft, forward=False),
         Action.REDO: history.can_step(draft, forward=True),
     }
+    if draft.status in Draft.UNSCHEDULED and not is_live and has_model(tenant):
+        is_one_post = len(draft.parts.all()) == 1 and bool(draft.text.strip())
+        rules |= {
+            Action.DEVELOP: is_one_post and draft.origin == Draft.Origin.WRITTEN and not draft.model_text,
+            Action.OTHER_ANGLES: is_one_post and bool(draft.model_text),
+            Action.ASK_ME: bool(draft.source_text),
+        }
     if has_problem or not chosen:
         return rules
     is_ahead = draft.scheduled_at is not None and draft.scheduled_at > timezone.now()

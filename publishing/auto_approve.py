@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from publishing.announcing import announce
 from publishing.drafting import write_commentary
 from publishing.drafts import create_draft
 from publishing.models import Draft
@@ -28,7 +29,7 @@ def auto_approve(context: Context, lease: Held) -> int:
     with watching_for_problems(context.chat_id, activity="auto_approve"):
         for tweet in _wanting_drafts(context.chat_id):
             try:
-                written += _draft(context, lease, tweet)
+                written += (announce if tweet.status == Tweet.Status.OWN else _draft)(context, lease, tweet)
             except OverBudget:
                 _stop_waiting(tweet)
             except Refused as error:
@@ -67,6 +68,7 @@ def _deserves_draft(context: Context, tweet: Tweet) -> bool:
     now = timezone.now()
     drafts = Draft.objects.for_chat(context.chat_id).filter(original=None)
     midnight = now.astimezone(context.tenant.zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    today = drafts.filter(origin_key__startswith="auto:", created_at__gte=midnight)
     return (
         context.has_model
         and _is_still_wanted(tweet)
@@ -74,7 +76,7 @@ def _deserves_draft(context: Context, tweet: Tweet) -> bool:
         and tweet.status != Tweet.Status.LOW
         and (tweet.scored_at or now) > now - GIVE_UP_AFTER
         and not drafts.filter(source_first_id=tweet.first_id).exists()
-        and drafts.filter(origin=Draft.Origin.AUTO, created_at__gte=midnight).count() < settings.AUTO_APPROVE_PER_DAY
+        and today.count() < settings.AUTO_APPROVE_PER_DAY
     )
 
 

@@ -26,7 +26,7 @@ def copies_of(draft: Draft) -> QuerySet[Draft]:
 
 
 def inherited_from(draft: Draft) -> dict[str, object]:
-    return {name: getattr(draft, name) for name in (*_INHERITED, "source_text")}
+    return {name: getattr(draft, name) for name in (*_INHERITED, "source_text", "is_private")}
 
 
 def new_copy(original: Draft, variant: Variant) -> Draft:

@@ -26,6 +26,7 @@ from publishing.states import (
     require_at_rest,
     require_changeable,
 )
+from publishing.text.dividers import divide
 from publishing.variants import best_quote, chosen_accounts, set_override, variants_to_check
 from tenants.connections import Accounts
 from tenants.errors import InvalidInput
@@ -83,20 +84,34 @@ def unsent_part(draft: Draft, position: int) -> Part:
 
 
 def edit_part(chat_id: int, draft_id: int, revision: int | None, *, position: int, text: str) -> None:
+    """A line of dashes in the text divides it, and the rest become the parts after this one."""
+    text, *rest = divide(text)
     check_storable([text])
     with changing(chat_id, draft_id, revision) as draft:
         part = unsent_part(draft, position)
-        if draft.model_text and part.text != text:
+        # Edits are shown to whatever model the user has later.
+        if draft.model_text and part.text != text and not draft.is_private:
             voice.record_correction(chat_id, before=part.text, after=text)
         part.text = text
         part.save(update_fields=["text"])
+        _insert_parts(draft, rest, at=position + 1)
 
 
 def add_part(chat_id: int, draft_id: int, revision: int, *, text: str) -> Part:
     with changing(chat_id, draft_id, revision) as draft:
-        texts = [part.text for part in draft.parts.all()]
-        check_storable([*texts, text])
-        return Part.objects.for_chat(chat_id).create(draft=draft, position=len(texts), text=text)
+        return _insert_parts(draft, divide(text), at=draft.parts.count())[-1]
+
+
+def _insert_parts(draft: Draft, texts: Sequence[str], *, at: int) -> list[Part]:
+    if not texts:
+        return []
+    parts = list(draft.parts.all())
+    check_storable([*(part.text for part in parts), *texts])
+    for part in reversed(parts[at:]):
+        part.position += len(texts)
+        part.save(update_fields=["position"])
+    rows = Part.objects.for_chat(draft.chat_id)
+    return [rows.create(draft=draft, position=position, text=text) for position, text in enumerate(texts, start=at)]
 
 
 def remove_part(chat_id: int, draft_id: int, revision: int, *, position: int) -> None:
@@ -133,6 +148,13 @@ def split_draft(tenant: Tenant, draft_id: int, revision: int) -> None:
 def apply_rewrite(chat_id: int, draft_id: int, revision: int, *, texts: Sequence[str]) -> None:
     with changing(chat_id, draft_id, revision) as draft:
         draft.model_text = "\n\n".join(texts)
+        _replace_texts(draft, texts)
+
+
+def retype(chat_id: int, draft_id: int, revision: int, *, texts: Sequence[str]) -> None:
+    """Replace all its words with the user's own."""
+    with changing(chat_id, draft_id, revision) as draft:
+        draft.model_text = ""
         _replace_texts(draft, texts)
 
 

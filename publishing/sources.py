@@ -27,6 +27,7 @@ class Source:
     account: TwitterAccount | None
     link: str = ""
     extras: dict[str, Any] = field(default_factory=dict)
+    reason: str = ""  # why scoring picked it
 
     @property
     def url(self) -> str:
@@ -36,7 +37,12 @@ class Source:
     def of(cls, tweet: Tweet) -> Self:
         account = tweet.account
         ids = tweet.x_id, tweet.first_id, account.x_id
-        return cls(*ids, account.handle, tweet.whole_text, tweet.has_media, account, tweet.link, tweet.whole_extras)
+        content = tweet.whole_text, tweet.has_media, account, tweet.link, tweet.whole_extras
+        return cls(*ids, account.handle, *content, reason=tweet.reason if tweet.score else "")
+
+    @property
+    def is_own_work(self) -> bool:
+        return self.account is not None and self.account.is_mine and not self.account.is_person
 
 
 def find_source(context: Context, link: PostLink) -> Source:

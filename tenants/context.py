@@ -15,6 +15,7 @@ from tenants.clients.capacity import Capacity
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, Reason, TryLater
 from tenants.clients.gemini import GeminiClient, GeminiModel, start_loading
+from tenants.clients.github import GitHubClient
 from tenants.clients.guarded import GuardedClient
 from tenants.clients.heygen import HeyGenClient
 from tenants.clients.meter import Meter
@@ -36,7 +37,8 @@ X_TOKEN_KEYS = ("X_ACCESS_TOKEN", "X_ACCESS_SECRET")
 X_KEYS = X_APP_KEYS + X_TOKEN_KEYS
 GEMINI_KEY = "GEMINI_API_KEY"
 HEYGEN_KEY = "HEYGEN_API_KEY"
-KEY_NAMES = (*X_KEYS, GEMINI_KEY, HEYGEN_KEY)
+GITHUB_KEY = "GITHUB_TOKEN"
+KEY_NAMES = (*X_KEYS, GEMINI_KEY, HEYGEN_KEY, GITHUB_KEY)
 MODEL_URL, MODEL_NAME, MODEL_KEY = MODEL_FIELDS = ("MODEL_URL", "MODEL_NAME", "MODEL_KEY")
 
 X_NOT_CONNECTED = "X is not connected. Connect it in /settings."
@@ -180,6 +182,15 @@ class Context:
             timeout=settings.HTTP_TIMEOUT_SECONDS,
             deadline=self.deadline,
         )
+
+    @property
+    def has_github(self) -> bool:
+        return GITHUB_KEY in self._sealed_keys
+
+    @cached_property
+    def github(self) -> GitHubClient:
+        token = self._key(GITHUB_KEY, NeedsUser("There is no GitHub token. Add one in /settings.", Reason.GITHUB_KEY))
+        return GitHubClient(token, base_url=settings.GITHUB_API_URL, web=self.web(settings.GITHUB_API_URL))
 
     def web(self, *trusted: str) -> GuardedClient:
         """A client for addresses that others choose. `trusted` are addresses from the operator's settings."""

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from tenants import connections, ledger
 from tenants.clients.x.signin import SignIn, Token
-from tenants.context import GEMINI_KEY, HEYGEN_KEY, MODEL_FIELDS, MODEL_KEY, X_KEYS, X_TOKEN_KEYS, Context
+from tenants.context import GEMINI_KEY, GITHUB_KEY, HEYGEN_KEY, MODEL_FIELDS, MODEL_KEY, X_KEYS, X_TOKEN_KEYS, Context
 from tenants.encryption import seal
 from tenants.erasing import restore_spend
 from tenants.errors import InvalidInput
@@ -46,6 +46,8 @@ def save_keys(
         trial.gemini.check(settings.GEMINI_SCORING_MODEL)
     if HEYGEN_KEY in keys:
         trial.heygen.check()
+    if GITHUB_KEY in keys:
+        trial.github.login()
     if server:
         server.check()
 

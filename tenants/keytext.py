@@ -19,6 +19,7 @@ _LABELS = {
     "X_ACCESS_SECRET": f"{_X}ACCESS_?(?:TOKEN_?)?SECRET",
     "GEMINI_API_KEY": "(?:GOOGLE_)?GEMINI(?:_API)?(?:_KEY)?",
     "HEYGEN_API_KEY": "HEY_?GEN(?:_API)?(?:_KEY|_TOKEN)?",
+    "GITHUB_TOKEN": "(?:GIT_?HUB|GH)_(?:API_|ACCESS_)?(?:TOKEN|PAT|KEY)",
 }
 # Only as spelled here, since "Model name" is also ordinary English.
 _MODEL_NAMES = ("MODEL_URL", "MODEL_NAME", "MODEL_KEY")
@@ -37,6 +38,7 @@ _UNMISTAKABLE_KEY = re.compile(
     | (?<![\w/.-])sk-(?=[\w-]{0,60}(?:[A-Z]|[a-z]\d+[a-z]|\d{5}))[\w-]{20}   # OpenAI, OpenRouter and their like
     | \b(?:gsk_|xai-|hf_)(?=[a-z]{0,40}[A-Z0-9])[A-Za-z0-9]{30}  # Groq, xAI, Hugging Face
     | \b[MNOYZ][A-Za-z0-9]{57}==                            # HeyGen's older keys: a hex id and a time, in base64
+    | \bgh[pousr]_[A-Za-z0-9]{30} | \bgithub_pat_\w{30}     # GitHub
     | \bA{15,25}[B-Za-z0-9%][\w%]{40}                       # X bearer token
     | \d{6}:AA[\w-]{30} | \b\d{6,12}:[\w-]{35}(?![\w-])     # Telegram bot token
     """,
@@ -44,7 +46,7 @@ _UNMISTAKABLE_KEY = re.compile(
 )
 _NAMED_KEY = re.compile(
     rf"""
-    (?: \b(?:(?:X|GEMINI|HEYGEN)_(?:API|ACCESS)_(?:KEY|SECRET|TOKEN)|MODEL_KEY)
+    (?: \b(?:(?:X|GEMINI|HEYGEN)_(?:API|ACCESS)_(?:KEY|SECRET|TOKEN)|MODEL_KEY|GITHUB_TOKEN)
         [{_QUOTES}]?[ \t]{{0,9}}[=:][ \t]{{0,9}}\S
       | (?:api|consumer|access|bearer|client|bot|gemini|heygen)[ _-]?(?:key|secret|token)(?:[ _-]?(?:key|secret))?
         [{_QUOTES}]?\s{{0,9}}[=:\n]\s{{0,9}}[{_QUOTES}]?(?=[\w-]{{0,30}}\d)[\w-]{{12}} )
@@ -57,6 +59,7 @@ _LONE_APP_PASSWORD = re.compile(rf"\s*[{_QUOTES}]?{_APP_PASSWORD}[{_QUOTES}]?\s*
 _NAMED_APP_PASSWORD = re.compile(rf"(?i:password)\W{{1,9}}(?:is\W{{1,9}})?{_APP_PASSWORD}")
 _LETTER_BY_DIGIT = re.compile(r"[a-z]\d|\d[a-z]")
 _MODEL_KEY = re.compile("sk-|gsk_|xai-|hf_")
+_GITHUB_TOKEN = re.compile(r"\b(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{30,})", re.ASCII)
 _LINK_OR_TAG = re.compile(r"(?:https?://|\.[a-z]{2,6}/)\S+|[#@]\w+")
 _TOKEN = re.compile(r"[A-Za-z0-9]+")
 _CLIENT_SECRET = re.compile(r"(?<![\w-])[\w-]{50}(?![\w-])", re.ASCII)
@@ -116,7 +119,14 @@ def is_for_another_service(key: str, *, url: str) -> bool:
     """Whether a key that is about to go to a model's server is plainly one of Google's, X's, HeyGen's or Telegram's."""
     if key.startswith(("AIza", "AQ.")):
         return urlsplit(url).hostname != "generativelanguage.googleapis.com"
+    if _GITHUB_TOKEN.match(key):
+        return urlsplit(url).hostname != "models.github.ai"
     return not _MODEL_KEY.match(key) and bool(_UNMISTAKABLE_KEY.match(key) or _ACCESS_TOKEN.fullmatch(key))
+
+
+def github_token_in(text: str) -> str:
+    found = _GITHUB_TOKEN.search(strip_invisible(text))
+    return found[0] if found else ""
 
 
 def is_model_key(key: str) -> bool:

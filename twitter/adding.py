@@ -6,7 +6,7 @@ from functools import partial
 from django.db import transaction
 
 from tenants.budget import require_within_cap
-from tenants.clients.errors import ServiceError
+from tenants.clients.errors import Reason, ServiceError
 from tenants.clients.x.client import MAX_PAGE
 from tenants.clients.x.objects import User
 from tenants.context import Context
@@ -17,6 +17,7 @@ from twitter.finding import find_sources
 from twitter.models import Offer, TwitterAccount
 from twitter.models.accounts import fresh_start
 from twitter.naming import Named
+from twitter.sources import github
 from twitter.sources.base import Fetched, Profile
 from twitter.waiting import apply_thresholds
 
@@ -47,6 +48,7 @@ class Adding:
         self._result = Watched()
         self._users: list[User] = []
         self._found: list[tuple[Profile, Fetched | None]] = []
+        self._private: list[Profile] = []
 
     def look_up(self, named: Named) -> None:
         context, result = self._context, self._result
@@ -63,10 +65,12 @@ class Adding:
                     raise
                 result.failed.append((", ".join(f"@{handle}" for handle in named.handles), str(error)))
         for typed, outcome in find_sources(context, named.addresses).items():
-            if isinstance(outcome, ServiceError):
-                result.failed.append((typed, str(outcome)))
-            else:
+            if not isinstance(outcome, ServiceError):
                 self._found.append(outcome)
+            elif outcome.reason == Reason.NOT_FOUND and (name := github.repository_in(typed)):
+                self._look_up_private(typed, name, missing=str(outcome))
+            else:
+                result.failed.append((typed, str(outcome)))
         groups = {f"List {list_id}": partial(offers.offer_list, context, list_id) for list_id in named.lists}
         groups |= {f"The follows of {typed}": partial(offers.offer_follows, context, typed) for typed in named.follows}
         for name, make_offer in groups.items():
@@ -86,6 +90,18 @@ class Adding:
             self._found = [(Profile(*member), None) for member in offer.members]
             offers.require_room(offer.chat_id, sum(each.address not in self._addresses for each, _ in self._found))
 
+    def _look_up_private(self, typed: str, name: str, *, missing: str) -> None:
+        if not self._options.get("is_mine"):
+            hint = f" If it is a private one of yours, send /watch mine {name}" if self._context.has_github else ""
+            self._result.failed.append((typed, missing + hint))
+            return
+        try:
+            self._context.github.is_private(name)
+        except ServiceError as error:
+            self._result.failed.append((typed, f"{missing} {error}"))
+        else:
+            self._private.append(github.profile_of(name))
+
     def _look_up_handles(self, handles: list[str]) -> None:
         """X bills each profile, so only new handles are looked up."""
         self._known += [self._by_handle[handle.lower()] for handle in handles if handle.lower() in self._by_handle]
@@ -104,7 +120,13 @@ class Adding:
             # In one order for everyone, or two users with the same new feeds could each wait for the other.
             in_order = sorted(self._found, key=lambda found: found[0])
             feeds = {profile: sharing.feed_for(profile, first) for profile, first in in_order}
+            for profile in self._private:
+                private = {**profile._asdict(), "feed": None, "is_private": True, "is_mine": True}
+                stored.setdefault(*self._store(private, kind=profile.kind, address=profile.address))
             for profile, first in self._found:
+                if profile.kind == TwitterAccount.Kind.GITHUB:
+                    gone_public = self._accounts.filter(is_private=True, address=profile.address)
+                    gone_public.update(is_private=False, feed=feeds[profile], **fresh_start())
                 account, created = self._store(profile._asdict() | {"name": profile.name[:200]}, feed=feeds[profile])
                 stored.setdefault(account, created)
                 in_hand |= {account.pk: first} if first else {}

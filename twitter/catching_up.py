@@ -43,7 +43,7 @@ def catch_up(
     for account in accounts:
         if in_hand and account.pk in in_hand:
             outcomes[account] = in_hand[account.pk]
-        elif source := SOURCES.get(account.kind):
+        elif (source := SOURCES.get(account.kind)) and not account.is_private:
             calls[account] = source.pace(account.address), partial(source.fetch, web, account.address, {})
     for some in fetching.within_limits(web, calls):
         outcomes |= some

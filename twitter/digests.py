@@ -67,6 +67,10 @@ def last_digest_time(tenant: Tenant, now: datetime) -> datetime | None:
     return max((moment for moment in moments if moment <= now), default=None)
 
 
+def is_quiet_now(tenant: Tenant) -> bool:
+    return _is_quiet(tenant, timezone.now())
+
+
 def times_in_quiet_hours(tenant: Tenant) -> list[str]:
     return [at for at in tenant.digest_times if _is_quiet_at(tenant, time.fromisoformat(at))]
 

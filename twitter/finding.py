@@ -6,7 +6,7 @@ from tenants.clients.errors import Reason, Refused, ServiceError
 from tenants.context import Context
 from twitter import fetching
 from twitter.naming import kinds_of
-from twitter.sources import SOURCES
+from twitter.sources import NETWORKS, SOURCES
 from twitter.sources.base import Fetched, Pace, Profile
 from twitter.sources.web import Web, path_of
 
@@ -19,6 +19,13 @@ def find_sources(context: Context, addresses: list[str]) -> dict[str, Found | Se
     calls = {typed: (_pace(typed), partial(_find, web, typed)) for typed in addresses}
     outcomes = {typed: outcome for some in fetching.within_limits(web, calls) for typed, outcome in some.items()}
     return {typed: outcomes[typed] for typed in addresses}
+
+
+def latest_posts(context: Context, network: str, *, server: str, handle: str) -> list[str]:
+    """Read what an account has posted in public, newest first. Nothing is stored."""
+    source = NETWORKS[network]
+    _, fetched = source.resolve(Web(context), source.profile_link(server, handle))
+    return [entry.text for entry in reversed(fetched.entries)]
 
 
 def _pace(typed: str) -> Pace:

@@ -62,7 +62,7 @@ def edit_overview(account: TwitterAccount, field: str, text: str) -> None:
 
 def _due_for_overview(chat_id: int, *, stale_before: datetime) -> list[TwitterAccount]:
     is_stale = Q(overview__refreshed_at=None) | Q(overview__refreshed_at__lt=stale_before)
-    accounts = TwitterAccount.objects.for_chat(chat_id)
+    accounts = TwitterAccount.objects.for_chat(chat_id).filter(is_mine=False)
     return list(accounts.filter(is_stale, is_paused=False, posts_since_overview__gte=MIN_NEW_POSTS)[:MAX_PER_CYCLE])
 
 

@@ -64,7 +64,7 @@ def _poll_x(context: Context, lease: Held, allowance: Allowance, due: list[Twitt
 
 
 def _wanted_accounts(chat_id: int) -> QuerySet[TwitterAccount]:
-    return TwitterAccount.objects.for_chat(chat_id).filter(is_working("chat__"), is_paused=False)
+    return TwitterAccount.objects.for_chat(chat_id).filter(is_working("chat__"), is_paused=False, is_private=False)
 
 
 def _due_accounts(chat_id: int) -> list[TwitterAccount]:

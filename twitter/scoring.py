@@ -32,7 +32,10 @@ def score_pending(context: Context, lease: Held, allowance: Allowance | None = N
     pending = _pending(context.chat_id)
     if any(map(is_unwanted, pending)):
         withdraw_unwanted(context.chat_id)
-    items = {str(tweet.x_id or tweet.pk): tweet for tweet in pending if not is_unwanted(tweet)}
+    wanted = [tweet for tweet in pending if not is_unwanted(tweet)]
+    if own := [tweet for tweet in wanted if tweet.account.is_mine]:
+        _set_aside_as_own(lease, context.chat_id, own)
+    items = {str(tweet.x_id or tweet.pk): tweet for tweet in wanted if not tweet.account.is_mine}
     if not items:
         return 0
     if not context.has_model:
@@ -109,6 +112,16 @@ def _score(context: Context, lease: Held, items: dict[str, Tweet]) -> None:
                 Tweet.objects.for_chat(chat_id).filter(pk=tweet.pk).update(scored_at=timezone.now(), **outcome)
         if any(verdicts.values()):
             context.clear_problems(activity="scoring")
+
+
+def _set_aside_as_own(lease: Held, chat_id: int, own: list[Tweet]) -> None:
+    """Articles and releases wait to be announced. The user's posts are out already, and only show their voice."""
+    items = Tweet.objects.for_chat(chat_id).filter(pk__in=[tweet.pk for tweet in own], status=Status.PENDING)
+    news = [tweet.pk for tweet in own if not tweet.account.is_person]
+    with lease.guarding():
+        items.exclude(announced_at=None).update(status=Status.ANNOUNCED)
+        items.filter(pk__in=news).update(wants_draft=True)
+        items.update(status=Status.OWN, scored_at=timezone.now())
 
 
 def _leave_unscored(lease: Held, chat_id: int, ids: list[int], *, reason: str = "") -> None:

@@ -40,12 +40,13 @@ def watch(
     feeds: Sequence[str] = (),
     catch_up: bool = False,
     is_list: bool = False,
+    is_mine: bool = False,
 ) -> Watched:
     """Watch, from now, every source named in the text or in `feeds`. One that fails does not stop the others.
 
     Settings that are given apply to those already watched too. For `is_list`, see `sort_names`.
     """
-    adding = Adding(context, _options(threshold, auto_approve))
+    adding = Adding(context, _options(threshold, auto_approve) | ({"is_mine": True} if is_mine else {}))
     named = sort_names(text, is_list=is_list)
     named.addresses = list(dict.fromkeys([*named.addresses, *feeds]))
     if not any(vars(named).values()):
@@ -116,7 +117,9 @@ def configure(account: TwitterAccount, setting: str, value: str | int) -> None:
         case "threshold":
             _adjust(account, threshold=parse_threshold(value), has_own_threshold=True)
             return
-        case "auto_approve" | "use_picture":
+        case "is_mine" if account.is_private and not value:
+            raise InvalidInput("I read a private repository only as your own. You can pause or remove it.")
+        case "auto_approve" | "use_picture" | "is_mine":
             cleaned = bool(value)
         case "tone" | "language":
             cleaned = within(str(value), MAX_SETTING_LENGTH)

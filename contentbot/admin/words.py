@@ -28,6 +28,8 @@ _PROBLEMS: dict[str, str] = {
     Reason.MODEL_CREDITS: "Out of model credits",
     Reason.MODEL_SETUP: "The model is set up wrongly",
     Reason.MODEL_DOWN: "The model does not answer",
+    Reason.GITHUB_KEY: "GitHub refuses the token",
+    Reason.GITHUB_ACCESS: "A repository cannot be read",
     Reason.HEYGEN_KEY: "HeyGen refuses the key",
     Reason.HEYGEN_ACCESS: "HeyGen denies access",
     Reason.HEYGEN_CREDITS: "Out of HeyGen credits",

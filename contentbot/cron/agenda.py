@@ -25,8 +25,8 @@ _AFTER_POLLING = Tenant.objects.values(
     threads=_has(Tweet, status__in=[Tweet.Status.UNLINKED, Tweet.Status.SETTLING]),
     items=_has(Tweet, status__in=[Tweet.Status.PENDING, Tweet.Status.PICKED]),
     wanted_drafts=_WANTED_DRAFTS,
-    auto_approves=_has(TwitterAccount, auto_approve=True),
-    overviews=_has(TwitterAccount, is_paused=False, posts_since_overview__gte=MIN_NEW_POSTS),
+    auto_approves=_has(TwitterAccount, Q(auto_approve=True) | Q(is_mine=True)),
+    overviews=_has(TwitterAccount, is_paused=False, is_mine=False, posts_since_overview__gte=MIN_NEW_POSTS),
     feedback=_has(Feedback, is_learned=False),
 )
 _WITH_WORK_LEFT = Tenant.objects.filter(

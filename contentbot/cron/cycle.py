@@ -16,6 +16,7 @@ from publishing.auto_approve import auto_approve
 from publishing.posting import publish_due
 from publishing.pricing import held_back
 from publishing.rendering import check_videos
+from publishing.shipping import draft_what_shipped
 from publishing.summary import send_summary_if_due
 from tenants import leases
 from tenants.budget import Allowance, OverBudget
@@ -99,6 +100,7 @@ def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]
         "score": lambda: score_pending(context, lease, allowance()) if has("threads", "items") else 0,
         "auto_approve": approve_briefly,
         "digest": lambda: make_digest(context, lease) if has("threads", "items") else 0,
+        **({"shipped": lambda: draft_what_shipped(context, lease)} if context.has_github else {}),
         "learn": learn,
         "summary": lambda: send_summary_if_due(context, lease),
     }

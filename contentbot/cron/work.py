@@ -14,7 +14,7 @@ from publishing.pricing import held_back
 from tenants.budget import Allowance
 from tenants.models import Stall, Tenant
 from tenants.outbox import open_problems
-from twitter.digests import has_due_items
+from twitter.digests import has_due_items, is_quiet_now
 from twitter.models import Digest, Tweet, TwitterAccount
 from twitter.scoring import is_scoring_stuck
 
@@ -61,7 +61,7 @@ class Survey:
         allowance = cache(lambda: Allowance(self._tenant, held_back=held_back(self._chat_id)))
         awaits_scoring = cache(lambda: is_scoring_stuck(self._chat_id))
         is_read = Q(last_error="", last_polled_at__gte=self._read_since)
-        accounts = TwitterAccount.objects.for_chat(self._chat_id).filter(is_paused=False)
+        accounts = TwitterAccount.objects.for_chat(self._chat_id).filter(is_paused=False, is_private=False)
         accounts = accounts.filter(~is_read | Q(pk__in=self._ids(Kind.SOURCE))).select_related("feed")
         for account in accounts.defer("feed__cursor"):
             feed, read_at = account.feed, account.last_polled_at
@@ -99,7 +99,9 @@ class Survey:
     def _auto_drafts(self) -> Iterator[Work]:
         is_waiting = self._tweets.filter(wants_draft=True).exists()
         if is_waiting or self._ids(Kind.AUTO_DRAFTS):
-            state = _state(is_open=is_waiting and "auto_approve" not in self._troubled)
+            of_others = self._tweets.filter(wants_draft=True).exclude(status=Tweet.Status.OWN)
+            is_resting = is_quiet_now(self._tenant) and not of_others.exists()
+            state = _state(is_open=is_waiting and "auto_approve" not in self._troubled, is_resting=is_resting)
             written = Draft.objects.for_chat(self._chat_id).filter(origin=Draft.Origin.AUTO)
             yield Work(Kind.AUTO_DRAFTS, state, str(written.aggregate(last=Max("pk"))), self._cause("auto_approve"))
 

@@ -13,6 +13,7 @@ from typing import Self
 from .bluesky import Bluesky
 from .faults import CHAOS_KINDS, Chaos, Fault, FaultPlan, Kind, Rule
 from .gemini import Gemini
+from .github import GitHub
 from .heygen import HeyGen
 from .mastodon import Mastodon
 from .openai import OpenAI
@@ -26,7 +27,7 @@ from .x import X
 
 logger = logging.getLogger(__name__)
 
-SERVICES = ("x", "telegram", "gemini", "openai", "heygen", "web", "bluesky", "mastodon")
+SERVICES = ("x", "telegram", "gemini", "openai", "heygen", "web", "bluesky", "mastodon", "github")
 GARBAGE = Response(200, b"<html><body>Something went wrong.</body></html>", "text/html")
 
 
@@ -38,6 +39,7 @@ class Sandbox:
         self.openai = OpenAI()
         self.heygen = HeyGen()
         self.web = Web()
+        self.github = GitHub()
         self.bluesky = Bluesky()
         self.mastodon = Mastodon()
         self._page = ChatPage(self.telegram, Timelines(self.x, self.bluesky, self.mastodon))
@@ -96,7 +98,7 @@ class Sandbox:
             "BLUESKY_API_URL": self.bluesky.url,
             "PLC_API_URL": self.bluesky.url,
             "GITHUB_URL": self.web.url,
-            "GITHUB_API_URL": self.web.url,
+            "GITHUB_API_URL": self.github.url,
             "ALLOW_PRIVATE_HOSTS": HOST,
             "TELEGRAM_BOT_TOKEN": self.telegram.token,
             "X_APP_KEY": self.x.operator_app.key,

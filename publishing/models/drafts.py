@@ -47,6 +47,9 @@ class Draft(TenantOwned):
     created_at = models.DateTimeField(default=timezone.now)
     origin_key = models.CharField(max_length=80, blank=True, help_text="What it was made from, if that makes just one.")
     model_text = models.TextField(blank=True, help_text="As the model last wrote it.")
+    is_private = models.BooleanField(
+        default=False, db_default=False, help_text="Drawn from a private repository, so no shared model may see it."
+    )
     undo_parts = models.JSONField(default=list, blank=True, help_text="Old; becomes a version when next used.")
 
     accounts = models.JSONField(default=list, blank=True, help_text="The chosen connections. Empty: the first.")

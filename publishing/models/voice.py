@@ -5,6 +5,10 @@ from tenants.scoping import TenantOwned
 
 class Voice(TenantOwned):
     profile = models.TextField(blank=True, max_length=1500)
+    about = models.TextField(
+        blank=True, max_length=1500, default="", db_default="", help_text="The user, on themselves and their work."
+    )
+    examples = models.JSONField(default=list, blank=True, db_default=[], help_text="Posts that they wrote themselves.")
     banned_phrases = models.JSONField(default=list, blank=True)
 
     class Meta:

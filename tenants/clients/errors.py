@@ -45,6 +45,9 @@ class Reason(StrEnum):
     HEYGEN_ACCESS = "heygen_access"
     HEYGEN_CREDITS = "heygen_credits"
 
+    GITHUB_KEY = "github_key"
+    GITHUB_ACCESS = "github_access"
+
     BOT_TOKEN = "bot_token"
     BOT_BLOCKED = "bot_blocked"
 

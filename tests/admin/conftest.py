@@ -75,7 +75,7 @@ def populate(sb, clock, tmp_path):
         add(Feedback, first_id=1, author="nasa", excerpt=MARKUP, liked=True)
         add(Offer, kind="list", title=MARKUP, count=1)
         add(Taste, own_preferences=[MARKUP])
-        add(Voice, profile=MARKUP, banned_phrases=[MARKUP])
+        add(Voice, profile=MARKUP, about=MARKUP, examples=[MARKUP], banned_phrases=[MARKUP])
         add(Correction, before=MARKUP, after=MARKUP)
         add(Video, script=MARKUP, status="failed", error=MARKUP, confirmed_at=now, page_url="javascript:alert(1)")
         add(Version, draft=draft, content={"parts": [{"text": MARKUP, "media": []}]})

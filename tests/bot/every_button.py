@@ -43,6 +43,8 @@ class Newest:
                 return self._last(UserMessage).message_id
             case "asked_at":
                 return self._person.chat.button("Erase everything")[1].data.partition(":")[2]
+            case "suggested":
+                return self._person.chat.button("Use ")[1].data.rpartition(":")[2]
             case "in_a_day":
                 return now + 86400
         return self._last(self.MODELS[name]).pk
@@ -84,6 +86,10 @@ EVERY_BUTTON = [
     ("rate:{tweet}:0", "less like this"),
     ("comment:{tweet}", "Drop the link"),
     ("review:{draft_id}", "Drop the link"),
+    ("angles:{draft}", "Three other angles"),
+    ("angle:{draft}:{suggested}", "Drop the link"),
+    ("ask_me:{draft}", "Simulated question"),
+    (">I doubt it", "I doubt it"),
     ("quote:{draft}:0", "Use a link"),
     ("mute:{account}", "Muted"),
     ("watching:{account}:resume", "'Pause'"),
@@ -96,6 +102,7 @@ EVERY_BUTTON = [
     ("watch", "What should I watch?"),
     (offer_accounts, ""),
     ("offer:{offer}:0", "Left out."),
+    ("watch_mine", "What is yours?"),
     ("catch_up:0", "nothing that I have not read"),
     # Settings
     ("skip:budget", "You are set up"),
@@ -111,6 +118,9 @@ EVERY_BUTTON = [
     ("switch:native_quotes:1", "Quotes: native"),
     ("reset_taste:0", "all 1 of your ratings"),
     ("build_voice", "too few posts"),
+    ("examples", "Paste some posts"),
+    (">One\n---\nTwo", "Examples of your posts: 2"),
+    ("forget_examples", "Examples of your posts: none"),
     ("connect:heygen", "HeyGen"),
     ("sign_in", "send me the PIN"),
     ("models", "Now: Gemini"),
@@ -119,10 +129,15 @@ EVERY_BUTTON = [
     ("model:gemini", "Gemini is connected"),
     (">/cancel", "Send text for a new draft"),
     # A draft
+    (">Write a post about snails", "What should I make of that?"),
+    ("compose:{message}:typed", "Write a post about snails"),
+    ("develop:{draft}:thread", "Part 3"),
     (send_photo, "Split into a thread"),
     ("split:{draft}", "Part 2"),
     ("menu:{draft}:parts", "Which part?"),
     ("remove_part:{draft}:1", "269/280"),
+    ("suggest_alt:{draft}:{media}", "Suggested alt text"),
+    ("use_alt:{draft}:{media}:{suggested}", "alt text: Simulated"),
     ("alt:{draft}:{media}", "Describe the file"),
     (">Teal", "alt text: Teal"),
     ("detach:{draft}:{media}", "length.\n269/280"),

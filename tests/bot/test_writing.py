@@ -25,7 +25,7 @@ def test_a_card_has_its_length_prices_and_every_button(ada):
     assert "27/280" in card.text
     assert labels(card) == [
         *("Publish · $0.20", "Open in X · free", "Next slot · $0.20", "Schedule"),
-        *("Edit", "Rewrite", "Add image · $0.034", "Delete"),
+        *("Edit", "Rewrite", "Add image · $0.034", "✍️ Post from this", "✍️ Thread from this", "Delete"),
     ]
 
 

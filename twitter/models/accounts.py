@@ -40,6 +40,13 @@ class TwitterAccount(TenantOwned):
         default=DEFAULT_THRESHOLD, validators=[MinValueValidator(1), MaxValueValidator(10)]
     )
     has_own_threshold = models.BooleanField(default=False, help_text="Otherwise it follows the user's default.")
+    is_mine = models.BooleanField(
+        "the user’s own", default=False, db_default=False, help_text="Its news is announced rather than scored."
+    )
+    is_private = models.BooleanField(
+        default=False, db_default=False, help_text="A repository that is read only with the user's token."
+    )
+    shipped_until = models.DateTimeField(null=True, blank=True, help_text="How far it has been read with that token.")
     auto_approve = models.BooleanField(default=False)
     tone = models.CharField(max_length=200, blank=True)
     language = models.CharField(max_length=200, blank=True)
@@ -64,8 +71,13 @@ class TwitterAccount(TenantOwned):
         constraints = [
             models.UniqueConstraint(fields=["chat", "x_id"], name="watch_an_account_once"),
             models.UniqueConstraint(fields=["chat", "feed"], name="watch_a_feed_once"),
+            models.UniqueConstraint(
+                fields=["chat", "address"], condition=models.Q(is_private=True), name="watch_a_private_repository_once"
+            ),
             models.CheckConstraint(
-                condition=models.Q(kind="x", x_id__isnull=False) | (~models.Q(kind="x") & models.Q(feed__isnull=False)),
+                condition=models.Q(kind="x", x_id__isnull=False)
+                | (~models.Q(kind="x") & models.Q(feed__isnull=False, is_private=False))
+                | models.Q(kind="github", feed=None, is_private=True, is_mine=True),
                 name="account_has_a_source",
             ),
             models.CheckConstraint(condition=models.Q(threshold__range=(1, 10)), name="threshold_is_a_score"),

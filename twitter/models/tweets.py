@@ -36,6 +36,7 @@ class Tweet(TenantOwned):
         PART = "part", "Part of a thread"
         DROPPED = "dropped", "Reply or repost"
         MUTED = "muted", "Muted while waiting"
+        OWN = "own", "The user’s own"
 
     account = models.ForeignKey(TwitterAccount, on_delete=models.CASCADE, related_name="tweets")
     first_id = models.BigIntegerField(help_text="On X, the id before any edit. Elsewhere, a negative hash of the key.")

@@ -87,6 +87,9 @@ class Network(Source, Protocol):
     def follows(self, web: Web, typed: str, *, most: int) -> Follows:
         """Whom an account follows. Reading stops once there are more than `most`."""
 
+    def profile_link(self, server: str, handle: str) -> str:
+        """Name an account in a way that `resolve` takes."""
+
 
 @contextmanager
 def reading_answer(name: str) -> Iterator[None]:

@@ -81,6 +81,10 @@ def follows(web: Web, typed: str, *, most: int) -> Follows:
         return Follows(profile, members, hidden=len(found) - len(members))
 
 
+def profile_link(server: str, handle: str) -> str:
+    return f"https://bsky.app/profile/{handle}"
+
+
 def pace(address: str) -> Pace:
     return Pace(host_of(settings.BLUESKY_API_URL), fetches=2500, seconds=300)
 

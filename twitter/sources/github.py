@@ -16,13 +16,22 @@ _REPOSITORY = re.compile(r"[A-Za-z0-9][A-Za-z0-9-]{0,38}/(?!\.+$)[\w.-]{1,100}",
 
 
 def recognises(typed: str) -> bool:
-    return bool(_repository(typed))
+    return bool(repository_in(typed))
 
 
 def resolve(web: Web, typed: str) -> tuple[Profile, Fetched]:
-    name = _repository(typed)
-    profile = Profile("github", name.lower(), name, name, "Releases on GitHub", f"{settings.GITHUB_URL}/{name}")
-    return profile, fetch(web, name, {})
+    name = repository_in(typed)
+    return profile_of(name), fetch(web, name, {})
+
+
+def profile_of(name: str) -> Profile:
+    return Profile("github", name.lower(), name, name, "Releases on GitHub", f"{settings.GITHUB_URL}/{name}")
+
+
+def tag_in(link: str) -> str:
+    """The tag in a link to one release."""
+    _, path = path_of(link)
+    return unquote("/".join(path[4:])) if path[2:4] == ["releases", "tag"] and repository_in(link) else ""
 
 
 def fetch(web: Web, address: str, cursor: Json) -> Fetched:
@@ -40,10 +49,10 @@ def pace(address: str) -> Pace:
 
 
 def stored_link(link: str, profile: Profile) -> str:
-    return link if _repository(link).lower() == profile.address else ""
+    return link if repository_in(link).lower() == profile.address else ""
 
 
-def _repository(typed: str) -> str:
+def repository_in(typed: str) -> str:
     """The `owner/name` in a link or on its own. Any other feed of GitHub's is left to be read as a feed."""
     host, path = path_of(typed)
     is_link = host in ("github.com", path_of(settings.GITHUB_URL)[0])

@@ -71,6 +71,10 @@ def follows(web: Web, typed: str, *, most: int) -> Follows:
     return Follows(profile, members)
 
 
+def profile_link(server: str, handle: str) -> str:
+    return f"{server}/@{handle.partition('@')[0]}"
+
+
 def pace(address: str) -> Pace:
     return Pace(host_of(address), fetches=250, seconds=900)
 

@@ -73,17 +73,43 @@ class AccountPage(OwnedPage[TwitterAccount]):
         column("auto", "auto_approve", yes_no),
         on_x,
     )
-    list_filter = (one_of("state", STATES), "kind", "auto_approve", "last_polled_at")
+    list_filter = (one_of("state", STATES), "kind", "is_mine", "auto_approve", "last_polled_at")
     search_fields = ("handle", "name", "page_url", "last_error")
     search_help_text = "A handle, a name, a site, a user, an id, or words from an error."
     id_fields = ("pk", "chat_id", "x_id")
     actions = (pause, resume)
     editable_fields = ("threshold", "auto_approve", "use_picture", "tone", "language", "hashtags")
     fieldsets = (
-        (None, {"fields": ("chat", "kind", "name", "bio", "x_id", "since_id", "fetched_from", "state")}),
+        (
+            None,
+            {
+                "fields": (
+                    "chat",
+                    "kind",
+                    "name",
+                    "bio",
+                    "x_id",
+                    "since_id",
+                    "fetched_from",
+                    "is_mine",
+                    "is_private",
+                    "state",
+                )
+            },
+        ),
         (
             "Polling",
-            {"fields": ("last_polled_at", "last_error", "trouble", "next_poll_at", "watch_from", "feed")},
+            {
+                "fields": (
+                    "last_polled_at",
+                    "last_error",
+                    "trouble",
+                    "next_poll_at",
+                    "watch_from",
+                    "shipped_until",
+                    "feed",
+                )
+            },
         ),
         ("Settings", {"fields": editable_fields}),
     )

@@ -22,6 +22,8 @@ from publishing.models import Attempt, Card, Draft, Hold, Media, Part, Stoppage,
 from tenants.errors import InvalidInput
 
 IS_UNSURE = Q(pk__in=Attempt.unscoped.filter(outcome=Attempt.Outcome.UNKNOWN).values("part__draft"))
+# What comes from a private repository is its user's alone, until they have said to publish it.
+_IS_SECRET = Draft.unscoped.filter(is_private=True, consent_revision=None, scheduled_at=None, published_at=None)
 
 
 def _allows(action: Action) -> Callable[[Draft], bool]:
@@ -99,7 +101,7 @@ class DraftPage(OwnedPage[Draft]):
         return outside_link(draft.source_url, draft.source_url) or "None"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Draft]:
-        return super().get_queryset(request).prefetch_related("parts", "holds")
+        return super().get_queryset(request).exclude(pk__in=_IS_SECRET).prefetch_related("parts", "holds")
 
     def details(self, request: HttpRequest, row: Draft) -> dict[str, Any]:
         return {
@@ -122,6 +124,9 @@ class PartPage(OwnedPage[Part]):
     list_filter = (one_of("state", {"posted": Q(x_id__isnull=False), "not posted": Q(x_id=None)}),)
     search_fields = ("text", "x_id")
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Part]:
+        return super().get_queryset(request).exclude(draft__in=_IS_SECRET)
+
 
 @admin.register(Version, site=site)
 class VersionPage(OwnedPage[Version]):
@@ -129,6 +134,9 @@ class VersionPage(OwnedPage[Version]):
     list_select_related = ("chat", "draft")
     list_filter = ("is_undone", "replaced_at")
     search_fields = ("content",)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Version]:
+        return super().get_queryset(request).exclude(draft__is_private=True)
 
 
 @admin.register(Card, site=site)

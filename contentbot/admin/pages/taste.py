@@ -29,7 +29,7 @@ class TastePage(OwnedPage[Taste]):
 @admin.register(Voice, site=site)
 class VoicePage(OwnedPage[Voice]):
     list_display = ("__str__", user, column("profile", "profile", excerpt), column("banned", "banned_phrases", _lines))
-    search_fields = ("profile", "banned_phrases")
+    search_fields = ("profile", "about", "banned_phrases")
 
 
 @admin.register(Correction, site=site)

@@ -10,6 +10,7 @@ from twitter.models import AccountOverview, TwitterAccount
 from twitter.overviews import edit_overview
 
 TextField = Literal["tone", "language", "hashtags", "persona", "topics", "style", "recent_themes"]
+Switch = Literal["threshold", "auto_approve", "use_picture", "is_mine"]
 Menu = Literal["main", "threshold", "overview", "remove"]
 
 
@@ -19,7 +20,7 @@ def open_account(chat: Chat, account_id: int, menu: Menu) -> None:
 
 
 @routes.button("tune")
-def tune(chat: Chat, account_id: int, setting: Literal["threshold", "auto_approve", "use_picture"], value: int) -> None:
+def tune(chat: Chat, account_id: int, setting: Switch, value: int) -> None:
     watching.configure(_find(chat, account_id), setting, value)
     chat.show("account", account_id=account_id)
 

@@ -9,6 +9,7 @@ from contentbot.bot.models import UserMessage
 from publishing import drafts
 from publishing.models import Draft, Part
 from publishing.states import find_draft
+from publishing.text.dividers import divide
 
 _CONTEXT_WORDS = 2
 
@@ -58,7 +59,10 @@ def _find(chat: Chat, incoming: Incoming) -> UserMessage | None:
 
 def _correct(chat: Chat, message: UserMessage, draft: Draft, *, old: str, new: str) -> None:
     parts = [part for part in draft.parts.all() if not part.is_sent] if _is_at_rest(draft) else []
-    if found := _corrected(parts, message.position, old=old, new=new):
+    if len(divide(old)) > 1 and divide(old) == [part.text for part in parts] and not draft.live_parts:
+        drafts.retype(chat.id, draft.pk, draft.revision, texts=divide(new))
+        chat.say("draft", draft_id=draft.pk, news="edit_taken")
+    elif found := _corrected(parts, message.position, old=old, new=new):
         drafts.edit_part(chat.id, draft.pk, draft.revision, position=found[0].position, text=found[1])
         chat.say("draft", draft_id=draft.pk, news="edit_taken")
     else:

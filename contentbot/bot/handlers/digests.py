@@ -2,10 +2,12 @@
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
+from publishing.composing import draft_from_item
 from publishing.drafting import draft_commentary
 from publishing.drafts import live_draft_about
 from publishing.sources import Source, find_source
 from publishing.states import find_draft
+from publishing.text.requests import asks_for_thread, is_request
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from twitter import taste
@@ -57,13 +59,13 @@ def comment_on(chat: Chat, context: Context, *, post_id: int, handle: str | None
     # Without a model, this fails before X is paid for the post.
     _ = context.model
     source = find_source(context, PostLink(post_id, handle, ""))
-    chat.show("draft", draft_id=draft_commentary(context, source, instruction=angle).pk)
+    as_thread = is_request(f"{angle} {source.url}") and asks_for_thread(angle)
+    chat.show("draft", draft_id=draft_commentary(context, source, instruction=angle, as_thread=as_thread).pk)
 
 
 @routes.job("comment_on_item")
 def comment_on_item(chat: Chat, context: Context, *, tweet_id: int) -> None:
-    source = Source.of(Tweet.objects.for_chat(chat.id).get(pk=tweet_id))
-    chat.show("draft", draft_id=draft_commentary(context, source).pk)
+    chat.show("draft", draft_id=draft_from_item(context, tweet_id).pk)
 
 
 def _record(chat: Chat, tweet: Tweet, *, liked: bool) -> None:

@@ -9,7 +9,7 @@ from contentbot.bot import questions, routes
 from contentbot.bot.api import telegram
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.delivery import ERASE
-from contentbot.bot.handlers import editing, imports, replies, unclear, writing
+from contentbot.bot.handlers import editing, imports, replies, suggestions, unclear, writing
 from contentbot.bot.incoming import File, Incoming
 from contentbot.bot.messages import words
 from contentbot.bot.models import UserMessage
@@ -18,6 +18,7 @@ from publishing.drafts import add_part, create_draft, edit_part
 from publishing.media.attaching import attach, stored
 from publishing.models import Draft
 from publishing.states import find_draft
+from publishing.text.dividers import divide
 from tenants.clients.errors import ServiceError
 from tenants.clients.model import Attachment
 from tenants.clients.telegram import MAX_DOWNLOAD_BYTES
@@ -32,7 +33,12 @@ _TOO_MANY = re.compile(r"That makes \d+ pictures; a")
 def receive(chat: Chat, incoming: Incoming, file: File) -> bool:
     """Take a file, and say whether it answered the chat's question."""
     question = chat.question
+    if file.kind == "voice" and file.seconds > MAX_VOICE_SECONDS:
+        raise InvalidInput(f"That voice note is {file.seconds} seconds long; the limit is {MAX_VOICE_SECONDS}.")
     if file.kind == "voice" and question and not question.is_aside and questions.asks_for_words(question):
+        if question.name == routes.name_of(suggestions.take_opinion):
+            chat.later(suggestions.hear_opinion, file_id=file.id, mime=file.mime or "audio/ogg", **question.state)
+            return True
         raise InvalidInput("I am waiting for an answer, and can take it only in writing.")
     chat.question = None
     if file.is_media:
@@ -40,8 +46,6 @@ def receive(chat: Chat, incoming: Incoming, file: File) -> bool:
     if file.kind != "voice":
         imports.receive(chat, file, incoming.message_id)
         return question is not None and question.name in ("take_handles", "take_key")
-    if file.seconds > MAX_VOICE_SECONDS:
-        raise InvalidInput(f"That voice note is {file.seconds} seconds long; the limit is {MAX_VOICE_SECONDS}.")
     chat.later(transcribe, file_id=file.id, mime=file.mime or "audio/ogg")
     return False
 
@@ -124,7 +128,7 @@ def _receive_media(chat: Chat, incoming: Incoming, files: list[File], question: 
         position = next((position for position in unsent if position >= subject.get("position", 0)), 0)
         _offer_caption(chat, draft_id, position, caption)
     else:
-        draft_id, position = create_draft(chat.user, [caption]).pk, 0
+        draft_id, position = create_draft(chat.user, divide(caption)).pk, 0
     writing.expect_rest_of_paste(chat, caption, draft_id=draft_id, position=position)
 
     set_id = first.message_id if first else incoming.message_id if incoming.album or files[1:] else None

@@ -10,13 +10,18 @@ from contentbot.bot.handlers import connections, setup
 from contentbot.bot.incoming import Incoming
 from publishing import connecting
 from tenants import credentials
-from tenants.context import GEMINI_KEY, HEYGEN_KEY, MODEL_FIELDS, X_KEYS, Context
+from tenants.context import GEMINI_KEY, GITHUB_KEY, HEYGEN_KEY, MODEL_FIELDS, MODEL_KEY, X_KEYS, Context
 from tenants.errors import InvalidInput
-from tenants.keytext import is_model_key, looks_like_key, parse_key_block
+from tenants.keytext import github_token_in, is_model_key, looks_like_key, parse_key_block
 from tenants.models.connections import X
 
-Service = Literal["x", "gemini", "heygen"]
-NAMES: dict[str, tuple[str, ...]] = {"x": X_KEYS, "gemini": (GEMINI_KEY,), "heygen": (HEYGEN_KEY,)}
+Service = Literal["x", "gemini", "heygen", "github"]
+NAMES: dict[str, tuple[str, ...]] = {
+    "x": X_KEYS,
+    "gemini": (GEMINI_KEY,),
+    "heygen": (HEYGEN_KEY,),
+    "github": (GITHUB_KEY,),
+}
 
 _ONE_VALUE = re.compile(r"""\s*["'`“‘]?([\w.+/=-]{10,})["'`”’]?\s*""", re.ASCII)
 _GEMINI_VALUE = re.compile(r"AIza|AQ\.")
@@ -43,6 +48,9 @@ def receive(chat: Chat, text: str) -> None:
         keys = {GEMINI_KEY if is_for_gemini else HEYGEN_KEY: keys[X_KEYS[0]]}
     # Whatever was asked for, a model server's key is not sent to Google, X or HeyGen.
     keys = {name: value for name, value in keys.items() if name in MODEL_FIELDS or not is_model_key(value)}
+    # Nor is GitHub's, which is known by its shape.
+    if (token := github_token_in(text)) and keys.get(MODEL_KEY) != token:
+        keys = {name: value for name, value in keys.items() if value != token} | {GITHUB_KEY: token}
     if not keys:
         if chat.question:
             chat.reopen(chat.question)

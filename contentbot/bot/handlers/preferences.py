@@ -27,8 +27,9 @@ Field = Literal[
     "profile",
     "banned",
     "threshold",
+    "about",
 ]
-Clearable = Literal["interests", "quiet", "digest_times", "profile", "banned"]
+Clearable = Literal["interests", "quiet", "digest_times", "profile", "banned", "about"]
 
 # How each typed setting is saved, and the screen that shows it. Empty text clears it.
 _TYPED: dict[str, tuple[Callable[[Tenant, str], None], str]] = {
@@ -41,6 +42,7 @@ _TYPED: dict[str, tuple[Callable[[Tenant, str], None], str]] = {
     "slots": (scheduling.set_slots, "queue"),
     "preferences": (lambda user, text: taste.set_preferences(user.chat_id, text), "taste"),
     "profile": (lambda user, text: voice.set_profile(user.chat_id, text), "voice"),
+    "about": (lambda user, text: voice.set_about(user.chat_id, text), "voice"),
     "banned": (lambda user, text: voice.set_banned_phrases(user.chat_id, text), "voice"),
 }
 # For the settings that are times: what the text could mean, if it lacks an am or a pm.

@@ -17,6 +17,7 @@ _INSTRUCTION = re.compile(
     rf"""(?:please\s|(?:can|could)\syou\s)?
     (?: make\s(?:it|this)\s(?:a\s(?:bit|little)\s|much\s)?(?:{_COMPARATIVE}|more|less|sound)\b.{{0,80}}
       | (?:rewrite|rephrase|reword|shorten|simplify|translate)(?:\s(?:it|this|to|into)\b.{{0,80}})?
+      | (?:expand|turn|make)\s(?:it\s|this\s)?(?:into\s)?an?\s(?:[\w-]+\s){{0,2}}thread
       | fix\s(?:the\s)?(?:typos?|grammar|spelling)
       | {_COMPARATIVE} )
     (?:,?\splease)?[.!?]?""",

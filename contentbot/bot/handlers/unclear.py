@@ -9,6 +9,7 @@ from contentbot.bot.models import UserMessage
 from publishing import drafts
 from publishing.models import Draft, Video
 from publishing.states import find_draft
+from publishing.text.dividers import divide
 from tenants.model_choice import has_model
 
 Use = Literal["answer", "draft", "text", "part", "instruction", "script", "caption"]
@@ -60,7 +61,7 @@ def use_words(chat: Chat, message_id: int, use: Use, position: int) -> None:
     message.amend(is_used=True)
     text, about = content.get("whole", content["text"]), content.get("about") or 0
     if use == "draft":
-        draft = drafts.create_draft(chat.user, [text])
+        draft = drafts.create_draft(chat.user, divide(text))
         message.went_to(draft.pk, 0)
         chat.show("draft", draft_id=draft.pk)
     elif use == "answer" and "question" in content:

@@ -1,5 +1,6 @@
 """/watch, its previews, and a first digest at once."""
 
+import re
 from dataclasses import asdict
 
 from contentbot.bot import routes
@@ -7,7 +8,8 @@ from contentbot.bot.chat import Chat
 from contentbot.bot.handlers import setup
 from publishing.pricing import held_back
 from tenants.budget import Allowance
-from tenants.context import Context
+from tenants.context import GITHUB_KEY, Context
+from tenants.credentials import saved_key_names
 from tenants.errors import InvalidInput
 from twitter import watching
 from twitter.first_digest import digest_now
@@ -30,14 +32,21 @@ def ask_for_handles(chat: Chat) -> None:
     chat.say("ask_handles")
 
 
+@routes.button("watch_mine")
+def ask_for_own_sources(chat: Chat) -> None:
+    chat.expect(take_handles, is_mine=True)
+    chat.say("ask_own_sources", has_token=GITHUB_KEY in saved_key_names(chat.id))
+
+
 @routes.answer("take_handles")
-def take_handles(chat: Chat, text: str) -> None:
-    chat.later(look_up_handles, text=text)
+def take_handles(chat: Chat, text: str, *, is_mine: bool = False) -> None:
+    named = re.sub(r"(?i)^(--|—)?mine:?\s+", "", text)
+    chat.later(look_up_handles, text=named, is_mine=is_mine or named != text)
 
 
 @routes.job("look_up_handles")
-def look_up_handles(chat: Chat, context: Context, *, text: str) -> None:
-    _report(chat, watching.watch(context, text))
+def look_up_handles(chat: Chat, context: Context, *, text: str, is_mine: bool = False) -> None:
+    _report(chat, watching.watch(context, text, is_mine=is_mine), is_mine=is_mine)
 
 
 def watch_opml(chat: Chat, context: Context, data: bytes) -> None:
@@ -81,9 +90,9 @@ def send_first_digest(chat: Chat, context: Context, *, with_x: bool) -> None:
     chat.show("caught_up", **asdict(digest_now(context, allowance, with_x=with_x)))
 
 
-def _report(chat: Chat, watched: watching.Watched) -> None:
+def _report(chat: Chat, watched: watching.Watched, *, is_mine: bool = False) -> None:
     if any(found for name, found in asdict(watched).items() if name != "previews"):
-        chat.show("watched", **asdict(watched))
+        chat.show("watched", is_mine=is_mine, **asdict(watched))
     for offer_id in watched.previews:
         chat.show("offer", offer_id=offer_id)
     if watched.added or watched.already or waiting_for_x(chat.id).filter(pk__in=watched.previews).exists():

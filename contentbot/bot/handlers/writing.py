@@ -6,13 +6,15 @@ from functools import reduce
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat, Question
-from contentbot.bot.handlers import unclear
+from contentbot.bot.handlers import composing, unclear
 from contentbot.bot.handlers.digests import comment_on
 from contentbot.bot.messages import MAX_MESSAGE_UNITS
 from contentbot.bot.models import UserMessage
 from publishing.drafting import MAX_INSTRUCTION
 from publishing.drafts import create_draft, edit_part, unsent_part
 from publishing.states import find_draft
+from publishing.text.dividers import divide
+from publishing.text.requests import is_request
 from tenants.models import Notice
 from twitter.handles import find_post_link
 
@@ -26,13 +28,16 @@ _TRIMMED_AT_A_CUT = 8
 def receive(chat: Chat, text: str, *, hidden_links: Sequence[str] = ()) -> None:
     """A link to a post asks for a comment on it, unless it was hidden under the user's own words."""
     chat.question = None
-    link = find_post_link(reduce(lambda rest, url: rest.replace(f"({url})", ""), hidden_links, text))
-    if link and len(angle := text.replace(link.url, "").strip()) <= MAX_INSTRUCTION:
+    texts, visible = divide(text), reduce(lambda rest, url: rest.replace(f"({url})", ""), hidden_links, text)
+    link = find_post_link(visible)
+    if len(texts) == 1 and link and len(angle := text.replace(link.url, "").strip()) <= MAX_INSTRUCTION:
         chat.later(comment_on, post_id=link.id, handle=link.handle, angle=angle)
+    elif len(texts) == 1 and chat.message and is_request(text):
+        composing.offer(chat, chat.message, text)
     else:
-        draft = create_draft(chat.user, [text])
+        draft = create_draft(chat.user, texts)
         chat.say("draft", draft_id=draft.pk)
-        expect_rest_of_paste(chat, text, draft_id=draft.pk, position=0)
+        expect_rest_of_paste(chat, text, draft_id=draft.pk, position=len(texts) - 1)
 
 
 def expect_rest_of_paste(chat: Chat, text: str, *, draft_id: int, position: int) -> None:
@@ -76,8 +81,9 @@ def take_rest_of_paste(chat: Chat, text: str, *, draft_id: int, position: int, u
 
 def _append(chat: Chat, text: str, *, draft_id: int, position: int) -> None:
     draft = find_draft(chat.id, draft_id)
-    edit_part(chat.id, draft_id, draft.revision, position=position, text=unsent_part(draft, position).text + text)
-    expect_rest_of_paste(chat, text, draft_id=draft_id, position=position)
+    whole = unsent_part(draft, position).text + text
+    edit_part(chat.id, draft_id, draft.revision, position=position, text=whole)
+    expect_rest_of_paste(chat, text, draft_id=draft_id, position=position + len(divide(whole)) - 1)
     # A card is put into words when it is sent, so one that is still waiting will show all of it.
     waiting = Notice.objects.for_chat(chat.id).filter(status=Notice.Status.PENDING, tries=0, kind="draft")
     if not waiting.filter(data__draft_id=draft_id).select_for_update():

@@ -48,6 +48,8 @@ def _accounts(user: Tenant) -> bytes:
         "use_picture",
         "kind",
         "address",
+        "is_mine",
+        "is_private",
     )
     return write_csv(columns, accounts_of(user.chat_id).order_by("handle").values_list(*columns))
 
@@ -90,6 +92,8 @@ def _profile(user: Tenant) -> bytes:
     profile = {
         "settings": model_to_dict(user),
         "voice": voice.describe(user.chat_id),
+        "about": voice.voice_of(user.chat_id).about,
+        "examples": voice.voice_of(user.chat_id).examples,
         "preferences": taste.taste_of(user.chat_id).preferences,
         "own_preferences": taste.taste_of(user.chat_id).own_preferences,
         "feedback": list(

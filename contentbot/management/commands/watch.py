@@ -31,12 +31,13 @@ class Command(base.Command):
         )
         parser.add_argument("--threshold", type=int, metavar="N", help="the lowest score to announce")
         parser.add_argument("--auto-approve", action="store_true", default=None, help="write drafts unasked")
+        parser.add_argument("--mine", action="store_true", help="the user's own work: announce it, and do not score it")
 
     def handle(self, *, chat_id: int, handles: list[str], **options: Any) -> None:
         feeds = _feeds_in(options["opml"]) if options["opml"] else []
         choices = {name: options[name] for name in ("threshold", "auto_approve", "catch_up")}
         with open_context(chat_id, seconds=SECONDS) as context:
-            watched = watch(context, " ".join(handles), feeds=feeds, is_list=True, **choices)
+            watched = watch(context, " ".join(handles), feeds=feeds, is_list=True, is_mine=options["mine"], **choices)
             problems = self._report(watched)
             for offer in Offer.objects.for_chat(chat_id).filter(pk__in=watched.previews):
                 problems += self._take_up(context, offer, choices)

@@ -26,6 +26,8 @@ def check_user(chat_id: int) -> Iterator[Finding]:
         yield from _check_model(context, ask)
         if HEYGEN_KEY in saved_key_names(chat_id):
             yield ask(f"Chat {chat_id}, HeyGen", partial(_heygen_key, context), address="HEYGEN_API_URL")
+        if context.has_github:
+            yield ask(f"Chat {chat_id}, GitHub", partial(_github_token, context), address="GITHUB_API_URL")
 
 
 def _check_model(context: Context, ask: Callable[..., Finding]) -> Iterator[Finding]:
@@ -70,3 +72,7 @@ def _gemini_key(context: Context, missing_models: list[str]) -> str:
 def _heygen_key(context: Context) -> str:
     context.heygen.check()
     return "The key works."
+
+
+def _github_token(context: Context) -> str:
+    return f"The token works as {context.github.login()}."

@@ -89,7 +89,7 @@ def _fill(schema: Json, name: str, prompt: Prompt, path: str) -> Any:
             return int(schema.get("minimum", 1))
         case "boolean":
             return False
-    if name.removesuffix("s") in ("text", "script", "part", "post", "draft"):
+    if name.removesuffix("s") in ("text", "script", "part", "post", "draft", "take"):
         text = _line(prompt, path)
     else:
         text = f"Simulated {name.replace('_', ' ')}: {_phrase(prompt, random.Random(path), 4)}"

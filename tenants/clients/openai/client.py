@@ -111,7 +111,7 @@ class OpenAIModel:
         return choice
 
     def _body(self, system: str, text: str, answer: type, items: int) -> dict[str, Any]:
-        shape = wire.strict_schema(answer)
+        shape = wire.strict_schema(answer, with_counts=self._capacity.takes_bounds)
         if items and self._capacity.takes_bounds:
             wire.bound_to_batch(shape, items)
         schema = {"name": "answer", "strict": True, "schema": shape}

@@ -101,8 +101,11 @@ def parse_answer(content: str, answer: type[T]) -> T | None:
 
 
 @cache
-def strict_schema(answer: type) -> dict[str, Any]:
-    """With every property required, no others allowed, and none of the keywords that strict servers refuse."""
+def strict_schema(answer: type, *, with_counts: bool = False) -> dict[str, Any]:
+    """With every property required, no others allowed, and none of the keywords that strict servers refuse.
+
+    `with_counts` keeps the lengths of lists, for a server that enforces them.
+    """
     schema = _adapter(answer).json_schema()
 
     def strict(node: dict[str, Any]) -> dict[str, Any]:
@@ -111,7 +114,8 @@ def strict_schema(answer: type) -> dict[str, Any]:
         if "anyOf" in node:
             return {"anyOf": [strict(option) for option in node["anyOf"]]}
         if "items" in node:
-            return {"type": "array", "items": strict(node["items"])}
+            counts = {name: node[name] for name in ("minItems", "maxItems") if with_counts and name in node}
+            return {"type": "array", "items": strict(node["items"]), **counts}
         if "properties" in node:
             fields = {name: strict(field) for name, field in node["properties"].items()}
             return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}

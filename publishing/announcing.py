@@ -1,0 +1,61 @@
+"""A draft for each new article or release of the user's own. It waits for their tap."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from publishing.drafting import save_written, write_about
+from publishing.models import Draft
+from publishing.sources import Source
+from tenants.budget import OverBudget
+from tenants.clients.errors import Refused
+from tenants.context import Context
+from tenants.leases import Held
+from tenants.outbox import notify
+from twitter.digests import is_quiet_now
+from twitter.models import Tweet
+
+_KEY = "own:"
+# For so long a model that is down is waited for.
+_PATIENCE = timedelta(days=1)
+
+
+def announce(context: Context, lease: Held, item: Tweet) -> bool:
+    """Say whether a draft was made. An item that gets none goes to the digest, with the reason."""
+    if is_quiet_now(context.tenant):
+        return False
+    context.check_wanted()
+    source, drafts = Source.of(item), Draft.objects.for_chat(context.chat_id)
+    has_draft = drafts.filter(source_first_id=item.first_id).exists
+    texts, reason = ([], "") if has_draft() else _write(context, item, source)
+    row = Tweet.objects.for_chat(context.chat_id).filter(pk=item.pk, wants_draft=True)
+    with lease.guarding():
+        if reason:
+            row.update(wants_draft=False, status=Tweet.Status.PICKED, reason=f"Yours, with no draft: {reason}")
+        elif row.update(wants_draft=False) and texts and not has_draft():
+            key = f"{_KEY}{item.first_id}"
+            draft = save_written(context, texts, source=source, origin=Draft.Origin.AUTO, origin_key=key)
+            notify(context.chat_id, "draft", draft_id=draft.pk, news="own_work", source_name=item.account.handle)
+            return True
+    return False
+
+
+def _write(context: Context, item: Tweet, source: Source) -> tuple[list[str], str]:
+    """Return the parts, or else why there are none."""
+    now = timezone.now()
+    midnight = now.astimezone(context.tenant.zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    today = Draft.objects.for_chat(context.chat_id).filter(origin_key__startswith=_KEY, created_at__gte=midnight)
+    if today.count() >= settings.AUTO_APPROVE_PER_DAY:
+        return [], f"I write {settings.AUTO_APPROVE_PER_DAY} a day at most."
+    if not context.has_model:
+        name = f"{item.account.handle} " if item.account.kind == item.account.Kind.GITHUB else ""
+        return [f"{name}{item.title or item.text[:200]}"], ""
+    if (item.scored_at or now) < now - _PATIENCE:
+        return [], "the model did not answer for a day."
+    try:
+        return write_about(context, source), ""
+    except OverBudget:
+        return [], "this month’s budget is used up."
+    except Refused:
+        return [], "the model wrote nothing usable."

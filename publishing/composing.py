@@ -1,0 +1,124 @@
+"""A post or a thread from the user's material: a link, an item, a request or a rough note."""
+
+from enum import StrEnum, auto
+
+from django.db import transaction
+
+from publishing import prompts
+from publishing.drafting import (
+    MAX_INSTRUCTION,
+    draft_commentary,
+    for_the_model,
+    room_for_link,
+    save_written,
+    write_about,
+)
+from publishing.drafts import MAX_SOURCE_CHARACTERS, apply_rewrite
+from publishing.models import Draft
+from publishing.sources import Source, find_source, source_of
+from publishing.text.length import LIMIT, weighted_length
+from publishing.text.requests import link_in, parts_asked_for, words_beside
+from publishing.writing import require_own_model, write, write_thread
+from tenants.context import Context
+from tenants.errors import InvalidInput
+from tenants.validation import within
+from twitter.explaining import explain_link
+from twitter.handles import find_post_link
+from twitter.links import read_link
+from twitter.models import Tweet, TwitterAccount
+from twitter.sources.pages import Page
+from twitter.sources.text import MAX_LINK, web_link
+
+
+class Form(StrEnum):
+    POST = auto()
+    THREAD = auto()
+
+
+def draft_from_link(context: Context, url: str, *, form: Form = Form.POST, instruction: str = "") -> Draft:
+    """Draft from a page, a release or a post on X. If it cannot be read, the model is not asked."""
+    # Without a model, this fails before anything is fetched or paid for.
+    _, instruction, as_thread = context.model, within(instruction, MAX_INSTRUCTION), form == Form.THREAD
+    if post := find_post_link(url):
+        return draft_commentary(context, find_source(context, post), instruction=instruction, as_thread=as_thread)
+    link, page = _read(context, url)
+    fate = explain_link(context.tenant, link)
+    # Many people's feeds share a host, so a page is known to be a source's only if it came from it.
+    account = fate.account if fate.item or (fate.account and fate.account.kind == TwitterAccount.Kind.GITHUB) else None
+    first_id, author = fate.item.first_id if fate.item else 0, account.handle if account else ""
+    source = Source(None, first_id, None, author, _whole(page), False, account, link)
+    texts = write_about(context, source, task=prompts.SHARE_PAGE, instruction=instruction, as_thread=as_thread)
+    if page.is_private:
+        # Its link would lead readers to a 404.
+        return save_written(context, texts, is_private=True)
+    return save_written(context, texts, source=source)
+
+
+def draft_from_item(context: Context, item_id: int, *, form: Form = Form.POST, instruction: str = "") -> Draft:
+    """Draft from a stored item, by its row's id: a comment on it, or an announcement if it is the user's own."""
+    item = Tweet.objects.for_chat(context.chat_id).get(pk=item_id)
+    if item.is_purged and item.x_id:
+        return draft_from_link(context, item.url, form=form, instruction=instruction)
+    if item.is_purged:
+        raise InvalidInput("I no longer have that item’s text. Send me its link.")
+    return draft_commentary(context, source_of(context, item), instruction=instruction, as_thread=form == Form.THREAD)
+
+
+def draft_from_request(context: Context, text: str, *, form: Form) -> Draft:
+    """Do what a message such as "write a thread about …" asks, with the page that it names, if any."""
+    link = link_in(text)
+    words = words_beside(text, link)
+    if len(words) > MAX_INSTRUCTION:
+        texts, is_private = _develop(context, text, form=form, count=parts_asked_for(words[:MAX_INSTRUCTION]))
+        return save_written(context, texts, is_private=is_private)
+    if link:
+        return draft_from_link(context, link, form=form, instruction=words)
+    request: dict[str, object] = {"task": prompts.FOLLOW_REQUEST, "instruction": words}
+    return save_written(context, _write(context, request, form=form, count=parts_asked_for(words), users_own=words))
+
+
+def develop_note(context: Context, draft_id: int, revision: int, *, form: Form) -> None:
+    """Write a rough draft up, in place. Undo brings back what was typed."""
+    draft = for_the_model(context, draft_id, revision)
+    texts, is_private = _develop(context, draft.text, form=form, reserved=room_for_link(draft))
+    with transaction.atomic():
+        apply_rewrite(context.chat_id, draft_id, revision, texts=texts)
+        if is_private:
+            Draft.objects.for_chat(context.chat_id).filter(pk=draft_id).update(is_private=True)
+
+
+def _develop(
+    context: Context, note: str, *, form: Form, count: int | None = None, reserved: int = 0
+) -> tuple[list[str], bool]:
+    """Return the parts, and whether they draw on anything private. The note's link is read, and kept."""
+    _, link = context.model, link_in(note)
+    request: dict[str, object] = {"task": prompts.DEVELOP_NOTE, "draft": within(note, MAX_SOURCE_CHARACTERS)}
+    page = _read(context, link)[1] if link and not find_post_link(link) else None
+    if page:
+        request["source"] = {"text": _whole(page)}
+    reserved += weighted_length(f" {link}") if link else 0
+    first, *rest = _write(context, request, form=form, count=count, users_own=note, reserved=reserved)
+    if not any(link in text for text in (first, *rest)):
+        first = f"{first} {link}"
+    return [first, *rest], bool(page and page.is_private)
+
+
+def _write(
+    context: Context, request: dict[str, object], *, form: Form, count: int | None, users_own: str, reserved: int = 0
+) -> list[str]:
+    if form == Form.THREAD:
+        return write_thread(context, request, count=count, reserve_first=reserved, users_own=users_own)
+    return [write(context, request, limit=LIMIT - reserved, users_own=users_own)]
+
+
+def _read(context: Context, url: str) -> tuple[str, Page]:
+    if not (link := web_link(url if "://" in url else f"https://{url}")):
+        raise InvalidInput(f"I cannot read that. A link starts with https:// and has up to {MAX_LINK} characters.")
+    page = read_link(context, link)
+    if page.is_private:
+        require_own_model(context)
+    return link, page
+
+
+def _whole(page: Page) -> str:
+    return f"{page.title}\n\n{page.text}".strip()[:MAX_SOURCE_CHARACTERS]
