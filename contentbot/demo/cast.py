@@ -19,6 +19,10 @@ class User:
     timezone: str
     watches: tuple[Account, ...]
 
+    @property
+    def bluesky_handle(self) -> str:
+        return f"{self.handle.replace('_', '-')}.bsky.social"
+
 
 MOON = Account(
     "demo_mooncheese",

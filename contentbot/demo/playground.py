@@ -20,7 +20,7 @@ _RENDER_SECONDS = 4
 _SAMPLE_VIDEO = Path(__file__).with_name("render.mp4")
 
 DIRECTIONS = """\
-Chat as Ada, who has a digest waiting:
+Chat as Ada, who has a digest waiting and posts to X, Bluesky and Mastodon:
   {ada_url}
 
 Or join as a new user, by sending /start:
@@ -33,6 +33,7 @@ Or join as a new user, by sending /start:
 
 In either chat, /watch also takes real feeds, sites, GitHub repositories and Bluesky or
 Mastodon accounts. Those are fetched from the internet; their scores are still simulated.
+If you connect a real Bluesky or Mastodon account of your own, what you publish to it is real.
 
 /video works too: whatever the script, a sample clip comes back in a few seconds.
 

@@ -18,10 +18,11 @@ from contentbot.demo.isolation import SOURCE_ADDRESSES
 from contentbot.sandbox import Sandbox
 from contentbot.sandbox.web import Feed
 from contentbot.serving.preparing import migrate
-from publishing.connecting import connect
+from publishing.connecting import add_account, connect
 from publishing.drafts import create_draft
 from publishing.scheduling import schedule
 from tenants.context import GEMINI_KEY, HEYGEN_KEY, open_context
+from tenants.models import Connection
 from tenants.users import find_user
 from twitter.watching import watch
 
@@ -68,6 +69,7 @@ def set_stage(*serve_options: str, real_sources: bool = False) -> Iterator[Stage
             stage = Stage(sandbox, serve)
             for user in cast.USERS:
                 _add(sandbox, user, stage.blog)
+            _add_other_networks(sandbox, cast.ADA)
             yield stage
 
 
@@ -102,3 +104,13 @@ def _add(sandbox: Sandbox, user: cast.User, blog: Feed) -> None:
     find_user(user.chat_id).change(name=user.name, timezone=user.timezone)
     with open_context(user.chat_id) as context:
         watch(context, " ".join([*(f"@{account.handle}" for account in user.watches), blog.url]))
+
+
+def _add_other_networks(sandbox: Sandbox, user: cast.User) -> None:
+    """Connect the simulated Bluesky and Mastodon, and have new drafts go to every account."""
+    on_bluesky = sandbox.bluesky.add_user(user.bluesky_handle, user.name)
+    login = {"HANDLE": on_bluesky.handle, "APP_PASSWORD": sandbox.bluesky.issue_app_password(on_bluesky)}
+    add_account(user.chat_id, "bluesky", login | {"SERVER": sandbox.bluesky.url})
+    token = sandbox.mastodon.issue_token(sandbox.mastodon.add_user(user.handle, user.name))
+    add_account(user.chat_id, "mastodon", {"SERVER": sandbox.mastodon.url, "ACCESS_TOKEN": token})
+    Connection.objects.for_chat(user.chat_id).update(is_default=True)

@@ -21,6 +21,9 @@ def run(say: Callable[[str], None]) -> None:
     for user in cast.USERS:
         say(_section(f"{user.name}'s Telegram chat", _chat(stage.sandbox.telegram.chat(user.chat_id))))
     say(_section("What reached X", _posts(stage.sandbox)))
+    on_bluesky, on_mastodon = _posts_elsewhere(stage.sandbox)
+    say(_section("What reached Bluesky", on_bluesky))
+    say(_section("What reached Mastodon", on_mastodon))
     say(f"\n{CLOSING}")
 
 
@@ -33,15 +36,19 @@ def _play(stage: Stage, say: Callable[[str], None]) -> None:
     say(f"2. The coordinator queues {len(queue_users())} jobs, and a django-q cluster runs them.")
     stage.wait_for("the digests", lambda: _offers(ada, "1 Draft") and _offers(bob, "1 Draft"))
 
-    say("3. Ada taps Draft on the best post in her digest, then Publish.")
+    say("3. Ada taps Draft on the best post in her digest, then Publish. It goes to three networks.")
     ada.press("1 Draft")
     stage.wait_for("Ada's draft", lambda: _offers(ada, "Publish"))
     ada.press("Publish")
-    stage.wait_for("the receipts", lambda: _offers(ada, "View on X") and _offers(bob, "View on X"))
+    stage.wait_for("the receipts", lambda: _has_receipt(ada) and _offers(bob, "View on X"))
 
 
 def _offers(chat: Chat, label: str) -> bool:
     return any(label in button.label for message in chat.messages for button in message.buttons)
+
+
+def _has_receipt(chat: Chat) -> bool:
+    return any(message.text.startswith("✅ Published\n") for message in chat.messages)
 
 
 def _chat(chat: Chat) -> Iterator[str]:
@@ -59,6 +66,13 @@ def _posts(sandbox: Sandbox) -> Iterator[str]:
             yield _boxed([f"@{user.handle}{', continuing the thread' if post.parent else ''}", post.text])
     bills = (f"{user.name} ${sandbox.x.bill(sandbox.x.user(user.handle)):.3f}" for user in cast.USERS)
     yield f"  The real X would have billed: {', '.join(bills)}."
+
+
+def _posts_elsewhere(sandbox: Sandbox) -> tuple[list[str], list[str]]:
+    return (
+        [_boxed([f"@{post.author.handle}", post.text]) for post in sandbox.bluesky.posts.values()],
+        [_boxed([post.author.address, post.text]) for post in sandbox.mastodon.posts.values()],
+    )
 
 
 def _section(title: str, blocks: Iterable[str]) -> str:

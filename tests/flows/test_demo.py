@@ -30,10 +30,10 @@ def real_install(tmp_path, running_sandbox):
     assert not running_sandbox.requests
 
 
-def test_it_shows_what_each_chat_received_and_what_reached_x(real_install):
+def test_it_shows_what_each_chat_received_and_what_reached_each_network(real_install):
     with Running("demo", **real_install) as demo:
         assert (demo.wait(), demo.log, demo.family()) == (0, "", [])
-        opening, ada, bob, x = demo.printed.split("\n━━ ")
+        opening, ada, bob, x, bluesky, mastodon = demo.printed.split("\n━━ ")
 
     assert "simulated" in opening and "scores" in opening
     assert "@demo_mooncheese" in ada and "@demo_mooncheese" not in bob
@@ -41,6 +41,7 @@ def test_it_shows_what_each_chat_received_and_what_reached_x(real_install):
         assert any("Lighthouse Log" in message and "@demo_dragonmail" in message for message in chat.split("╰─"))
     assert all("worth a look" in chat and "Published" in chat for chat in (ada, bob))
     assert (x.count("│ @demo_ada"), x.count("│ @demo_bob")) == (1, 2)
+    assert all(network.count("simulated take") == 1 for network in (x, bluesky, mastodon))
 
 
 def test_it_refuses_a_home_that_is_not_its_own():
@@ -65,7 +66,8 @@ def test_a_newcomer_can_publish_join_and_see_the_admin_in_a_browser(real_install
         page.goto(ada)
         page.get_by_role("button", name="1 Draft").click()
         page.get_by_role("button", name="Publish").click()
-        shows("#posts", "simulated take")
+        for network in ("X", "Bluesky", "Mastodon"):
+            shows(f"[data-network={network}]", "simulated take")
 
         send("/video Hello from the demo")
         page.get_by_role("button", name="Pay and render").click()
