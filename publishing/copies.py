@@ -99,4 +99,6 @@ def tell_outcome(draft: Draft) -> None:
 
 def _share(media: Media, **place: object) -> Media:
     alike = {name: getattr(media, name) for name in _OF_A_FILE}
-    return Media.objects.for_chat(media.chat_id).create(file=media.file.name, **alike, **place)
+    shared = Media(chat_id=media.chat_id, file=media.file.name, **alike, **place)
+    shared.save()
+    return shared

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from django.db.models import Q
+from django.db.models.functions import Coalesce
 
 from publishing.models import Attempt, Draft, Part
 from publishing.sheets.reading import Row
@@ -15,6 +16,7 @@ from tenants.models import Tenant
 _NO_MOMENT = "0"
 _MAX_COMPARISONS = 2500
 _ALIKE = 0.85
+_SCHEDULED = (Draft.Status.SCHEDULED, Draft.Status.COPIED)
 
 
 class Earlier(NamedTuple):
@@ -38,15 +40,15 @@ class EarlierRows:
         self._zone = tenant.zone
         imported = Draft.objects.for_chat(tenant.chat_id).filter(origin=Draft.Origin.IMPORTED).exclude(origin_key="")
         attempts = Attempt.objects.for_chat(tenant.chat_id).exclude(outcome=Attempt.Outcome.UNSENT)
-        maybe_out = Q(pk__in=attempts.values("part__draft"))
+        maybe_out = Q(pk__in=attempts.values(post=Coalesce("part__draft__original", "part__draft")))
         # A deleted row can be imported again, unless it may have gone out.
         kept = imported.filter(~Q(status=Draft.Status.DELETED) | maybe_out)
         self._known = {mark for key in kept.values_list("origin_key", flat=True) for mark in _marks(key)}
-        waiting = imported.filter(~maybe_out, claim=None).exclude(status__in=Draft.FINISHED)
+        waiting = imported.filter(~maybe_out, claim=None, published_at=None).exclude(status__in=Draft.FINISHED)
         parts = Part.objects.for_chat(tenant.chat_id).filter(draft__in=waiting, position=0).order_by("draft_id")
         fields = ("draft_id", "draft__revision", "draft__origin_key", "text", "draft__scheduled_at", "draft__status")
         self._waiting = [
-            Earlier(draft_id, revision, key, text, at if status == Draft.Status.SCHEDULED else None)
+            Earlier(draft_id, revision, key, text, at if status in _SCHEDULED else None)
             for draft_id, revision, key, text, at, status in parts.values_list(*fields)
         ]
 

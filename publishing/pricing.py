@@ -73,7 +73,7 @@ def room_under_cap(tenant: Tenant, draft: Draft) -> Decimal | None:
 def is_past_cap(tenant: Tenant, draft: Draft) -> bool:
     """What is free never is."""
     room = room_under_cap(tenant, draft)
-    return room is not None and still_to_pay(draft) > max(room, 0)
+    return room is not None and still_to_pay(draft) > max(room, Decimal(0))
 
 
 def still_to_pay(draft: Draft) -> Decimal:

@@ -4,6 +4,7 @@ import tempfile
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -132,7 +133,7 @@ def _fetch(context: Context, video: Video, row: QuerySet[Video]) -> bool:
         context.heygen.download(render.video_url, file)
         with stored(context.chat_id, Path(file.name), is_generated=True) as (media, _), transaction.atomic():
             tenant = context.tenant
-            fields = {"origin": Draft.Origin.VIDEO, "origin_key": f"video:{video.pk}"}
+            fields: dict[str, Any] = {"origin": Draft.Origin.VIDEO, "origin_key": f"video:{video.pk}"}
             draft = create_draft(tenant, [video.caption], accounts=video.accounts, **fields)
             put_on(draft.parts.get(), [media])
             row.update(status=Video.Status.READY, draft=draft, next_check_at=None, error="")

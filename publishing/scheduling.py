@@ -86,7 +86,7 @@ def next_slots(tenant: Tenant, draft: Draft) -> dict[Connection, When]:
     for variant in variants_of(tenant, draft):
         if variant.is_waiting:
             by_slots[tuple(slots_of(tenant, variant.connection))].append(variant.connection)
-    found = {}
+    found: dict[Connection, When] = {}
     for slots, connections in by_slots.items():
         taken = taken_times(tenant.chat_id, apart_from=[draft.pk], on=connections)
         found |= dict.fromkeys(connections, next_free_slot(slots, zone=tenant.zone, after=timezone.now(), taken=taken))

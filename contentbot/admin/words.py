@@ -45,6 +45,8 @@ def plain(code: str) -> str:
 
 
 def problem(reason: str) -> str:
+    if reason.startswith("account_"):
+        return "An account refuses its login"
     return _PROBLEMS.get(reason) or plain(reason)
 
 

@@ -26,13 +26,11 @@ class Line(NamedTuple):
     chat_id: int
     has_media: bool
     connection_id: int | None = None  # with none, all the user's accounts
-    network: str = ""
 
 
-def due_lines() -> list[Line]:
+def due_lines(network: str | None = None) -> list[Line]:
     return [
-        Line(line["chat_id"], line["has_media"], line["connection_id"], line["connection__network"])
-        for line in _lines_due(timezone.now())
+        Line(line["chat_id"], line["has_media"], line["connection_id"]) for line in _lines_due(timezone.now(), network)
     ]
 
 
@@ -70,12 +68,9 @@ def upload_draft(key: tuple[int, int]) -> None:
         upload_ahead(context, draft_id)
 
 
-def _lines_due(now: datetime) -> list[Any]:
-    lines = (
-        _due(now)
-        .values("chat_id", "connection_id", "connection__network", has_media=_has_media())
-        .annotate(since=Min("due_at"))
-    )
+def _lines_due(now: datetime, network: str | None) -> list[Any]:
+    due = _due(now).filter(connection__network=network) if network else _due(now)
+    lines = due.values("chat_id", "connection_id", has_media=_has_media()).annotate(since=Min("due_at"))
     return list(lines.order_by("since")[:AT_ONCE])
 
 

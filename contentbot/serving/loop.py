@@ -20,6 +20,7 @@ from contentbot.bot.receiving import POLLER_LEASE, POLLER_LEASE_SECONDS
 from contentbot.cron import corrections, due
 from contentbot.lanes import Lane
 from publishing import holds
+from publishing.networks import NETWORKS
 from tenants import leases
 from tenants.clients.errors import ServiceError, TryLater
 
@@ -49,9 +50,10 @@ def run(
 
     `on_deaf_tick` takes the place of `on_tick` while polling is on and this process is not fetching updates.
     """
-    publishing = Lane("publishing", work=due.publish_line, threads=32)
+    # Threads for each network, so that one that hangs cannot take those of another.
+    publishing = {network: Lane(f"publishing-{network}", work=due.publish_line, threads=32) for network in NETWORKS}
     sources = [
-        Source(EVERY_SECOND, due.due_lines, publishing),
+        *(Source(EVERY_SECOND, partial(due.due_lines, network), lane) for network, lane in publishing.items()),
         Source(NOW_AND_THEN, due.chats_to_remind, Lane("reminders", work=holds.remind, threads=1)),
         Source(NOW_AND_THEN, due.due_uploads, Lane("uploads", work=due.upload_draft, threads=4)),
         Source(_SELDOM, lambda: ["all"], Lane("corrections", work=lambda _: corrections.pull_back(), threads=1)),
@@ -60,7 +62,7 @@ def run(
     receiver = _Receiver(answering, stopping)
     if settings.TELEGRAM_BOT_TOKEN:
         with_answers = partial(delivery.chats_with_notices, answers=True)
-        with_news = partial(_chats_with_news, publishing)
+        with_news = partial(_chats_with_news, publishing.values())
         # One notice a turn, so that a chat with a long line holds up no other.
         deliver_news = partial(delivery.deliver_next, answers=False, patiently=False)
         sources += [
@@ -95,10 +97,10 @@ def _top_up(sources: Iterable[Source]) -> bool:
     return True
 
 
-def _chats_with_news(publishing: Lane[due.Line]) -> list[int]:
+def _chats_with_news(publishing: Iterable[Lane[due.Line]]) -> list[int]:
     """When many posts fall due together, their receipts must not make the rest of them late."""
     chat_ids = delivery.chats_with_notices(answers=False)
-    return chat_ids[:NEWS_DURING_A_BURST] if publishing.is_behind else chat_ids
+    return chat_ids[:NEWS_DURING_A_BURST] if any(lane.is_behind for lane in publishing) else chat_ids
 
 
 class _Receiver(threading.Thread):

@@ -6,6 +6,8 @@ import pytest
 from django.core.management import CommandError
 from django.utils import timezone
 
+from contentbot.bot.screens import exports
+from contentbot.ops.keys import reseal_everything
 from publishing import addressing, connecting, drafting, drafts, holds, scheduling
 from publishing.models import Hold, Media
 from publishing.receipts import deliveries_of
@@ -14,6 +16,7 @@ from publishing.takedown import take_down
 from publishing.variants import variants_of
 from tenants.connections import MAX_ACCOUNTS, Accounts
 from tenants.context import open_context
+from tenants.encryption import new_secret
 from tenants.errors import InvalidInput
 from tenants.models import Connection, Credential, Notice, Problem
 from tests.media_samples import jpeg
@@ -241,3 +244,38 @@ def test_a_user_with_no_keys_posts_by_hand(sb, bob):
 
     asked = holds.open_holds(3003).get(reason=Hold.Reason.BY_HAND)
     assert holds.mark_posted_by_hand(3003, asked.pk).status == "published" and not sb.calls("x", POST)
+
+
+def test_a_sheets_account_column_is_obeyed(ada, work, clock, wait, tmp_path):
+    rows = ["Mine,11:00,@ada", "Theirs,11:01,@work", f'{LONG}end,11:02,"@ada, @work"', "Twin,11:03,@ada"]
+    rows += ["Twin,11:03,@work", "Usual,11:04,", "Lost,11:05,@bob"]
+    (sheet := tmp_path / "plan.csv").write_text(
+        "\n".join(["text,time,account", *rows]).replace(",11:", ",2027-02-10 11:")
+    )
+
+    assert "@ada on X in 2 parts, @work on X" in ada.run("import_drafts", sheet)
+    assert scheduling.queued_posts(ada.id).count() == 5
+    wait(minutes=70)
+    ada.run("import_drafts", sheet)
+
+    assert (ada.posted[0], ada.posted[3:]) == ("Mine", ["Twin", "Usual"])
+    assert work.posted == ["Theirs", f"{LONG}end", "Twin"] and not scheduling.queue_of(ada.id)
+
+
+def test_the_export_names_each_account_and_no_secret(ada, work):
+    ada.schedule("Hello", options=BOTH)
+    table, profile = (exports.FILES[name](ada.tenant).decode() for name in ("drafts.csv", "profile.json"))
+
+    assert table.count("Hello") == 2 and "@work on X" in table
+    assert '"handle": "work"' in profile and work.keys.access_secret not in profile
+
+
+def test_a_second_accounts_keys_survive_rotation(ada, work, settings):
+    old = settings.ENCRYPTION_KEYS
+    settings.ENCRYPTION_KEYS = [new_secret(), *old]
+    reseal_everything()
+    settings.ENCRYPTION_KEYS = settings.ENCRYPTION_KEYS[:1]
+    ada.schedule("Hello", options=("--to", "x:work"))
+    run_bot()
+
+    assert work.posted == ["Hello"]

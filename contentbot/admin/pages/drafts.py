@@ -7,6 +7,7 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.utils.html import format_html_join
 
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import OwnedPage
@@ -57,6 +58,8 @@ def _advising(draft: Draft) -> Iterator[None]:
 def _advice(draft: Draft) -> str:
     if draft.status == Draft.Status.HELD:
         return "Its user has to answer: use “Ask the user again”."
+    if draft.status == Draft.Status.COPIED:
+        return "Each account has its own copy: act on those."
     if draft.status in Draft.UNSCHEDULED:
         return "Only its user can publish or schedule it, in the bot."
     if draft.status in Draft.FINISHED:
@@ -72,6 +75,7 @@ class DraftPage(OwnedPage[Draft]):
         column("text", "text", excerpt),
         status,
         user,
+        column("account", "connection", lambda connection: link(connection) if connection else ""),
         column("scheduled for", "scheduled_at", moment),
         "waiting_on",
         on_x,
@@ -84,11 +88,12 @@ class DraftPage(OwnedPage[Draft]):
         up_to_day("created_at"),
     )
     search_fields = ("parts__text", "last_error")
+    list_select_related = ("chat", "connection")
     actions = (retry, ask_again)
     fieldsets = (
         (None, {"fields": ("chat", "status", "origin", "created_at", "scheduled_at", "published_at", "metrics")}),
         ("Sending", {"fields": ("last_error", "tries", "due_at", "backoff_until", "price")}),
-        ("Consent", {"fields": ("revision", "consent_revision", "consent_x_user_id")}),
+        ("Consent", {"fields": ("revision", "consent_revision", "connection", "original", "copied_to")}),
         ("Source", {"classes": ("collapse",), "fields": ("source", "source_text", "quote", "source_waived")}),
     )
 
@@ -96,6 +101,10 @@ class DraftPage(OwnedPage[Draft]):
         if hold := next((hold for hold in draft.holds.all() if not hold.resolved_at), None):
             return excerpt(f"{hold}. {hold.detail}")
         return excerpt(draft.last_error)
+
+    def copied_to(self, draft: Draft) -> str:
+        copies = draft.copies.select_related("connection").order_by("pk")
+        return format_html_join(", ", "{} ({})", ((link(copy), copy.connection) for copy in copies)) or "None"
 
     def source(self, draft: Draft) -> str:
         return outside_link(draft.source_url, draft.source_url) or "None"

@@ -9,12 +9,12 @@ from django.db import transaction
 from django.db.models import OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 
-from contentbot.admin import keys, words
+from contentbot.admin import connecting, keys, words
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import Page
-from contentbot.admin.columns import badge, column, excerpt, list_url, moment, page_url, yes_no
+from contentbot.admin.columns import badge, column, excerpt, link, list_url, moment, page_url, yes_no
 from contentbot.admin.filters import one_of
 from contentbot.admin.permissions import may, may_view
 from contentbot.admin.site import site
@@ -26,6 +26,7 @@ from publishing.models import Draft, Video
 from publishing.pricing import held_back
 from tenants import users
 from tenants.budget import REACHED, Allowance
+from tenants.connections import Accounts
 from tenants.credentials import saved_key_names
 from tenants.erasing import erase
 from tenants.errors import InvalidInput
@@ -152,7 +153,20 @@ class UserPage(Page[Tenant]):
     fieldsets = (
         (None, {"fields": ("chat_id", "name", "state", "timezone", "joined_at", "last_cycle_at", "setup_left")}),
         ("Money", {"fields": ("budget", "budget_cap", "on_operator_app")}),
-        ("Connections", {"fields": ("x_handle", "x_user_id", "x_premium", "model_choice", "model_name", "saved_keys")}),
+        (
+            "Connections",
+            {
+                "fields": (
+                    "x_handle",
+                    "x_user_id",
+                    "x_premium",
+                    "model_choice",
+                    "model_name",
+                    "saved_keys",
+                    "publishes_to",
+                )
+            },
+        ),
         (
             "Their own settings",
             {
@@ -183,6 +197,9 @@ class UserPage(Page[Tenant]):
             return badge("working")
         why = words.problem(user.first_problem) if user.first_problem else words.stall(user.first_stall)
         return format_html("{} {}", badge("in_trouble"), excerpt(why))
+
+    def publishes_to(self, user: Tenant) -> str:
+        return format_html_join(", ", "{}", ((link(each),) for each in Accounts(user).connected)) or "Nowhere"
 
     def saved_keys(self, user: Tenant) -> str:
         return ", ".join(sorted(saved_key_names(user.chat_id))) or "None"
@@ -227,7 +244,12 @@ class UserPage(Page[Tenant]):
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(keys.replace_keys)
-        return [path("<str:chat_id>/keys/", view, {"page": self}, name="user_keys"), *super().get_urls()]
+        connect = self.admin_site.admin_view(connecting.connect)
+        return [
+            path("<str:chat_id>/keys/", view, {"page": self}, name="user_keys"),
+            path("<str:chat_id>/connect/<str:network>/", connect, {"page": self}, name="user_connect"),
+            *super().get_urls(),
+        ]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return may(request, "add", Tenant)

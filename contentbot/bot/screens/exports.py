@@ -11,14 +11,21 @@ from contentbot.bot.messages import Values, screen
 from publishing import voice
 from publishing.models import Draft, Part, Video
 from publishing.sheets.writing import write_csv
-from tenants.models import Charge, Tenant
+from publishing.variants import chosen_accounts
+from tenants.connections import Accounts
+from tenants.models import Charge, Connection, Tenant
 from twitter import taste
 from twitter.models import AccountOverview, Offer, TwitterAccount
 from twitter.watching import accounts_of
 
 
 def _drafts(user: Tenant) -> bytes:
-    parts = Part.objects.for_chat(user.chat_id).select_related("draft").order_by("draft_id", "position")
+    """An original is left to profile.json, since its copies say what each account gets."""
+    originals = Draft.objects.for_chat(user.chat_id).exclude(original=None).values("original")
+    parts = Part.objects.for_chat(user.chat_id).exclude(draft__in=originals).order_by("draft_id", "position")
+    accounts = Accounts(user)
+    has_accounts = not all(connection.is_reader for connection in accounts.connected)
+    columns = ("number", "part", "status", "time", "text", "link", *(["account"] if has_accounts else []))
     rows = (
         (
             part.draft_id,
@@ -29,10 +36,11 @@ def _drafts(user: Tenant) -> bytes:
             else "",
             part.outgoing_text,
             part.url,
-        )
-        for part in parts
+            ", ".join(map(str, chosen_accounts(accounts, part.draft))),
+        )[: len(columns)]
+        for part in parts.select_related("draft")
     )
-    return write_csv(("number", "part", "status", "time", "text", "link"), rows)
+    return write_csv(columns, rows)
 
 
 def _accounts(user: Tenant) -> bytes:
@@ -65,6 +73,9 @@ def _details(draft: Draft) -> Values:
     return {
         "number": draft.pk,
         "source_url": draft.source_url,
+        "copy_of": draft.original_id,
+        "accounts": [draft.connection_id] if draft.connection_id else draft.accounts,
+        "by_account": draft.overrides,
         "parts": _worded(
             {"text": part.text, "media": [{"alt_text": media.alt_text} for media in part.media.all()]}
             for part in draft.parts.all()
@@ -72,7 +83,11 @@ def _details(draft: Draft) -> Values:
         "earlier_versions": [
             *([{"parts": [{"text": part["text"]} for part in draft.undo_parts]}] if draft.undo_parts else []),
             *(
-                {"replaced_at": version.replaced_at, "parts": _worded(version.content["parts"])}
+                {
+                    "replaced_at": version.replaced_at,
+                    "parts": _worded(version.content["parts"]),
+                    "by_account": version.content.get("overrides", {}),
+                }
                 for version in draft.versions.all()
             ),
         ],
@@ -91,6 +106,7 @@ def _profile(user: Tenant) -> bytes:
     videos = Video.objects.for_chat(user.chat_id).order_by("pk")
     profile = {
         "settings": model_to_dict(user),
+        "connections": [model_to_dict(each, exclude=["chat"]) for each in Connection.objects.for_chat(user.chat_id)],
         "voice": voice.describe(user.chat_id),
         "about": voice.voice_of(user.chat_id).about,
         "examples": voice.voice_of(user.chat_id).examples,

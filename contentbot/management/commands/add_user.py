@@ -39,7 +39,7 @@ class Command(base.Command):
         if is_new:
             self.stdout.write("Have them press Start in the bot. A user whom it cannot message is paused.")
         if not user.x_user_id:
-            self.stdout.write("X is not connected, so nothing on X can be watched or published yet.")
+            self.stdout.write("X is not connected, so nothing on X can be watched or published yet. See `connect`.")
         if not has_model(user):
             self.stdout.write("There is no GEMINI_API_KEY or other model, so digests will come unscored.")
 
