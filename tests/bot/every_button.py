@@ -211,6 +211,8 @@ EVERY_BUTTON = [
     ("connection_clear:{connection}:voice", "Voice: your usual"),
     ("connection:{connection}:disconnect", "Nothing is scheduled for it"),
     ("disconnect:{connection}", "is disconnected"),
+    ("bluesky", "What is your Bluesky handle"),
+    ("mastodon", "What is your handle on Mastodon"),
     ("by_hand", "What is your handle"),
     (">ada", "X by hand is connected"),
     ("to:{draft}:{connection}:1:main", "on X by hand"),
