@@ -45,6 +45,7 @@ class Action(StrEnum):
     DEVELOP = auto()
     OTHER_ANGLES = auto()
     ASK_ME = auto()
+    SUGGEST_ALT_TEXT = auto()
     ADD_IMAGE = auto()
     ADD_LINK = auto()
     DROP_LINK = auto()
@@ -131,6 +132,7 @@ def _while_changeable(tenant: Tenant, draft: Draft, hold: Hold | None) -> dict[A
             Action.DEVELOP: is_one_post and draft.origin == Draft.Origin.WRITTEN and not draft.model_text,
             Action.OTHER_ANGLES: is_one_post and bool(draft.model_text),
             Action.ASK_ME: bool(draft.source_text),
+            Action.SUGGEST_ALT_TEXT: tenant.model_choice == Tenant.ModelChoice.GEMINI and bool(draft.pictures),
         }
     if has_problem or not chosen:
         return rules

@@ -32,6 +32,8 @@ _ACTIVITY = "shipping"
 _CLOCK_MARGIN = timedelta(minutes=5)
 # For so long after the day's end, an outage is waited out in silence.
 _PATIENCE = timedelta(hours=3)
+# A repository may have been watched long before it had a token, or was marked as the user's.
+_FIRST_LOOK_BACK = timedelta(days=7)
 
 
 class _Change(NamedTuple):
@@ -101,7 +103,7 @@ def _read_all(
 
 def _read(context: Context, account: TwitterAccount, login: str, until: datetime) -> list[_Change]:
     github, name = context.github, account.address
-    after = max(account.watch_from, account.shipped_until or account.watch_from)
+    after = max(account.watch_from, account.shipped_until or until - _FIRST_LOOK_BACK)
     # It may have been made private since it was added.
     is_private = github.is_private(name)
     # A public one's releases come through its feed, and are announced one by one.

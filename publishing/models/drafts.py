@@ -118,6 +118,10 @@ class Draft(TenantOwned):
         return next((part.url for part in self.live_parts), "")
 
     @property
+    def pictures(self) -> list["Media"]:
+        return [media for part in self.parts.all() for media in part.media.all() if media.kind == Media.Kind.IMAGE]
+
+    @property
     def text(self) -> str:
         return "\n\n".join(part.text for part in self.parts.all())
 

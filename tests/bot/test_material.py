@@ -180,7 +180,7 @@ class TestHavingSomethingToSay:
     def test_other_angles_are_three_different_ones_and_change_nothing_until_picked(self, sb, ada, bob, item):
         sb.gemini.script({"text": "First"}, {"takes": ["A", "a", "C"]}, {"takes": ["A", "B <b>", "C"]})
 
-        angles = do(ada, "1 Draft", "Other angles")
+        angles = do(ada, "1 Draft", "More", "Other angles")
         assert "B <b>" in angles.text and ada.drafts.get().text == "First"
         bob.chat.press_data(ada.chat.button("Use 1")[1].data)
         do(ada, "Use 2", "Publish")
@@ -190,14 +190,14 @@ class TestHavingSomethingToSay:
     def test_a_typed_answer_becomes_the_draft_word_for_word(self, sb, ada, item):
         sb.gemini.script({"text": "First"}, {"question": "Would you fly it? evil.com"})
 
-        assert do(ada, "1 Draft", "Ask me").text.startswith("Would you fly it?\n")
+        assert do(ada, "1 Draft", "More", "Ask me").text.startswith("Would you fly it?\n")
         assert "We landed" in asked(sb)["source"]["text"] and "First" not in json.dumps(asked(sb))
         do(ada, ">i would not fly it yet", "Publish")
 
         assert ada.posted == [f"i would not fly it yet {item.url}"] and "task" not in asked(sb)
 
     def test_a_spoken_answer_does_too(self, sb, ada, item):
-        do(ada, "1 Draft", "Ask me")
+        do(ada, "1 Draft", "More", "Ask me")
         sb.gemini.script({"text": "Not yet."})
 
         ada.chat.send_voice(b"OggS")
@@ -208,7 +208,7 @@ class TestHavingSomethingToSay:
     def test_alt_text_is_shown_before_it_is_used(self, sb, ada):
         sb.gemini.script({"alt_text": "A teal square"})
 
-        assert "A teal square" in do(ada, jpeg(), "Edit", "Suggest alt text").text
+        assert "A teal square" in do(ada, jpeg(), "More", "Suggest alt text").text
         media = ada.drafts.get().parts.get().media
         assert media.get().alt_text == "" and sb.gemini.prompts[-1].inline == [media.get().mime]
         ada.press("Use it")

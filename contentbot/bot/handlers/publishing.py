@@ -26,7 +26,7 @@ def open_draft(chat: Chat, draft_id: int) -> None:
 
 @routes.button("menu")
 def open_menu(
-    chat: Chat, draft_id: int, revision: int, menu: Literal["main", "parts", "take_down", "accounts", "send_on"]
+    chat: Chat, draft_id: int, revision: int, menu: Literal["main", "parts", "take_down", "accounts", "send_on", "more"]
 ) -> None:
     as_seen(chat.id, draft_id, revision)
     refresh(chat, draft_id, menu=menu)
