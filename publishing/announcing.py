@@ -12,19 +12,26 @@ from tenants.budget import OverBudget
 from tenants.clients.errors import Refused
 from tenants.context import Context
 from tenants.leases import Held
-from tenants.outbox import notify
+from tenants.outbox import notify, watching_for_problems
 from twitter.digests import is_quiet_now
 from twitter.models import Tweet
 
+ACTIVITY = "announcing"
 _KEY = "own:"
 # For so long a model that is down is waited for.
 _PATIENCE = timedelta(days=1)
 
 
-def announce(context: Context, lease: Held, item: Tweet) -> bool:
-    """Say whether a draft was made. An item that gets none goes to the digest, with the reason."""
+def announce_own_work(context: Context, lease: Held) -> int:
+    """Return how many drafts were made. An item that gets none goes to the next digest, with the reason."""
     if is_quiet_now(context.tenant):
-        return False
+        return 0
+    waiting = Tweet.objects.for_chat(context.chat_id).filter(status=Tweet.Status.OWN, wants_draft=True)
+    with watching_for_problems(context.chat_id, activity=ACTIVITY):
+        return sum(_announce(context, lease, item) for item in waiting.select_related("account").order_by("posted_at"))
+
+
+def _announce(context: Context, lease: Held, item: Tweet) -> bool:
     context.check_wanted()
     source, drafts = Source.of(item), Draft.objects.for_chat(context.chat_id)
     has_draft = drafts.filter(source_first_id=item.first_id).exists

@@ -6,7 +6,6 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from publishing.announcing import announce
 from publishing.drafting import write_commentary
 from publishing.drafts import create_draft
 from publishing.models import Draft
@@ -29,7 +28,7 @@ def auto_approve(context: Context, lease: Held) -> int:
     with watching_for_problems(context.chat_id, activity="auto_approve"):
         for tweet in _wanting_drafts(context.chat_id):
             try:
-                written += (announce if tweet.status == Tweet.Status.OWN else _draft)(context, lease, tweet)
+                written += _draft(context, lease, tweet)
             except OverBudget:
                 _stop_waiting(tweet)
             except Refused as error:
@@ -60,7 +59,7 @@ def _stop_waiting(tweet: Tweet) -> None:
 
 
 def _wanting_drafts(chat_id: int) -> list[Tweet]:
-    wanting = Tweet.objects.for_chat(chat_id).filter(wants_draft=True)
+    wanting = Tweet.objects.for_chat(chat_id).filter(wants_draft=True).exclude(status=Tweet.Status.OWN)
     return list(wanting.select_related("account__overview").order_by(*BEST_FIRST))
 
 

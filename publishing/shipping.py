@@ -19,7 +19,7 @@ from tenants.clock import resolve_local
 from tenants.context import Context
 from tenants.leases import Held
 from tenants.models import Tenant
-from tenants.outbox import clear_problems, notify, report_problem
+from tenants.outbox import clear_problems, forget_problems, notify, report_problem
 from twitter.digests import is_quiet_now
 from twitter.models import TwitterAccount
 from twitter.sources.text import line
@@ -48,6 +48,8 @@ def draft_what_shipped(context: Context, lease: Held) -> int:
     until = _last_days_end(context.tenant)
     key = f"shipped:{until.astimezone(context.tenant.zone).date()}"
     mine = accounts_of(context.chat_id).filter(kind=TwitterAccount.Kind.GITHUB, is_mine=True, is_paused=False)
+    if context.is_troubled and not mine.exists():
+        forget_problems(context.chat_id, activity=_ACTIVITY)
     due = list(mine.filter(watch_from__lt=until).exclude(shipped_until__gte=until))
     if not due or is_quiet_now(context.tenant) or Draft.objects.for_chat(context.chat_id).filter(origin_key=key):
         return 0

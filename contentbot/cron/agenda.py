@@ -18,14 +18,15 @@ def _has(model: type[TenantOwned], *conditions: Q, **fields: object) -> Exists:
 _QUEUE = _has(Draft, status__in=Draft.UNDER_WAY)
 _VIDEOS = _has(Video, status=Video.Status.GENERATING)
 _WANTED_DRAFTS = _has(Tweet, wants_draft=True)
+_OWN_WORK = _has(TwitterAccount, is_mine=True) | _has(Tweet, status=Tweet.Status.OWN)
 _IS_READ = Q(last_error="", last_polled_at__gte=OuterRef("last_cycle_at"))
 
-_AT_START = Tenant.objects.values(queue=_QUEUE, videos=_VIDEOS, trouble=_has(Problem) | _has(Stall))
+_AT_START = Tenant.objects.values(queue=_QUEUE, videos=_VIDEOS, own_work=_OWN_WORK, trouble=_has(Problem) | _has(Stall))
 _AFTER_POLLING = Tenant.objects.values(
     threads=_has(Tweet, status__in=[Tweet.Status.UNLINKED, Tweet.Status.SETTLING]),
     items=_has(Tweet, status__in=[Tweet.Status.PENDING, Tweet.Status.PICKED]),
     wanted_drafts=_WANTED_DRAFTS,
-    auto_approves=_has(TwitterAccount, Q(auto_approve=True) | Q(is_mine=True)),
+    auto_approves=_has(TwitterAccount, auto_approve=True),
     overviews=_has(TwitterAccount, is_paused=False, is_mine=False, posts_since_overview__gte=MIN_NEW_POSTS),
     feedback=_has(Feedback, is_learned=False),
 )

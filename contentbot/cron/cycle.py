@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from contentbot.cron import agenda, stalls
 from contentbot.cron.models import CycleRun
+from publishing.announcing import announce_own_work
 from publishing.auto_approve import auto_approve
 from publishing.posting import publish_due
 from publishing.pricing import held_back
@@ -100,6 +101,8 @@ def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]
         "score": lambda: score_pending(context, lease, allowance()) if has("threads", "items") else 0,
         "auto_approve": approve_briefly,
         "digest": lambda: make_digest(context, lease) if has("threads", "items") else 0,
+        # After the digest, which then need not wait for a slow model.
+        **({"announce": lambda: announce_own_work(context, lease)} if "own_work" in at_start else {}),
         **({"shipped": lambda: draft_what_shipped(context, lease)} if context.has_github else {}),
         "learn": learn,
         "summary": lambda: send_summary_if_due(context, lease),

@@ -9,6 +9,7 @@ from functools import cache
 from django.db.models import Count, Max, Q
 from django.utils import timezone
 
+from publishing import announcing
 from publishing.models import Draft, Video
 from publishing.pricing import held_back
 from tenants.budget import Allowance
@@ -99,11 +100,13 @@ class Survey:
     def _auto_drafts(self) -> Iterator[Work]:
         is_waiting = self._tweets.filter(wants_draft=True).exists()
         if is_waiting or self._ids(Kind.AUTO_DRAFTS):
+            is_told = not self._troubled.isdisjoint({"auto_approve", announcing.ACTIVITY})
+            cause = self._errors.get("announce") or self._cause("auto_approve")
             of_others = self._tweets.filter(wants_draft=True).exclude(status=Tweet.Status.OWN)
             is_resting = is_quiet_now(self._tenant) and not of_others.exists()
-            state = _state(is_open=is_waiting and "auto_approve" not in self._troubled, is_resting=is_resting)
+            state = _state(is_open=is_waiting and not is_told, is_resting=is_resting)
             written = Draft.objects.for_chat(self._chat_id).filter(origin=Draft.Origin.AUTO)
-            yield Work(Kind.AUTO_DRAFTS, state, str(written.aggregate(last=Max("pk"))), self._cause("auto_approve"))
+            yield Work(Kind.AUTO_DRAFTS, state, str(written.aggregate(last=Max("pk"))), cause)
 
     def _digest(self) -> Iterator[Work]:
         is_due = has_due_items(self._tenant)

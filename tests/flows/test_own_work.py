@@ -52,7 +52,7 @@ class TestAnnouncing:
         ada.tenant.change(budget=0)
         blog.add("Version two")
 
-        cycle(clock, ada)
+        cycle(clock, ada), cycle(clock, ada)
 
         assert not sb.gemini.prompts and not ada.drafts and "Version two" in ada.digests[0].text
         ada.press("1 Draft")

@@ -48,7 +48,7 @@ def test_each_kind_of_writing_is_answered_in_the_shape_asked_for(sb, clock, llam
         clock.advance(minutes=1)
         repository.pull("Add dark mode") if kind == "shipped" else releases.add("v2", "Adds dark mode")
         clock.advance(days=1, minutes=5)
-        print(ada.cycle())
+        ada.next_digest(), ada.next_digest()
     elif kind in ("angles", "question"):
         draft = create_draft(ada.tenant, ["Faster is better."], model_text="Faster is better.", source_text=ARTICLE)
         ada.chat.press_data(f"{'angles' if kind == 'angles' else 'ask_me'}:{draft.pk}:1", ada.say("/help").id)
