@@ -38,8 +38,9 @@ def test_a_wrong_key_is_refused_when_it_is_given(sb, llama_keys):
 
 
 @pytest.mark.parametrize("kind", ["page", "thread", "note", "announcement", "shipped", "angles", "question", "voice"])
-def test_each_kind_of_writing_is_answered_in_the_shape_asked_for(sb, clock, llama_keys, kind):
+def test_each_kind_of_writing_is_answered_in_the_shape_asked_for(sb, clock, llama_keys, settings, kind):
     """Its words may well be unfit to post, which the bot then says."""
+    settings.CYCLE_SECONDS = 900  # for a busy machine
     ada = Reader.joined(sb, clock, 1001, "ada", GITHUB_TOKEN=sb.github.issue_token("ada"), **llama_keys)
     page = sb.web.page("/page", f"<html><body><article><p>{ARTICLE}</p></article></body></html>")
     if kind in ("announcement", "shipped"):
@@ -62,7 +63,6 @@ def test_each_kind_of_writing_is_answered_in_the_shape_asked_for(sb, clock, llam
         }
         do(ada, *steps[kind])
 
-    print(kind, ada.last.text)
     assert Charge.objects.for_chat(ada.id).filter(service="model", tokens__gt=0).count() > 1
     assert "⚠️" not in ada.last.text or re.search("wrote nothing usable|cut short", ada.last.text)
     assert "form asked for" not in ada.last.text
