@@ -36,9 +36,18 @@ class Source:
     @classmethod
     def of(cls, tweet: Tweet) -> Self:
         account = tweet.account
-        ids = tweet.x_id, tweet.first_id, account.x_id
-        content = tweet.whole_text, tweet.has_media, account, tweet.link, tweet.whole_extras
-        return cls(*ids, account.handle, *content, reason=tweet.reason if tweet.score else "")
+        return cls(
+            id=tweet.x_id,
+            first_id=tweet.first_id,
+            author_id=account.x_id,
+            handle=account.handle,
+            text=tweet.whole_text,
+            has_media=tweet.has_media,
+            account=account,
+            link=tweet.link,
+            extras=tweet.whole_extras,
+            reason=tweet.reason if tweet.score else "",
+        )
 
     @property
     def is_own_work(self) -> bool:

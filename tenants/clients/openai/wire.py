@@ -114,7 +114,7 @@ def strict_schema(answer: type, *, with_counts: bool = False) -> dict[str, Any]:
         if "anyOf" in node:
             return {"anyOf": [strict(option) for option in node["anyOf"]]}
         if "items" in node:
-            counts = {name: node[name] for name in ("minItems", "maxItems") if with_counts and name in node}
+            counts = {name: value for name, value in node.items() if with_counts and name in ("minItems", "maxItems")}
             return {"type": "array", "items": strict(node["items"]), **counts}
         if "properties" in node:
             fields = {name: strict(field) for name, field in node["properties"].items()}
