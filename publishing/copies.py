@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from publishing.models import Attempt, Draft, Media, Part
+from publishing.models import Attempt, Card, Draft, Media, Part
 from publishing.stoppages import forget_problem_if_last
 from publishing.variants import Piece, Variant, set_override
 from tenants.models import Notice
@@ -70,6 +70,8 @@ def take_back(original: Draft, copy: Draft) -> None:
     }
     if copy.status == Draft.Status.DELETED and len(original.accounts) > 1:
         original.accounts = [each for each in original.accounts if each != copy.connection_id]
+    # Its cards would go on saying that it is scheduled, so they become the original's.
+    Card.objects.for_chat(copy.chat_id).filter(draft=copy).update(draft=original, state="")
     copy.delete()
 
 

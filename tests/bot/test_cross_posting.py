@@ -120,8 +120,10 @@ def test_editing_moving_and_deleting_for_all_or_for_one(ada, elsewhere, wait):
 
 def test_editing_ones_own_message_holds_every_account(ada, elsewhere, wait):
     do(ada, ">Doors at 8", *ALL, "Next slot")
+    one = ada.press("Bluesky ›")
     ada.chat.edit(ada.chat.own_messages[0].id, "Doors at 9")
     run_bot()
+    assert "Changed since you scheduled it" in one.text
 
     wait(hours=4)
 

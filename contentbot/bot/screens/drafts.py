@@ -180,9 +180,9 @@ def drafts(user: Tenant, *, page: int = 1) -> Values:
     own = Draft.objects.for_chat(user.chat_id)
     rows = own.filter(status__in=[*Draft.UNSCHEDULED, Draft.Status.HELD])
     waiting = own.filter(Q(pk__in=rows, original=None) | Q(pk__in=rows.values("original")))
-    waiting = waiting.annotate(has_held_copy=Exists(own.filter(original=OuterRef("pk"), status=Draft.Status.HELD)))
+    marked = waiting.annotate(has_held_copy=Exists(own.filter(original=OuterRef("pk"), status=Draft.Status.HELD)))
     return {
-        "page": Paginator(waiting.order_by("-pk").prefetch_related("parts"), LIST_PAGE_SIZE).get_page(page),
+        "page": Paginator(marked.order_by("-pk").prefetch_related("parts"), LIST_PAGE_SIZE).get_page(page),
         "deleted": deleted_drafts(user.chat_id).count(),
     }
 
