@@ -1,1 +1,1 @@
-"""Checking an installation from end to end. Nothing here posts, sends a message, reads a post or runs a model."""
+"""Checking an installation from end to end. Only `live`, and what it calls, posts or reads a post."""
