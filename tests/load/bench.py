@@ -8,8 +8,9 @@ from tests.load.cycle import measure_cycle
 from tests.load.reporting import report
 
 USERS = 2000
+# Whether each post goes to all three networks.
+BURSTS = {"burst": False, "cross-burst": True}
 OTHERS = {
-    "burst": measures.measure_burst,
     "plain": measures.measure_against_plain,
     "flood": fairness.measure_flood,
     "slow-jobs": fairness.measure_slow_jobs,
@@ -22,8 +23,9 @@ OTHERS = {
 
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Times the real product against the sandbox.")
-    parser.add_argument("--measure", nargs="+", choices=["cycle", "feeds", *OTHERS], default=["cycle"])
-    parser.add_argument("--users", nargs="+", type=int, help=f"one size or several ({USERS}; {feeds.USERS} for feeds)")
+    parser.add_argument("--measure", nargs="+", choices=["cycle", "feeds", *BURSTS, *OTHERS], default=["cycle"])
+    usual = f"{USERS}; {feeds.USERS} for feeds; {measures.BURST_USERS} for a burst"
+    parser.add_argument("--users", nargs="+", type=int, help=f"one size or several ({usual})")
     parser.add_argument("--sqlite", action="store_true", help="in place of a throwaway PostgreSQL")
     parser.add_argument("--beside", type=Path, metavar="CHECKOUT", help="compare a cycle's CPU with another checkout's")
     parser.add_argument("--rounds", type=int, default=3, help="how many turns each has, with --beside (3)")
@@ -45,6 +47,10 @@ def main():
     if "feeds" in options.measure:
         for users in options.users or [feeds.USERS]:
             feeds.measure_feeds(users, sqlite=options.sqlite)
+    for name, everywhere in BURSTS.items():
+        if name in options.measure:
+            for users in options.users or [measures.BURST_USERS]:
+                measures.measure_burst(sqlite=options.sqlite, users=users, everywhere=everywhere)
     for name, measure in OTHERS.items():
         if name in options.measure:
             measure(sqlite=options.sqlite)

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from django.db import transaction
+from django.test import override_settings
 from django.utils import timezone
 
+from contentbot.sandbox.bluesky.models import Post as BlueskyPost
+from publishing.connecting import add_account
 from publishing.drafts import create_draft
 from publishing.scheduling import schedule
 from tenants.clients.x.objects import last_id_before
@@ -23,6 +26,16 @@ class Member:
     gemini_key: str
     chat: object
     watches: list = field(default_factory=list)
+    # By network, the accounts that their posts go to.
+    accounts: dict = field(default_factory=dict)
+
+    def timelines(self, sb):
+        return {network: getattr(sb, network).posts_by(account) for network, account in self.accounts.items()}
+
+    def has_link_to(self, post):
+        """Told by the post's id, since a link may name its author in more than one way."""
+        ending = "/" + post.url.rpartition("/")[2]
+        return any(link.endswith(ending) for message in self.chat.messages for link in message.links)
 
     def schedule(self, texts, at):
         with transaction.atomic():
@@ -40,6 +53,7 @@ def gather(sb, users, *, accounts_each, shared=()):
         own = [sb.x.add_user(f"a{chat_id}_{number}", bio="Writes about software") for number in range(accounts_each)]
         chat = sb.telegram.chat(chat_id)
         crowd.append(Member(chat_id, x, sb.x.issue_keys(x), sb.gemini.issue_key(), chat, [*own, *shared]))
+        crowd[-1].accounts["x"] = x
     with transaction.atomic():
         Tenant.objects.bulk_create(
             Tenant(
@@ -67,3 +81,23 @@ def gather(sb, users, *, accounts_each, shared=()):
             batch_size=2000,
         )
     return crowd
+
+
+def connect_everywhere(sb, members):
+    """Gives each an account on Bluesky and one on Mastodon, and has their posts go to all three networks."""
+    latency, sb.latency = sb.latency, {}
+    with override_settings(**sb.settings()):
+        for member in members:
+            bluesky = member.accounts["bluesky"] = sb.bluesky.add_user(f"{member.x.handle}.bsky.social")
+            mastodon = member.accounts["mastodon"] = sb.mastodon.add_user(member.x.handle)
+            login = {"HANDLE": bluesky.handle, "APP_PASSWORD": sb.bluesky.issue_app_password(bluesky)}
+            add_account(member.id, "bluesky", {**login, "SERVER": sb.bluesky.url})
+            token = sb.mastodon.issue_token(mastodon)
+            add_account(member.id, "mastodon", {"SERVER": sb.mastodon.url, "ACCESS_TOKEN": token})
+            Connection.objects.for_chat(member.id).update(is_default=True)
+    sb.latency = latency
+
+
+def arrival(post):
+    """When its network took it. A Bluesky post also has the time that its author claims."""
+    return post.indexed_at if isinstance(post, BlueskyPost) else post.timestamp

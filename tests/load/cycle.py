@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from datetime import timedelta
 
@@ -9,16 +10,17 @@ from django.db import connections
 from django.utils import timezone
 
 from contentbot.cron.models import CycleRun
-from tests.load.crowd import gather
+from tests.load.crowd import arrival, connect_everywhere, gather
 from tests.load.meters import Resources, Traffic
 from tests.load.reporting import percentile, progress, report, require
 from tests.load.stage import analyse, stage, start_cycle
 from tests.processes import wait_until
 
-LATENCY = {"x": 0.15, "gemini": 1.5, "telegram": 0.08}
+LATENCY = {"x": 0.15, "bluesky": 0.15, "mastodon": 0.15, "gemini": 1.5, "telegram": 0.08}
 ACCOUNTS_EACH = 10
 GIVE_UP_AFTER_SECONDS = 1800
 SECONDS_BETWEEN_BYSTANDERS = 3
+MAX_BYSTANDERS = 300
 
 
 class Workload:
@@ -67,10 +69,12 @@ class Workload:
 
 
 class Bystanders:
-    """Every few seconds, one user schedules a post for moments later and another presses a button."""
+    """Every few seconds, one user schedules a post to three networks for moments later. Another presses a button."""
 
-    def __init__(self, crowd):
-        self._crowd = crowd
+    def __init__(self, sb, crowd):
+        half = len(crowd) // 2
+        self._writers, self._pressers = crowd[:half][:MAX_BYSTANDERS], crowd[half:]
+        connect_everywhere(sb, self._writers)
         self._due, self._presses = [], []
 
     @contextmanager
@@ -85,8 +89,7 @@ class Bystanders:
             thread.join()
 
     def _act(self, stopping):
-        half = len(self._crowd) // 2
-        for writer, presser in zip(self._crowd[:half], self._crowd[half:], strict=False):
+        for writer, presser in zip(self._writers, self._pressers, strict=False):
             if stopping.wait(SECONDS_BETWEEN_BYSTANDERS):
                 break
             self._presses.append((presser, time.time()))
@@ -96,9 +99,14 @@ class Bystanders:
         connections.close_all()
 
     def lateness(self, sb):
-        wait_until(lambda: all(sb.x.posts_by(member.x) for member, _ in self._due))
-        require("every draft is posted once", (m.id for m, _ in self._due if len(sb.x.posts_by(m.x)) != 1))
-        return [sb.x.posts_by(member.x)[0].timestamp - at for member, at in self._due]
+        """By network."""
+        wait_until(lambda: all(all(member.timelines(sb).values()) for member, _ in self._due))
+        seconds = defaultdict(list)
+        for member, at in self._due:
+            for network, posts in member.timelines(sb).items():
+                require("every draft is posted once", [(member.id, network)] * (len(posts) - 1))
+                seconds[network].append(arrival(posts[0]) - at)
+        return seconds
 
     def answer_times(self):
         """Until the screen that the button asks for is in the chat."""
@@ -113,7 +121,7 @@ def measure_cycle(users, *, sqlite):
     """Returns the seconds per user."""
     with stage(sqlite=sqlite) as staged:
         workload = Workload(staged.sb, users)
-        bystanders = Bystanders(workload.crowd)
+        bystanders = Bystanders(staged.sb, workload.crowd)
         with staged.serving() as serve:
             resources, log_at_start = Resources(serve, staged.postgres), len(serve.log)
             with bystanders.acting():
@@ -128,7 +136,9 @@ def measure_cycle(users, *, sqlite):
     if not sqlite:
         report("  Peak connections", resources.connections)
     report("  CPU per user", ", ".join(f"{name} {used / users * 1000:.1f} ms" for name, used in cpu.items()))
-    report(f"  Publish lateness, p99 of {len(lateness)}", f"{percentile(lateness, 0.99):.1f} s")
+    overall = [seconds for each in lateness.values() for seconds in each]
+    report(f"  Publish lateness, p99 of {len(overall)}", f"{percentile(overall, 0.99):.1f} s")
+    report("    By network", ", ".join(f"{name} {percentile(each, 0.99):.1f} s" for name, each in lateness.items()))
     report(f"  A button's answer, p95 of {len(answers)}", f"{percentile(answers, 0.95) * 1000:.0f} ms")
     report("  Messages that Telegram refused as too fast", staged.sb.telegram.rate_limited)
     return seconds / users

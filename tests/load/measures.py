@@ -11,8 +11,9 @@ from django.utils import timezone
 from contentbot.cron.coordinator import users_with_work
 from contentbot.cron.models import CycleRun
 from tenants.models import Tenant
-from tests.load.crowd import gather
+from tests.load.crowd import arrival, connect_everywhere, gather
 from tests.load.cycle import LATENCY, Workload
+from tests.load.meters import Resources
 from tests.load.reporting import percentile, progress, report, require
 from tests.load.stage import analyse, stage, start_cycle
 from tests.processes import wait_until
@@ -20,25 +21,37 @@ from twitter.models import Tweet, TwitterAccount
 
 PLAIN = {"CYCLE_THREADS": "1", "POLL_THREADS": "1", "CYCLE_SECONDS": "480"}
 IDLE_SECONDS = 60
+BURST_USERS = 500
+SECONDS_TO_SCHEDULE_EACH = 0.2
 
 
-def measure_burst(*, sqlite, users=500):
+def measure_burst(*, sqlite, users=BURST_USERS, everywhere=False):
     with stage(sqlite=sqlite) as staged:
         sb = staged.sb
         sb.latency.update(LATENCY)
         crowd = gather(sb, users, accounts_each=0)
-        with staged.serving():
-            at = timezone.now() + timedelta(seconds=30)
+        if everywhere:
+            connect_everywhere(sb, crowd)
+        with staged.serving() as serve:
+            at = timezone.now() + timedelta(seconds=5 + users * SECONDS_TO_SCHEDULE_EACH)
             for member in crowd:
                 member.schedule([f"By {member.id}"], at)
+            analyse()
             require("scheduling ends before the due time", [at] if timezone.now() > at else [])
-            progress(f"{users} posts are due at {at:%H:%M:%S}")
-            wait_until(lambda: all(member.chat.messages for member in crowd), seconds=300)
-        posts = {member: sb.x.posts_by(member.x) for member in crowd}
-    require("each is posted once", (m.id for m in crowd if [post.text for post in posts[m]] != [f"By {m.id}"]))
-    require("each receipt has its link", (m.id for m in crowd if posts[m][0].url not in m.chat.last.text))
-    last = max(post.timestamp for (post,) in posts.values())
-    report(f"{users} posts due in the same second, until all are on X", f"{last - at.timestamp():.1f} s")
+            progress(f"{users} users' posts are due at {at:%H:%M:%S}")
+            time.sleep((at - timezone.now()).total_seconds())
+            resources = Resources(serve, staged.postgres)
+            wait_until(lambda: all(all(member.timelines(sb).values()) for member in crowd), seconds=600)
+            cpu = resources.cpu_used()
+            posts = [(member, post) for member in crowd for each in member.timelines(sb).values() for post in each]
+            progress("Waiting for a link to each in its receipt")
+            wait_until(lambda: all(member.has_link_to(post) for member, post in posts), seconds=300)
+    texts = ((member, [post.text for post in each]) for member in crowd for each in member.timelines(sb).values())
+    require("each is posted once", (member.id for member, found in texts if found != [f"By {member.id}"]))
+    last = max(arrival(post) for _, post in posts)
+    where = "on three networks" if everywhere else "on X"
+    report(f"{users} users' posts due in one second, until all are {where}", f"{last - at.timestamp():.1f} s")
+    report("  CPU per post", ", ".join(f"{name} {used / len(posts) * 1000:.1f} ms" for name, used in cpu.items()))
 
 
 def measure_against_plain(*, sqlite, users=200):

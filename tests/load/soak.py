@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from contentbot.sandbox.faults import CHAOS_KINDS
 from publishing.models import Draft
-from tests.load.crowd import gather
+from tests.load.crowd import connect_everywhere, gather
 from tests.load.cycle import LATENCY
 from tests.load.reporting import progress, report, require
 from tests.load.stage import stage, start_cycle
@@ -40,10 +40,12 @@ CYCLE_EVERY_SECONDS = 30
 KILL_EVERY_SECONDS = 6
 DRAFT_SIZES = (3, 1, 1)
 POSTS_EACH = 4
-RESENDS = ("Send again", "Resume")
+# A receipt's button that starts with a hand opens the question about one account.
+RESENDS = ("✋", "Send again", "Resume")
+ABOUT_BLUESKY = re.compile(r"^✋ [^:\n]*Bluesky.*|Bluesky never answered", re.MULTILINE)
 # How far the product's clock is ahead, from each share of the faulty time on.
 CLOCK_LEADS = {0.2: -10, 0.35: 20, 0.6: 0, 0.85: 3600, 0.95: 0}
-LEFT_FIELDS = ("chat", "status", "due_at", "backoff_until", "waiting_since", "last_error")
+LEFT_FIELDS = ("chat", "connection", "status", "due_at", "backoff_until", "waiting_since", "last_error")
 STALL_HOURS = 7
 STALL_SECONDS = 120
 
@@ -56,6 +58,7 @@ class Soak:
         shared = self.sb.x.add_user("shared")
         self.everyone = gather(self.sb, users + 4, accounts_each=3, shared=[shared])
         self.crowd = self.everyone[:users]
+        connect_everywhere(self.sb, self.crowd)
         self.clock = Clock(staged.home)
         self.pauses = Pauses(self.sb, self.crowd[: max(2, users // 10)], self.dice)
         self.spenders = Spenders(self.sb, self.everyone[-4:-2])
@@ -127,14 +130,14 @@ class Soak:
                 self._send_again_if_asked(member, message)
         if second % 10 == 0:
             drafts, posts = len(list(self.unreceipted())), len(list(self.unannounced()))
-            progress(f"{second:4} s: {drafts} drafts without a receipt, {posts} posts not announced")
+            progress(f"{second:4} s: {drafts} copies without a receipt, {posts} posts not announced")
 
     def _send_again_if_asked(self, member, message):
         for button in message.buttons:
             if button.label.startswith(RESENDS) and time.time() - self._pressed.get(button.data, 0) > 30:
                 self._pressed[button.data] = time.time()
                 member.chat.press_data(button.data, message.id)
-                self.events["Presses of Send again or Resume"] += 1
+                self.events["Presses of Send again or Resume"] += not button.label.startswith("✋")
 
     def _post(self, count):
         for _ in range(count):
@@ -152,15 +155,23 @@ class Soak:
 
     def wrong_timelines(self):
         for member, drafts in self.drafts.items():
-            found = Counter((post.text, post.parent and post.parent.text) for post in self.sb.x.posts_by(member.x))
             wanted = Counter(pair for texts in drafts for pair in zip(texts, [None, *texts], strict=False))
-            if found != wanted:
-                yield member.id, "extra", found - wanted, "missing", wanted - found
+            for network, posts in member.timelines(self.sb).items():
+                found = Counter((post.text, post.parent and post.parent.text) for post in posts)
+                if found != wanted:
+                    yield member.id, network, "extra", found - wanted, "missing", wanted - found
 
     def unreceipted(self):
         for member, drafts in self.drafts.items():
-            receipts = [message.text for message in member.chat.messages if "Published" in message.text]
-            yield from (texts[0] for texts in drafts if not any(texts[0] in receipt for receipt in receipts))
+            for network, posts in member.timelines(self.sb).items():
+                linked, out = {post.text for post in posts if member.has_link_to(post)}, {post.text for post in posts}
+                yield from ((network, texts[0]) for texts in drafts if texts[0] not in linked or texts[-1] not in out)
+
+    def asked_about_bluesky(self):
+        for member in self.crowd:
+            for message in member.chat.messages:
+                for text in (*message.history, message.text):
+                    yield from ((member.id, words) for words in ABOUT_BLUESKY.findall(text))
 
     def unannounced(self):
         for member in self.readers:
@@ -179,7 +190,7 @@ class Soak:
             theirs = {each.handle for each in [member.x, *member.watches]}
             for message in member.chat.messages:
                 text = " ".join([*message.history, message.text, *message.links])
-                owners, handles = re.findall(r"<for:(\d+)>", text), re.findall(r"(?:@|x\.com/)(\w+)", text)
+                owners, handles = re.findall(r"<for:(\d+)>", text), re.findall(r"(?:\B@|x\.com/)(\w+)", text)
                 if set(owners) - {str(member.id)} or set(handles) - theirs:
                     yield member.id, message
 
@@ -208,7 +219,8 @@ def main():
         report(event, count)
     promises = {
         "every timeline has each part once, in its chain": soak.wrong_timelines(),
-        "every draft has its receipt": soak.stranded,
+        "every draft has a receipt with its three links": soak.stranded,
+        "nothing is asked about Bluesky": soak.asked_about_bluesky(),
         "every post is scored with its watcher's key": soak.unscored(),
         "every worthwhile post is announced": soak.unannounced(),
         "every message is in its own chat": soak.misdelivered(),
@@ -221,6 +233,6 @@ def main():
         report(f"BROKEN: {promise}", f"{len(found)}, such as {found[:3]}")
     require("every promise holds", broken)
     report(f"Most spent of a ${BUDGET} budget", f"${max(map(soak.spenders.spent, soak.spenders.members)):.2f}")
-    report("Parts on X, each once and with a receipt", options.users * sum(DRAFT_SIZES))
+    report("Parts, each once on X, Bluesky and Mastodon", options.users * sum(DRAFT_SIZES))
     report("Watched posts, none missed or in the wrong chat", len(soak.posts))
     report("Digests sent twice (a lost answer, or a kill mid-send)", soak.repeated_digests())

@@ -11,6 +11,7 @@ PAUSE_GRACE_SECONDS = 2
 PAUSE_SECONDS = 20
 FLOOD_MESSAGES = 40
 BUDGET = Decimal("0.50")
+WRITES = {"x": "POST /2/tweets$", "bluesky": "applyWrites", "mastodon": "POST /api/v1/statuses$"}
 STALL_WORDS = "has not moved"
 
 
@@ -60,12 +61,12 @@ class Pauses:
 
     def ignored(self):
         fetches = self.sb.calls("telegram", "/getUpdates")
-        posts = self.sb.calls("x", "POST /2/tweets$")
+        posts = [call for network, pattern in WRITES.items() for call in self.sb.calls(network, pattern)]
         for member, start, end in self.spans:
             binding_from = _fetchable_at(fetches, start) + PAUSE_GRACE_SECONDS
             for post in posts:
-                if post.caller == member.x.id and binding_from < post.at < end:
-                    yield member.id, post.json["text"], f"{post.at - start:.1f} s after /pause"
+                if f"<for:{member.id}>" in str(post.json) and binding_from < post.at < end:
+                    yield member.id, post.service, f"{post.at - start:.1f} s after /pause"
 
 
 def _fetchable_at(fetches, said_at):
