@@ -17,7 +17,7 @@ from publishing.networks.base import Account, Network
 from publishing.states import back_to_draft, hold, locked
 from publishing.stoppages import allow_a_try
 from tenants import connections, credentials
-from tenants.context import X_APP_KEYS, X_KEYS, open_context
+from tenants.context import X_APP_KEYS, X_KEYS, Context, open_context
 from tenants.errors import InvalidInput
 from tenants.models import Connection, Credential, Problem, Tenant
 from tenants.models.connections import X
@@ -57,7 +57,7 @@ def add_account(chat_id: int, network_key: str, values: Mapping[str, str]) -> Co
 
 def add_signed_in_account(tenant: Tenant, token: dict[str, str]) -> Connection:
     """Add an X account that has signed in on the operator's app, as `credentials.keys_for_pin` gives it."""
-    if tenant.x_user_id is None:
+    if tenant.x_user_id is None or (not tenant.on_operator_app and _signed_in_as(tenant, token) == tenant.x_user_id):
         connect(tenant.chat_id, token, on_operator_app=True)
         return _reader(tenant.chat_id)
     if not tenant.on_operator_app:
@@ -88,6 +88,11 @@ def disconnect(tenant: Tenant, connection_id: int) -> Consequences:
         tenant.change(x_user_id=None, x_handle="", x_premium=False)
     _outdate_cards(tenant.chat_id)
     return consequences
+
+
+def _signed_in_as(tenant: Tenant, token: dict[str, str]) -> int:
+    trial = Context(Tenant(chat_id=tenant.chat_id, on_operator_app=True), {}, seconds=credentials.CHECK_SECONDS)
+    return trial.x_with(token).me().id
 
 
 def _add(chat_id: int, network: Network, values: Mapping[str, str]) -> Connection:

@@ -17,7 +17,7 @@ from .github import GitHub
 from .heygen import HeyGen
 from .mastodon import Mastodon
 from .openai import OpenAI
-from .page import ChatPage, Timelines
+from .page import ChatPage
 from .server import HOST, Server
 from .service import Service
 from .telegram import Telegram
@@ -42,7 +42,7 @@ class Sandbox:
         self.github = GitHub()
         self.bluesky = Bluesky()
         self.mastodon = Mastodon()
-        self._page = ChatPage(self.telegram, Timelines(self.x, self.bluesky, self.mastodon))
+        self._page = ChatPage(self.telegram, self.x, self.bluesky, self.mastodon)
         self._services: dict[str, Service] = {name: getattr(self, name) for name in SERVICES}
         self._servers: dict[str, Server] = {}
         self._log_lock = threading.Lock()

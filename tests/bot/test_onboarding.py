@@ -71,6 +71,15 @@ def test_from_an_invite_to_a_published_post(sb, newcomer, bob):
     assert not cy.told("Checking…") and bob.chat.messages == []
 
 
+def test_own_keys_can_be_given_up_for_signing_in_as_the_same_account(sb, ada):
+    ada.chat.press_data("sign_in")
+    run_bot()
+
+    ada.say(sb.x.authorize(ada.chat.button("Open X")[1].url, ada.x))
+
+    assert ada.tenant.on_operator_app and "X_API_KEY" not in saved_key_names(ada.id)
+
+
 def test_a_wrong_pin_can_be_corrected(sb, cy):
     cy.press("Sign in with X")
     assert "PIN is the number" in cy.say("what PIN?").text

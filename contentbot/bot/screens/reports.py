@@ -46,7 +46,7 @@ def status(user: Tenant) -> Values:
 
 
 @screen("problem")
-def problem(user: Tenant, *, reason: str, **_: str) -> Values:
+def problem(user: Tenant, *, reason: str = "", **_: str) -> Values:
     return {"spent": ledger.total(ledger.this_month(user.chat_id)), "account": with_problem(user.chat_id, reason)}
 
 

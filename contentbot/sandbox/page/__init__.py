@@ -1,4 +1,3 @@
 from .app import ChatPage
-from .timelines import Timelines
 
-__all__ = ["ChatPage", "Timelines"]
+__all__ = ["ChatPage"]

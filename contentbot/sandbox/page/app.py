@@ -3,9 +3,12 @@
 import re
 from importlib.resources import files
 
+from ..bluesky import Bluesky
+from ..mastodon import Mastodon
 from ..pictures import image_type
 from ..telegram import Chat, File, Message, Telegram
 from ..wire import Json, Request, Response, Upload, json_response
+from ..x import X
 from .timelines import Timelines, attachment
 
 ASSETS = {"chat.html": "text/html", "chat.css": "text/css", "chat.js": "text/javascript"}
@@ -17,10 +20,12 @@ _CHAT_PATH = re.compile(r"/chat/(-?[0-9]{1,19})(?:/(\w+))?")
 
 
 class ChatPage:
-    def __init__(self, telegram: Telegram, timelines: Timelines) -> None:
+    def __init__(
+        self, telegram: Telegram, x: X, bluesky: Bluesky | None = None, mastodon: Mastodon | None = None
+    ) -> None:
         self.url = ""
         self._telegram = telegram
-        self._timelines = timelines
+        self._timelines = Timelines(x, bluesky or Bluesky(), mastodon or Mastodon())
 
     def handle(self, request: Request) -> Response:
         response = self._route(request) if self._is_our_own(request) else Response(403)
