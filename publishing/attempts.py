@@ -1,6 +1,6 @@
 """Making one write: plan it, write that down, commit, call, record."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
 
@@ -19,8 +19,13 @@ from tenants.clients.errors import OutcomeUnknown, Reason, ServiceError, TryLate
 from tenants.context import Context
 from tenants.outbox import notify
 
+# Handles what the user has said lately, which may be /pause.
+Listen = Callable[[], object] | None
 
-def send_next(publisher: Publisher, claim: Claim, parts: Sequence[Part], *, out: Sequence[Posted]) -> list[Posted]:
+
+def send_next(
+    publisher: Publisher, claim: Claim, parts: Sequence[Part], *, out: Sequence[Posted], listen: Listen = None
+) -> list[Posted]:
     """Send the first of `parts`, and as many more as the network takes at once. They follow those that are `out`."""
     context, connection = publisher.context, publisher.connection
     context.deadline.check()
@@ -29,6 +34,9 @@ def send_next(publisher: Publisher, claim: Claim, parts: Sequence[Part], *, out:
     attempt = Attempt(chat_id=context.chat_id, connection=connection, part=parts[0], token=claim.token, text=text)
     attempt.media_ids = [item.upload_id for item in media]
     publisher.plan(attempt, thread)
+    if listen:
+        # Uploads, reads and earlier parts may have taken a while.
+        listen()
     with transaction.atomic():
         require_working(context, connection)
         attempt.started_at, attempt.deadline = timezone.now(), claim.renew()

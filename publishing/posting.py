@@ -10,7 +10,7 @@ from django.db.models import Exists, F, Q, QuerySet
 from django.utils import timezone
 
 from publishing import batches, holds, states, stoppages
-from publishing.attempts import post_of, record_posts, reopen_written_off, send_next
+from publishing.attempts import Listen, post_of, record_posts, reopen_written_off, send_next
 from publishing.claims import Claim, ClaimLost, claim_if_due
 from publishing.copies import tell_outcome
 from publishing.media.uploading import forget_uploads, upload_media
@@ -87,7 +87,7 @@ def publish_each(context: Context, drafts: QuerySet[Draft], *, should_stop: Call
                 continue
             context.deadline.check()
             try:
-                went_out = publish(context, draft_id)
+                went_out = publish(context, draft_id, listen=should_stop)
             except Exception as error:
                 went_out, failure = False, failure or error
             published += went_out
@@ -117,7 +117,7 @@ def _is_stopped(chat_id: int, connection_id: int | None) -> bool:
     return stoppage is not None
 
 
-def publish(context: Context, draft_id: int) -> bool:
+def publish(context: Context, draft_id: int, *, listen: Listen = None) -> bool:
     """Safe to call at any time, from any number of processes. A failure is dealt with before it is raised."""
     claim = claim_if_due(context.chat_id, draft_id)
     if claim is None:
@@ -128,7 +128,7 @@ def publish(context: Context, draft_id: int) -> bool:
     connection.chat = context.tenant
     with suppress(ClaimLost):
         try:
-            _send_what_is_left(context, claim, connection)
+            _send_what_is_left(context, claim, connection, listen)
         except _MustAsk as question:
             _ask(claim, question.reason, question.detail, also=question.also)
         except _NotBefore as wait:
@@ -145,7 +145,7 @@ def publish(context: Context, draft_id: int) -> bool:
     return False
 
 
-def _send_what_is_left(context: Context, claim: Claim, connection: Connection) -> None:
+def _send_what_is_left(context: Context, claim: Claim, connection: Connection, listen: Listen) -> None:
     draft = states.find_draft(claim.chat_id, claim.draft_id)
     if attempt := states.open_attempt(draft):
         _settle(publisher_of(context, attempt.connection or connection), claim, attempt)
@@ -164,7 +164,7 @@ def _send_what_is_left(context: Context, claim: Claim, connection: Connection) -
     _check_still_wanted(publisher, draft)
     upload_media(context, draft, on_progress=claim.renew, publisher=publisher)
     while left:
-        posts = _send_patiently(publisher, claim, left, out)
+        posts = _send_patiently(publisher, claim, left, out, listen)
         out, left = out + posts, left[len(posts) :]
 
 
@@ -218,15 +218,17 @@ def _check_still_wanted(publisher: Publisher, draft: Draft) -> None:
         raise _MustAsk(change)
 
 
-def _send_patiently(publisher: Publisher, claim: Claim, parts: list[Part], out: list[Posted]) -> list[Posted]:
+def _send_patiently(
+    publisher: Publisher, claim: Claim, parts: list[Part], out: list[Posted], listen: Listen
+) -> list[Posted]:
     for seconds in PARENT_WAIT_SECONDS:
         try:
-            return send_next(publisher, claim, parts, out=out)
+            return send_next(publisher, claim, parts, out=out, listen=listen)
         except TryLater as error:
             if error.reason != Reason.PARENT_UNSEEN:
                 raise
             publisher.context.deadline.sleep(seconds)
-    return send_next(publisher, claim, parts, out=out)
+    return send_next(publisher, claim, parts, out=out, listen=listen)
 
 
 def _finish(claim: Claim, connection: Connection) -> None:

@@ -57,20 +57,26 @@ class _Backlog:
     """The updates that Telegram is holding. One thread asks about them for all that are waiting."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
+        self._changed = threading.Condition()
+        self._is_checking = False
         self._checked_at = -math.inf
         self._gave_up_at: dict[str, float] = {}
 
     def await_stored(self) -> None:
         arrived_at = time.monotonic()
-        with waiting():
-            self._lock.acquire()
+        # All who wait are let go together. With a lock, each would hold up the rest until it had a connection again.
+        with waiting(), self._changed:
+            self._changed.wait_for(lambda: self._checked_at >= arrived_at or not self._is_checking)
+            if self._checked_at >= arrived_at:
+                return
+            self._is_checking = True
         try:
-            if self._checked_at < arrived_at:
-                self._wait_out()
-                self._checked_at = time.monotonic()
+            self._wait_out()
+            self._checked_at = time.monotonic()
         finally:
-            self._lock.release()
+            with self._changed:
+                self._is_checking = False
+                self._changed.notify_all()
 
     def _wait_out(self) -> None:
         check, since = _Check(), {_SILENT: time.monotonic(), _BEHIND: time.monotonic()}

@@ -109,7 +109,7 @@ class Soak:
                 break
         # Now, because the step ahead would free a draft that an earlier step had stranded.
         self.stranded = list(self.unreceipted())
-        for draft in Draft.unscoped.exclude(status=Draft.Status.PUBLISHED):
+        for draft in Draft.unscoped.exclude(status__in=[Draft.Status.PUBLISHED, Draft.Status.COPIED]):
             progress(f"Left: {model_to_dict(draft, LEFT_FIELDS)}")
         # Long enough for a stray resend to show itself.
         time.sleep(2 * float(HURRIED["ATTEMPT_SECONDS"]))

@@ -1,5 +1,6 @@
 """The slow troubles of a soak. Each acts on a few users, and judges its own promise."""
 
+import re
 import time
 from decimal import Decimal
 from pathlib import Path
@@ -66,7 +67,12 @@ class Pauses:
             binding_from = _fetchable_at(fetches, start) + PAUSE_GRACE_SECONDS
             for post in posts:
                 if f"<for:{member.id}>" in str(post.json) and binding_from < post.at < end:
-                    yield member.id, post.service, f"{post.at - start:.1f} s after /pause"
+                    yield (
+                        member.id,
+                        post.service,
+                        re.findall(r"Draft \d part \d", str(post.json))[0],
+                        f"{post.at - start:.1f} s after /pause",
+                    )
 
 
 def _fetchable_at(fetches, said_at):

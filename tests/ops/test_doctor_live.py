@@ -49,7 +49,12 @@ def test_it_posts_reads_back_and_deletes_everywhere_within_its_price(sb, ada, le
 
     assert not failures(report) and left_up() == (0, 0, 0)
     assert report.count("Read it back") == report.count("Deleted 2 posts") == 3
-    for measured in ("keeps an author’s replies", "link to a post: It shows as", "made no second post", "server says whether"):
+    for measured in (
+        "keeps an author’s replies",
+        "link to a post: It shows as",
+        "made no second post",
+        "server says whether",
+    ):
         assert measured in report
     assert [bool(post.media) for post in sb.bluesky.posts.values()] == [True, False]
     price = Decimal(re.search(r"costs about \$(\d+\.\d+)", report)[1])

@@ -68,6 +68,19 @@ class TestWhatWasSaidComesFirst:
 
         assert ada.posted == ["One"]
 
+    @pytest.mark.parametrize("door", DOORS.values(), ids=DOORS)
+    def test_a_pause_in_the_middle_of_a_thread(self, sb, ada, door):
+        def pause(request, phase):
+            if request.line == "POST /2/tweets":
+                updates.store([ada.chat.say("/pause")])
+
+        ada.schedule("One", "Two")
+        sb.on_request = pause
+
+        door(ada)
+
+        assert ada.posted == ["One"]
+
     def test_a_webhook_is_given_time_to_deliver(self, sb, ada, settings):
         def deliver_at_the_second_look(request, phase):
             if len(sb.calls("telegram", "getWebhookInfo")) > 1:
