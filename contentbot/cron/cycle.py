@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
+from contentbot.bot.listening import Listener
 from contentbot.cron import agenda, stalls
 from contentbot.cron.models import CycleRun
 from publishing.announcing import announce_own_work
@@ -72,7 +73,9 @@ def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]
         return not after_polling().isdisjoint(work)
 
     def publish(*, videos: bool) -> int:
-        return publish_due(context, videos=videos) if "queue" in at_start else 0
+        if "queue" not in at_start:
+            return 0
+        return publish_due(context, videos=videos, should_stop=Listener(context.chat_id).should_stop)
 
     @cache
     def allowance() -> Allowance:
