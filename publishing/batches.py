@@ -22,6 +22,7 @@ from publishing.slots import next_free_slot
 from publishing.stoppages import forget_problem_if_last
 from tenants.context import Context
 from tenants.errors import InvalidInput
+from tenants.events import Event, announce
 from tenants.models import Connection, Tenant
 from tenants.outbox import notify
 
@@ -62,7 +63,9 @@ def hold_together(chat_id: int, drafts: QuerySet[Draft], reason: Hold.Reason, de
     for connection in Connection.objects.for_chat(chat_id).filter(pk__in=own.filter(pk__in=ids).values("connection")):
         forget_problem_if_last(connection, leaving=())
     holds = (Hold(draft_id=draft_id, reason=reason, detail=detail) for draft_id in ids)
-    ask_together(chat_id, [hold.pk for hold in Hold.objects.for_chat(chat_id).bulk_create(holds)])
+    hold_ids = [hold.pk for hold in Hold.objects.for_chat(chat_id).bulk_create(holds)]
+    ask_together(chat_id, hold_ids)
+    announce(chat_id, Event.HELD, *hold_ids)
     outdate_cards(chat_id, draft__in=ids)
     outdate_cards(chat_id, draft__in=own.filter(pk__in=ids).values("original"))
     return len(ids)

@@ -16,6 +16,7 @@ from publishing.stoppages import allow_a_try, forget_problem_if_last
 from publishing.variants import Variant, set_override, variants_of
 from tenants.connections import Accounts, not_connected
 from tenants.errors import InvalidInput
+from tenants.events import Event, announce
 from tenants.models import Tenant
 
 NO_ACCOUNT = "X is not connected, and nor is any other account. Connect one in /settings."
@@ -162,6 +163,8 @@ def leave_queue(draft: Draft, status: Draft.Status) -> None:
         Hold.objects.for_chat(draft.chat_id).filter(draft=draft, resolved_at=None).update(resolved_at=timezone.now())
     if draft.last_error and draft.connection:
         forget_problem_if_last(draft.connection, leaving=[draft.pk])
+    if status == Draft.Status.PUBLISHED != draft.status:
+        announce(draft.chat_id, Event.PUBLISHED, draft.pk)
     draft.status = status
     draft.deleted_at = timezone.now() if status == Draft.Status.DELETED else None
     for name, value in OUT_OF_QUEUE.items():
@@ -197,11 +200,14 @@ def mark_deleted(draft: Draft) -> None:
 
 
 def hold(draft: Draft, reason: Hold.Reason, detail: str = "") -> None:
+    is_news = draft.status != Draft.Status.HELD or reason != Hold.Reason.CHANGED
     leave_queue(draft, Draft.Status.HELD)
     now, remind_at = timezone.now(), None
     if reason == Hold.Reason.CHANGED and draft.scheduled_at and draft.scheduled_at > now:
         remind_at = draft.scheduled_at - min(_REMIND_AHEAD, (draft.scheduled_at - now) / 2)
-    Hold.objects.for_chat(draft.chat_id).create(draft=draft, reason=reason, detail=detail, remind_at=remind_at)
+    asked = Hold.objects.for_chat(draft.chat_id).create(draft=draft, reason=reason, detail=detail, remind_at=remind_at)
+    if is_news:
+        announce(draft.chat_id, Event.HELD, asked.pk)
 
 
 def mark_changed(draft: Draft) -> None:

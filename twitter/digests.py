@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from tenants.clock import resolve_local
 from tenants.context import Context
+from tenants.events import Event, announce
 from tenants.leases import Held
 from tenants.models import Notice, Tenant
 from tenants.outbox import notify
@@ -45,6 +46,7 @@ def make_digest(context: Context, lease: Held, *, is_asked_for: bool = False) ->
         digest = Digest.objects.for_chat(context.chat_id).create()
         digest.notice = notify(context.chat_id, "digest", digest_id=digest.pk)
         digest.save(update_fields=["notice"])
+        announce(context.chat_id, Event.DIGEST, digest.pk)
         tweets = Tweet.objects.for_chat(context.chat_id).filter(pk__in=[tweet.pk for tweet in picked])
         tweets.update(status=Tweet.Status.ANNOUNCED, announced_at=now, digest=digest)
         tweets.bulk_update(_fold_stories(picked), ["same_story_as"])
