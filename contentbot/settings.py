@@ -2,6 +2,8 @@
 
 from datetime import date
 from decimal import Decimal
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -152,6 +154,7 @@ Q_CLUSTER = {
 STALE_AFTER_SECONDS = env("STALE_AFTER_SECONDS", 60.0)
 STOP_SECONDS = env("STOP_SECONDS", 60.0)
 OPERATOR_CHAT_ID = env("OPERATOR_CHAT_ID", 0)
+API_REQUESTS_PER_MINUTE = env("API_REQUESTS_PER_MINUTE", 600)
 
 # Django
 
@@ -163,6 +166,7 @@ USE_I18N = False
 INSTALLED_APPS = [
     "contentbot",
     "contentbot.admin",
+    "contentbot.api",
     "contentbot.bot",
     "contentbot.cron",
     "publishing",
@@ -201,6 +205,8 @@ TEMPLATES = [
     },
 ]
 STATIC_URL = "static/"
+# For the API's reference page. As an installed app, ninja would be imported by every command.
+STATICFILES_DIRS = [Path(str(getattr(find_spec("ninja"), "origin", ""))).with_name("static")]
 WHITENOISE_USE_FINDERS = True
 
 # Behind a TLS proxy
@@ -232,5 +238,5 @@ LOGGING = {
     },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": one_of("LOG_FORMAT", "plain", "json")}},
     "root": {"handlers": ["stderr"], "level": one_of("LOG_LEVEL", "INFO", "DEBUG", "WARNING", "ERROR", "CRITICAL")},
-    "loggers": {name: {"level": "WARNING"} for name in (*_KEY_PRINTING_LOGGERS, "django-q", "PIL")},
+    "loggers": {name: {"level": "WARNING"} for name in (*_KEY_PRINTING_LOGGERS, "django-q", "mcp", "PIL")},
 }

@@ -1,7 +1,8 @@
-from django.urls import path
+from django.urls import path, re_path
 from django.views.generic import RedirectView
 
 from contentbot.admin.site import site
+from contentbot.api.views import json_api, mcp
 from contentbot.bot.views import webhook
 from contentbot.cron.views import user_cron
 from contentbot.ops.monitoring import metrics
@@ -9,6 +10,8 @@ from contentbot.ops.monitoring import metrics
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("admin/", site.urls),
+    re_path("^api/v1/", json_api),
+    path("mcp", mcp),
     path("internal/metrics", metrics),
     path("internal/user-cron", user_cron),
     path("telegram/webhook", webhook),

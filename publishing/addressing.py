@@ -47,10 +47,12 @@ def can_choose(draft: Draft) -> bool:
     return not draft.original_id and not is_touched(draft)
 
 
-def choose_accounts(tenant: Tenant, draft_id: int, revision: int, *, connection_ids: Collection[int]) -> None:
-    """The choice is also the next draft's default."""
+def choose_accounts(
+    tenant: Tenant, draft_id: int, revision: int, *, connection_ids: Collection[int], as_default: bool = True
+) -> None:
+    """With `as_default`, the choice is also the next draft's."""
     with revising(tenant.chat_id, draft_id, revision) as draft:
-        _choose(tenant, draft, connection_ids)
+        _choose(tenant, draft, connection_ids, as_default=as_default)
 
 
 def switch_account(tenant: Tenant, draft_id: int, revision: int, *, connection_id: int, is_on: bool) -> None:
@@ -129,7 +131,7 @@ def set_account_voice(tenant: Tenant, connection_id: int, text: str) -> None:
     _change(tenant, connection_id, voice=within(text, MAX_PROFILE))
 
 
-def _choose(tenant: Tenant, draft: Draft, connection_ids: Collection[int]) -> None:
+def _choose(tenant: Tenant, draft: Draft, connection_ids: Collection[int], *, as_default: bool = True) -> None:
     if not can_choose(draft):
         raise InvalidInput("This draft’s account cannot be changed any more.")
     if not connection_ids:
@@ -140,9 +142,10 @@ def _choose(tenant: Tenant, draft: Draft, connection_ids: Collection[int]) -> No
     draft.accounts = [each.pk for each in chosen]
     if draft.quote != Draft.Quote.NONE:
         draft.quote = best_quote(draft, chosen)
-    own = Connection.objects.for_chat(tenant.chat_id)
-    own.exclude(pk__in=draft.accounts).update(is_default=False)
-    own.filter(pk__in=draft.accounts).update(is_default=True)
+    if as_default:
+        own = Connection.objects.for_chat(tenant.chat_id)
+        own.exclude(pk__in=draft.accounts).update(is_default=False)
+        own.filter(pk__in=draft.accounts).update(is_default=True)
 
 
 def _still_to_go(tenant: Tenant, draft: Draft, connection_id: int) -> Connection:

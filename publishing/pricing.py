@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 
-from django.db.models import Sum
+from django.db.models import Q, Sum
 from django.utils import timezone
 
 from publishing.copies import copies_of
@@ -13,7 +13,8 @@ from publishing.models import Draft
 from publishing.networks import rules_of
 from publishing.networks.x.rules import has_link, text_price
 from publishing.variants import variants_to_check
-from tenants.budget import left_under_cap, require_within_cap
+from tenants import ledger
+from tenants.budget import OverBudget, left_under_cap, require_within_cap
 from tenants.models import Tenant
 
 __all__ = ["has_link", "text_price"]
@@ -60,6 +61,17 @@ def require_affordable(
     for month, dollars in by_month.items():
         promised = held_back(tenant.chat_id, month=month, but_for=replacing)
         require_within_cap(tenant, dollars + promised, is_this_month=month == this_month)
+
+
+def require_within_budget(tenant: Tenant, draft_id: int) -> None:
+    """Raise `OverBudget` if a draft that has just been scheduled takes its month past the user's own budget."""
+    rows = Draft.objects.for_chat(tenant.chat_id).filter(Q(pk=draft_id) | Q(original=draft_id))
+    times = rows.filter(status__in=Draft.QUEUED, price__gt=0).values_list("scheduled_at", flat=True)
+    this_month = _month_of(timezone.now())
+    for month in {max(_month_of(at), this_month) for at in times if at}:
+        spent = ledger.total(ledger.this_month(tenant.chat_id)) if month == this_month else 0
+        if spent + held_back(tenant.chat_id, month=month) > tenant.monthly_limit:
+            raise OverBudget
 
 
 def room_under_cap(tenant: Tenant, draft: Draft) -> Decimal | None:

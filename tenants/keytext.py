@@ -7,6 +7,9 @@ from urllib.parse import urlsplit
 from tenants.decoding import strip_invisible
 from tenants.errors import InvalidInput
 
+API_TOKEN_PREFIX = "cbt_"
+WEBHOOK_SECRET_PREFIX = "whsec_"
+
 _MAX_BLOCK_CHARACTERS = 100_000
 _X_NAMES = ("X_API_KEY", "X_API_SECRET", "X_ACCESS_TOKEN", "X_ACCESS_SECRET")
 
@@ -31,6 +34,7 @@ _QUOTED = re.compile(rf"[{_QUOTES}]([^{_QUOTES}]*)[{_QUOTES}][,;]?\s*(?:#.*)?")
 _BARE_VALUE = re.compile(r"[A-Za-z0-9_-]{10,}")
 _ACCESS_TOKEN = re.compile(r"\b\d{1,20}-(?=[a-z0-9]{0,40}[A-Z])[A-Za-z0-9]{28,}", re.ASCII)
 
+_OWN_SECRET = re.compile(rf"{API_TOKEN_PREFIX}[0-9a-f]{{24}}|{WEBHOOK_SECRET_PREFIX}[A-Za-z0-9+/]{{24}}")
 _UNMISTAKABLE_KEY = re.compile(
     r"""
       AIza[\w-]{30} | \bAQ\.[\w-]{20}                       # Gemini
@@ -91,7 +95,7 @@ def parse_key_block(text: str, *, skip_blank: bool = False) -> dict[str, str]:
 def looks_like_key(text: str) -> bool:
     """Whether any part of a message seems to be a secret, and so must not be stored, posted or sent to a model."""
     text = strip_invisible(text)
-    if _UNMISTAKABLE_KEY.search(text) or _NAMED_KEY.search(text):
+    if _OWN_SECRET.search(text) or _UNMISTAKABLE_KEY.search(text) or _NAMED_KEY.search(text):
         return True
     if is_app_password(text) or _NAMED_APP_PASSWORD.search(text):
         return True
@@ -113,6 +117,11 @@ def is_app_password(text: str) -> bool:
 
 def find_app_password(text: str) -> str:
     return next(iter(_ANY_APP_PASSWORD.findall(strip_invisible(text))), "")
+
+
+def holds_own_secret(text: str) -> bool:
+    """Whether it holds an API token or a webhook's secret, which no other service may be sent as its key."""
+    return bool(_OWN_SECRET.search(strip_invisible(text)))
 
 
 def is_for_another_service(key: str, *, url: str) -> bool:

@@ -11,6 +11,7 @@ from django.db import connection
 from django.utils.module_loading import import_string
 from django_q.models import OrmQ
 
+from contentbot.api import delivering
 from contentbot.bot import delivery
 from contentbot.bot.receiving import Poller
 from contentbot.bot.updates import chats_with_updates, handle_chat
@@ -69,6 +70,9 @@ def run_bot(*, updates=True):
         due.publish_line(key)
     for chat_id in due.chats_to_remind():
         holds.remind(chat_id)
+    for chat_id in delivering.chats_with_deliveries():
+        while delivering.deliver_next(chat_id):
+            pass
     for answers in (True, False):
         for chat_id in delivery.chats_with_notices(answers=answers):
             while delivery.deliver_next(chat_id, answers=answers):

@@ -33,6 +33,7 @@ class Watched:
     failed: list[tuple[str, str]] = field(default_factory=list)  # what was named, and why it cannot be read
     words: list[str] = field(default_factory=list)  # left out as plain words
     previews: list[int] = field(default_factory=list)  # offers that wait for the user's yes
+    ids: list[int] = field(default_factory=list)  # of the sources in `added` and `already`
 
 
 class Adding:
@@ -140,6 +141,7 @@ class Adding:
 
     def _start(self, account: TwitterAccount, *, is_new: bool, first: Fetched | None) -> None:
         (self._result.added if is_new else self._result.already).append(account.handle)
+        self._result.ids.append(account.pk)
         if not account.is_person:
             self._result.titles.append(account.handle)
         start = {**fresh_start(), "is_paused": False, "is_removed": False} if is_new else {}

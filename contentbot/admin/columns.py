@@ -22,7 +22,7 @@ Column = Callable[[Any], str]
 EXCERPT_CHARACTERS = 140
 TONES = {
     **dict.fromkeys(("ok", "working", "watched", "published", "sent", "ready", "announced"), "good"),
-    **dict.fromkeys(("paused", "held", "unknown", "blocked"), "warning"),
+    **dict.fromkeys(("paused", "held", "unknown", "blocked", "suspended"), "warning"),
     **dict.fromkeys(("failed", "failing", "in_trouble", "disabled", "unsent"), "bad"),
 }
 

@@ -11,6 +11,7 @@ _SECTIONS = {
     "Access and money": ("Invite", "Connection", "Credential", "Problem", "Charge"),
     "Reading": ("Digest", "AccountOverview", "Feedback", "Taste"),
     "Publishing": ("Hold", "Video", "Media", "Voice", "Correction"),
+    "API": ("ApiToken", "Webhook"),
     "Logins": ("User", "Group"),
     _MACHINERY: ("CycleRun", "Alert"),
 }

@@ -12,6 +12,7 @@ from contentbot.bot.messages import MAX_MESSAGE_UNITS
 from contentbot.bot.models import UserMessage
 from publishing.states import Stale
 from tenants.errors import InvalidInput
+from tenants.keytext import holds_own_secret
 
 # Commands and answers that want a hidden link's address without its words, and those that want only the words.
 _WANT_ADDRESSES = ("take_mastodon_address", "watch", "why", "take_handles", "take_why_link", "take_server_address")
@@ -81,6 +82,11 @@ def _record(chat: Chat, incoming: Incoming, question: Question | None) -> UserMe
 
 
 def _take_secret(chat: Chat, incoming: Incoming) -> bool:
+    if holds_own_secret(incoming.written_out):
+        chat.interrupt()
+        chat.carry_on()
+        chat.say("own_secret_deleted")
+        return False
     was_awaited = chat.question is not None and chat.question.name in _TAKE_KEYS
     if not any(taker.receive(chat, incoming.text) for taker in (bluesky, mastodon, models)):
         keys.receive(chat, incoming.text)

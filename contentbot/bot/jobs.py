@@ -23,7 +23,7 @@ REQUEUE_AFTER = timedelta(minutes=2)
 # They start on demand, and spend nearly all their time waiting for a service.
 _THREADS_A_WORKER = 200
 # These need a core and much memory, so a worker runs one of them at a time.
-_CONVERTING_JOBS = {"add_media"}
+_CONVERTING_JOBS = {"add_media", "api_add_media"}
 _converting = threading.Lock()
 _LONGEST_WAIT_SECONDS = 120
 
@@ -88,7 +88,8 @@ def _run(job: Job) -> None:
         chat.question = Question(*content["question"]) if content["question"] else None
         # One that was cut off may have spent money already, so the user decides whether to ask again.
         if not row.filter(started_at=None).update(started_at=timezone.now()):
-            chat.show("interrupted")
+            if not content.get("is_polled"):
+                chat.show("interrupted")
         else:
             with open_context(job.chat_id, seconds=settings.JOB_SECONDS) as context, _turn_for(job):
                 chat.user = context.tenant

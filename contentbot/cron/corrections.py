@@ -11,6 +11,8 @@ from django.db.models import F, QuerySet, Value
 from django.utils import timezone
 from django_q.models import OrmQ, Schedule
 
+from contentbot.api.models import WebhookDelivery
+from contentbot.api.webhooks import RETRY_AFTER
 from contentbot.bot.chat import QUESTION_LASTS
 from contentbot.bot.delivery import pull_back_notices
 from contentbot.bot.jobs import REQUEUE_AFTER
@@ -37,6 +39,7 @@ def pull_back() -> None:
         follow_clock_back(chat_id)
     pull_back_notices(ahead)
     cut(Job.unscoped.all(), "queued_at", queued_at=now - REQUEUE_AFTER)
+    cut(WebhookDelivery.unscoped.filter(status=WebhookDelivery.Status.PENDING), "due_at", RETRY_AFTER[-1], due_at=now)
     cut(Conversation.unscoped.all(), "expires_at", QUESTION_LASTS)
 
     cut(Schedule.objects.filter(name=NAME), "next_run", timedelta(minutes=CYCLE_MINUTES))

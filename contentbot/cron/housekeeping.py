@@ -9,6 +9,7 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 from django_q.models import Task
 
+from contentbot.api import purging as api_purging
 from contentbot.bot import purging as bot_purging
 from contentbot.bot.purging import KEEP_UPDATE_IDS as KEEP_UPDATE_IDS
 from contentbot.cron.models import CycleRun, Heartbeat
@@ -35,7 +36,7 @@ def tidy() -> None:
     now = timezone.now()
     expired = now - timedelta(days=settings.RETENTION_DAYS)
 
-    for app in (bot_purging, publishing_purging, twitter_purging, tenants_purging):
+    for app in (api_purging, bot_purging, publishing_purging, twitter_purging, tenants_purging):
         app.purge(expired)
     delete_in_batches(
         CycleRun.unscoped.filter(started_at__lt=now - KEEP_RUNS),

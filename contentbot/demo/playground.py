@@ -11,6 +11,7 @@ from pathlib import Path
 from django.contrib.auth.models import User
 from django.core.management import CommandError
 
+from contentbot.api import tokens
 from contentbot.cron.coordinator import queue_users
 from contentbot.demo import cast
 from contentbot.demo.stage import Stage, schedule_bobs_thread, set_stage
@@ -42,6 +43,13 @@ See it as the operator:
   Username:  demo
   Password:  {password}
 
+Propose a post to Ada, as a script would:
+  Token:     {token}
+  curl {server}/api/v1/drafts -H 'Authorization: Bearer {token}' \\
+    -H 'Content-Type: application/json' -d '{{"parts": [{{"text": "Hello from a script"}}]}}'
+  Reference: {server}/api/v1/docs
+  MCP:       {server}/mcp
+
 The invented sources post again, and a cycle runs, every {minutes} minutes.
 Ctrl-C stops it all and deletes the data."""
 
@@ -58,6 +66,7 @@ def run(say: Callable[[str], None]) -> None:
         stage.post_news()
         queue_users()
         stage.wait_for("the first digest", lambda: sandbox.telegram.chat(cast.ADA.chat_id).messages)
+        admin_url = _admin_url(stage)
         say(
             DIRECTIONS.format(
                 ada_url=sandbox.chat_url(cast.ADA.chat_id),
@@ -66,7 +75,9 @@ def run(say: Callable[[str], None]) -> None:
                 heygen_key=sandbox.heygen.issue_key(),
                 handles=" ".join(f"@{account.handle}" for account in cast.ACCOUNTS),
                 blog_url=stage.blog.url,
-                admin_url=_admin_url(stage),
+                admin_url=admin_url,
+                server=admin_url.removesuffix("/admin/"),
+                token=tokens.issue_secret(tokens.create_token(cast.ADA.chat_id, "Demo script", can_schedule=False)),
                 password=password,
                 minutes=NEWS_SECONDS // 60,
             )

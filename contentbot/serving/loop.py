@@ -14,6 +14,7 @@ from django.db import Error as DatabaseError
 from django.db import connection
 from django.utils import timezone
 
+from contentbot.api import delivering
 from contentbot.bot import delivery, jobs, receiving, updates
 from contentbot.bot.answering import Answering
 from contentbot.bot.receiving import POLLER_LEASE, POLLER_LEASE_SECONDS
@@ -52,10 +53,12 @@ def run(
     """
     # Threads for each network, so that one that hangs cannot take those of another.
     publishing = {network: Lane(f"publishing-{network}", work=due.publish_line, threads=32) for network in NETWORKS}
+    webhooks = Lane("webhooks", work=delivering.deliver_next, threads=16, in_turns=True)
     sources = [
         *(Source(EVERY_SECOND, partial(due.due_lines, network), lane) for network, lane in publishing.items()),
         Source(NOW_AND_THEN, due.chats_to_remind, Lane("reminders", work=holds.remind, threads=1)),
         Source(NOW_AND_THEN, due.due_uploads, Lane("uploads", work=due.upload_draft, threads=4)),
+        Source(NOW_AND_THEN, delivering.chats_with_deliveries, webhooks),
         Source(_SELDOM, lambda: ["all"], Lane("corrections", work=lambda _: corrections.pull_back(), threads=1)),
     ]
     answering = Answering()

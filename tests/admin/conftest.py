@@ -8,6 +8,7 @@ from django.test import Client
 from django.utils import timezone
 from django_q.models import Task
 
+from contentbot.api.models import ApiJob, ApiToken, IdempotencyKey, Proposal, Webhook, WebhookDelivery
 from contentbot.bot.models import Conversation, ImportPreview, Job, Update, UserMessage
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.sandbox import picture
@@ -89,6 +90,12 @@ def populate(sb, clock, tmp_path):
         add(ImportPreview, file_id=PRIVATE)
         add(Job, name="check_keys", sealed=PRIVATE)
         add(UserMessage, message_id=1, sealed=PRIVATE)
+        token = add(ApiToken, label=MARKUP, digest=PRIVATE)
+        add(Proposal, draft=draft, token=token, proposed_by=MARKUP)
+        add(IdempotencyKey, token=token, key=MARKUP, sealed=PRIVATE)
+        add(ApiJob, token=token, name="api_add_media", upload=PRIVATE.encode(), error=MARKUP)
+        webhook = add(Webhook, token=token, host=MARKUP, events=[], last_error=MARKUP, sealed=PRIVATE)
+        add(WebhookDelivery, webhook=webhook, event="held", subject_id=1, error=MARKUP)
         Update.objects.create(update_id=person.id, chat_id=person.id, sealed=PRIVATE)
         Task.objects.create(
             id=person.id,

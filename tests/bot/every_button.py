@@ -2,6 +2,8 @@
 
 from django.utils import timezone
 
+from contentbot.api.models import ApiToken
+from contentbot.api.tokens import suspend_after_restore
 from contentbot.bot.models import ImportPreview, UserMessage
 from publishing.holds import ask_after_restore
 from publishing.models import Hold, Media, Video
@@ -22,6 +24,7 @@ class Newest:
         "media": Media,
         "offer": Offer,
         "preview": ImportPreview,
+        "token": ApiToken,
         "tweet": Tweet,
         "video_id": Video,
     }
@@ -218,6 +221,14 @@ EVERY_BUTTON = [
     ("to:{draft}:{connection}:1:main", "on X by hand"),
     ("publish:{draft}", "Time to post this yourself"),
     ("posted:{hold}", "Published"),
+    # Tokens
+    ("new_token:1", "publish as you without asking"),
+    (">Release script", "cbt_"),
+    ("tokens", "Release script · may publish"),
+    (lambda sb, person: suspend_after_restore(), "I turned your API tokens off"),
+    ("reinstate_token:{token}", "may publish\nNever used"),
+    ("revoke_token:{token}", "“Release script” is revoked"),
+    ("proposals:1:2", "or in /drafts"),
     (">/forget", "for good"),
     ("forget:{asked_at}", "Everything is erased"),
 ]

@@ -92,6 +92,12 @@ def test_a_newcomer_can_publish_join_and_see_the_admin_in_a_browser(real_install
         send(opened.value.inner_text("#pin"))
         shows("#messages", "X is connected")
 
+        token, api = demo.await_printed(r"Token: +(\S+)\s+curl (\S+)").groups()
+        proposal = {"parts": [{"text": "From a script"}]}
+        assert page.request.post(api, data=proposal, headers={"Authorization": f"Bearer {token}"}).status == 201
+        page.goto(ada)
+        shows("#messages", "Proposed by “Demo script”")
+
         page.goto(admin)
         page.fill("[name=username]", "demo")
         page.fill("[name=password]", password)

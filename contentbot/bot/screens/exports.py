@@ -123,9 +123,12 @@ def _profile(user: Tenant) -> bytes:
             videos.values("status", "script", "caption", "earlier_words", "look_name", "voice_name", "page_url")
         ),
     }
+    profile |= {name: section(user) for name, section in SECTIONS.items()}
     return json.dumps(profile, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2).encode()
 
 
+# More of profile.json, from the packages above this one.
+SECTIONS: dict[str, Callable[[Tenant], Values]] = {}
 FILES: dict[str, Callable[[Tenant], bytes]] = {
     "drafts.csv": _drafts,
     "accounts.csv": _accounts,

@@ -30,3 +30,8 @@ class Command(base.Command):
         self.stdout.write(
             f"Held {restored.held_drafts} scheduled drafts until their users confirm them. Watching starts from now."
         )
+        if restored.suspended_tokens:
+            self.stdout.write(
+                f"Turned off {restored.suspended_tokens} API tokens, since any may have been revoked after the backup. "
+                "Their users are asked which to turn on."
+            )

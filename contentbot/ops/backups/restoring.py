@@ -14,6 +14,7 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.db import connection, transaction
 
+from contentbot.api.models import ApiToken
 from contentbot.cron.models import Heartbeat
 from contentbot.ops import health, schema
 from contentbot.ops.backups import rebuilding
@@ -28,6 +29,7 @@ from tenants.errors import InvalidInput
 class Restored:
     manifest: Manifest
     held_drafts: int
+    suspended_tokens: int = 0
 
 
 def restore(path: Path, *, replace: bool) -> Restored:
@@ -54,7 +56,7 @@ def restore(path: Path, *, replace: bool) -> Restored:
             held_drafts = make_safe_to_resume(since=manifest.made_at)
     for name in replaced_files - {*manifest.files, *manifest.missing_files}:
         default_storage.delete(name)
-    return Restored(manifest, held_drafts)
+    return Restored(manifest, held_drafts, ApiToken.unscoped.filter(is_suspended=True, revoked_at=None).count())
 
 
 def _require_usable(manifest: Manifest) -> None:

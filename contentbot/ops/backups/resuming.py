@@ -6,6 +6,7 @@ from django.apps import apps
 from django.db.models import F, Max
 from django.utils import timezone
 
+from contentbot.api.tokens import suspend_after_restore
 from contentbot.bot.models import Conversation, Job, Update
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.ops.backups.rebuilding import set_last_id
@@ -27,6 +28,7 @@ def make_safe_to_resume(*, since: datetime) -> int:
     seconds = max(0, int((timezone.now() - since).total_seconds()))
     _outdate_buttons(skip=SKIPPED_AT_LEAST + SKIPPED_PER_SECOND * seconds)
     _clear_work_in_progress()
+    suspend_after_restore()
     start_from_now(TwitterAccount.unscoped.all())
     # Such a video may have been paid for and published since. It is looked for at HeyGen, and arrives unscheduled.
     Video.unscoped.filter(status=Video.Status.GENERATING).update(may_be_ordered=True, publish_at=None, publish_as=None)

@@ -1,0 +1,81 @@
+"""Sources, and the items that came from them."""
+
+from django.db.models import F, QuerySet
+
+from contentbot.api import inputs, jobs, outputs, presenting, proposals, tokens
+from contentbot.api.errors import ApiError
+from contentbot.api.models import ApiToken
+from tenants.context import X_NOT_CONNECTED
+from tenants.errors import InvalidInput
+from tenants.validation import require_valid_text
+from twitter import taste, watching
+from twitter.models import TwitterAccount
+from twitter.naming import sort_names
+
+_ORDERS = {"newest": ("-posted_at", "-pk"), "best": (F("score").desc(nulls_last=True), "-posted_at", "-pk")}
+
+
+def list_sources(token: ApiToken, paging: inputs.Paging) -> outputs.Page[outputs.Source]:
+    return presenting.page(_sources(token).order_by("pk"), paging, presenting.source)
+
+
+def get_source(token: ApiToken, source_id: int) -> outputs.Source:
+    return presenting.source(_sources(token).get(pk=source_id))
+
+
+def add_source(token: ApiToken, asked: inputs.NewSource) -> outputs.Job:
+    require_valid_text(asked.source)
+    named = sort_names(asked.source, is_list=True)
+    if named.lists or named.follows:
+        raise InvalidInput("A List or a set of follows needs the user's yes. They can send it to /watch.")
+    if len(named.handles) + len(named.addresses) != 1 or named.unreadable:
+        raise InvalidInput("Name one source, such as @nasa or blog.rust-lang.org.")
+    if named.handles and token.chat.x_user_id is None:
+        raise InvalidInput(X_NOT_CONNECTED)
+    jobs.require_budget_to_watch(token.chat, asked.source)
+    return presenting.job(jobs.start(token, jobs.add_source, **dict(asked)))
+
+
+def change_source(token: ApiToken, source_id: int, asked: inputs.SourceChange) -> outputs.Source:
+    with tokens.writing(token):
+        account = _sources(token).get(pk=source_id)
+        settings = asked.model_dump(exclude_none=True, exclude={"paused"})
+        if settings.keys() - {"threshold"} and not token.can_schedule:
+            raise ApiError("forbidden", "This token may change only a source's `paused` and `threshold`.")
+        for name, value in settings.items():
+            watching.configure(account, name, value)
+        if asked.paused is not None:
+            (watching.pause if asked.paused else watching.resume)(account)
+        if settings or asked.paused is not None:
+            proposals.note_change_of_sources(token)
+    return get_source(token, source_id)
+
+
+def remove_source(token: ApiToken, source_id: int) -> None:
+    with tokens.writing(token):
+        watching.remove(_sources(token).get(pk=source_id))
+        proposals.note_change_of_sources(token)
+
+
+def list_items(token: ApiToken, asked: inputs.ItemFilter) -> outputs.Page[outputs.Item]:
+    items = presenting.items_of(token.chat_id).order_by(*_ORDERS[asked.order])
+    return presenting.page(
+        items.filter(score__gte=asked.min_score) if asked.min_score else items, asked, presenting.item
+    )
+
+
+def get_item(token: ApiToken, item_id: int) -> outputs.Item:
+    return presenting.item(presenting.items_of(token.chat_id).get(pk=item_id))
+
+
+def rate_item(token: ApiToken, item_id: int, asked: inputs.Opinion) -> outputs.Item:
+    with tokens.writing(token):
+        item = presenting.items_of(token.chat_id).get(pk=item_id)
+        taste.record_feedback(
+            token.chat_id, first_id=item.first_id, author=item.account.handle, text=item.whole_text, liked=asked.liked
+        )
+    return get_item(token, item_id)
+
+
+def _sources(token: ApiToken) -> QuerySet[TwitterAccount]:
+    return watching.accounts_of(token.chat_id).filter(is_private=False)

@@ -1,0 +1,189 @@
+"""Turning rows into outputs."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any, TypeVar
+
+from django.db.models import OuterRef, QuerySet, Subquery
+
+from contentbot.api import outputs
+from contentbot.api.inputs import Paging
+from contentbot.api.limits import MAX_PAGE_SIZE
+from contentbot.api.models import ApiJob, Proposal, Webhook
+from contentbot.api.rights import drafts_of
+from publishing.models import Draft, Hold
+from publishing.published import Numbers
+from publishing.states import open_hold
+from publishing.variants import Variant, variants_of
+from tenants.models import Connection, Tenant
+from twitter.digests import BEST_FIRST
+from twitter.models import Digest, Feedback, Tweet, TwitterAccount
+
+Row = TypeVar("Row")
+
+_MAX_UNTRUSTED_CHARACTERS = 4000
+_UNSHOWN = (Tweet.Status.UNLINKED, Tweet.Status.SETTLING, Tweet.Status.PENDING, Tweet.Status.PART, Tweet.Status.DROPPED)
+
+
+def page(rows: QuerySet[Any], paging: Paging, show: Callable[[Any], Row]) -> outputs.Page[Row]:
+    total, end = rows.count(), paging.offset + paging.limit
+    items = [show(row) for row in rows[paging.offset : end]]
+    return outputs.Page(items=items, total=total, next_offset=end if end < total else None)
+
+
+def account_name(connection: Connection) -> str:
+    return f"{connection.network}:{connection.handle}"
+
+
+def source(account: TwitterAccount) -> outputs.Source:
+    """Show a source without its address, which may hold a secret."""
+    same = ("kind", "threshold", "auto_approve", "is_mine", "tone", "language", "hashtags", "last_polled_at")
+    return outputs.Source(
+        id=account.pk,
+        paused=account.is_paused,
+        untrusted=_untrusted(name=str(account), url=account.url, last_error=account.last_error),
+        **{name: getattr(account, name) for name in same},
+    )
+
+
+def items_of(chat_id: int) -> QuerySet[Tweet]:
+    """The items that are past scoring and still have their text, ready for `item`."""
+    opinion = Feedback.objects.for_chat(chat_id).filter(first_id=OuterRef("first_id")).values("liked")
+    shown = Tweet.objects.for_chat(chat_id).filter(is_purged=False, account__is_private=False)
+    return shown.exclude(status__in=_UNSHOWN).select_related("account").annotate(liked=Subquery(opinion))
+
+
+def item(tweet: Tweet) -> outputs.Item:
+    words = {"author": str(tweet.account), "title": tweet.title, "text": tweet.body, "reason": tweet.reason}
+    return outputs.Item(
+        id=tweet.pk,
+        source_id=tweet.account_id,
+        score=tweet.score,
+        posted_at=tweet.posted_at,
+        in_digest=tweet.announced_at is not None,
+        liked=getattr(tweet, "liked", None),
+        untrusted=_untrusted(**words, url=tweet.url),
+    )
+
+
+def for_showing(drafts: QuerySet[Draft]) -> QuerySet[Draft]:
+    return drafts.select_related("proposal").prefetch_related("parts__media", "copies")
+
+
+def summary(row: Draft) -> outputs.DraftSummary:
+    proposal, is_private = _proposal_of(row), _is_withheld(row)
+    parts = [
+        outputs.Part(
+            text=part.text,
+            media=[outputs.Media.model_validate(media, from_attributes=True) for media in part.media.all()],
+        )
+        for part in row.parts.all()
+    ]
+    return outputs.DraftSummary(
+        id=row.pk,
+        status=_status(row),
+        revision=row.revision,
+        parts=[] if is_private else parts,
+        is_private=is_private,
+        proposed_by=(proposal.proposed_by or None) if proposal else None,
+        created_at=row.created_at,
+        scheduled_at=row.scheduled_at,
+        published_at=row.published_at,
+    )
+
+
+def draft(user: Tenant, draft_id: int) -> outputs.Draft:
+    row = for_showing(drafts_of(user.chat_id)).get(pk=draft_id)
+    targets = [_target(variant, is_private=_is_withheld(row)) for variant in variants_of(user, row)]
+    suggested = None
+    if (proposal := _proposal_of(row)) and row.status == Draft.Status.DRAFT:
+        suggested = proposal.suggested_at.isoformat() if proposal.suggested_at else proposal.suggested or None
+    return outputs.Draft(
+        **dict(summary(row)),
+        to=[target.account for target in targets],
+        targets=targets,
+        suggested_publish_at=suggested,
+        untrusted={} if row.is_private else _untrusted(source_url=row.source_url, source_text=row.source_text),
+    )
+
+
+def post(row: Draft) -> outputs.Post:
+    numbers = Numbers.of(row.metrics)
+    return outputs.Post(
+        draft_id=row.original_id or row.pk,
+        account=account_name(row.connection) if row.connection else "",
+        url=row.url,
+        texts=[part.outgoing_text for part in row.parts.all()],
+        published_at=row.published_at,
+        numbers=outputs.Numbers(**asdict(numbers)) if numbers else None,
+    )
+
+
+def job(row: ApiJob) -> outputs.Job:
+    if row.result:
+        return outputs.Job(id=row.pk, status="done", **row.result)
+    if row.job and not row.error_code:
+        return outputs.Job(id=row.pk, status="running" if row.job.started_at else "queued")
+    cut_off = "The job was cut off, and may have been done. Look before you ask again."
+    cause = outputs.Cause(code=row.error_code or "unavailable", message=row.error or cut_off)
+    return outputs.Job(id=row.pk, status="failed", error=cause)
+
+
+def webhook(row: Webhook) -> outputs.Webhook:
+    return outputs.Webhook(id=row.pk, host=row.host, events=row.events, last_error=row.last_error or None)
+
+
+def published(user: Tenant, draft_id: int) -> outputs.Post:
+    return post(Draft.objects.for_chat(user.chat_id).get(pk=draft_id))
+
+
+def held(user: Tenant, hold_id: int) -> outputs.Held:
+    hold = Hold.objects.for_chat(user.chat_id).get(pk=hold_id)
+    row = hold.draft
+    account = account_name(row.connection) if row.connection else None
+    return outputs.Held(draft=summary(row.original or row), account=account, reason=hold.reason, message=_why(hold))
+
+
+def digest(user: Tenant, digest_id: int) -> outputs.Digest:
+    items = items_of(user.chat_id).filter(digest=digest_id).order_by(*BEST_FIRST)
+    if not (total := items.count()):
+        raise Digest.DoesNotExist
+    return outputs.Digest(id=digest_id, total=total, items=[item(tweet) for tweet in items[:MAX_PAGE_SIZE]])
+
+
+def _target(variant: Variant, *, is_private: bool) -> outputs.Target:
+    row = variant.draft
+    hold = open_hold(row)
+    problem = "" if row.status in Draft.FINISHED else variant.problem or (_why(hold) if hold else row.last_error)
+    return outputs.Target(
+        account=account_name(variant.connection),
+        status=_status(row),
+        texts=[] if is_private else [piece.outgoing_text for piece in variant.pieces],
+        price=float(variant.price),
+        problem=problem or None,
+        url=row.url or None,
+    )
+
+
+def _status(row: Draft) -> Any:
+    """An original has the status of whichever copy most needs attention."""
+    if row.status != Draft.Status.COPIED:
+        return row.status
+    statuses = {copy.status for copy in row.copies.all()}
+    return next((status for status in ("held", "publishing", "scheduled") if status in statuses), "draft")
+
+
+def _why(hold: Hold) -> str:
+    return f"{hold}. {hold.detail}".strip()
+
+
+def _proposal_of(row: Draft) -> Proposal | None:
+    return getattr(row, "proposal", None)
+
+
+def _is_withheld(row: Draft) -> bool:
+    return row.is_private and row.status != Draft.Status.PUBLISHED
+
+
+def _untrusted(**texts: str) -> dict[str, str]:
+    return {name: text[:_MAX_UNTRUSTED_CHARACTERS] for name, text in texts.items() if text}

@@ -1,0 +1,70 @@
+"""Telling the user what a token did. Call these in the transaction that does it."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from contentbot.api.models import ApiToken, Proposal
+from publishing.models import Card
+from tenants import throttles
+from tenants.models import Notice
+from tenants.outbox import notify
+
+# Past this many cards in a window, the rest are one message, which is edited as it grows.
+CARDS_A_WINDOW = 3
+WINDOW = timedelta(minutes=5)
+_SOURCES_TOLD_EVERY_SECONDS = 3600
+
+
+def propose(token: ApiToken, draft_id: int, *, suggested: datetime | str | None = None, is_going: bool = False) -> None:
+    proposal = Proposal.objects.for_chat(token.chat_id).create(
+        draft_id=draft_id,
+        token=token,
+        proposed_by=token.label,
+        suggested=suggested if isinstance(suggested, str) else "",
+        suggested_at=suggested if isinstance(suggested, datetime) else None,
+    )
+    _announce(proposal, is_going=is_going)
+
+
+def note_change(token: ApiToken, draft_id: int, *, is_going: bool = False) -> None:
+    """Send a new card, and retire the old ones: words must not change under a button that the user is about to tap."""
+    Card.objects.for_chat(token.chat_id).filter(draft=draft_id).update(is_whole=False)
+    proposals = Proposal.objects.for_chat(token.chat_id)
+    proposal, _ = proposals.update_or_create(draft_id=draft_id, defaults={"changed_by": token.label})
+    _announce(proposal, is_going=is_going)
+
+
+def note_change_of_sources(token: ApiToken) -> None:
+    if throttles.count(f"api-sources:{token.pk}", seconds=_SOURCES_TOLD_EVERY_SECONDS) == 1:
+        notify(token.chat_id, "sources_changed", label=token.label)
+
+
+def _announce(proposal: Proposal, *, is_going: bool) -> None:
+    chat_id, now = proposal.chat_id, timezone.now()
+    recent = Notice.objects.for_chat(chat_id).filter(created_at__range=(now - WINDOW, now))
+    cards = recent.filter(kind="draft", data__has_key="by_token")
+    listed = [proposal.draft_id]
+    if flood := recent.filter(kind="proposals").last():
+        updates = recent.filter(kind="proposals_update", data__flood=flood.pk)
+        if not _unsent(recent.filter(pk=flood.pk) | updates):
+            notify(chat_id, "proposals_update", flood=flood.pk)
+    elif _unsent(cards.filter(data__draft_id=proposal.draft_id)):
+        return
+    elif cards.count() < CARDS_A_WINDOW:
+        notify(chat_id, "draft", draft_id=proposal.draft_id, by_token=True, awaits_outcome=is_going)
+        return
+    else:
+        flood = notify(chat_id, "proposals")
+        flood.data = {"flood": flood.pk}
+        flood.save(update_fields=["data"])
+        for card in _unsent(cards):
+            listed.append(card.data["draft_id"])
+            card.delete()
+    Proposal.objects.for_chat(chat_id).filter(draft__in=listed).update(flood=flood.pk)
+
+
+def _unsent(notices: QuerySet[Notice]) -> list[Notice]:
+    """Lock those that are yet to be put into words, so that they will show this transaction's work."""
+    return list(notices.filter(status=Notice.Status.PENDING, tries=0).select_for_update())
