@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tests.load import comparing, fairness, feeds, measures
+from tests.load import api, comparing, fairness, feeds, measures
 from tests.load.cycle import measure_cycle
 from tests.load.reporting import report
 
@@ -14,6 +14,7 @@ OTHERS = {
     "plain": measures.measure_against_plain,
     "flood": fairness.measure_flood,
     "slow-jobs": fairness.measure_slow_jobs,
+    "api": api.measure_api,
     "idle": measures.measure_idle,
     "polling": measures.measure_polling,
     "one-user": measures.measure_one_user,

@@ -1,0 +1,94 @@
+"""Other people's clients, against a real `serve`."""
+
+import asyncio
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.api.programs import post
+from tests.browser import browser_page
+from tests.processes import Serve, wait_until
+
+pytestmark = pytest.mark.slow
+
+
+def test_the_sdks_own_client_on_both_revisions(ada, script, item, receiver, process_env):
+    import httpx2
+    from mcp import Client
+    from mcp.client.streamable_http import streamable_http_client
+
+    async def converse(url, mode):
+        async with (
+            httpx2.AsyncClient(headers=script.headers, trust_env=False, timeout=60) as http,
+            Client(streamable_http_client(url, http_client=http), mode=mode) as client,
+        ):
+
+            async def call(tool, **arguments):
+                return (await client.call_tool(tool, arguments)).structured_content
+
+            assert len((await client.list_tools()).tools) == 12 and "untrusted" in client.instructions
+            assert (await call("get_overview"))["accounts"][0]["name"] == "x:ada"
+            assert (await call("list_items", min_score=5))["items"][0]["id"] == item["id"]
+            job = await call("draft_from_item", item_id=item["id"], idempotency_key="once for both")
+            while (job := await call("get_job", job_id=job["id"]))["status"] in ("queued", "running"):
+                await asyncio.sleep(0.2)
+            assert job["status"] == "done"
+            draft = await call("create_draft", **post(f"By {client.protocol_version}", publish_at="now"))
+            refused = await client.call_tool(
+                "schedule_draft", {"draft_id": draft["id"], "revision": 1, "publish_at": "now"}
+            )
+            assert refused.is_error
+            return client.protocol_version
+
+    secret = script.ask("POST", "/webhooks", {"url": receiver.url, "events": ["published"]})["secret"]
+    with Serve(env=process_env) as serve:
+        serve.await_health()
+        assert [asyncio.run(converse(f"{serve.url}/mcp", mode)) for mode in ("auto", "legacy")] == [
+            "2026-07-28",
+            "2025-11-25",
+        ]
+        (card,) = wait_until(lambda: ada.told("By 2025-11-25"))
+        assert ada.posted == [] and ada.drafts.count() == 3
+        ada.chat.press("Publish", card)
+        (event,) = wait_until(lambda: receiver.events(secret))
+        assert event["data"]["texts"] == ada.posted == ["By 2025-11-25"]
+        assert "Traceback" not in serve.log and script.secret not in serve.log
+
+
+def test_schemathesis_finds_nothing(ada, trusted, item, process_env, tmp_path):
+    trusted.finish(trusted.upload(trusted.propose("One to start from")).json())
+    # With no workers, none of the addresses that it makes up is ever looked up or fetched.
+    with Serve("--only", "web", env=process_env | {"API_REQUESTS_PER_MINUTE": "1000000"}) as serve:
+        run = subprocess.run(
+            [
+                *(Path(sys.executable).with_name("schemathesis"), "--no-color"),
+                *("--config-file", Path(__file__).with_name("schemathesis.toml")),
+                *("run", f"{serve.url}/api/v1/openapi.json", "--header", f"Authorization: Bearer {trusted.secret}"),
+                *("--checks", "all", "--seed", "1", "--max-examples", "15", "--generation-database", "none"),
+            ],
+            cwd=tmp_path,
+            env=process_env | {"NO_PROXY": "*", "no_proxy": "*"},
+            capture_output=True,
+            text=True,
+        )
+        print(run.stdout, run.stderr)
+        assert run.returncode == 0 and "Traceback" not in serve.log
+    assert ada.drafts.count() > 1, "It never got as far as creating a draft."
+
+
+def test_the_reference_needs_no_other_host(sb, process_env):
+    with Serve("--only", "web", env=process_env) as serve, browser_page() as page:
+        asked = []
+
+        def only_our_own(route):
+            asked.append(route.request.url)
+            route.continue_() if route.request.url.startswith(serve.url) else route.abort()
+
+        page.route("**", only_our_own)
+        page.goto(f"{serve.url}/api/v1/docs")
+        page.locator("#operations-Drafts-create_draft").click()
+        page.get_by_text("Idempotency-Key").first.wait_for()
+
+        assert [url for url in asked if not url.startswith(serve.url)] == []
