@@ -88,6 +88,7 @@ PRICES: dict[str, Any] = {
         "list_read": Decimal("0.005"),
         "post": Decimal("0.015"),
         "post_with_link": Decimal("0.20"),
+        "reply": Decimal("0.01"),
         "delete": Decimal("0.005"),
         "media_finalize": Decimal("0.01"),
         "media_metadata": Decimal("0.005"),

@@ -6,9 +6,11 @@ from django.utils import timezone
 
 from publishing import history, retrying
 from publishing.addressing import accounts_to_send_on_to, can_choose
+from publishing.answering import can_switch
 from publishing.checks import problem_with
 from publishing.copies import copies_of
 from publishing.drafts import pieces_of
+from publishing.following_up import can_post_again, places_to_follow_up
 from publishing.models import Draft, Hold
 from publishing.networks import rules_of
 from publishing.scheduling import has_lost_its_slot
@@ -30,6 +32,7 @@ class Action(StrEnum):
     RESCHEDULE = auto()
     UNSCHEDULE = auto()
     OPEN_IN_X = auto()
+    REPLY_IN_X = auto()
     # Answers to a hold
     KEEP_TIME = auto()
     SEND_NOW = auto()
@@ -52,6 +55,7 @@ class Action(StrEnum):
     UNDO = auto()
     REDO = auto()
     CHOOSE_ACCOUNTS = auto()
+    SWITCH_STANCE = auto()
     # Endings
     DELETE = auto()
     STOP_THREAD = auto()
@@ -59,6 +63,8 @@ class Action(StrEnum):
     TAKE_DOWN = auto()
     UNDELETE = auto()
     SEND_ON = auto()
+    FOLLOW_UP = auto()
+    POST_AGAIN = auto()
     # The operator's
     RETRY = auto()
     ASK_AGAIN = auto()
@@ -82,6 +88,8 @@ def allowed_actions(tenant: Tenant, draft: Draft) -> set[Action]:
         Action.RETRY: retrying.is_delayed(draft) and not is_unsure,
         Action.ASK_AGAIN: draft.status == Draft.Status.HELD,
         Action.SEND_ON: bool(accounts_to_send_on_to(tenant, draft)),
+        Action.FOLLOW_UP: bool(places_to_follow_up(tenant, draft)),
+        Action.POST_AGAIN: can_post_again(tenant, draft),
     }
     if is_open(tenant, draft):
         hold = open_hold(draft)
@@ -112,24 +120,32 @@ def _while_changeable(tenant: Tenant, draft: Draft, hold: Hold | None) -> dict[A
     accounts = Accounts(tenant)
     chosen = [connection for connection in chosen_accounts(accounts, draft) if connection.is_connected]
     has_composer = not accounts.connected or any(rules_of(connection).has_composer for connection in chosen)
+    may_switch = can_switch(accounts, draft)
+    has_link_choice = bool(draft.source_url) and not is_live and not may_switch and not draft.reply_url
     rules = {
         Action.CONNECT: not chosen,
-        Action.CHOOSE_ACCOUNTS: len(accounts.connected) > (1 if chosen else 0) and can_choose(draft),
+        Action.CHOOSE_ACCOUNTS: len(accounts.connected) > (1 if chosen else 0)
+        and can_choose(draft)
+        and not draft.is_answer,
+        Action.SWITCH_STANCE: may_switch,
         Action.UNSCHEDULE: is_scheduled,
-        Action.OPEN_IN_X: not is_scheduled and has_composer,
+        Action.OPEN_IN_X: not is_scheduled and has_composer and not draft.reply_url,
+        Action.REPLY_IN_X: not is_scheduled and not is_live,
         Action.EDIT: True,
         Action.SPLIT: has_problem and any(len(pieces_of(tenant, part)) > 1 for part in draft.parts.all()),
         Action.REWRITE: not is_live,
         Action.ADD_IMAGE: not is_live and draft.origin != Draft.Origin.VIDEO,
-        Action.ADD_LINK: bool(draft.source_url) and not is_live and not has_link,
-        Action.DROP_LINK: bool(draft.source_url) and not is_live and has_link,
+        Action.ADD_LINK: has_link_choice and not has_link,
+        Action.DROP_LINK: has_link_choice and has_link,
         Action.UNDO: history.can_step(draft, forward=False),
         Action.REDO: history.can_step(draft, forward=True),
     }
     if draft.status in Draft.UNSCHEDULED and not is_live and has_model(tenant):
         is_one_post = len(draft.parts.all()) == 1 and bool(draft.text.strip())
         rules |= {
-            Action.DEVELOP: is_one_post and draft.origin == Draft.Origin.WRITTEN and not draft.model_text,
+            Action.DEVELOP: is_one_post
+            and draft.origin == Draft.Origin.WRITTEN
+            and not (draft.model_text or draft.reply_url),
             Action.OTHER_ANGLES: is_one_post and bool(draft.model_text),
             Action.ASK_ME: bool(draft.source_text),
             Action.SUGGEST_ALT_TEXT: tenant.model_choice == Tenant.ModelChoice.GEMINI and bool(draft.pictures),

@@ -94,7 +94,7 @@ def set_option(tenant: Tenant, draft_id: int, revision: int, *, connection_id: i
 def accounts_to_send_on_to(tenant: Tenant, draft: Draft) -> list[Connection]:
     """Those that a published post has not gone to."""
     rows = [draft, *copies_of(draft.original or draft)]
-    if not any(row.status == Draft.Status.PUBLISHED for row in rows):
+    if draft.reply_url or not any(row.status == Draft.Status.PUBLISHED for row in rows):
         return []
     served = {row.connection_id for row in rows if row.status != Draft.Status.DELETED or is_touched(row)}
     return [each for each in Accounts(tenant).connected if each.pk not in served]

@@ -11,6 +11,7 @@ from django.db.models import F, QuerySet
 from publishing.batches import ask_together, untouched
 from publishing.cards import outdate_cards
 from publishing.holds import open_holds
+from publishing.inboxes import close_inbox, open_inbox_if_free
 from publishing.models import Draft, Hold
 from publishing.networks import network_named
 from publishing.networks.base import Account, Network
@@ -82,6 +83,7 @@ def disconnect(tenant: Tenant, connection_id: int) -> Consequences:
             if not draft.claim and draft.status == Draft.Status.SCHEDULED:
                 back_to_draft(draft)
     connections.mark_disconnected(connection)
+    close_inbox(connection)
     if connection.is_reader:
         Credential.objects.for_chat(tenant.chat_id).filter(name__in=X_KEYS).delete()
         Problem.objects.for_chat(tenant.chat_id).filter(reason__startswith="x_").delete()
@@ -110,9 +112,12 @@ def _save(tenant: Tenant, network: Network, account: Account) -> Connection:
     if not network.has_global_ids:
         identity["server"] = account.server
     had = _identities(tenant.chat_id)
+    is_new = not Connection.objects.for_chat(tenant.chat_id).filter(disconnected_at=None, **identity).exists()
     connection = connections.record(
         tenant, identity, server=account.server, handle=account.handle, limits=account.limits
     )
+    if is_new:
+        open_inbox_if_free(connection)
     if account.secrets:
         connections.save_secrets(connection, account.secrets)
     if had and _identities(tenant.chat_id) != had:

@@ -60,7 +60,8 @@ def _content_of(draft: Draft) -> Content:
         {"text": part.text, "media": [{"id": media.pk, "alt_text": media.alt_text} for media in part.media.all()]}
         for part in _parts(draft).prefetch_related("media")
     ]
-    return {"parts": parts, "quote": str(draft.quote), "model_text": draft.model_text, "overrides": draft.overrides}
+    content = {"parts": parts, "quote": str(draft.quote), "model_text": draft.model_text, "overrides": draft.overrides}
+    return content | ({"reply_url": draft.reply_url, "accounts": draft.accounts} if draft.is_answer else {})
 
 
 def _next_version(draft: Draft, *, forward: bool) -> Version | None:
@@ -86,6 +87,9 @@ def _put_back(draft: Draft, content: Content) -> None:
     _parts(draft).filter(position__gte=len(content["parts"])).delete()
     draft.quote, draft.model_text = content["quote"], content["model_text"]
     draft.overrides = content.get("overrides", {})
+    if draft.is_answer != ("reply_url" in content) and not draft.original_id and not is_touched(draft):
+        unbind(draft)
+        draft.reply_url, draft.accounts = content.get("reply_url", ""), content.get("accounts", draft.accounts)
     has_own_texts = any("texts" in override for override in draft.overrides.values())
     if has_own_texts and not draft.original_id and not is_touched(draft):
         unbind(draft)

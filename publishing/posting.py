@@ -13,6 +13,7 @@ from publishing import batches, holds, states, stoppages
 from publishing.attempts import Listen, post_of, record_posts, reopen_written_off, send_next
 from publishing.claims import Claim, ClaimLost, claim_if_due
 from publishing.copies import tell_outcome
+from publishing.measuring import FIRST_AFTER as MEASURE_AFTER
 from publishing.media.uploading import forget_uploads, upload_media
 from publishing.models import Attempt, Draft, Hold, Part
 from publishing.networks import is_by_hand, publisher_of
@@ -237,6 +238,7 @@ def _finish(claim: Claim, connection: Connection) -> None:
         stoppages.restart_queue(connection)
         states.leave_queue(draft, Draft.Status.PUBLISHED)
         draft.published_at = timezone.now()
+        draft.measure_at = draft.published_at + MEASURE_AFTER
         tell_outcome(draft)
 
 

@@ -97,7 +97,9 @@ def still_to_pay(draft: Draft) -> Decimal:
     prices = (
         rules.price(part.outgoing_text, [item for item in part.media.all() if not item.upload_id]) for part in unsent
     )
-    return sum(prices, rules.check_source_price(draft))
+    first = draft.parts.all()[0]
+    discount = Decimal(0) if first.is_sent else rules.discount(draft, first.outgoing_text)
+    return sum(prices, rules.check_source_price(draft)) - discount
 
 
 def _month_of(moment: datetime) -> datetime:

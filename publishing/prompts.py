@@ -25,6 +25,10 @@ SHARE_PAGE = (
     "Do not say that they made it unless they say so."
 )
 ANNOUNCE = "The source is their own new work. Announce it in the first person: what it is, and why it matters."
+ANSWER = (
+    "The source post mentions or answers them. Write their reply to its author, in its language. "
+    "If it asks something that the material does not answer, do not guess and promise nothing."
+)
 SHIPPED = (
     "The source lists the changes that they shipped. Say what they shipped, in the first person. "
     "Lead with what their users will notice, and leave out chores."

@@ -54,6 +54,7 @@ class Publication:
     url: str
     published_at: datetime | None
     numbers: Numbers | None
+    measured_at: datetime | None
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ def describe(tenant: Tenant, posts: Iterable[Draft]) -> list[PublishedPost]:
     for row in rows.order_by("pk").prefetch_related("parts"):
         assert row.connection_id
         publication = Publication(
-            accounts[row.connection_id], row.pk, row.url, row.published_at, Numbers.of(row.metrics)
+            accounts[row.connection_id], row.pk, row.url, row.published_at, Numbers.of(row.metrics), row.measured_at
         )
         for key in {row.pk, row.original_id}:
             found[key].append(publication)

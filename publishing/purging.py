@@ -1,14 +1,17 @@
-"""Forgetting the files, cards and quoted text of drafts that are long finished. The user's own words stay."""
+"""Forgetting old mentions, and the files, cards and quoted text of finished drafts. The user's own words stay."""
 
 from datetime import datetime
 
 from django.db.models import Q
 
-from publishing.models import Card, Draft, Media
+from publishing.models import Card, Draft, Media, Mention
 from tenants.purging import delete_in_batches
 
 
 def purge(expired: datetime) -> None:
+    # The id stays, so that a mention that is listed again is not news.
+    told = Mention.unscoped.filter(received_at__lt=expired).exclude(author="").exclude(group=None)
+    told.update(author="", text="", url="", extras={}, x_author_id=None)
     finished = Draft.unscoped.filter(status__in=Draft.FINISHED, created_at__lt=expired).exclude(deleted_at__gte=expired)
     finished.exclude(source_text="").update(source_text="")
     long_over = finished.filter(Q(published_at=None) | Q(published_at__lt=expired))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from publishing.actions import Action, allowed_actions
 from publishing.copies import copies_of
 from publishing.models import Draft, Hold
+from publishing.published import Numbers
 from publishing.states import open_attempt, open_hold
 from tenants.connections import Accounts
 from tenants.models import Connection, Tenant
@@ -23,6 +24,10 @@ class Delivery:
     @property
     def url(self) -> str:
         return self.draft.url
+
+    @property
+    def numbers(self) -> Numbers | None:
+        return Numbers.of(self.draft.metrics)
 
     @property
     def reason(self) -> str:
@@ -46,5 +51,6 @@ def progress_of(draft: Draft) -> str:
     """Sum up an original's copies. While this stays the same, so does what its card says of them."""
     return ";".join(
         f"{copy.pk} {copy.status} {(hold := open_hold(copy)) and hold.pk} {len(copy.live_parts)} {copy.last_error}"
+        + str(copy.metrics or "")
         for copy in copies_of(draft).prefetch_related("parts")
     )

@@ -136,7 +136,7 @@ def record_consent(draft: Draft, variant: Variant, at: datetime) -> None:
     """Fill in a row that is out of the queue. Its options are written down, so that no new default reaches them."""
     draft.status, draft.price, draft.quote = Draft.Status.SCHEDULED, variant.reserve, variant.quote
     draft.connection, draft.consent_x_user_id = variant.connection, variant.connection.x_user_id
-    draft.consent_revision = draft.revision
+    draft.consent_revision, draft.reply_url = draft.revision, variant.reply_url
     draft.scheduled_at = draft.due_at = at
     set_override(draft, variant.connection, options=variant.options)
 

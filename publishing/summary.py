@@ -8,12 +8,9 @@ from decimal import Decimal
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from publishing.attempts import post_of
+from publishing.measuring import MAX_MEASURED, measure
 from publishing.models import Draft
-from publishing.networks import is_by_hand, publisher_of, rules_of
-from publishing.pricing import held_back
 from tenants import ledger
-from tenants.budget import Allowance
 from tenants.clients.errors import ServiceError
 from tenants.clock import resolve_local
 from tenants.connections import Accounts
@@ -24,8 +21,6 @@ from tenants.outbox import notify
 from twitter.models import Feedback, Tweet, TwitterAccount
 
 WEEK = timedelta(days=7)
-# For each account. On X, each is a billed read.
-MAX_MEASURED = 20
 MIN_POSTS_TO_JUDGE = 10
 
 
@@ -84,18 +79,10 @@ def _charges(chat_id: int, until: datetime) -> QuerySet[Charge]:
 
 def _measure(context: Context, drafts: list[Draft]) -> None:
     for connection in Accounts(context.tenant).connected:
-        own = [draft for draft in drafts if draft.connection_id == connection.pk][:MAX_MEASURED]
-        firsts = {part.remote_id: part for draft in own for part in draft.live_parts[:1]}
-        if not firsts or is_by_hand(connection):
-            continue
-        price = len(firsts) * rules_of(connection).numbers_price()
-        if price and Allowance(context.tenant, held_back=held_back(context.chat_id)).dollars < price:
-            continue
         with suppress(ServiceError):
-            for post_id, numbers in publisher_of(context, connection).numbers([*map(post_of, firsts.values())]).items():
-                if part := firsts.get(post_id):
-                    Draft.objects.for_chat(context.chat_id).filter(pk=part.draft_id).update(metrics=numbers)
-        context.record_spend()
+            measure(
+                context, connection, [each for each in drafts if each.connection_id == connection.pk][:MAX_MEASURED]
+            )
 
 
 def _never_useful(chat_id: int) -> list[TwitterAccount]:

@@ -56,6 +56,11 @@ class Variant:
         return self.rules.options
 
     @property
+    def reply_url(self) -> str:
+        """The post that it goes under. A follow-up has one for each account."""
+        return override_for(self.draft, self.connection).get("reply_url", self.draft.reply_url)
+
+    @property
     def copy(self) -> Draft | None:
         return self.draft if self.draft.original_id else None
 
@@ -79,7 +84,9 @@ class Variant:
     def price(self) -> Decimal:
         """Of what has not gone out yet."""
         unsent = (piece for piece in self.pieces if not piece.is_sent)
-        return sum((self.rules.price(piece.outgoing_text, piece.media) for piece in unsent), Decimal(0))
+        first = self.pieces[0]
+        discount = Decimal(0) if first.is_sent else self.rules.discount(self.draft, first.outgoing_text)
+        return sum((self.rules.price(piece.outgoing_text, piece.media) for piece in unsent), Decimal(0)) - discount
 
     @property
     def reserve(self) -> Decimal:
@@ -99,7 +106,7 @@ class Variant:
             return not_connected(self.connection)
         if self.split_problem:
             return self.split_problem
-        if self.draft.reply_url and not self.rules.can_reply(self.draft.reply_url):
+        if self.reply_url and not self.rules.can_reply(self.reply_url):
             return "This account cannot answer that post."
         for number, piece in enumerate(self.pieces, start=1):
             try:
@@ -190,7 +197,7 @@ def for_another_account(draft: Draft, post: Draft, connection: Connection) -> li
 
 
 def override_for(draft: Draft, connection: Connection) -> dict[str, Any]:
-    """Its "texts" and "options" for one account, each only if it has been set."""
+    """Its "texts", "options" and "reply_url" for one account, each only if it has been set."""
     return draft.overrides.get(str(connection.pk), {})
 
 
@@ -233,6 +240,13 @@ def _adapt(variant: Variant, everywhere: list[Rules], *, is_alone: bool) -> None
             if dropped:
                 variant.pieces[index] = piece._replace(text=text, part=None)
                 variant.dropped_handles += dropped
+    first = variant.pieces[0]
+    # An edit or a rewrite may have dropped it.
+    if (
+        variant.draft.is_answer
+        and (opening := variant.rules.reply_opening(variant.reply_url)).strip() not in first.text
+    ):
+        variant.pieces[0] = first._replace(text=opening + first.text, part=None)
     if not is_alone or not variant.is_as_stored:
         try:
             variant.pieces = _split(variant)

@@ -9,7 +9,7 @@ _MACHINERY = "Machinery"
 _SECTIONS = {
     "Everyday": ("Tenant", "TwitterAccount", "Tweet", "Draft"),
     "Access and money": ("Invite", "Connection", "Credential", "Problem", "Charge"),
-    "Reading": ("Digest", "AccountOverview", "Feedback", "Taste"),
+    "Reading": ("Digest", "AccountOverview", "Feedback", "Taste", "Mention"),
     "Publishing": ("Hold", "Video", "Media", "Voice", "Correction"),
     "API": ("ApiToken", "Webhook"),
     "Logins": ("User", "Group"),

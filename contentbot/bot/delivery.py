@@ -16,6 +16,7 @@ from contentbot.bot import cards, forgetting
 from contentbot.bot.api import TooSoon
 from contentbot.bot.messages import Message, compose
 from contentbot.bot.sending import Sender, claim_expiry
+from publishing import mentions
 from publishing.cards import CARD_UPDATE
 from tenants import throttles
 from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
@@ -140,6 +141,8 @@ def _send(notice: Notice, *, patiently: bool) -> int | None:
             Sender(notice).erase(message_id)
         return None
     if notice.kind == "digest" and not notice.is_answer and hold_if_quiet(notice):
+        return None
+    if notice.kind == mentions.MENTIONS and not notice.is_answer and mentions.hold_if_quiet(notice):
         return None
     if notice.kind == forgetting.FORGET_AFTER_EXPORT:
         forgetting.finish(notice)

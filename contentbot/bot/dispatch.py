@@ -5,7 +5,18 @@ from django.db import InterfaceError, OperationalError, transaction
 from contentbot.bot import questions, routes
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.failures import explain
-from contentbot.bot.handlers import bluesky, corrections, files, keys, mastodon, models, replies, unclear, writing
+from contentbot.bot.handlers import (
+    answering,
+    bluesky,
+    corrections,
+    files,
+    keys,
+    mastodon,
+    models,
+    replies,
+    unclear,
+    writing,
+)
 from contentbot.bot.incoming import Incoming
 from contentbot.bot.markup import units
 from contentbot.bot.messages import MAX_MESSAGE_UNITS
@@ -131,7 +142,7 @@ def _receive_text(chat: Chat, incoming: Incoming) -> bool:
     is_reply_to_question = bool(
         question and incoming.replies_to and incoming.replies_to == questions.message_asking(chat, question)
     )
-    if not is_reply_to_question and replies.receive(chat, incoming):
+    if not is_reply_to_question and (answering.receive(chat, incoming) or replies.receive(chat, incoming)):
         return False
     if question is None or not questions.asks_for_words(question):
         writing.receive(chat, text, hidden_links=incoming.hidden_links)

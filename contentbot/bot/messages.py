@@ -20,6 +20,7 @@ from tenants.models import Tenant
 MAX_MESSAGE_UNITS = 4096
 # With the markup, which long links can fill.
 _MAX_MESSAGE_BYTES = 2**15
+_EXTRAS = ("media", "document", "picture", "replaces", "edits_only", "card")
 
 Values = dict[str, Any]
 Lookup = Callable[..., Values | None]
@@ -33,6 +34,7 @@ class Message:
     keyboard: list[list[dict[str, str]]]
     media: list[Media] = field(default_factory=list)
     document: tuple[str, bytes] | None = None
+    picture: Callable[[], bytes] | None = None
     replaces: int | None = None
     edits_only: int | None = None
     card: Card | None = None
@@ -60,7 +62,7 @@ def screen(lookup: L) -> L: ...
 def screen(lookup: str | Lookup) -> Lookup | Callable[[L], L]:
     """`@screen(kind)` registers the lookup for that notice and template. Returning None means there is nothing to say.
 
-    The values `media`, `document`, `replaces`, `edits_only` and `card` also go on the Message.
+    The values `media`, `document`, `picture`, `replaces`, `edits_only` and `card` also go on the Message.
     """
 
     def register(kind: str, function: L) -> L:
@@ -78,7 +80,7 @@ def compose(tenant: Tenant, kind: str, data: Values) -> Message | None:
     keyboard: list[list[dict[str, str]]] = [[]]
     with timezone.override(tenant.zone):
         text = words(kind, **{**data, **values, "user": tenant, "keyboard": keyboard, **_about(tenant)})
-    extras = {name: values[name] for name in ("media", "document", "replaces", "edits_only", "card") if name in values}
+    extras = {name: values[name] for name in _EXTRAS if name in values}
     return Message(_pack(text.split(SPLIT)), [row for row in keyboard if row], **extras)
 
 

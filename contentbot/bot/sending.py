@@ -44,7 +44,7 @@ class Sender:
             files = {"document": (name, io.BytesIO(content))}
             return self._call("sendDocument", files=files, caption=last, parse_mode="HTML")["message_id"]
         replaced = message.edits_only or message.replaces or self._notice.replaces
-        if replaced and not earlier and not message.media:
+        if replaced and not earlier and not message.media and not message.picture:
             # A message that is too old or was deleted cannot be edited.
             with suppress(Refused):
                 self._call("editMessageText", message_id=replaced, reply_markup=buttons, **_text(last))
@@ -52,6 +52,9 @@ class Sender:
         if message.edits_only:
             return None
 
+        if message.picture and self._is_new("picture"):
+            self._call("sendPhoto", files={"photo": ("picture.png", io.BytesIO(message.picture()))})
+            self._done("picture")
         for media in message.media:
             if self._is_new(piece := f"media:{media.pk}"):
                 self._send_media(media)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from publishing.models import Draft, Video
+from publishing.models import Draft, Inbox, Mention, Video
 from tenants.models import Problem, Stall, Tenant
 from tenants.scoping import TenantOwned
 from twitter.models import Feedback, Tweet, TwitterAccount
@@ -21,7 +21,15 @@ _WANTED_DRAFTS = _has(Tweet, wants_draft=True)
 _OWN_WORK = _has(TwitterAccount, is_mine=True) | _has(Tweet, status=Tweet.Status.OWN)
 _IS_READ = Q(last_error="", last_polled_at__gte=OuterRef("last_cycle_at"))
 
-_AT_START = Tenant.objects.values(queue=_QUEUE, videos=_VIDEOS, own_work=_OWN_WORK, trouble=_has(Problem) | _has(Stall))
+_AT_START = Tenant.objects.values(
+    queue=_QUEUE,
+    videos=_VIDEOS,
+    own_work=_OWN_WORK,
+    trouble=_has(Problem) | _has(Stall),
+    mentions=_has(Inbox, connection__disconnected_at=None) | _has(Mention, group=None),
+    # The cycle has just stamped its start there.
+    numbers=_has(Draft, measure_at__lte=OuterRef("last_cycle_at")),
+)
 _AFTER_POLLING = Tenant.objects.values(
     threads=_has(Tweet, status__in=[Tweet.Status.UNLINKED, Tweet.Status.SETTLING]),
     items=_has(Tweet, status__in=[Tweet.Status.PENDING, Tweet.Status.PICKED]),

@@ -15,6 +15,8 @@ from contentbot.cron import agenda, stalls
 from contentbot.cron.models import CycleRun
 from publishing.announcing import announce_own_work
 from publishing.auto_approve import auto_approve
+from publishing.measuring import measure_due
+from publishing.mentions import collect_mentions
 from publishing.posting import publish_due
 from publishing.pricing import held_back
 from publishing.rendering import check_videos
@@ -109,6 +111,8 @@ def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]
         **({"shipped": lambda: draft_what_shipped(context, lease)} if context.has_github else {}),
         "learn": learn,
         "summary": lambda: send_summary_if_due(context, lease),
+        "mentions": lambda: collect_mentions(context, lease) if "mentions" in at_start else 0,
+        "numbers": lambda: measure_due(context) if "numbers" in at_start else 0,
     }
 
 

@@ -24,7 +24,7 @@ QUANTILES = (0.5, 0.95, 0.99, 1.0)
 QUEUES = (CYCLE_QUEUE, settings.INTERACTIVE_QUEUE)
 SERVICES = ("x", "gemini", "heygen", "telegram", "internal")
 SERVICE_OF_STEP = {
-    **dict.fromkeys(("publish_drafts", "publish_videos", "poll", "threads", "summary"), "x"),
+    **dict.fromkeys(("publish_drafts", "publish_videos", "poll", "threads", "summary", "mentions", "numbers"), "x"),
     **dict.fromkeys(("score", "auto_approve", "learn"), "gemini"),
     "check_videos": "heygen",
 }

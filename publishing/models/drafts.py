@@ -84,6 +84,8 @@ class Draft(TenantOwned):
     published_at = models.DateTimeField(null=True, blank=True)
     deleted_at = models.DateTimeField(null=True, blank=True)
     metrics = models.JSONField(default=dict, blank=True)
+    measured_at = models.DateTimeField(null=True, blank=True)
+    measure_at = models.DateTimeField(null=True, blank=True, help_text="When to read its numbers next.")
 
     class Meta:
         constraints = [
@@ -104,6 +106,7 @@ class Draft(TenantOwned):
             models.Index(fields=["waiting_since"], condition=Q(waiting_since__isnull=False), name="draft_waiting"),
             models.Index(fields=["chat", "source_first_id"], name="draft_source"),
             models.Index(fields=["published_at"], name="draft_published"),
+            models.Index(fields=["measure_at"], condition=Q(measure_at__isnull=False), name="draft_measure"),
         ]
 
     def __str__(self) -> str:
@@ -112,6 +115,11 @@ class Draft(TenantOwned):
     @property
     def live_parts(self) -> list["Part"]:
         return [part for part in self.parts.all() if part.is_live]
+
+    @property
+    def is_answer(self) -> bool:
+        """Whether it replies to its source. A follow-up replies to the user's own post, and has no source."""
+        return bool(self.reply_url and self.source_url)
 
     @property
     def url(self) -> str:

@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import IO, Any, ClassVar, NamedTuple
 
 from publishing.media.prepared import Prepared
-from publishing.models import Attempt, Draft, Hold, Media
+from publishing.models import Attempt, Draft, Hold, Media, Mention
 from publishing.text.splitting import split_into_thread
 from tenants import connections
 from tenants.context import Context
@@ -51,6 +51,8 @@ class Rules(ABC):
     quote_room = 0
     # Whether X's own composer can take the post instead.
     has_composer = False
+    # Whether it may answer someone else only if their post mentions this account.
+    replies_by_invitation = False
 
     def __init__(self, connection: Connection, options: Mapping[str, str] | None = None) -> None:
         self.connection = connection
@@ -117,6 +119,18 @@ class Rules(ABC):
     def can_reply(self, url: str) -> bool:
         return False
 
+    def options_for_answer(self, extras: Mapping[str, Any]) -> dict[str, str]:
+        """The options that an answer to a mention starts with."""
+        return self.options_for_source(extras)
+
+    def reply_opening(self, url: str) -> str:
+        """What an answer to that post must begin with, if its author is to hear of it."""
+        return ""
+
+    def discount(self, draft: Draft, text: str) -> Decimal:
+        """What comes off the `price` of this draft's first part."""
+        return Decimal(0)
+
     def price(self, text: str, media: Sequence[Media]) -> Decimal:
         """Of one part, with the upload of these files."""
         return Decimal(0)
@@ -129,6 +143,10 @@ class Rules(ABC):
 
     def numbers_price(self) -> Decimal:
         """For each post."""
+        return Decimal(0)
+
+    def mention_price(self) -> Decimal:
+        """The most that reading one costs."""
         return Decimal(0)
 
     @abstractmethod
@@ -174,6 +192,12 @@ class Thread:
     reply_url: str = ""
     # The last attempt at `parts[0]` for this account, whose keys may be worth using again. The text may have changed.
     earlier: Attempt | None = None
+
+
+class MentionPage(NamedTuple):
+    mentions: list[Mention]  # not saved, and with no user or connection yet
+    cursor: dict[str, Any]  # stored with them, and given to the next call
+    has_more: bool
 
 
 class NotFound(Enum):
@@ -238,6 +262,13 @@ class Publisher(ABC):
     @abstractmethod
     def numbers(self, posts: Sequence[Posted]) -> dict[str, dict[str, int]]:
         """Counts by post id, under X's names: `like_count`, `retweet_count`, `reply_count`, `quote_count`."""
+
+    @abstractmethod
+    def mentions(self, cursor: Mapping[str, Any], *, since: datetime, most: int) -> MentionPage:
+        """Read a page of others' posts that name or answer this account. The first cursor is empty.
+
+        None is older than `since`, and no more than `most` are paid for. One may be returned again.
+        """
 
 
 class Field(NamedTuple):

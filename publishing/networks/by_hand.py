@@ -19,6 +19,7 @@ class ByHandRules(XRules):
     can_reply = Rules.can_reply
     check_source_price = Rules.check_source_price
     delete_price = Rules.delete_price
+    discount = Rules.discount
 
     def can_quote(self, draft: Draft) -> bool:
         return bool(draft.source_id)

@@ -86,6 +86,7 @@ class Tenant(models.Model):
     digest_times = models.JSONField(default=list, blank=True, help_text="Local times as HH:MM. Empty: every cycle.")
     slots = models.JSONField(default=list, blank=True, help_text="Weekly posting times as [weekday, hour, minute].")
     native_quotes = models.BooleanField(default=False, help_text="Only X's Enterprise plan allows them.")
+    pays_for_numbers = models.BooleanField(default=True, help_text="Read how posts did where that is billed.")
     wants_summary = models.BooleanField(default=True)
     summary_due_at = models.DateTimeField(null=True, blank=True)
 

@@ -12,7 +12,7 @@ from contentbot.api.models import ApiJob, ApiToken, IdempotencyKey, Proposal, We
 from contentbot.bot.models import Conversation, ImportPreview, Job, Update, UserMessage
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.sandbox import picture
-from publishing.models import Card, Correction, Hold, Stoppage, Version, Video, Voice
+from publishing.models import Card, Correction, Hold, Inbox, Mention, Stoppage, Version, Video, Voice
 from publishing.states import hold, locked
 from tenants.models import ErasedSpend, Notice, Problem, Stall
 from tenants.users import create_invite
@@ -82,6 +82,8 @@ def populate(sb, clock, tmp_path):
         add(Version, draft=draft, content={"parts": [{"text": MARKUP, "media": []}]})
         add(Card, draft=draft, message_id=0, state=MARKUP)
         add(Stoppage, connection=draft.connection, error=MARKUP, tries=1, failed_at=now, until=now, is_firm=False)
+        add(Inbox, connection=draft.connection, last_error=MARKUP)
+        add(Mention, connection=draft.connection, remote_id="1", author=MARKUP, text=PRIVATE, posted_at=now, group=1)
         ErasedSpend.objects.create(month="2026-01-01", digest=PRIVATE[:64], dollars=1)
         add(Problem, reason="x_keys", activity="polling", message=MARKUP)
         add(Stall, kind="threads", is_told=True, cause=MARKUP)

@@ -6,7 +6,7 @@ from contentbot.api.models import ApiToken
 from contentbot.api.tokens import suspend_after_restore
 from contentbot.bot.models import ImportPreview, UserMessage
 from publishing.holds import ask_after_restore
-from publishing.models import Hold, Media, Video
+from publishing.models import Hold, Media, Mention, Video
 from tenants.models import Connection
 from tests.bot.accounts import Elsewhere
 from tests.media_samples import jpeg
@@ -22,6 +22,7 @@ class Newest:
         "digest": Digest,
         "hold": Hold,
         "media": Media,
+        "mention": Mention,
         "offer": Offer,
         "preview": ImportPreview,
         "token": ApiToken,
@@ -40,6 +41,11 @@ class Newest:
             case "draft" | "video":
                 row = self._person.drafts.last() if name == "draft" else self._last(Video)
                 return f"{row.pk}:{row.revision}"
+            case "draft_before":
+                row = self._person.drafts.reverse()[1]
+                return f"{row.pk}:{row.revision}"
+            case "group":
+                return self._last(Mention).group
             case "batch":
                 return self._last(Hold).batch
             case "message":
@@ -81,6 +87,12 @@ def offer_accounts(sb, person):
 
 def connect_mastodon(sb, person):
     Elsewhere(person, ["mastodon"])
+
+
+def get_mentioned(sb, person):
+    for number in range(6):
+        sb.x.post(sb.x.user("nasa"), f"@ada Question {number} [score 1]")
+    person.cycle()
 
 
 EVERY_BUTTON = [
@@ -170,6 +182,30 @@ EVERY_BUTTON = [
     (restore_backup, "4 scheduled posts may already be on X"),
     ("batch:{batch}:1", "Answer for all"),
     ("batch_answer:{batch}:drafts", "4 drafts went back to /drafts"),
+    # Mentions, and what is out
+    ("inbox:{connection}:1", "at up to $0.015 each"),
+    (get_mentioned, "6 mentions"),
+    ("mentions:{group}:2", "Question 5"),
+    ("answer:{mention}", "In reply to"),
+    ("stance:{draft}:post", "✓ Post"),
+    (">/help", "To write"),
+    ("answer_with:{mention}:{message}", "In reply to"),
+    ("publish:{draft}", "Published"),
+    ("follow_up:{draft_id}", "Send the follow-up"),
+    (">And more", "A follow-up to"),
+    ("posts:0", "1 post"),
+    (">Worth repeating", "Worth repeating"),
+    ("publish:{draft}", "Published"),
+    ("again:{draft_id}", "posted this text before"),
+    ("paid_numbers:0", "no more numbers"),
+    ("use_hours:13:13:17", "daily 13:00, 17:00"),
+    ("slot:{draft}", "13:00"),
+    ("arrange:1", "Which post should move?"),
+    ("move:{draft}:1", "It is first"),
+    ("move_to:{draft}:{in_a_day}", "Thu 11 Feb, 10:00"),
+    (">Jumps the queue", "Jumps the queue"),
+    ("slot:{draft}", "13:00"),
+    ("swap:{draft}:{draft_before}", "Thu 11 Feb, 10:00 · Jumps"),
     # A sheet
     (send_sheet, "is ambiguous"),
     ("import_pick:{preview}", "Which column holds the text"),

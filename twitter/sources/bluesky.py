@@ -122,6 +122,12 @@ def _require_public(actor: Json) -> None:
         raise Refused("Its author has asked to be shown only to people who are logged in to Bluesky.", Reason.PROTECTED)
 
 
+def warning_on(*things: Json) -> str:
+    """Put into words the labels on posts or their authors that call for a content warning."""
+    labels = {label for thing in things for label in _labels(thing)}
+    return ", ".join(sorted({words for label, words in _WARNINGS.items() if label in labels}))
+
+
 def _labels(thing: Json) -> set[str]:
     return {label["val"] for label in thing.get("labels") or () if not label.get("neg")}
 
@@ -163,17 +169,16 @@ def _entry(view: Json, did: str) -> Entry:
     embed = view.get("embed") or {}
     media = embed.get("media") or embed
     card = media.get("external") or {}
-    text = _text(view["record"])
+    text = text_of(view["record"])
     if card and card["uri"] not in text:
         text = f"{text}\n{card['uri']}"
     files = media.get("images") or media.get("items") or ([media] if "playlist" in media else [])
     quoted = _quoted(embed)
-    labels = _labels(view) | _labels(view["author"]) | _labels(quoted)
     extras = {
-        "quoted": quoted and plain(f"@{quoted['author']['handle']}: {_text(quoted['value'])}"),
+        "quoted": quoted and plain(f"@{quoted['author']['handle']}: {text_of(quoted['value'])}"),
         "link_title": line(card.get("title")),
         "pictures": [line(file.get("alt")) for file in files],
-        "content_warning": ", ".join(sorted({words for label, words in _WARNINGS.items() if label in labels})),
+        "content_warning": warning_on(view, view["author"], quoted),
     }
     return Entry(
         key=line(view["uri"]),
@@ -192,7 +197,7 @@ def _quoted(embed: Json) -> Json:
     return record if is_shown else {}
 
 
-def _text(record: Json) -> str:
+def text_of(record: Json) -> str:
     """With each link in full. What is shown of one may be shortened, or be other words altogether."""
     text = record.get("text", "").encode(errors="replace")
     links = [

@@ -179,6 +179,7 @@ class UserPage(Page[Tenant]):
                     "slots",
                     "native_quotes",
                     "wants_summary",
+                    "pays_for_numbers",
                 ),
             },
         ),

@@ -1,5 +1,5 @@
 """What each template shows, looked up when the message is sent. Importing this package registers the lookups."""
 
-from contentbot.bot.screens import connections, drafts, exports, reports, watching
+from contentbot.bot.screens import connections, drafts, exports, mentions, moving, reports, results, watching
 
-__all__ = ["connections", "drafts", "exports", "reports", "watching"]
+__all__ = ["connections", "drafts", "exports", "mentions", "moving", "reports", "results", "watching"]

@@ -9,14 +9,17 @@ from django.db.models import Count, Exists, OuterRef, Q, Sum
 from django.utils import timezone
 
 from contentbot.bot.messages import Values, screen
+from contentbot.bot.screens.moving import week_for
 from contentbot.bot.screens.variants import Names, files_to_show, grouped, options_of
 from publishing import actions, batches, checks, pricing, scheduling
 from publishing.addressing import accounts_to_send_on_to
+from publishing.answering import Stance, stance_of
 from publishing.copies import is_touched
 from publishing.drafts import deleted_drafts
 from publishing.holds import open_holds
 from publishing.models import Card, Draft, Hold, Video
 from publishing.networks import is_by_hand
+from publishing.published import Numbers
 from publishing.receipts import Delivery, deliveries_of, progress_of
 from publishing.slots import describe_slots
 from publishing.standing import Standing
@@ -28,7 +31,7 @@ from tenants.clock import resolve_local
 from tenants.connections import Accounts
 from tenants.model_choice import has_model
 from tenants.models import Notice, Tenant
-from twitter.handles import post_url
+from twitter.handles import find_post_link, post_url
 
 LIST_PAGE_SIZE = 8
 MOST_TOGGLES_ON_A_CARD = 4
@@ -70,6 +73,7 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "menu": menu if is_open or (menu in ("take_down", "send_on") and menu in may) else "main",
         "send_on_to": send_on_to,
         "takedown_price": pricing.takedown_price(draft),
+        "numbers": Numbers.of(draft.metrics),
         "also_delayed": _also_delayed(draft),
         **_overall(copies),
     }
@@ -91,6 +95,9 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "has_free": any(not each.price for each in waiting),
         "going_to": [names.short(each.connection) for each in waiting],
         "composer_url": "" if is_several else _composer_url(waiting[0]),
+        "reply_in_x_url": _reply_in_x_url(waiting),
+        "stance": stance_of(draft),
+        "stances": list(Stance),
         "quick_times": _quick_times(user) if menu == "schedule" else [],
         "editing": parts[min(position, len(parts) - 1)],
         "pictures": draft.pictures if menu == "more" else [],
@@ -193,10 +200,12 @@ def deleted(user: Tenant, *, page: int = 1) -> Values:
 
 
 @screen("queue")
-def queue(user: Tenant, *, page: int = 1) -> Values:
+def queue(user: Tenant, *, page: int = 1, **_: object) -> Values:
     posts, accounts = scheduling.queued_posts(user.chat_id).prefetch_related("parts"), Accounts(user)
+    shown = Paginator(posts, LIST_PAGE_SIZE).get_page(page)
     return {
-        "page": Paginator(posts, LIST_PAGE_SIZE).get_page(page),
+        "page": shown,
+        "week": week_for(user, shown),
         "with_own_slots": [Names(accounts).short(account) for account in accounts.connected if account.slots],
         "slots": describe_slots(scheduling.slots_of(user)),
         "next_slot": scheduling.next_slot(user).at,
@@ -234,7 +243,7 @@ def state_of(subject: Draft | Video) -> str:
         return f"{subject.revision} {subject.status} {subject.stale_told}"
     hold = open_hold(subject)
     own = f"{subject.revision} {subject.status} {hold and hold.pk} {len(subject.live_parts)} {subject.last_error}"
-    return own + progress_of(subject)
+    return own + str(subject.metrics or "") + progress_of(subject)
 
 
 def _also_delayed(draft: Draft) -> int:
@@ -246,8 +255,20 @@ def _composer_url(variant: Variant) -> str:
     """X's own composer, prefilled. It costs nothing, and there a link to a post opens as a real quote."""
     first, has_link = variant.pieces[0], variant.quote != Draft.Quote.NONE
     fields = {"text": first.text} | ({"url": variant.draft.source_url} if has_link else {})
+    return "" if first.is_sent else _intent(fields)
+
+
+def _reply_in_x_url(variants: list[Variant]) -> str:
+    """The same composer under a post on X, which unlike the API lets anyone reply."""
+    for variant in sorted(variants, key=lambda each: not each.rules.has_composer):
+        if link := find_post_link(variant.reply_url or variant.draft.source_url):
+            return _intent({"in_reply_to": str(link.id), "text": variant.pieces[0].text})
+    return ""
+
+
+def _intent(fields: dict[str, str]) -> str:
     url = f"https://x.com/intent/tweet?{urlencode(fields, quote_via=quote)}"
-    return url if len(url) <= MAX_COMPOSER_URL and not first.is_sent else ""
+    return url if len(url) <= MAX_COMPOSER_URL else ""
 
 
 def _quick_times(user: Tenant) -> list[Values]:

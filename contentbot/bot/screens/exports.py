@@ -9,7 +9,8 @@ from django.forms import model_to_dict
 
 from contentbot.bot.messages import Values, screen
 from publishing import voice
-from publishing.models import Draft, Part, Video
+from publishing.inboxes import open_inboxes
+from publishing.models import Draft, Mention, Part, Video
 from publishing.sheets.writing import write_csv
 from publishing.variants import chosen_accounts
 from tenants.connections import Accounts
@@ -76,6 +77,8 @@ def _details(draft: Draft) -> Values:
         "copy_of": draft.original_id,
         "accounts": [draft.connection_id] if draft.connection_id else draft.accounts,
         "by_account": draft.overrides,
+        "reply_url": draft.reply_url,
+        "numbers": draft.metrics,
         "parts": _worded(
             {"text": part.text, "media": [{"alt_text": media.alt_text} for media in part.media.all()]}
             for part in draft.parts.all()
@@ -104,6 +107,7 @@ def _profile(user: Tenant) -> bytes:
     named = Offer.objects.for_chat(user.chat_id).filter(kind=Offer.Kind.HANDLES, accepted_at=None)
     drafts = Draft.objects.for_chat(user.chat_id).order_by("pk")
     videos = Video.objects.for_chat(user.chat_id).order_by("pk")
+    mentions = Mention.objects.for_chat(user.chat_id).exclude(author="").order_by("pk")
     profile = {
         "settings": model_to_dict(user),
         "connections": [model_to_dict(each, exclude=["chat"]) for each in Connection.objects.for_chat(user.chat_id)],
@@ -119,6 +123,8 @@ def _profile(user: Tenant) -> bytes:
         "removed_accounts": list(removed.values("handle", "address", "tone", "language", "hashtags")),
         "handles_to_watch": list(named.values_list("members", flat=True)),
         "drafts": [_details(draft) for draft in drafts.prefetch_related("parts__media", "versions")],
+        "mentions_read_for": [str(inbox.connection) for inbox in open_inboxes(user.chat_id)],
+        "mentions": list(mentions.values("connection__handle", "author", "url", "text", "posted_at")),
         "videos": list(
             videos.values("status", "script", "caption", "earlier_words", "look_name", "voice_name", "page_url")
         ),

@@ -11,7 +11,12 @@ from .world import World
 
 _HANDLE = r"(?:[a-zA-Z0-9](?:[a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?\.)+[a-zA-Z](?:[a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?"
 _ACTOR = rf"(?:{_HANDLE}|did:[a-z]+:[\w.:%-]+)"
-_FORMATS = {"handle": _HANDLE, "at-identifier": _ACTOR, "at-uri": rf"at://{_ACTOR}(/[\w.-]+(/[\w.:~-]+)?)?"}
+_FORMATS = {
+    "text": ".+",
+    "handle": _HANDLE,
+    "at-identifier": _ACTOR,
+    "at-uri": rf"at://{_ACTOR}(/[\w.-]+(/[\w.:~-]+)?)?",
+}
 
 
 def error(message: str, name: str = "InvalidRequest", status: int = 400) -> Refusal:

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from ..pictures import picture
 from ..wire import Json, Refusal, Request, Response, json_response
-from . import reading, repository, sessions
+from . import notifications, reading, repository, sessions
 from .call import Call, error
 from .world import World
 
@@ -17,6 +17,7 @@ ENDPOINTS: dict[str, Callable[[Call], Json]] = {
     "GET /xrpc/app.bsky.feed.getPostThread": reading.post_thread,
     "GET /xrpc/app.bsky.feed.getPosts": reading.posts,
     "GET /xrpc/app.bsky.graph.getFollows": reading.follows,
+    "GET /xrpc/app.bsky.notification.listNotifications": notifications.list_notifications,
     "POST /xrpc/com.atproto.server.createSession": sessions.create_session,
     "POST /xrpc/com.atproto.server.refreshSession": sessions.refresh_session,
     "POST /xrpc/com.atproto.server.deleteSession": sessions.delete_session,

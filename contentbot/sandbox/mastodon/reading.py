@@ -72,6 +72,20 @@ def search(call: Call) -> Response:
     return json_response({"accounts": [], "statuses": shown, "hashtags": []})
 
 
+def notifications(call: Call) -> Response:
+    """Only mentions. A reply that does not name the account notifies nobody."""
+    posts = call.world.posts
+    named = (post.id for post in posts.values() if call.user in post.mentions and post.author is not call.user)
+    is_wanted = call.request.query.get("types[]", "mention") == "mention"
+    ids, headers = _page(call, (each for each in named if is_wanted and not posts[each].deleted), 40, "min_id")
+    statuses = (call.views.status(posts[each]) for each in ids)
+    listed = [
+        {"type": "mention", "status": view} | {name: view[name] for name in ("id", "created_at", "account")}
+        for view in statuses
+    ]
+    return json_response(listed, headers=headers)
+
+
 def context(call: Call) -> Response:
     post = call.post(call.path_id)
     relatives = {

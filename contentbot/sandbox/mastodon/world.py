@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from datetime import datetime
 from itertools import count
+from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from ..service import Service, random_token
@@ -122,6 +123,13 @@ class World(Service):
                 reply_to.replies.append(post)
             if quote:
                 quote.quotes += 1
+            return post
+
+    def mention(self, user: User, named: User, text: str, **options: Any) -> Post:
+        """Post `text` after the other's address, which notifies them."""
+        with self.lock:
+            post = self.post(user, f"{named.address} {text}", **options)
+            post.mentions = (named,)
             return post
 
     def boost(self, user: User, post: Post) -> Post:

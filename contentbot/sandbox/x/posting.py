@@ -8,6 +8,7 @@ from . import billing, problems, text
 from .call import Call, as_id, checked_object
 from .display import display
 from .models import Media, Post
+from .reading import names
 from .view import unavailable
 
 _BODY = {
@@ -33,6 +34,10 @@ def create(call: Call) -> Json:
     parent = _parent(call, body["reply"]) if "reply" in body else None
     quoted = _quoted(call, body["quote_tweet_id"]) if "quote_tweet_id" in body else None
     _check_text(call, text.normalise(submitted))
+    if parent and parent.author is not call.user and not submitted.startswith(f"@{parent.author.handle} "):
+        # It does not count towards the length.
+        submitted = f"@{parent.author.handle} {submitted}"
+        _check_new(call, text.normalise(submitted))
 
     post = call.world.post(call.user, submitted, reply_to=parent, quote=quoted)
     post.media = media
@@ -106,7 +111,7 @@ def _invites(post: Post, call: Call) -> bool:
     return (
         post.author is call.user
         or (post.quoted is not None and post.quoted.author is call.user)
-        or call.user.handle.lower() in text.MENTION.findall(post.text.lower())
+        or names(post, call.user)
     )
 
 
@@ -115,6 +120,10 @@ def _check_text(call: Call, normalised: str) -> None:
         raise problems.forbidden(problems.NOT_PERMITTED)
     if len(text.CASHTAG.findall(normalised)) > 1:
         raise problems.forbidden(problems.CASHTAGS)
+    _check_new(call, normalised)
+
+
+def _check_new(call: Call, normalised: str) -> None:
     if call.world.refuses_duplicates and normalised and call.user.live_texts[normalised]:
         raise problems.forbidden(problems.DUPLICATE)
 

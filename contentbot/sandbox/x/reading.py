@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import islice
 
 from ..wire import Json
-from . import billing, problems
+from . import billing, problems, text
 from .call import Call, as_id
 from .models import Post, User, first_id_at
 from .view import View, unavailable
@@ -17,6 +17,7 @@ EXCLUDABLE = frozenset({"replies", "retweets"})
 EARLIEST_TIME = 1289001600
 DEPTH = 3200
 DEPTH_WITHOUT_REPLIES = 800
+MENTIONS_DEPTH = 800
 _HANDLE = re.compile(r"[A-Za-z0-9_]{1,15}")
 _PAGE_TOKEN = re.compile(r"7140dib([0-9a-f]{1,16})")
 
@@ -70,6 +71,23 @@ def timeline(call: Call) -> Json:
     depth = DEPTH_WITHOUT_REPLIES if "replies" in exclude else DEPTH
     price = billing.OWN_POST_READ if author is call.user is call.keys.app.owner else billing.POST_READ
     return page(view, author.timeline[-depth:], bounds, wanted, size, price)
+
+
+def mentions(call: Call) -> Json:
+    size, user = call.number("max_results", 5, 100, default=10), call.world.users.get(call.path_id)
+    if error := _user_problem(user, "id", str(call.path_id)):
+        return {"errors": [error]}
+    assert user
+    ids = sorted(post.id for post in call.world.posts.values() if post.is_live and names(post, user))
+    return page(
+        View(call), ids[-MENTIONS_DEPTH:], id_bounds(call), lambda post: post.author.is_visible_to(call.user), size
+    )
+
+
+def names(post: Post, user: User) -> bool:
+    """Whether a post mentions the user, as a reply to them does."""
+    is_reply = post.parent is not None and post.parent.author is user and post.author is not user
+    return is_reply or user.handle.lower() in text.MENTION.findall(post.text.lower())
 
 
 def id_bounds(call: Call) -> tuple[int, int]:

@@ -33,6 +33,7 @@ def _line(template: str) -> re.Pattern[str]:
 _PAGED = POST_PARAMETERS | reading.BOUNDS
 ENDPOINTS = (
     Endpoint(_line("GET /2/users/{}/tweets"), reading.timeline, 900, _PAGED | {"exclude"}),
+    Endpoint(_line("GET /2/users/{}/mentions"), reading.mentions, 300, _PAGED),
     Endpoint(_line("GET /2/tweets/search/recent"), search.recent, 300, _PAGED | {"query", "next_token", "sort_order"}),
     Endpoint(_line("GET /2/users/me"), reading.me, 75, USER_PARAMETERS),
     Endpoint(_line("GET /2/users/by"), reading.users_by_handle, 900, USER_PARAMETERS | {"usernames"}),

@@ -5,18 +5,20 @@ server refuses a write whose keys are in use. So it tells "deleted since" from "
 write, however late, can bring a post back.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import cache, cached_property
-from typing import IO
+from functools import cache, cached_property, partial
+from typing import IO, Any
 
 from django.utils import timezone
 
 from publishing.models import Attempt, Draft, Hold, Media
-from publishing.networks.base import NotFound, Outgoing, Posted, Publisher, Thread, Uploaded
+from publishing.networks.base import MentionPage, NotFound, Outgoing, Posted, Publisher, Thread, Uploaded
 from publishing.networks.bluesky import addresses
 from publishing.networks.bluesky.cards import link_card
+from publishing.networks.bluesky.mentions import fetch_notifications
 from publishing.networks.bluesky.richtext import first_link, rich_text
+from publishing.networks.notifications import read_back
 from tenants.clients.bluesky.client import BlueskyClient, Post, Write
 from tenants.clients.bluesky.records import GATE, POST, cid_of, key_of, new_key, uri_of
 from tenants.clients.bluesky.repository import Repository
@@ -94,6 +96,9 @@ class BlueskyPublisher(Publisher):
     def numbers(self, posts: Sequence[Posted]) -> dict[str, dict[str, int]]:
         found = self._client.posts([post.id for post in posts])
         return {uri: {ours: post.counts[name] for name, ours in _COUNTS.items()} for uri, post in found.items()}
+
+    def mentions(self, cursor: Mapping[str, Any], *, since: datetime, most: int) -> MentionPage:
+        return read_back(partial(fetch_notifications, self._client), cursor, since=since)
 
     @cached_property
     def _client(self) -> BlueskyClient:

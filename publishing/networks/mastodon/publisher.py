@@ -4,20 +4,22 @@ Every post has an idempotency key, but some servers ignore keys and some answer 
 settled by reading back, and a post that is not there is sent again unasked only while its key is sure to guard it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from datetime import timedelta
-from functools import cached_property
-from typing import IO
+from datetime import datetime, timedelta
+from functools import cached_property, partial
+from typing import IO, Any
 
 from django.utils import timezone
 
 from publishing.models import Attempt, Media
-from publishing.networks.base import NotFound, Posted, Publisher, Thread, Uploaded
+from publishing.networks.base import MentionPage, NotFound, Posted, Publisher, Thread, Uploaded
+from publishing.networks.mastodon.mentions import fetch_notifications
 from publishing.networks.mastodon.plans import Approved, Key, Plan
 from publishing.networks.mastodon.reading_back import Anchor, is_same, posts_since, read_anchor
 from publishing.networks.mastodon.rules import VISIBILITIES
 from publishing.networks.mastodon.text import without_bare_mentions
+from publishing.networks.notifications import read_back
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError, TryLater
 from tenants.clients.mastodon.client import MastodonClient
 from tenants.clients.mastodon.objects import Instance, Status
@@ -121,6 +123,10 @@ class MastodonPublisher(Publisher):
             for post in posts
             if (status := self._client.status(post.id))
         }
+
+    def mentions(self, cursor: Mapping[str, Any], *, since: datetime, most: int) -> MentionPage:
+        domain = self.connection.handle.partition("@")[2]
+        return read_back(partial(fetch_notifications, self._client, domain), cursor, since=since)
 
     def _new_plan(self, approved: Approved, thread: Thread) -> Plan:
         text, reply_to = without_bare_mentions(approved.text), approved.parent_id

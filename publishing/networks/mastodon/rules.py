@@ -20,6 +20,7 @@ _LANGUAGE = r"([a-z]{2,3}(-[A-Za-z]{2,4})?)?"
 _POST_LINK = re.compile(
     r"https?://[^/]+/(@[\w.@-]+(/statuses)?|(ap/)?users/[\w.-]+/statuses|notice|objects|[\w.-]+/p)/\d[\w.]*/?"
 )
+_AUTHOR = re.compile(r"https?://(?P<host>[^/]+)/(@|users/|(?=[\w.-]+/p/))(?P<name>[\w.@-]+)/")
 
 
 class MastodonRules(Rules):
@@ -57,6 +58,10 @@ class MastodonRules(Rules):
     def options_for_source(self, extras: Mapping[str, Any]) -> dict[str, str]:
         return {"warning": warning[:_MAX_WARNING]} if (warning := extras.get("content_warning")) else {}
 
+    def options_for_answer(self, extras: Mapping[str, Any]) -> dict[str, str]:
+        is_louder = extras.get("unlisted") and self.options["visibility"] == "public"
+        return self.options_for_source(extras) | ({"visibility": "unlisted"} if is_louder else {})
+
     def needs_fitting(self, media: Media) -> bool:
         return files.needs_fitting(media, self.instance)
 
@@ -68,6 +73,12 @@ class MastodonRules(Rules):
 
     def can_reply(self, url: str) -> bool:
         return bool(_POST_LINK.fullmatch(url))
+
+    def reply_opening(self, url: str) -> str:
+        if not (author := _AUTHOR.match(url)):
+            return ""
+        handle = author["name"] if "@" in author["name"] else f"{author['name']}@{author['host']}"
+        return "" if handle == self.connection.handle else f"@{handle} "
 
     def profile_url(self) -> str:
         return self.connection.limits.get("url") or f"{self.connection.server}/@{self.connection.handle.split('@')[0]}"

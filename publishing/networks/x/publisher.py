@@ -1,12 +1,14 @@
 """Publishing to X, a part at a time. X has no way to send once, so a lost answer is looked for on the timeline."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
 from functools import cached_property
-from typing import IO
+from typing import IO, Any
 
 from publishing.models import Attempt, Draft, Hold, Media
-from publishing.networks.base import NotFound, Posted, Publisher, Thread, Uploaded
-from publishing.networks.x.rules import has_link
+from publishing.networks.base import MentionPage, NotFound, Posted, Publisher, Thread, Uploaded
+from publishing.networks.x.mentions import read_mentions
+from publishing.networks.x.rules import has_link, is_summoned
 from publishing.networks.x.timeline import search_timeline
 from tenants.clients.errors import Refused
 from tenants.clients.x.client import XClient
@@ -60,6 +62,8 @@ class XPublisher(Publisher):
             "quote": thread.draft.source_id if thread.quote_url else None,
             "made_with_ai": any(item.is_generated for item in thread.parts[0].media),
         }
+        if thread.reply_url and is_summoned(thread.draft, self.connection):
+            attempt.plan["is_summoned"] = True
 
     def send(self, attempt: Attempt) -> list[Posted]:
         post_id = self._x.create_post(
@@ -76,7 +80,7 @@ class XPublisher(Publisher):
         x = self._x if self.connection.is_connected else self.context.x
         if (post_id := search_timeline(x, attempt)) is None:
             return NotFound.UNSURE
-        x.bill_post(post_id, has_link=has_link(attempt.text))
+        x.bill_post(post_id, has_link=has_link(attempt.text), is_summoned="is_summoned" in attempt.plan)
         return [posted(attempt.x_handle, post_id)]
 
     def delete(self, post: Posted) -> None:
@@ -84,3 +88,6 @@ class XPublisher(Publisher):
 
     def numbers(self, posts: Sequence[Posted]) -> dict[str, dict[str, int]]:
         return {str(post.first_id): post.metrics for post in self._x.posts([int(post.id) for post in posts])}
+
+    def mentions(self, cursor: Mapping[str, Any], *, since: datetime, most: int) -> MentionPage:
+        return read_mentions(self._x, int(self.connection.remote_id), cursor, since=since, most=most)

@@ -9,6 +9,7 @@ from publishing.text.length import LIMIT, MAX_CHARACTERS, PREMIUM_LIMIT, weighte
 from publishing.text.links import find_links
 from publishing.text.rules import check_text
 from tenants.ledger import x_price
+from tenants.models import Connection
 from twitter.handles import find_post_link
 
 
@@ -20,8 +21,14 @@ def text_price(text: str) -> Decimal:
     return x_price("post_with_link" if has_link(text) else "post")
 
 
+def is_summoned(draft: Draft, connection: Connection) -> bool:
+    """Whether it answers someone else, which X prices lower."""
+    return draft.is_answer and draft.source_author_id != connection.x_user_id
+
+
 class XRules(Rules):
     has_composer = True
+    replies_by_invitation = True
 
     @property
     def limit(self) -> int:
@@ -47,6 +54,10 @@ class XRules(Rules):
     def can_reply(self, url: str) -> bool:
         return find_post_link(url) is not None
 
+    def discount(self, draft: Draft, text: str) -> Decimal:
+        is_cheaper = is_summoned(draft, self.connection) and not has_link(text)
+        return x_price("post") - x_price("reply") if is_cheaper else Decimal(0)
+
     def price(self, text: str, media: Sequence[Media]) -> Decimal:
         finalized = sum(item.kind != Media.Kind.IMAGE for item in media)
         described = sum(bool(item.alt_text) for item in media)
@@ -60,6 +71,9 @@ class XRules(Rules):
 
     def numbers_price(self) -> Decimal:
         return x_price("post_read")
+
+    def mention_price(self) -> Decimal:
+        return x_price("post_read") + x_price("user_read")
 
     def profile_url(self) -> str:
         return f"https://x.com/{self.connection.handle}"

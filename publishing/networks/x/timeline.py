@@ -19,6 +19,8 @@ LATEST_EFFECT = timedelta(hours=1)
 MAX_PAGES = 32
 # How wrong this host's clock may have been, for an attempt that has no reading of X's.
 _CLOCK_DOUBT = timedelta(hours=2)
+# X puts the handles of the others in a conversation before a reply's text.
+_ADDRESSEES = re.compile(r"^(@\w{1,15}( |$))+")
 
 
 def search_timeline(x: XClient, attempt: Attempt) -> int | None:
@@ -46,8 +48,10 @@ def _search(x: XClient, attempt: Attempt, *, around: datetime, margin: timedelta
 
 
 def _is_same(post: Post, attempt: Attempt) -> bool:
-    words = fingerprint(attempt.text)
-    if post.is_repost or post.parent_id != attempt.reply_to or fingerprint(post.text) != words:
+    words, shown = fingerprint(attempt.text), fingerprint(post.text)
+    if attempt.reply_to:
+        words, shown = _ADDRESSEES.sub("", words), _ADDRESSEES.sub("", shown)
+    if post.is_repost or post.parent_id != attempt.reply_to or shown != words:
         return False
     # With no words to go by, the media has to be the very same.
     if len(post.media_ids) != len(attempt.media_ids) or (not words and set(post.media_ids) != set(attempt.media_ids)):

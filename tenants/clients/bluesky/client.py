@@ -10,6 +10,7 @@ from tenants.clients.bluesky.xrpc import Json, NotLoggedIn, Rejected, call, read
 from tenants.clients.errors import Reason, TryLater
 from tenants.clients.guarded import GuardedClient
 
+MENTION_REASONS = ("mention", "reply", "quote")
 _POSTS_A_CALL = 25
 _UPLOAD_SECONDS = 30
 _SLOWEST_BYTES_PER_SECOND = 500_000
@@ -92,6 +93,11 @@ class BlueskyClient:
             with reading():
                 found |= {view["uri"]: _post(view) for view in answer["posts"]}
         return found
+
+    def notifications(self, cursor: str = "") -> Json:
+        """Return a page of the mentions, replies and quotes that this account was notified of, newest first."""
+        query = {"reasons": list(MENTION_REASONS), "limit": 50, **({"cursor": cursor} if cursor else {})}
+        return self._logged_in("GET app.bsky.notification.listNotifications", params=query)
 
     def _logged_in(self, line: str, **options: Any) -> Json:
         if self._session.is_expiring and not self._is_renewed:

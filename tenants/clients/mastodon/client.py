@@ -7,16 +7,17 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, RootModel, ValidationError
 
 from tenants.clients.deadline import Deadline
-from tenants.clients.errors import Reason, Refused, TryLater
+from tenants.clients.errors import NeedsUser, Reason, Refused, TryLater
 from tenants.clients.guarded import GuardedClient, Reply, parse_address
 from tenants.clients.http import unanswered
 from tenants.clients.mastodon.failures import failure, login_refused
-from tenants.clients.mastodon.objects import Account, Instance, Json, Status, Statuses, Upload
+from tenants.clients.mastodon.objects import Account, Instance, Json, Notification, Status, Statuses, Upload
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
 PAGE = 40
 _Page = RootModel[list[Status]]
+_Notifications = RootModel[list[Notification]]
 _UPLOAD_SECONDS = 30
 _SLOWEST_BYTES_PER_SECOND = 100_000
 _POLL_SECONDS = (0.2, 0.5, 1, 2, *[5] * 60)
@@ -63,6 +64,16 @@ class MastodonClient:
         """The posts just after one, or else the latest. Some servers send them all, whatever is asked."""
         query = {"limit": limit, "exclude_reblogs": "true", **({"min_id": after} if after else {})}
         return self.read(_Page, self.call("GET", f"/api/v1/accounts/{account_id}/statuses", params=query)).root
+
+    def notifications(self, *, before: str = "") -> list[Notification]:
+        """Return a page of mentions, newest first. Some servers send the other kinds too."""
+        query = {"types[]": "mention", "limit": PAGE, **({"max_id": before} if before else {})}
+        try:
+            return self.read(_Notifications, self.call("GET", "/api/v1/notifications", params=query)).root
+        except NeedsUser:
+            self.me()
+            advice = "Connect the account again, and allow read:notifications."
+            raise NeedsUser(f"This login may not read notifications on {self.host}. {advice}", Reason.LOGIN) from None
 
     def resolve(self, address: str) -> Status | None:
         """This server's copy of the post at an address, which it fetches if it has to."""

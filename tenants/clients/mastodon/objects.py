@@ -128,6 +128,14 @@ class Statuses(_Answer):
     statuses: list[Status]
 
 
+class Notification(_Answer):
+    id: Id
+    type: str
+    created_at: AwareDatetime
+    account: Json = {}
+    status: Json | None = None  # left as it is, so that one stranger's odd post does not spoil the page
+
+
 class App(_Answer):
     client_id: str = Field(min_length=1, max_length=200)
     client_secret: str = Field(min_length=1, max_length=200, repr=False)

@@ -12,7 +12,7 @@ from tenants.clients.guarded import GuardedClient, parse_address
 from tenants.clients.mastodon.client import MastodonClient
 from tenants.clients.mastodon.objects import App, Token
 
-SCOPES = "read:accounts read:statuses read:search write:statuses write:media"
+SCOPES = "read:accounts read:statuses read:search read:notifications write:statuses write:media"
 _OUT_OF_BAND = "urn:ietf:wg:oauth:2.0:oob"
 
 

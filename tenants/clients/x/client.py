@@ -109,6 +109,17 @@ class XClient:
         }
         return self._page(self._read("/2/tweets/search/recent", query))
 
+    def mentions(
+        self, user_id: int, *, size: int, since_id: int, until_id: int | None = None, token: str | None = None
+    ) -> tuple[Page, dict[int, str]]:
+        """Return posts that mention the user, and their authors' handles by id. The authors are billed too."""
+        query = {"max_results": size, "since_id": since_id, "until_id": until_id, "pagination_token": token}
+        body = self._read(f"/2/users/{user_id}/mentions", query | {"expansions": "author_id"})
+        page = self._page(body)
+        with reading_answer():
+            authors = self._users({"data": as_list(body.get("includes", {}).get("users"))})
+        return page, {author.id: author.handle for author in authors}
+
     def post(self, post_id: int) -> Post:
         return self._one(self._read(f"/2/tweets/{post_id}", {}))
 
@@ -134,6 +145,7 @@ class XClient:
         quote: int | None = None,
         media_ids: Sequence[str] = (),
         made_with_ai: bool = False,
+        is_summoned: bool = False,
     ) -> int:
         fields = {
             "text": text,
@@ -146,12 +158,12 @@ class XClient:
         body, _ = self._session.request("POST", "/2/tweets", writes=True, json=given)
         with reading_answer(writes=True):
             post_id = as_id(body["data"]["id"])
-        self.bill_post(post_id, has_link=has_link)
+        self.bill_post(post_id, has_link=has_link, is_summoned=is_summoned)
         return post_id
 
-    def bill_post(self, post_id: int, *, has_link: bool) -> None:
+    def bill_post(self, post_id: int, *, has_link: bool, is_summoned: bool = False) -> None:
         """Also for a post found on the timeline after its answer was lost. Counted once either way."""
-        self._session.bill("post_with_link" if has_link else "post", f"created:{post_id}")
+        self._session.bill("post_with_link" if has_link else "reply" if is_summoned else "post", f"created:{post_id}")
 
     def delete_post(self, post_id: int) -> None:
         """Safe to repeat: a post that is already gone counts as deleted."""

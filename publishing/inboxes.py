@@ -1,0 +1,33 @@
+"""Whose mentions are read. Where they are free that starts with connecting, and elsewhere only when asked for."""
+
+from django.db.models import QuerySet
+
+from publishing.models import Inbox
+from publishing.networks import is_by_hand, rules_of
+from tenants.connections import Accounts
+from tenants.errors import InvalidInput
+from tenants.models import Connection, Tenant
+
+
+def open_inboxes(chat_id: int) -> QuerySet[Inbox]:
+    return Inbox.objects.for_chat(chat_id).filter(connection__disconnected_at=None)
+
+
+def set_wants_mentions(tenant: Tenant, connection_id: int, *, is_on: bool) -> None:
+    """Turned on, it reads from now."""
+    connection = Accounts(tenant).require(connection_id)
+    if is_by_hand(connection):
+        raise InvalidInput(f"I have no keys for {connection}, so I cannot read its mentions.")
+    if is_on:
+        Inbox.objects.for_chat(tenant.chat_id).get_or_create(connection=connection)
+    else:
+        close_inbox(connection)
+
+
+def open_inbox_if_free(connection: Connection) -> None:
+    if not is_by_hand(connection) and not rules_of(connection).mention_price():
+        Inbox.objects.for_chat(connection.chat_id).get_or_create(connection=connection)
+
+
+def close_inbox(connection: Connection) -> None:
+    Inbox.objects.for_chat(connection.chat_id).filter(connection=connection).delete()

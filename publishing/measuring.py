@@ -1,0 +1,91 @@
+"""Reading how posts did: after a day, and again after a week where that is free."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from publishing.attempts import post_of
+from publishing.cards import outdate_cards
+from publishing.models import Draft
+from publishing.networks import is_by_hand, publisher_of, rules_of
+from publishing.pricing import held_back
+from publishing.published import published_rows
+from tenants.budget import Allowance, warn_if_near_limit
+from tenants.clients.errors import NeedsUser, ServiceError
+from tenants.connections import Accounts
+from tenants.context import Context
+from tenants.models import Connection, Tenant
+
+FIRST_AFTER = timedelta(days=1)
+# For each account: in a cycle, and where each is a billed read, in a day.
+MAX_MEASURED = 20
+_AGAIN_AFTER = timedelta(days=7)
+_RETRY_AFTER = timedelta(hours=6)
+_GIVE_UP_AFTER = timedelta(days=40)
+
+
+def set_pays_for_numbers(tenant: Tenant, *, is_on: bool) -> None:
+    tenant.change(pays_for_numbers=is_on)
+
+
+def measure_due(context: Context) -> int:
+    """Returns how many posts were read. Every account is tried before the first failure is raised."""
+    now, measured, failures = timezone.now(), 0, []
+    due = Draft.objects.for_chat(context.chat_id).filter(measure_at__lte=now)
+    for connection in Accounts(context.tenant).connected:
+        rows = published_rows(context.chat_id).filter(connection=connection, measure_at__lte=now)
+        if not _may_measure(connection):
+            continue
+        rows = rows.filter(published_at__gt=now - _GIVE_UP_AFTER)
+        oldest_first = rows.order_by("measure_at").prefetch_related("parts")
+        try:
+            measured += measure(context, connection, list(oldest_first[:MAX_MEASURED]))
+        except ServiceError as error:
+            # Publishing tells of a dead login.
+            failures += [] if isinstance(error, NeedsUser) else [error]
+        rows.update(measure_at=now + _RETRY_AFTER)
+    due.update(measure_at=None)
+    if failures:
+        raise failures[0]
+    return measured
+
+
+def measure(context: Context, connection: Connection, drafts: Sequence[Draft]) -> int:
+    """Read the numbers of as many of one account's posts as the budget and the day's limit allow, from the first."""
+    firsts = [part for draft in drafts for part in draft.live_parts[:1]]
+    if not firsts or not _may_measure(connection):
+        return 0
+    if price := rules_of(connection).numbers_price():
+        dollars = Allowance(context.tenant, held_back=held_back(context.chat_id)).dollars
+        own = Draft.objects.for_chat(context.chat_id).filter(connection=connection)
+        read_lately = own.filter(measured_at__gt=timezone.now() - timedelta(days=1)).count()
+        if not (firsts := firsts[: max(0, min(int(dollars / price), MAX_MEASURED - read_lately))]):
+            return 0
+    context.check_wanted()
+    found = publisher_of(context, connection).numbers([post_of(part) for part in firsts])
+    for part in firsts:
+        _record(part.draft, found.get(part.remote_id), next_at=None if price else _second_look(part.draft))
+    if price:
+        context.record_spend()
+        warn_if_near_limit(context.tenant)
+    return len(firsts)
+
+
+def _may_measure(connection: Connection) -> bool:
+    return not is_by_hand(connection) and (connection.chat.pays_for_numbers or not rules_of(connection).numbers_price())
+
+
+def _second_look(draft: Draft) -> datetime | None:
+    moment = draft.published_at and draft.published_at + _AGAIN_AFTER
+    return moment if moment and moment > timezone.now() else None
+
+
+@transaction.atomic
+def _record(draft: Draft, metrics: dict[str, int] | None, *, next_at: datetime | None) -> None:
+    """A post that is gone keeps the numbers that it had."""
+    now, row = timezone.now(), Draft.objects.for_chat(draft.chat_id).filter(pk=draft.pk)
+    row.update(metrics=metrics or draft.metrics, measured_at=now)
+    row.filter(published_at__lte=now - FIRST_AFTER).update(measure_at=next_at)
+    outdate_cards(draft.chat_id, draft__in={draft.pk, draft.original_id} - {None})

@@ -1,0 +1,10 @@
+import pytest
+
+from tests.replies.networks import join_everywhere
+
+
+@pytest.fixture
+def cy(sb, clock, bob):
+    """On all three networks, with Bob beside her, who must hear nothing."""
+    yield join_everywhere(sb, clock)
+    assert bob.chat.messages == []

@@ -1,0 +1,135 @@
+import json
+from datetime import time
+from decimal import Decimal
+
+import pytest
+
+from contentbot.cron import housekeeping
+from contentbot.cron.coordinator import users_with_work
+from contentbot.cron.cycle import run_cycle
+from publishing.models import Mention
+from tenants import ledger
+from tests.people import do, labels, run_bot
+from tests.replies.networks import NETWORKS
+
+READS = {"x": "/mentions", "bluesky": "listNotifications", "mastodon": "/notifications"}
+
+
+def stored(person):
+    return sorted(mention.text.split(maxsplit=1)[1] for mention in Mention.objects.for_chat(person.id))
+
+
+def test_they_arrive_grouped_and_once_and_on_x_only_when_asked_for(sb, cy):
+    for network in NETWORKS:
+        cy.is_mentioned(network, f"<b>Hello</b> on {network}")
+    assert users_with_work() == [cy.id]
+    cy.later()
+
+    assert "2 mentions" in cy.last.text and "<b>Hello</b> on bluesky" in cy.last.text and sb.x.bill(cy.x) == 0
+    assert "Turn on @cy on X · $0.015" in labels(cy.say("/mentions"))
+    cy.hear_x()
+    cy.is_mentioned("x", "Now you hear me")
+    cy.later()
+    cy.later()
+
+    assert [message.text.split("\n")[0] for message in cy.told("💬")] == ["💬 2 mentions", "💬 1 mention"]
+    assert "@xena" in cy.last.text and sb.x.bill(cy.x) == ledger.total(ledger.this_month(cy.id)) == Decimal("0.015")
+    assert not cy.drafts and not sb.gemini.prompts and not any(map(cy.posts_on, NETWORKS))
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+def test_a_backlog_survives_an_outage_between_its_pages(sb, cy, network):
+    cy.hear_x()
+    getattr(sb, network).max_page = 2
+    for number in range(13):
+        cy.is_mentioned(network, f"{number:02}")
+    sb.fail(network, READS[network], "error", skip=1)
+
+    assert cy.later()["mentions"]["status"] == "failed"
+    cy.is_mentioned(network, "13")
+    for _ in range(3):
+        cy.later()
+
+    assert stored(cy) == [f"{number:02}" for number in range(14)]
+    assert sum(int(message.text.split()[1]) for message in cy.told("💬")) == 14
+
+
+def test_they_wait_for_quiet_hours_and_a_pause_to_end(sb, cy):
+    cy.tenant.change(quiet_from=time(11), quiet_until=time(12))
+    cy.is_mentioned("bluesky", "Just before")
+    run_cycle(cy.id)
+    cy.clock.advance(hours=1)
+    run_bot()
+    cy.is_mentioned("mastodon", "In the quiet")
+    cy.later()
+    cy.say("/pause")
+    cy.is_mentioned("bluesky", "In the pause")
+    cy.later(hours=1)
+    assert not cy.told("💬") and len(stored(cy)) == 2
+
+    cy.say("/resume")
+    cy.later()
+
+    assert len(cy.told("💬")) == 1 and "3 mentions" in cy.last.text
+
+
+def test_strangers_cannot_spend_more_than_the_budget_and_the_rest_wait(sb, cy):
+    cy.hear_x()
+    cy.tenant.change(budget="0.08")
+    for number in range(25):
+        cy.is_mentioned("x", f"{number:02}")
+    for _ in range(3):
+        cy.later(hours=2)
+    cy.later(hours=2)
+
+    assert len(stored(cy)) == 5 and sb.x.bill(cy.x) <= Decimal("0.08") and len(cy.told("does not cover them")) == 1
+    cy.tenant.change(budget="1")
+    cy.later()
+    assert len(stored(cy)) == 10
+    for _ in range(2):
+        cy.later(days=1)
+    assert len(stored(cy)) == 25
+
+
+def test_a_login_without_the_scope_is_told_of_once_and_hides_no_other_account(sb, cy):
+    cy.connect_mastodon("read:accounts write:statuses")
+    cy.is_mentioned("mastodon", "Kept for later")
+    cy.is_mentioned("bluesky", "Heard")
+    cy.later()
+    cy.later()
+    assert len(cy.told("allow read:notifications")) == 1 and stored(cy) == ["Heard"]
+
+    cy.connect_mastodon()
+    cy.later()
+
+    assert "Kept for later" in cy.last.text
+
+
+def test_a_private_one_is_shown_but_never_answered_in_public(sb, cy):
+    cy.is_mentioned("mastodon", "Between us", visibility="direct")
+    cy.later()
+    message = cy.last
+
+    assert "not public" in message.text and labels(message) == ["1 Open"]
+    assert "not public" in cy.reply(message, "My secret").text and not cy.drafts
+
+
+def test_they_are_exported_and_then_purged_without_becoming_news_again(sb, cy, settings):
+    cy.is_mentioned("bluesky", "Remember me")
+    cy.later()
+    cy.say("/export")
+    profile = json.loads(cy.last.media.data)
+    assert [mention["text"] for mention in profile["mentions"]] == ["@cy.test Remember me"]
+
+    cy.clock.advance(days=settings.RETENTION_DAYS + 1)
+    housekeeping.tidy()
+    cy.later()
+
+    assert len(cy.told("💬")) == 1 and Mention.objects.for_chat(cy.id).get().text == ""
+
+
+def test_turned_off_they_stay_off_and_cost_no_cycle(sb, cy):
+    do(cy, ">/mentions", "Turn off @cy.test", "Turn off @cy@")
+    cy.connect_mastodon()
+
+    assert users_with_work() == []
