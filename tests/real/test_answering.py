@@ -42,11 +42,13 @@ def test_a_reply_on_bluesky_is_heard_answered_and_followed_up(bsky, ada):
     assert (reply["root"]["uri"], reply["parent"]["uri"]) == (root["uri"], records["Yes"]["uri"])
 
 
-def test_a_mention_on_a_mastodon_server_is_heard_and_answered(sb, fedi):
+def test_a_mention_on_a_mastodon_server_is_heard_and_answered(sb, mastodon_mock):
+    """Not on snac2, which on loopback lists no notification for a mention."""
+    fedi = mastodon_mock
     cy = Writer.joined(sb, 3003, "cy")
     me, other = fedi.add_account("cy"), fedi.add_account("mo")
     cy.connect(fedi.url, me.token)
-    # These servers give times in whole seconds.
+    # It may give times in whole seconds.
     Inbox.objects.for_chat(cy.id).update(since=timezone.now() - timedelta(minutes=1))
     question = other.post(f"@{me.username} on a Pi too?")
 
