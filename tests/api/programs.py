@@ -27,14 +27,13 @@ def refusal(response):
 class Program:
     def __init__(self, person, *options, label="CI"):
         self.secret = person.run("api_token", "--label", label, *options).strip()
+        self.client = Client(enforce_csrf_checks=True)
         self.headers = {"Authorization": f"Bearer {self.secret}"}
 
     def send(self, method, path, body=None, *, key=None):
         headers = self.headers | ({"Idempotency-Key": key} if key is not None else {})
         data = body if isinstance(body, bytes) else b"" if body is None else json.dumps(body)
-        return Client(enforce_csrf_checks=True).generic(
-            method, f"/api/v1{path}", data, content_type="application/json", headers=headers
-        )
+        return self.client.generic(method, f"/api/v1{path}", data, content_type="application/json", headers=headers)
 
     def ask(self, method, path, body=None, **options):
         response = self.send(method, path, body, **options)
@@ -50,7 +49,7 @@ class Program:
     def upload(self, draft, content=None, *, key=None, **fields):
         form = {"file": SimpleUploadedFile("file", content or jpeg()), "revision": draft["revision"], **fields}
         headers = self.headers | ({"Idempotency-Key": key} if key else {})
-        return Client().post(f"/api/v1/drafts/{draft['id']}/media", form, headers=headers)
+        return self.client.post(f"/api/v1/drafts/{draft['id']}/media", form, headers=headers)
 
     def finish(self, job):
         run_bot()
@@ -59,7 +58,7 @@ class Program:
     def rpc(self, method, params=None, **headers):
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}}
         headers = self.headers | {"Accept": "application/json, text/event-stream"} | headers
-        return Client(enforce_csrf_checks=True).post("/mcp", message, content_type="application/json", headers=headers)
+        return self.client.post("/mcp", message, content_type="application/json", headers=headers)
 
     def call(self, tool, **arguments):
         return self.rpc("tools/call", {"name": tool, "arguments": arguments}).json()["result"]

@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from threading import Barrier
 
+import pytest
 from django.db import connection
 
 from contentbot.api import limits
@@ -40,6 +41,7 @@ def test_a_suggested_time_is_one_tap(clock, ada, script):
     assert script.get("/queue")["items"][0]["scheduled_at"] == "2027-02-11T00:00:00Z"
 
 
+@pytest.mark.slow
 def test_a_token_with_the_right_schedules_moves_and_unschedules(clock, wait, ada, trusted):
     first, second = (trusted.propose(text, publish_at="next-slot") for text in ("One", "Two"))
     assert [draft["scheduled_at"] for draft in (first, second)] == ["2027-02-10T13:00:00Z", "2027-02-10T17:00:00Z"]
@@ -57,6 +59,7 @@ def test_a_token_with_the_right_schedules_moves_and_unschedules(clock, wait, ada
     assert [draft["id"] for draft in trusted.get("/drafts?status=draft")["items"]] == [second["id"]]
 
 
+@pytest.mark.slow
 def test_a_post_for_two_accounts_is_one_draft_and_leaves_the_default_alone(sb, ada, trusted):
     work = sb.x.add_user("work")
     ada.run("connect", "x", stdin=key_lines(sb.x.issue_keys(work).as_env()))
@@ -107,6 +110,7 @@ def test_a_private_repositorys_words_reach_no_token(ada, trusted):
     assert trusted.send("POST", f"{path}/schedule", {"revision": 1, "publish_at": "now"}).status_code == 403
 
 
+@pytest.mark.slow
 def test_a_flood_is_one_message_that_grows(wait, ada, script):
     for number in range(20):
         script.propose(f"Number {number}")
@@ -187,6 +191,7 @@ def test_bad_input_names_its_cause_and_leaves_nothing(ada, trusted):
         assert refusal(trusted.send("GET", path)) == (404, "not_found")
 
 
+@pytest.mark.slow
 def test_rates_are_for_each_user_and_say_how_long_to_wait(clock, settings, monkeypatch, bob, script, trusted):
     settings.API_REQUESTS_PER_MINUTE = 3
     monkeypatch.setattr(limits, "DRAFTS_A_DAY", 1)
@@ -202,6 +207,7 @@ def test_rates_are_for_each_user_and_say_how_long_to_wait(clock, settings, monke
     assert script.get("/me")["token"] == {"label": "CI", "can_schedule": False}
 
 
+@pytest.mark.slow
 def test_a_file_is_attached_by_a_job(ada, script):
     draft = script.propose("With a picture")
     assert "not" in script.finish(script.upload(draft, b"no picture").json())["error"]["message"]
@@ -216,6 +222,7 @@ def test_a_file_is_attached_by_a_job(ada, script):
     assert removed["parts"][0]["media"] == []
 
 
+@pytest.mark.slow
 def test_a_file_that_is_overtaken_by_the_users_tap_is_not_attached(ada, script):
     draft = script.propose("As approved")
     run_bot()
@@ -226,6 +233,7 @@ def test_a_file_that_is_overtaken_by_the_users_tap_is_not_attached(ada, script):
     assert script.finish(job)["error"]["code"] == "forbidden" and ada.drafts.get().status == "scheduled"
 
 
+@pytest.mark.slow
 def test_the_model_drafts_from_an_item_or_a_link(sb, ada, script, item):
     page = sb.web.page(
         "/post", f"<html><title>Tides</title><article><p>{'The tide came in again. ' * 30}</p></article>"
@@ -243,6 +251,7 @@ def test_the_model_drafts_from_an_item_or_a_link(sb, ada, script, item):
     assert failed["status"] == "failed" and len(ada.told("Proposed by “CI”")) == 2 and ada.posted == []
 
 
+@pytest.mark.slow
 def test_few_jobs_wait_and_one_that_is_cut_off_says_so(ada, script, item):
     body = {"item_id": item["id"]}
     jobs = [script.ask("POST", "/drafts/from-item", body) for _ in range(limits.MAX_WAITING_JOBS)]

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from django.test import Client
 
 from tests.api.programs import post, refusal
@@ -18,6 +19,7 @@ def test_an_assistant_reads_marked_text_and_proposes_once(ada, script, item):
     assert first == again and ada.drafts.count() == 1 and "Proposed by “CI”" in ada.last.text
 
 
+@pytest.mark.slow
 def test_only_a_token_that_may_schedule_is_offered_those_tools(script, trusted):
     few, all_of_them = (
         {tool["name"] for tool in each.rpc("tools/list").json()["result"]["tools"]} for each in (script, trusted)

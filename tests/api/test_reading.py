@@ -1,10 +1,13 @@
 """Sources and items."""
 
+import pytest
+
 from tests.api.programs import refusal
 from tests.people import run_bot
 from twitter.taste import newest_feedback
 
 
+@pytest.mark.slow
 def test_sources_are_added_changed_and_removed_and_the_user_is_told_once(sb, ada, script, trusted):
     feeds = [f"{sb.web.feed(f'/{name}', 'Blog').url}?key=private" for name in "ab"]
     jobs = [

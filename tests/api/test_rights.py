@@ -102,7 +102,7 @@ def test_another_users_id_looks_like_one_that_does_not_exist(ada, bob, ids):
     assert rows_of(ada) == before
 
 
-@pytest.mark.parametrize("whose", ["its own, scheduled", "the user's own"])
+@pytest.mark.parametrize("whose", ["its own, scheduled", pytest.param("the user's own", marks=pytest.mark.slow)])
 def test_a_token_without_the_right_publishes_nothing_and_disturbs_nothing(ada, script, ids, whose):
     if whose == "the user's own":
         ada.say("My own words")

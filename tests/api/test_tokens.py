@@ -55,6 +55,7 @@ def test_the_command_prints_only_the_token_and_lists_and_revokes(ada, bob, trust
     assert trusted.send("GET", "/me").status_code == 401
 
 
+@pytest.mark.slow
 def test_the_admin_makes_and_revokes_one_and_the_user_is_told(ada, script, admin_user):
     operator, form = Operator(admin_user), "/admin/api/apitoken/add/"
     assert "can_schedule" in operator.read(form)
@@ -100,6 +101,7 @@ def test_a_restore_brings_no_token_back_to_life_unasked(ada, script, trusted, tm
         assert not any(script.secret.encode() in archive.read(name) for name in archive.namelist())
 
 
+@pytest.mark.slow
 def test_rotation_export_purging_and_forgetting_cover_the_api(clock, settings, sb, ada, bob, trusted, receiver):
     hook = {"url": receiver.url, "events": ["published"]}
     secret = trusted.ask("POST", "/webhooks", hook, key="k")["secret"]

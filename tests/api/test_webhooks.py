@@ -1,3 +1,5 @@
+import pytest
+
 from contentbot.api.webhooks import RETRY_AFTER
 from tests.api.programs import Program, refusal
 from tests.people import do, run_bot
@@ -24,6 +26,7 @@ def test_each_event_is_sent_signed_and_only_for_its_own_user(sb, ada, bob, scrip
     assert digest["data"]["items"][0]["untrusted"]["author"] == "@source1001"
 
 
+@pytest.mark.slow
 def test_a_delivery_is_retried_with_one_id_and_its_user_told_once_if_it_never_arrives(wait, ada, script, receiver):
     subscribe(script, receiver, "published")
     receiver.status = 307
@@ -45,6 +48,7 @@ def test_a_delivery_is_retried_with_one_id_and_its_user_told_once_if_it_never_ar
     assert len(receiver.requests) == 15 and script.get("/webhooks")["items"][0]["last_error"] is None
 
 
+@pytest.mark.slow
 def test_a_webhook_belongs_to_its_token_and_ends_with_it(ada, script, receiver):
     subscribe(script, receiver, "published")
     assert Program(ada, label="Other").get("/webhooks")["total"] == 0
