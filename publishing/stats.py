@@ -128,7 +128,7 @@ def _best(rows: Sequence[_Row], tried: list[Result[int]]) -> list[Result[int]]:
 def _source_names(chat_id: int, drafts: Sequence[Draft]) -> Callable[[Draft], str]:
     """A source is named as it is watched, and once its item has been purged, by its site."""
     watched = TwitterAccount.objects.for_chat(chat_id).in_bulk()
-    items = Tweet.objects.for_chat(chat_id).filter(first_id__in={draft.source_first_id for draft in drafts} - {None})
+    items = Tweet.objects.for_chat(chat_id).filter(first_id__in={each.source_first_id or 0 for each in drafts})
     by_item: dict[Any, Any] = {first_id: watched[pk] for first_id, pk in items.values_list("first_id", "account")}
     by_author = {account.x_id: account for account in watched.values() if account.x_id}
 

@@ -205,6 +205,7 @@ def queue(user: Tenant, *, page: int = 1, **_: object) -> Values:
     shown = Paginator(posts, LIST_PAGE_SIZE).get_page(page)
     return {
         "page": shown,
+        "may_move": any(post.scheduled_at and post.scheduled_at > timezone.now() for post in shown),
         "week": week_for(user, shown),
         "with_own_slots": [Names(accounts).short(account) for account in accounts.connected if account.slots],
         "slots": describe_slots(scheduling.slots_of(user)),
