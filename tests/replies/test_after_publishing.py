@@ -2,6 +2,7 @@ import io
 from datetime import timedelta
 from decimal import Decimal
 
+import pytest
 from django.utils import timezone
 from PIL import Image
 
@@ -36,6 +37,7 @@ def test_a_receipt_gains_its_numbers_after_a_day_and_x_is_paid_once(sb, cy):
     assert "Bluesky: 30 likes" in cy.say("/posts").text and sb.x.bill(cy.x) == Decimal("0.015") + Decimal("0.005")
 
 
+@pytest.mark.slow
 def test_paid_numbers_are_bounded_inside_the_budget_and_can_be_stopped(sb, ada, bob, clock, monkeypatch):
     monkeypatch.setattr("publishing.measuring.MAX_MEASURED", 2)
     ada.tenant.change(wants_summary=False, budget=0)
@@ -67,6 +69,7 @@ def test_posts_are_searched_and_paged_within_one_user(ada, bob, clock):
     assert "None of your posts" in ada.say("/posts Bob").text and "limit is 100" in ada.say("/posts " + "a" * 101).text
 
 
+@pytest.mark.slow
 def test_a_follow_up_goes_under_the_last_part_on_every_account_once(sb, cy, wait):
     do(cy, ">One", "+ Bluesky", "+ Mastodon", "Edit", "Add a part", ">Two", "Publish")
     card = do(cy, ">/posts", "1", "Add a follow-up", ">Three")
@@ -90,6 +93,7 @@ def test_a_follow_up_left_with_one_account_still_goes_under_that_accounts_post(s
     assert second.parent is first and len(cy.posts) == 1
 
 
+@pytest.mark.slow
 def test_post_again_makes_one_draft_with_the_picture_that_waits(sb, cy):
     cy.chat.send_photo(jpeg(), caption="Look")
     run_bot()

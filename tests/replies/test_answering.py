@@ -33,6 +33,7 @@ def test_replying_to_a_mention_answers_it_once_though_the_answer_is_lost(sb, cy,
     assert network != "x" or ledger.this_month(cy.id).get(item="reply").dollars == Decimal("0.01")
 
 
+@pytest.mark.slow
 def test_among_several_it_asks_whose_and_keeps_the_audience(sb, cy):
     cy.is_mentioned("bluesky", "First")
     second = cy.is_mentioned("mastodon", "Second", warning="spoilers", visibility="unlisted")
@@ -74,6 +75,7 @@ def test_an_answer_to_a_post_that_has_gone_is_held(sb, cy):
     assert "is gone" in cy.press("Publish").text and not cy.posts_on("bluesky")
 
 
+@pytest.mark.slow
 def test_on_x_only_a_post_that_mentions_the_user_can_be_answered_from_here(sb, cy):
     plain, naming = sb.x.post(cy.strangers["x"], "For nobody, @cyril"), cy.is_mentioned("x", "What do you think?")
 
@@ -92,6 +94,7 @@ def test_on_x_only_a_post_that_mentions_the_user_can_be_answered_from_here(sb, c
 
 
 @pytest.mark.parametrize("network", ["bluesky", "mastodon"])
+@pytest.mark.slow
 def test_a_comment_on_a_digest_item_switches_between_reply_quote_and_post(sb, cy, network):
     author = cy.strangers[network]
     cy.run("watch", author.url if network == "bluesky" else author.address)

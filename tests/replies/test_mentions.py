@@ -38,6 +38,7 @@ def test_they_arrive_grouped_and_once_and_on_x_only_when_asked_for(sb, cy):
 
 
 @pytest.mark.parametrize("network", NETWORKS)
+@pytest.mark.slow
 def test_a_backlog_survives_an_outage_between_its_pages(sb, cy, network):
     cy.hear_x()
     getattr(sb, network).max_page = 2
@@ -73,6 +74,7 @@ def test_they_wait_for_quiet_hours_and_a_pause_to_end(sb, cy):
     assert len(cy.told("💬")) == 1 and "3 mentions" in cy.last.text
 
 
+@pytest.mark.slow
 def test_strangers_cannot_spend_more_than_the_budget_and_the_rest_wait(sb, cy):
     cy.hear_x()
     cy.tenant.change(budget="0.08")
@@ -91,6 +93,7 @@ def test_strangers_cannot_spend_more_than_the_budget_and_the_rest_wait(sb, cy):
     assert len(stored(cy)) == 25
 
 
+@pytest.mark.slow
 def test_a_login_without_the_scope_is_told_of_once_and_hides_no_other_account(sb, cy):
     cy.connect_mastodon("read:accounts write:statuses")
     cy.is_mentioned("mastodon", "Kept for later")
@@ -114,6 +117,7 @@ def test_a_private_one_is_shown_but_never_answered_in_public(sb, cy):
     assert "not public" in cy.reply(message, "My secret").text and not cy.drafts
 
 
+@pytest.mark.slow
 def test_they_are_exported_and_then_purged_without_becoming_news_again(sb, cy, settings):
     cy.is_mentioned("bluesky", "Remember me")
     cy.later()
