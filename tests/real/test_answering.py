@@ -28,6 +28,8 @@ def test_a_reply_on_bluesky_is_heard_answered_and_followed_up(bsky, ada):
     bsky.settle()
     ada.run("connect", "bluesky", stdin=key_lines({"HANDLE": me.handle, "APP_PASSWORD": me.issue_app_password()}))
     root = me.post("Shipped")
+    # The AppView indexes each account's writes side by side, and has to know the post before its reply.
+    bsky.settle()
     question = other.post("On a Pi too?", under=[root])
     other.repost(root)
     bsky.settle()

@@ -53,7 +53,7 @@ def check_code(chat: Chat, context: Context, *, sign_in: list[str], code: str) -
 
 def holds_secret(incoming: Incoming, question: Question | None) -> bool:
     """Whether this is a code, or a token that was sent in place of an address."""
-    is_asked = question is not None and question.name in map(routes.name_of, (take_address, take_code))
+    is_asked = question is not None and question.name in (routes.name_of(take_address), routes.name_of(take_code))
     return is_asked and not incoming.command and bool(_CODE.fullmatch(incoming.text))
 
 
