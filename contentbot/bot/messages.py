@@ -34,10 +34,10 @@ class Message:
     keyboard: list[list[dict[str, str]]]
     media: list[Media] = field(default_factory=list)
     document: tuple[str, bytes] | None = None
-    picture: Callable[[], bytes] | None = None
     replaces: int | None = None
     edits_only: int | None = None
     card: Card | None = None
+    picture: Callable[[], bytes] | None = None
 
 
 class TidyLoader(filesystem.Loader):
