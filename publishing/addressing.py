@@ -4,10 +4,11 @@ import re
 from collections.abc import Collection, Sequence
 
 from django.db import transaction
+from django.db.models import Q
 
 from publishing.checks import check_storable
 from publishing.copies import copies_of, fill, inherited_from, is_touched, unbind
-from publishing.drafts import changing, revising
+from publishing.drafts import changing, revising, undelete
 from publishing.models import Draft
 from publishing.networks import NETWORKS, network_named, rules_of
 from publishing.slots import parse_slots
@@ -18,6 +19,9 @@ from tenants.connections import Accounts
 from tenants.errors import InvalidInput
 from tenants.models import Connection, Tenant
 from tenants.validation import within
+
+_SENT_ON = "sent on:"
+_STANDING = (*Draft.UNDER_WAY, Draft.Status.PUBLISHED)
 
 
 def accounts_named(accounts: Accounts, *, network: str = "", handle: str = "") -> list[Connection]:
@@ -62,7 +66,7 @@ def switch_account(tenant: Tenant, draft_id: int, revision: int, *, connection_i
 
 
 def set_text_for(tenant: Tenant, draft_id: int, revision: int, *, connection_id: int, texts: Sequence[str]) -> None:
-    """Give one account words of its own, a text for each part. With none, it gets the draft's again.
+    """Give one account words of its own, a text for each part. With none, it gets the draft's words and files.
 
     They are split if they are too long, and otherwise go as they are, handles and all.
     """
@@ -74,6 +78,8 @@ def set_text_for(tenant: Tenant, draft_id: int, revision: int, *, connection_id:
         connection = _still_to_go(tenant, draft, connection_id)
         unbind(draft)
         set_override(draft, connection, texts=list(texts))
+        if not texts:
+            set_override(draft, connection, files=[])
 
 
 def set_option(tenant: Tenant, draft_id: int, revision: int, *, connection_id: int, name: str, value: str) -> None:
@@ -92,12 +98,19 @@ def set_option(tenant: Tenant, draft_id: int, revision: int, *, connection_id: i
 
 
 def accounts_to_send_on_to(tenant: Tenant, draft: Draft) -> list[Connection]:
-    """Those that a published post has not gone to."""
-    rows = [draft, *copies_of(draft.original or draft)]
+    """Those that a published post has not gone to and is not to go to, however often it has been sent on."""
+    post = draft.original or draft
+    rows = [post, *copies_of(post)]
     if draft.reply_url or not any(row.status == Draft.Status.PUBLISHED for row in rows):
         return []
     served = {row.connection_id for row in rows if row.status != Draft.Status.DELETED or is_touched(row)}
-    return [each for each in Accounts(tenant).connected if each.pk not in served]
+    accounts, drafts, first_id = Accounts(tenant), Draft.objects.for_chat(tenant.chat_id), _first_sent(post)
+    if post.status not in (Draft.Status.COPIED, *Draft.FINISHED):
+        served |= {each.pk for each in chosen_accounts(accounts, post)}
+    related = drafts.filter(Q(pk=first_id) | Q(origin_key__startswith=f"{_SENT_ON}{first_id}:")).values("pk")
+    standing = drafts.filter(Q(pk__in=related) | Q(original__in=related), status__in=_STANDING)
+    served |= set(standing.values_list("connection", flat=True))
+    return [each for each in accounts.connected if each.pk not in served]
 
 
 @transaction.atomic
@@ -108,7 +121,12 @@ def send_on(tenant: Tenant, draft_id: int, *, connection_id: int) -> Draft:
         if connection not in accounts_to_send_on_to(tenant, published):
             raise InvalidInput(f"That is not published, or {connection} already has it.")
     post = published.original or published
-    drafts, key = Draft.objects.for_chat(tenant.chat_id), f"sent on:{post.pk}:{connection.pk}"
+    if deleted := copies_of(post).filter(connection=connection).first():
+        # A second row could be published beside this one, which still has its Undo.
+        undelete(tenant.chat_id, deleted.pk, deleted.revision)
+        deleted.refresh_from_db()
+        return deleted
+    drafts, key = Draft.objects.for_chat(tenant.chat_id), f"{_SENT_ON}{_first_sent(post)}:{connection.pk}"
     drafts.filter(origin_key=key, status__in=[Draft.Status.DELETED, Draft.Status.TAKEN_DOWN]).update(origin_key="")
     if earlier := drafts.filter(origin_key=key).first():
         return earlier
@@ -129,6 +147,11 @@ def set_account_slots(tenant: Tenant, connection_id: int, text: str) -> None:
 def set_account_voice(tenant: Tenant, connection_id: int, text: str) -> None:
     """With no text, it has the user's voice again."""
     _change(tenant, connection_id, voice=within(text, MAX_PROFILE))
+
+
+def _first_sent(post: Draft) -> int:
+    """The id of the post that this one was sent on from, or else its own."""
+    return int(post.origin_key.split(":")[1]) if post.origin_key.startswith(_SENT_ON) else post.pk
 
 
 def _choose(tenant: Tenant, draft: Draft, connection_ids: Collection[int], *, as_default: bool = True) -> None:

@@ -144,6 +144,8 @@ def _returning(connection: Connection) -> QuerySet[Draft]:
 def _outdate_cards(chat_id: int) -> None:
     """A card names its accounts, so none that was sent before may publish. Consent still names what it did."""
     unfinished = Draft.objects.for_chat(chat_id).exclude(status__in=Draft.FINISHED)
+    # Originals before their copies, as in `locked`.
+    list(unfinished.filter(original=None).select_for_update().order_by("pk").values("pk"))
     unfinished.update(revision=F("revision") + 1, consent_revision=F("consent_revision") + 1)
     outdate_cards(chat_id, draft__in=unfinished)
     batches = defaultdict(list)

@@ -11,7 +11,8 @@ from django.utils import timezone
 
 from publishing.models import Attempt, Card, Draft, Media, Part
 from publishing.stoppages import forget_problem_if_last
-from publishing.variants import Piece, Variant, set_override
+from publishing.variants import Piece, Variant, adapt, pieces_in, set_override
+from tenants.connections import Accounts
 from tenants.models import Notice
 from tenants.outbox import notify
 
@@ -61,9 +62,8 @@ def unbind(draft: Draft) -> None:
 
 def take_back(original: Draft, copy: Draft) -> None:
     """Delete a copy of which nothing is out. What the user made of it is kept as that account's override."""
-    assert copy.connection
     if copy.versions.exists():
-        set_override(original, copy.connection, texts=[part.text for part in copy.parts.all()])
+        _keep_changes(original, copy)
     original.overrides = {
         key: original.overrides.get(key, {}) | copy.overrides.get(key, {})
         for key in original.overrides | copy.overrides
@@ -97,6 +97,24 @@ def tell_outcome(draft: Draft) -> None:
         if has_receipt or Notice.objects.for_chat(draft.chat_id).filter(unsent).exists():
             return
     notify(draft.chat_id, "outcome", draft_id=draft.original_id or draft.pk)
+
+
+def _keep_changes(original: Draft, copy: Draft) -> None:
+    """Words and files that are still as they were copied stay shared, so that a correction reaches them."""
+    assert copy.connection
+    variants = adapt(original, pieces_in(original), Accounts(original.chat))
+    given = next((variant.pieces for variant in variants if variant.connection == copy.connection), [])
+    own = pieces_in(copy)
+    has_own_files = _files_in(own) != _files_in(given)
+    if has_own_files or [piece.text for piece in own] != [piece.text for piece in given]:
+        set_override(original, copy.connection, texts=[piece.text for piece in own])
+    if has_own_files:
+        set_override(original, copy.connection, files=[[media.pk for media in piece.media] for piece in own])
+        Media.objects.for_chat(copy.chat_id).filter(part__draft=copy).update(part=None, removed_from=original)
+
+
+def _files_in(pieces: Sequence[Piece]) -> list[tuple[int, str | None, str]]:
+    return [(index, media.file.name, media.alt_text) for index, piece in enumerate(pieces) for media in piece.media]
 
 
 def _share(media: Media, **place: object) -> Media:

@@ -28,7 +28,7 @@ def take_down(context: Context, draft_id: int) -> None:
     with locked(context.chat_id, draft_id) as draft:
         if not can_take_down(draft):
             raise Stale(draft.pk)
-        if copies := [copy.pk for copy in copies_of(draft) if can_take_down(copy)]:
+        if copies := [copy.pk for copy in copies_of(draft) if can_take_down(copy) or open_attempt(copy)]:
             mark_deleted(draft)
     failures = []
     for row_id in copies or [draft_id]:

@@ -146,8 +146,9 @@ class Variant:
 def chosen_accounts(accounts: Accounts, draft: Draft) -> list[Connection]:
     """Where it is to go. Only a row that has had consent can name an account that is disconnected."""
     if draft.connection_id:
-        is_over = draft.status in Draft.FINISHED
-        return [accounts[draft.connection_id] if is_over else accounts.current(draft.connection_id)]
+        own, successor = accounts[draft.connection_id], accounts.current(draft.connection_id)
+        is_inherited = successor != own and draft.status not in Draft.FINISHED and not _has_own_copy(successor, draft)
+        return [successor if is_inherited else own]
     return accounts.among(draft.accounts) if draft.accounts else accounts.connected[:1]
 
 
@@ -175,7 +176,7 @@ def pieces_in(draft: Draft) -> list[Piece]:
 def adapt(
     draft: Draft, written: Sequence[Piece], accounts: Accounts, *, but_for: Collection[Connection] = ()
 ) -> list[Variant]:
-    """What the chosen accounts make of what was written. It asks nothing of the database."""
+    """What the chosen accounts make of what was written. For a new draft, it asks nothing of the database."""
     chosen = chosen_accounts(accounts, draft)
     others = [rules_of(connection) for connection in accounts.connected]
     variants = []
@@ -191,13 +192,19 @@ def adapt(
 
 def for_another_account(draft: Draft, post: Draft, connection: Connection) -> list[Piece]:
     """What one more account makes of a post that was written for others. `draft` is the new one."""
-    variant = _begin(draft, connection, pieces_in(post))
+    written_for = [rules_of(row.connection) for row in (post, *post.copies.all()) if row.connection]
+
+    def named_nobody(handle: str) -> bool:
+        return not any(rules.is_own_handle(handle) for rules in written_for)
+
+    written = [piece._replace(text=without_mentions(piece.text, named_nobody)[0]) for piece in pieces_in(post)]
+    variant = _begin(draft, connection, written)
     _adapt(variant, [], is_alone=False)
     return variant.pieces
 
 
 def override_for(draft: Draft, connection: Connection) -> dict[str, Any]:
-    """Its "texts", "options" and "reply_url" for one account, each only if it has been set."""
+    """Its "texts", "files", "options" and "reply_url" for one account, each only if it has been set."""
     return draft.overrides.get(str(connection.pk), {})
 
 
@@ -211,6 +218,12 @@ def best_quote(draft: Draft, chosen: Sequence[Connection]) -> Draft.Quote:
     if any(rules_of(connection).can_quote(draft) for connection in chosen):
         return Draft.Quote.NATIVE
     return Draft.Quote.LINK if draft.source_url else Draft.Quote.NONE
+
+
+def _has_own_copy(connection: Connection, copy: Draft) -> bool:
+    """Whether the post that `copy` belongs to has one for this account too."""
+    others = Draft.objects.for_chat(copy.chat_id).filter(original=copy.original_id, connection=connection)
+    return bool(copy.original_id) and others.exists()
 
 
 def _as_stored(draft: Draft, connection: Connection) -> Variant:
@@ -232,7 +245,11 @@ def _adapt(variant: Variant, everywhere: list[Rules], *, is_alone: bool) -> None
         may_be_meant_elsewhere = not is_alone or any(rules.is_own_handle(handle) for rules in everywhere)
         return may_be_meant_elsewhere and not variant.rules.is_own_handle(handle)
 
-    if texts := override_for(variant.draft, variant.connection).get("texts"):
+    override = override_for(variant.draft, variant.connection)
+    if texts := override.get("texts"):
+        if files := override.get("files"):
+            kept, link = Media.objects.for_chat(variant.draft.chat_id), variant.pieces[0].link
+            variant.pieces = [Piece("", list(kept.filter(pk__in=media_ids)), link) for media_ids in files]
         variant.pieces, variant.is_overridden = _reworded(variant.pieces, texts), True
     else:
         for index, piece in enumerate(variant.pieces):

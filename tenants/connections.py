@@ -57,8 +57,9 @@ def not_connected(connection: Connection) -> str:
 
 def record(tenant: Tenant, identity: Mapping[str, str], **details: Any) -> Connection:
     """Add the account that `identity` selects, or bring it up to date. Call this in a transaction."""
-    # Locked, so that two accounts at once cannot both be the last that fits.
-    Tenant.objects.select_for_update().get(pk=tenant.chat_id)
+    # Locked, so that two accounts at once cannot both be the last that fits. A full lock would also stop a
+    # worker from committing any row of this user's, while it holds a draft that the caller is about to need.
+    Tenant.objects.select_for_update(no_key=True).get(pk=tenant.chat_id)
     own = Connection.objects.for_chat(tenant.chat_id)
     connection = own.filter(**identity).first() or Connection(**identity)
     if own.filter(disconnected_at=None).exclude(pk=connection.pk).count() >= MAX_ACCOUNTS:

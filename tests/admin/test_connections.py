@@ -21,3 +21,19 @@ def test_the_operator_connects_an_account_and_disconnects_it(sb, ada, bob, opera
 
     assert [each.handle for each in Accounts(ada.tenant).connected] == ["ada"]
     assert ada.told("operator disconnected @work on X") and not bob.chat.messages
+
+
+def test_the_operator_connects_bluesky_and_mastodon(sb, ada, bob, operator):
+    sky, toots = sb.bluesky.add_user("ada.test"), sb.mastodon.add_user("ada")
+    sky.password = "Hunter2!"
+    on_bluesky, on_mastodon = (CONNECT.replace("/x/", f"/{network}/") for network in ("bluesky", "mastodon"))
+    refused = operator.post(on_bluesky, {"HANDLE": sky.handle, "APP_PASSWORD": sky.password}).text
+    assert "main password" in refused and sky.password not in refused
+
+    operator.post(on_bluesky, {"HANDLE": sky.handle, "APP_PASSWORD": sb.bluesky.issue_app_password(sky)})
+    operator.post(on_mastodon, {"SERVER": sb.mastodon.url, "ACCESS_TOKEN": sb.mastodon.issue_token(toots)})
+    ada.schedule("Hello", options=("--to=bluesky", "--to=mastodon"))
+    run_bot()
+
+    assert [post.text for post in sb.bluesky.posts_by(sky) + sb.mastodon.posts_by(toots)] == ["Hello", "Hello"]
+    assert len(Accounts(bob.tenant).connected) == 1

@@ -30,8 +30,9 @@ def test_by_handle_and_app_password(sb, ada, sky):
     assert not is_shown(ada, password) and password not in str(list(Credential.objects.for_chat(ada.id).values()))
 
 
-def test_the_main_password_is_deleted_and_sent_nowhere(sb, ada, sky):
-    sky.password = "Hunter2!"
+@pytest.mark.parametrize("password", ["Hunter2!", "correct horse battery staple"])
+def test_the_main_password_is_deleted_and_sent_nowhere(sb, ada, sky, password):
+    sky.password = password
     ask_for_password(ada, "@ada.test")
     assert "never take your main password" in ada.say(sky.password).text
     assert not is_shown(ada, sky.password) and sb.calls("bluesky") == []

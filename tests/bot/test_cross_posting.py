@@ -2,6 +2,7 @@
 
 import pytest
 
+from publishing import addressing, drafts, scheduling
 from tests.bot.accounts import Elsewhere
 from tests.media_samples import jpeg
 from tests.people import do, labels, run_bot
@@ -150,3 +151,52 @@ def test_a_published_post_is_sent_on_after_it_is_shown(ada, bob, elsewhere):
     ada.press("Publish")
 
     assert (ada.posted, elsewhere.posted) == (["Worth repeating"], ([], ["Worth repeating"]))
+
+
+def test_sending_on_to_x_mentions_nobody_whom_the_post_did_not(ada, elsewhere):
+    ada.schedule("Thanks @sam", options=("--to=mastodon",))
+    ada.schedule("Thanks @kim", options=("--to=bluesky",))
+    run_bot()
+    on_x = addressing.find_account(ada.tenant, "x")
+
+    sent_on = [
+        addressing.send_on(ada.tenant, post.pk, connection_id=on_x.pk) for post in ada.drafts.filter(original=None)
+    ]
+
+    assert [draft.text for draft in sent_on] == ["Thanks sam", "Thanks kim"]
+
+
+def test_an_option_on_one_copy_does_not_keep_a_correction_from_it(ada, elsewhere):
+    do(ada, ">Doors at 8", *ALL, "Next slot", "Mastodon ›", "Options", "Unlisted")
+    do(ada, "The whole post", "Edit", ">Doors at 9", "Publish now")
+
+    assert [(post.text, post.visibility) for post in elsewhere.toots] == [("Doors at 9", "unlisted")]
+
+
+def test_undo_brings_back_no_quote_that_the_account_cannot_make(sb, ada, elsewhere):
+    def seen():
+        return draft.pk, ada.drafts.get().revision
+
+    url = sb.bluesky.post(sb.bluesky.add_user("cy.test"), "News").url
+    on_x, on_bluesky = (addressing.find_account(ada.tenant, name).pk for name in ("x", "bluesky"))
+    draft = drafts.create_draft(ada.tenant, ["Yes"], source_url=url, quote="native", accounts=[on_bluesky])
+    drafts.edit_part(ada.id, *seen(), position=0, text="No")
+    addressing.choose_accounts(ada.tenant, *seen(), connection_ids=[on_x])
+    scheduling.schedule_in_next_slots(ada.tenant, *seen())
+    drafts.undo(ada.id, *seen())
+    scheduling.schedule(ada.tenant, *seen())
+    run_bot()
+
+    assert ada.posted == [f"Yes {url}"]
+
+
+def test_files_that_were_changed_for_one_account_outlast_a_change_to_all(ada, elsewhere):
+    ada.schedule("Look", at="in 1h", options=("--to=x", "--to=bluesky"))
+    copy = ada.drafts.last()
+    do(ada, ">/queue", "Look", "Bluesky ›")
+    ada.chat.send_photo(jpeg(), reply_to=ada.last)
+    run_bot()
+    assert copy.pictures
+    do(ada, ">/queue", "Look", "Unschedule", "Publish")
+
+    assert [len(each.media) for each in (*ada.posts, *elsewhere.skeets)] == [0, 1]

@@ -184,6 +184,17 @@ def test_taking_down_one_and_then_all(ada, work):
     assert (ada.posted, post(ada).status) == ([], "taken_down")
 
 
+def test_taking_down_all_looks_for_a_copy_whose_answer_was_lost(sb, ada, work):
+    sb.fail("x", POST, "lose_reply", skip=1)
+    ada.schedule("Oops", options=BOTH)
+    run_bot()
+    assert work.posted == ada.posted == ["Oops"] and post(ada).status == "copied"
+    with open_context(ada.id) as context:
+        take_down(context, post(ada).pk)
+
+    assert (ada.posted, work.posted) == ([], [])
+
+
 def test_a_published_post_is_sent_on_once_and_only_with_consent(ada, work, picture):
     published = ada.schedule("Worth repeating", options=picture)
     run_bot()
@@ -195,6 +206,43 @@ def test_a_published_post_is_sent_on_once_and_only_with_consent(ada, work, pictu
     run_bot()
 
     assert ada.posted == work.posted == ["Worth repeating"]
+
+
+def test_sending_on_never_offers_an_account_that_has_the_post_or_is_still_to_get_it(ada, work):
+    first = ada.schedule("Round trip")
+    run_bot()
+    second = addressing.send_on(ada.tenant, first.pk, connection_id=work.id)
+    scheduling.schedule(ada.tenant, *seen(second))
+    ada.schedule("Half out", at="in 1h", options=BOTH)
+    scheduling.schedule(ada.tenant, *seen(post(ada).copies.first()))
+    run_bot()
+    scheduling.unschedule(ada.id, *seen(post(ada)))
+
+    for draft in (*ada.drafts.filter(pk__in=[first.pk, second.pk]), post(ada)):
+        assert addressing.accounts_to_send_on_to(ada.tenant, draft) == []
+
+
+def test_sending_on_to_an_account_whose_copy_was_deleted_brings_that_copy_back(ada, work):
+    ada.schedule("Once", options=BOTH)
+    drafts.delete_draft(ada.id, *seen(copy := copy_for(ada, work)))
+    run_bot()
+    undo = seen(copy)
+    scheduling.schedule(ada.tenant, *seen(addressing.send_on(ada.tenant, post(ada).pk, connection_id=work.id)))
+    run_bot()
+
+    with pytest.raises(Stale):
+        drafts.undelete(ada.id, *undo)
+    assert work.posted == ["Once"]
+
+
+def test_an_account_that_takes_over_the_reading_does_not_inherit_the_others_copy(sb, ada, work, wait):
+    sb.x.refuses_duplicates = False
+    ada.schedule("Once", at="in 1h", options=BOTH)
+    connecting.connect(ada.id, work.keys.as_env())
+    scheduling.schedule(ada.tenant, *seen(post(ada)))
+    wait(minutes=61)
+
+    assert (ada.posted, work.posted) == ([], ["Once"])
 
 
 def test_slots_and_voice_can_differ_by_account(sb, ada, work, clock):

@@ -11,6 +11,7 @@ from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.keytext import find_app_password, is_app_password
 
+_LONGEST_PASSWORD = 256
 _NOT_AN_APP_PASSWORD = (
     "That is not an app password, so I deleted it and sent it nowhere. I never take your main password."
 )
@@ -29,7 +30,7 @@ def take_handle(chat: Chat, text: str) -> None:
 
 @routes.answer("take_bluesky_password")
 def take_password(chat: Chat, text: str, *, handle: str) -> None:
-    """Only a message of several words gets this far."""
+    """Only what cannot be a password gets this far."""
     raise InvalidInput("That does not look like an app password. Paste it on its own.")
 
 
@@ -47,8 +48,11 @@ def check(chat: Chat, context: Context, *, handle: str, password: str) -> None:
 
 def holds_secret(incoming: Incoming, question: Question | None) -> bool:
     """Whether this may be the password that was asked for, or the main one in its place."""
-    is_awaited = question is not None and question.name == routes.name_of(take_password)
-    return is_awaited and not incoming.command and len(incoming.text.split()) == 1
+    if question is None or question.name != routes.name_of(take_password) or incoming.command:
+        return False
+    # A main password may have spaces. Once the user has turned to something else, several words are likelier a post.
+    is_one_line = len(incoming.text.strip().splitlines()) == 1 and len(incoming.text) <= _LONGEST_PASSWORD
+    return len(incoming.text.split()) == 1 or (is_one_line and not question.is_aside and not incoming.file)
 
 
 def receive(chat: Chat, text: str) -> bool:
