@@ -5,6 +5,7 @@ other. Whatever writes here needs the original to be locked, and `states.locked`
 """
 
 from collections.abc import Sequence
+from copy import copy as shallow_copy
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -58,6 +59,16 @@ def unbind(draft: Draft) -> None:
         if draft.last_error:
             forget_problem_if_last(draft.connection, leaving=[draft.pk])
         draft.accounts, draft.connection = [draft.connection.pk], None
+
+
+def unbind_if_adapted(draft: Draft) -> None:
+    """After a change, free a row that its account can no longer take as it is stored."""
+    if draft.connection_id and not draft.original_id and not is_touched(draft):
+        freed = shallow_copy(draft)
+        freed.accounts, freed.connection = [draft.connection_id], None
+        variants = adapt(freed, pieces_in(draft), Accounts(draft.chat))
+        if any(not variant.is_as_stored or variant.quote != draft.quote for variant in variants):
+            unbind(draft)
 
 
 def take_back(original: Draft, copy: Draft) -> None:

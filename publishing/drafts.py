@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from publishing import history, voice
 from publishing.checks import check_storable
+from publishing.copies import unbind_if_adapted
 from publishing.models import Draft, Hold, Media, Part
 from publishing.networks import rules_of
 from publishing.sources import Source
@@ -73,6 +74,7 @@ def revising(chat_id: int, draft_id: int, revision: int | None) -> Iterator[Draf
         require_changeable(draft)
         recall_copies(draft, mark_changed)
         yield draft
+        unbind_if_adapted(draft)
         mark_changed(draft)
 
 

@@ -85,16 +85,11 @@ def _put_back(draft: Draft, content: Content) -> None:
             file.filter(~Q(alt_text=media["alt_text"])).update(alt_text=media["alt_text"], **Media.NOT_UPLOADED)
             file.update(part=part, removed_from=None)
     _parts(draft).filter(position__gte=len(content["parts"])).delete()
-    # Its account may have changed since, to one that cannot make that quote.
-    quotes_again = content["quote"] == Draft.Quote.NATIVE != draft.quote
     draft.quote, draft.model_text = content["quote"], content["model_text"]
     draft.overrides = content.get("overrides", {})
     if draft.is_answer != ("reply_url" in content) and not draft.original_id and not is_touched(draft):
         unbind(draft)
         draft.reply_url, draft.accounts = content.get("reply_url", ""), content.get("accounts", draft.accounts)
-    has_own_texts = any("texts" in override for override in draft.overrides.values())
-    if (has_own_texts or quotes_again) and not draft.original_id and not is_touched(draft):
-        unbind(draft)
 
 
 def _adopt_undo_parts(draft: Draft) -> None:
