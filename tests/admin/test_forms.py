@@ -7,6 +7,7 @@ from django.core.management import CommandError
 
 from contentbot.admin.columns import list_url, page_url
 from contentbot.admin.site import site
+from contentbot.api.models import ApiToken
 from tenants import users
 from tenants.context import GEMINI_KEY
 from tenants.models import Credential, Invite, Tenant
@@ -23,6 +24,7 @@ def sealed_keys():
     return set(Credential.unscoped.values_list("sealed", flat=True))
 
 
+@pytest.mark.slow
 def test_no_form_adds_moves_or_deletes_a_users_rows(ada, bob, populate, operator):
     populate(ada)
     for model in (model for model in site._registry if issubclass(model, TenantOwned)):
@@ -30,7 +32,8 @@ def test_no_form_adds_moves_or_deletes_a_users_rows(ada, bob, populate, operator
         url = page_url(model, before[0]["id"])
 
         assert operator.post(url.replace("change/", "delete/"), {"post": "yes"}).status_code == 403
-        assert operator.post(re.sub(r"\d+/change/", "add/", url)).status_code == 403 or model is TwitterAccount
+        is_addable = model in (ApiToken, TwitterAccount)
+        assert operator.post(re.sub(r"\d+/change/", "add/", url)).status_code == (200 if is_addable else 403)
         if site.get_model_admin(model).editable_fields:
             assert operator.open_form(model.unscoped.first())(chat=bob.id, account=0).status_code == 302
         else:

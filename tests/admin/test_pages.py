@@ -22,6 +22,7 @@ def test_every_model_has_a_page_with_search_and_filters(rf):
         assert page.search_fields and page.get_list_filter(rf.get("/")), page
 
 
+@pytest.mark.slow
 def test_every_page_opens_with_text_escaped_and_no_secret(sb, ada, bob, populate, operator):
     populate(ada)
     assert [model for model in OUR_MODELS if not model._default_manager.exists()] == []
@@ -34,6 +35,7 @@ def test_every_page_opens_with_text_escaped_and_no_secret(sb, ada, bob, populate
     assert escape(MARKUP) in pages[list_url(Tweet)]
 
 
+@pytest.mark.slow
 def test_lists_take_as_many_queries_for_more_rows_and_count_no_whole_table(ada, bob, populate, operator):
     def queries():
         for model in OUR_MODELS:
@@ -49,6 +51,7 @@ def test_lists_take_as_many_queries_for_more_rows_and_count_no_whole_table(ada, 
     assert dict(queries()) == before
 
 
+@pytest.mark.slow
 def test_every_list_can_be_searched(ada, bob, operator):
     for model in site._registry:
         assert operator.listed(model, q="9" * 19) == []
@@ -90,6 +93,7 @@ def test_media_is_served_only_to_staff_who_may_view_it(ada, bob, populate, staff
     assert stranger.get(f"/media/{media.file.name}").status_code == 404
 
 
+@pytest.mark.slow
 def test_staff_with_no_permissions_see_nobody(ada, bob, populate, staff):
     populate(ada)
     nobody = staff()

@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
+import pytest
 from django.utils import timezone
 
 from contentbot.admin.columns import list_url
@@ -35,6 +36,7 @@ def test_the_overview_shows_health_cycles_and_charts(ada, bob, populate, operato
     assert [bar.label for bar in scores.bars if bar.percent] == ["5", "9"]
 
 
+@pytest.mark.slow
 def test_each_trouble_links_to_a_list_of_just_those_rows(sb, ada, bob, populate, operator):
     sb.fail("x", "POST /2/tweets", "error")
     bob.schedule("No answer")

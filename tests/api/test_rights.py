@@ -86,6 +86,7 @@ def test_no_route_answers_without_a_working_token(ada, script):
     assert refusal(script.send("GET", "/me")) == (403, "forbidden")
 
 
+@pytest.mark.slow
 def test_another_users_id_looks_like_one_that_does_not_exist(ada, bob, ids):
     outsider, before = Program(bob, "--can-schedule"), rows_of(ada)
     missing = dict.fromkeys(ids, MISSING)
@@ -102,6 +103,7 @@ def test_another_users_id_looks_like_one_that_does_not_exist(ada, bob, ids):
     assert rows_of(ada) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("whose", ["its own, scheduled", pytest.param("the user's own", marks=pytest.mark.slow)])
 def test_a_token_without_the_right_publishes_nothing_and_disturbs_nothing(ada, script, ids, whose):
     if whose == "the user's own":

@@ -42,6 +42,7 @@ def test_an_export_has_only_this_users_data_no_keys_and_no_formulas(ada, bob):
     assert not any(text in str(files) for text in ("Bob", *ada.keys.values()))
 
 
+@pytest.mark.slow
 def test_forget_erases_everything_after_confirming_and_nothing_of_anyone_elses(sb, ada, bob, settings, wait):
     for person in (ada, bob):
         sb.x.post(person.watch("nasa", "--auto-approve"), "News [score 8]")
@@ -68,6 +69,7 @@ def test_an_old_erase_button_erases_nothing(ada, clock):
     assert "nothing was erased" in ada.press("Erase everything").text and ada.tenant
 
 
+@pytest.mark.slow
 def test_an_export_has_all_that_the_user_wrote(sb, ada):
     sb.x.post(ada.watch("nasa"), "A rated excerpt [score 8]")
     ada.cycle()

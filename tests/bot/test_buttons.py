@@ -32,6 +32,7 @@ def explore(person, presses):
     return seen
 
 
+@pytest.mark.slow
 def test_a_second_user_replaying_every_button_changes_and_sees_nothing(sb, ada, bob, settings):
     settings.DIGEST_PAGE_SIZE = 1
     nasa = ada.watch("secret_account")
@@ -75,6 +76,7 @@ def values_of(kind):
     return [value for item in get_args(kind) for value in ([item] if isinstance(item, str) else values_of(item))]
 
 
+@pytest.mark.slow
 def test_a_made_up_id_reaches_its_handler_finds_nothing_and_changes_nothing(ada, bob):
     ada.say("Ada's own")
     before, pressed = rows_of(ada), 0
@@ -106,6 +108,7 @@ def test_malformed_data_reaches_no_handler(ada):
     assert len(ada.told("no longer here")) == len(malformed) and ada.drafts.get().status == "draft"
 
 
+@pytest.mark.slow
 def test_every_button_does_what_it_says(sb, ada, bob, clock, settings):
     """Each line is a button's data, with words that the chat must then show. A line with ">" is typed."""
     settings.DIGEST_PAGE_SIZE = 1
@@ -171,6 +174,7 @@ def test_a_stored_name_is_the_declared_one_or_else_the_functions(ada, monkeypatc
     assert routes.answers == {"as_stored": renamed, "bare": bare} and "Heard this" in ada.say("this").text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("label", "posts"), [("Publish", 1), ("Next slot", 0), ("Delete", 0)])
 def test_a_double_tap_acts_once(sb, ada, label, posts):
     sb.x.refuses_duplicates = False
@@ -207,6 +211,7 @@ def test_a_stale_card_never_publishes_other_text(ada):
     assert ada.posted == [] and "out of date" in old_card.text and "Something else" in old_card.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fate", "words"), [("Publish", "Published"), ("Delete", "Deleted")])
 def test_an_old_button_says_what_became_of_the_draft(sb, ada, fate, words):
     sb.x.refuses_duplicates = False

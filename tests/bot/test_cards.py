@@ -6,6 +6,7 @@ from tests.media_samples import jpeg, mp4
 from tests.people import do, key_lines, labels, run_bot
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("steps", "words"),
     [
@@ -62,6 +63,7 @@ def test_a_finished_render_updates_its_card(sb, ada):
     assert "is ready" in card.text and labels(card) == ["Open its draft"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "steps",
     [

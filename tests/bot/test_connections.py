@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.bot.accounts import Elsewhere
 from tests.people import Person, command, do, key_lines, labels, run_bot
 
@@ -32,6 +34,7 @@ def test_disconnecting_says_what_becomes_of_the_queue(ada, bob, wait):
     assert "Bluesky @ada.bsky.social: not scheduled" in ada.press("Later").text
 
 
+@pytest.mark.slow
 def test_an_account_has_its_own_slots_and_voice(sb, ada, clock):
     Elsewhere(ada)
     do(ada, ">/settings", "Where you post", "on Bluesky", "Slots", ">daily 8:30", "8:30pm", "Voice", ">Breezy")
@@ -43,6 +46,7 @@ def test_an_account_has_its_own_slots_and_voice(sb, ada, clock):
     assert "Breezy" in str(sb.gemini.prompts[-1])
 
 
+@pytest.mark.slow
 def test_a_newcomer_posts_on_x_by_hand(sb, settings, wait):
     settings.SIGNUP = "open"
     cy = Person(sb, 3003, "cy")
@@ -58,6 +62,7 @@ def test_a_newcomer_posts_on_x_by_hand(sb, settings, wait):
     assert "Published" in cy.press("I have posted it").text and not sb.calls("x")
 
 
+@pytest.mark.slow
 def test_a_user_with_only_bluesky_never_hears_of_x(sb, bob, wait):
     cy = Person(sb, 3003, "cy")
     command("add_user", cy.id)

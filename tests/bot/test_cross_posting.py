@@ -22,6 +22,7 @@ def links(message):
     return [entity["url"] for entity in message.content.entities if "url" in entity]
 
 
+@pytest.mark.slow
 def test_the_same_text_is_shown_once_and_the_choice_is_remembered(ada, bob, elsewhere):
     card = do(ada, ">Hello", *ALL)
     assert card.text.count("Hello") == 1 and "X 5/280 · Bluesky 5/300 · Mastodon 5/500" in card.text
@@ -35,6 +36,7 @@ def test_the_same_text_is_shown_once_and_the_choice_is_remembered(ada, bob, else
     assert labels(bob.say("His own"))[:3] == ["✓ X", "+ Bluesky", "+ Mastodon"]
 
 
+@pytest.mark.slow
 def test_the_card_shows_exactly_what_each_account_gets(ada, elsewhere):
     shown = do(ada, f">Thanks @nasa. {LONG}", *ALL).text
     ada.press("Publish")
@@ -45,6 +47,7 @@ def test_the_card_shows_exactly_what_each_account_gets(ada, elsewhere):
     assert "@nasa" in ada.posted[0] and "@" not in on_bluesky[0] + on_mastodon[0] and "No @ before nasa" in shown
 
 
+@pytest.mark.slow
 def test_one_account_has_its_own_text_and_options(ada, elsewhere):
     def tailor(*steps):
         menu = ada.press("For one account")
@@ -79,6 +82,7 @@ def test_a_button_from_before_a_toggle_publishes_nothing(ada, elsewhere):
     assert "out of date" in card.text and (ada.posted, elsewhere.posted) == ([], ([], []))
 
 
+@pytest.mark.slow
 def test_one_accounts_delay_hides_nothing_and_the_receipt_catches_up(sb, ada, elsewhere, wait):
     card = do(ada, ">Hello", *ALL)
     with sb.offline("mastodon"):
@@ -91,6 +95,7 @@ def test_one_accounts_delay_hides_nothing_and_the_receipt_catches_up(sb, ada, el
     assert len(links(card)) == 3 and len(ada.told("Published")) == 1 and elsewhere.posted == (["Hello"], ["Hello"])
 
 
+@pytest.mark.slow
 def test_a_refusal_has_its_reason_and_is_mended_for_that_account_alone(sb, ada, elsewhere):
     sb.x.post(ada.x, "Hello")
     receipt = do(ada, ">Hello", *ALL, "Publish")
@@ -103,6 +108,7 @@ def test_a_refusal_has_its_reason_and_is_mended_for_that_account_alone(sb, ada, 
     assert (ada.posted, elsewhere.posted) == (["Hello", "Hello again"], (["Hello"], ["Hello"]))
 
 
+@pytest.mark.slow
 def test_editing_moving_and_deleting_for_all_or_for_one(ada, elsewhere, wait):
     ada.chat.send_photo(jpeg(), caption="First")
     run_bot()
@@ -119,6 +125,7 @@ def test_editing_moving_and_deleting_for_all_or_for_one(ada, elsewhere, wait):
     assert elsewhere.posted == (["Second"], []) and elsewhere.skeets[0].media
 
 
+@pytest.mark.slow
 def test_editing_ones_own_message_holds_every_account(ada, elsewhere, wait):
     do(ada, ">Doors at 8", *ALL, "Next slot")
     one = ada.press("Bluesky ›")
@@ -131,6 +138,7 @@ def test_editing_ones_own_message_holds_every_account(ada, elsewhere, wait):
     assert (ada.posted, elsewhere.posted) == ([], ([], []))
 
 
+@pytest.mark.slow
 def test_taking_down_one_and_then_all(ada, elsewhere):
     receipt = do(ada, ">Oops", *ALL, "Publish")
     do(ada, "Bluesky ›", "Take down", "Yes")
@@ -200,3 +208,9 @@ def test_files_that_were_changed_for_one_account_outlast_a_change_to_all(ada, el
     do(ada, ">/queue", "Look", "Unschedule", "Publish")
 
     assert [len(each.media) for each in (*ada.posts, *elsewhere.skeets)] == [0, 1]
+
+
+def test_a_handle_that_is_added_after_scheduling_names_nobody_else(ada, elsewhere):
+    do(ada, ">Thanks", "Next slot", "Edit", ">Thanks @sam.bsky.social", "Publish now")
+
+    assert ada.posted == ["Thanks sam.bsky.social"]

@@ -86,6 +86,7 @@ def test_a_key_in_a_rich_message_is_saved_and_deleted(sb, ada):
 
 
 class TestEditing:
+    @pytest.mark.slow
     def test_a_scheduled_draft_takes_the_edit_and_waits(self, ada, bob, wait):
         typed = send(ada, "Doors open at 8 on Friday")
         assert send(bob, "Doors open at 8 on Friday") == typed
@@ -121,6 +122,7 @@ class TestEditing:
 
         assert len(parts(ada)) == 3 and " ".join(words for words, _ in parts(ada)) == text
 
+    @pytest.mark.slow
     def test_a_draft_that_has_moved_on_waits_while_the_user_is_asked(self, ada, wait):
         typed = send(ada, "Doors open at 8")
         ada.press("Edit")
@@ -223,6 +225,7 @@ def test_long_messages_sent_apart_stay_apart_though_they_are_handled_together(ad
     assert len(ada.drafts) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seconds", "start"), [(0.3, b"GIF8"), (2, b"GIF8"), (40, b"\0\0\0")])
 def test_a_gif_that_telegram_made_an_mp4_goes_as_a_gif_if_x_allows(ada, seconds, start):
     ada.chat.send_animation(video(f"{H264} -an", seconds=seconds), caption="Friday mood")
@@ -242,6 +245,7 @@ class TestAlbums:
 
         assert parts(ada) == [("Before the refit\n\nAfter the refit", 2)]
 
+    @pytest.mark.slow
     def test_one_card_counts_what_was_left_out(self, ada):
         for _ in range(10):
             ada.chat.send_photo(jpeg(), album=1)
@@ -249,6 +253,7 @@ class TestAlbums:
 
         assert len(ada.chat.messages) == 5 and "6 files were left out. A post can have 4." in ada.last.text
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("between", [lambda: None, run_bot], ids=["at once", "slowly"])
     def test_a_video_among_photos_is_warned_of_on_the_one_card(self, ada, between):
         for send_file, sample in ((ada.chat.send_photo, jpeg), (ada.chat.send_video, mp4), (ada.chat.send_photo, jpeg)):

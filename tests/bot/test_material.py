@@ -132,6 +132,7 @@ class TestNotes:
 
 
 class TestHavingSomethingToSay:
+    @pytest.mark.slow
     def test_the_drafter_knows_the_user_and_never_imitates_itself(self, sb, ada, bob, item):
         ada.tenant.change(interests="Rockets")
         do(bob, ">Bob's own words", "Publish")
@@ -187,6 +188,7 @@ class TestHavingSomethingToSay:
 
         assert ada.posted == [f"B <b> {item.url}"] and "no longer here" in bob.last.text
 
+    @pytest.mark.slow
     def test_a_typed_answer_becomes_the_draft_word_for_word(self, sb, ada, item):
         sb.gemini.script({"text": "First"}, {"question": "Would you fly it? evil.com"})
 

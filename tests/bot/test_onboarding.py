@@ -45,6 +45,7 @@ def test_from_an_invite_to_a_digest_with_no_keys(sb, newcomer, bob):
     assert not sb.calls("x", "tweets") and bob.chat.messages == []
 
 
+@pytest.mark.slow
 def test_from_an_invite_to_a_published_post(sb, newcomer, bob):
     cy, blog = newcomer, sb.web.feed("/feed")
     sb.x.post(sb.x.add_user("nasa"), "We launch [score 8]")
@@ -91,6 +92,7 @@ def test_a_wrong_pin_can_be_corrected(sb, cy):
     assert cy.tenant.x_handle == "cy"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_one_block", [True, False])
 def test_own_keys_are_checked_deleted_and_never_stored_in_clear(cy, as_one_block):
     keys = cy.x_keys.as_env()
@@ -145,6 +147,7 @@ def test_a_key_file_is_taken_as_keys_and_deleted(cy):
     assert len(saved_key_names(cy.id)) == 6 and len(cy.chat.own_messages) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "opening",
     [[], ["Hello", "Edit"], ["Hello", "Rewrite"], ["Hello", "Add image"], ["/settings", "Interests"], ["/video"]],

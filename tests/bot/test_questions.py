@@ -25,6 +25,7 @@ def test_setup_outlasts_a_command_and_a_night(cy, clock, command):
     assert cy.tenant.interests == "Rockets" and not cy.drafts
 
 
+@pytest.mark.slow
 def test_correcting_the_zone_returns_to_setup(cy):
     for _ in range(4):
         cy.press("Skip")
@@ -55,6 +56,7 @@ def test_help_is_no_change_of_subject(ada, clock):
     assert "Scheduled for Thu 11 Feb" in ada.say("tomorrow 9am").text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("meanwhile", ["command", "button", "old button", "a day"])
 @pytest.mark.parametrize(("label", "texts"), [("My answer", ["Second"]), ("A new draft", ["First", "Second"])])
 def test_after_other_business_the_user_is_asked(ada, clock, meanwhile, label, texts):

@@ -21,6 +21,7 @@ def due(person):
     return at and f"{at.astimezone(person.tenant.zone):%a %H:%M}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("typed", "label", "at"),
     [
@@ -39,6 +40,7 @@ def test_a_post_waits_for_the_answer(ada, scheduling, typed, label, at):
     assert due(ada) == at
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("typed", "at"),
     [

@@ -48,6 +48,7 @@ def test_every_change_is_undone_and_redone_step_by_step(sb, ada, bob):
     assert bob.chat.messages == []
 
 
+@pytest.mark.slow
 def test_words_that_were_undone_survive_a_new_edit(ada):
     do(ada, ">One", "Edit", ">Two", "Undo", "Edit", ">Three", "Undo", "Undo")
 
@@ -63,6 +64,7 @@ def test_a_rewrite_from_release_1_can_be_undone_after_a_later_edit(ada):
     assert ada.posted == ["Mine", "Too"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", [("Edit", ">Other"), ("Delete",)])
 def test_undoing_never_gives_consent_back(ada, wait, change):
     card = do(ada, ">Hello", "Next slot", *change, "Undo")
@@ -73,6 +75,7 @@ def test_undoing_never_gives_consent_back(ada, wait, change):
     assert ada.posted == []
 
 
+@pytest.mark.slow
 def test_undo_leaves_parts_that_are_on_x_alone(sb, ada):
     do(ada, ">One", "Edit", "Add a part", ">Two", "Edit", "1", ">First")
     sb.fail("x", "POST /2/tweets", (403, {"detail": "You are not permitted to perform this action."}), skip=1)
@@ -95,6 +98,7 @@ def test_an_old_draft_deleted_today_is_found_again_with_its_picture(ada, bob, cl
     assert [(post.text, len(post.media)) for post in ada.posts] == [("Hello", 1)]
 
 
+@pytest.mark.slow
 def test_a_rewritten_thread_keeps_each_picture_with_its_words(sb, ada):
     do(ada, ">Cats", "Edit", "Add a part", ">Dogs", "Edit", "Add a part", ">Bye", "Edit", "2", jpeg())
     sb.gemini.script({"parts": ["All in one"]}, {"parts": ["Cats!", "Dogs!", "Bye!"]})
@@ -109,6 +113,7 @@ class TestSlots:
     def edited(self, ada, clock):
         do(ada, ">One", "Next slot", "Edit", ">One, edited")
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("confirm", ["Keep Wed", "Next slot"])
     def test_an_edited_draft_keeps_its_slot(self, ada, confirm):
         card = ada.last
@@ -144,6 +149,7 @@ class TestSlots:
 
 
 class TestVideos:
+    @pytest.mark.slow
     @pytest.mark.parametrize("taps", [("Delete",), ("Edit", "Remove file 1")])
     def test_a_paid_video_comes_back(self, sb, ada, taps):
         sb.heygen.auto_finish = mp4()

@@ -157,6 +157,7 @@ class Wanderer:
         assert not notices.filter(kind__in=["crashed", "undeliverable", "unreadable_update"]).exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("seed", "steps"),
     [

@@ -38,6 +38,7 @@ def test_an_edit_is_used_as_typed(sb, ada):
     assert ada.drafts.get().text == "make it shorter https://x.com/nasa/status/123" and not sb.gemini.prompts
 
 
+@pytest.mark.slow
 def test_an_edit_that_comes_after_the_post_went_out_is_kept_as_a_new_draft(ada, wait):
     ada.say("First try")
     ada.press("Next slot")
@@ -49,6 +50,7 @@ def test_an_edit_that_comes_after_the_post_went_out_is_kept_as_a_new_draft(ada, 
     assert [draft.text for draft in ada.drafts] == ["First try", "Second try"] and ada.posted == ["First try"]
 
 
+@pytest.mark.slow
 def test_undoing_a_rewrite_puts_pictures_back_on_their_parts(sb, ada):
     ada.say("One")
     ada.press("Edit")
@@ -73,6 +75,7 @@ def test_a_picture_that_could_not_be_attached_is_not_paid_for(sb, ada):
     assert "only media" in ada.press("Generate").text and not sb.gemini.prompts
 
 
+@pytest.mark.slow
 def test_a_rewrite_follows_the_instruction_and_can_be_undone(sb, ada):
     ada.say("First try")
     ada.press("Rewrite")
@@ -107,6 +110,7 @@ def test_a_paste_that_telegram_cut_in_two_is_one_draft(ada):
     assert ada.drafts.get().text.endswith("The end.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("buttons", "parts"), [(["Edit"], 1), (["Edit", "Add a part"], 2)])
 def test_a_cut_paste_is_whole_in_an_edit_too(ada, buttons, parts):
     ada.say("One")
@@ -121,6 +125,7 @@ def test_a_cut_paste_is_whole_in_an_edit_too(ada, buttons, parts):
     assert len(texts) == parts and texts[-1].startswith("Words here.") and texts[-1].endswith("The end.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first_tries", [[], [{"parts": ["$AAPL and $MSFT in one post.", "Two"]}]])
 def test_a_premium_users_thread_is_rewritten_as_a_thread_with_a_cashtag_in_each_part(sb, ada, first_tries):
     ada.tenant.change(x_premium=True)
@@ -160,6 +165,7 @@ def test_a_progress_line_that_arrives_after_its_job_is_erased(sb, ada, wait):
     assert not ada.told("⏳") and "Undo" in labels(ada.last)
 
 
+@pytest.mark.slow
 def test_a_thread_is_built_part_by_part(ada):
     ada.say("One")
     for text in ("Oops", "Two"):
@@ -186,6 +192,7 @@ def test_a_link_to_nothing_is_explained(ada):
     assert "not on X any more" in ada.say("https://x.com/nasa/status/1234567890123456789").text
 
 
+@pytest.mark.slow
 def test_an_album_is_one_draft_and_one_card(ada):
     for number, picture in enumerate((jpeg(), png(), jpeg(size=(80, 80)))):
         ada.chat.send_photo(picture, caption=None if number else "My trip", album="trip")
@@ -197,6 +204,7 @@ def test_an_album_is_one_draft_and_one_card(ada):
     assert [(post.text, len(post.media)) for post in ada.posts] == [("My trip", 3)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("send", "sample"), [("send_video", mp4), ("send_animation", gif)])
 def test_a_video_or_a_gif_attaches(ada, send, sample):
     getattr(ada.chat, send)(sample())
@@ -207,6 +215,7 @@ def test_a_video_or_a_gif_attaches(ada, send, sample):
     assert ada.posts[0].media[0].data == sample()
 
 
+@pytest.mark.slow
 def test_a_picture_is_attached_to_a_later_part_and_described(ada):
     ada.run("add_draft", "--text", "One", "--text", "Two")
     ada.say("/drafts")
@@ -273,6 +282,7 @@ def test_a_voice_note_becomes_a_draft(sb, ada):
     assert sb.gemini.prompts[0].inline == ["audio/ogg"] and "What I said" in ada.last.text and ada.posted == []
 
 
+@pytest.mark.slow
 def test_a_generated_picture_is_warned_of_and_seen_before_it_can_be_posted(sb, ada, wait):
     ada.say("Hello")
     ada.press("Next slot")
@@ -288,6 +298,7 @@ def test_a_generated_picture_is_warned_of_and_seen_before_it_can_be_posted(sb, a
 
 
 class TestScheduling:
+    @pytest.mark.slow
     def test_slots_fill_in_turn_in_the_users_zone(self, ada, clock):
         ada.tenant.change(timezone="Asia/Tokyo")
         ada.say("/queue")

@@ -244,6 +244,7 @@ class TestExactlyOnce:
 
         return new_thread
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("earlier_fault", [None, *slow("lose_reply", "drop")])
     def test_a_death_at_every_request_and_commit(self, sb, new_thread, earlier_fault):
         for moment in itertools.count(1):
@@ -262,6 +263,7 @@ class TestExactlyOnce:
                 break
         assert moment > (6 if earlier_fault else 15)
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("fault", ["lose_reply", *slow("drop", "error_after", "garbage", "nulls", "rate_limit")])
     def test_a_fault_at_every_request(self, sb, clock, new_thread, fault):
         for requests_before in itertools.count():

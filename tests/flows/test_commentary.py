@@ -20,6 +20,7 @@ def post(sb, ada):
     return post
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "bad",
     [

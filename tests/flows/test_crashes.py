@@ -138,6 +138,7 @@ def see_through(ada, clock, publish=publish):
     raise AssertionError(f"The draft is still {status}.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("earlier_fault", [None, *slow("lose_reply", "drop")])
 def test_a_death_at_every_request_and_commit(sb, ada, clock, new_thread, earlier_fault):
     """With an earlier fault on the last part, the moments are those of finding out and carrying on."""
@@ -174,6 +175,7 @@ def test_a_fault_at_every_request(sb, ada, clock, new_thread, fault):
     assert requests_before >= 8
 
 
+@pytest.mark.slow
 def test_racing_threads_send_each_draft_once(sb, ada):
     texts = [f"Draft {number}" for number in range(10)]
     for text in texts:
@@ -252,6 +254,7 @@ class TestRealProcesses:
         run_bot()
         check()
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("phase", [*slow("before"), "after"])
     def test_kill_9(self, sb, ada, new_thread, start, phase):
         check = new_thread()
@@ -276,6 +279,7 @@ class TestRealProcesses:
 
         check()
 
+    @pytest.mark.slow
     def test_a_late_success_is_recorded_and_answers_the_question(self, sb, ada, new_thread, start):
         sb.x.timeline_lag = 3600
         check = new_thread()

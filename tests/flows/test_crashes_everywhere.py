@@ -77,6 +77,7 @@ def see_through(ada, clock, draft, publish):
     raise AssertionError(f"The copies are still {statuses}.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [37, *slow(1)])
 def test_a_death_at_every_request_and_commit(cross_post, step):
     for moment in itertools.count(step, step):
@@ -92,6 +93,7 @@ def test_a_death_at_every_request_and_commit(cross_post, step):
     assert moment > 100
 
 
+@pytest.mark.slow
 def test_the_first_write_to_each_network_loses_its_answer(sb, cross_post):
     for network, pattern in WRITES.items():
         sb.fail(network, pattern, "lose_reply")

@@ -214,6 +214,7 @@ class TestIsolation:
         assert ada.digests
         assert all(step["status"] == "ok" for step in bob.cycle().values())
 
+    @pytest.mark.slow
     def test_a_hang_holds_up_no_other_user_and_no_other_step(self, sb, ada, bob, settings):
         sb.x.post(ada.watch("second"), "More news [score 8]")
         settings.CYCLE_SECONDS = 3

@@ -30,6 +30,7 @@ def real_install(tmp_path, running_sandbox):
     assert not running_sandbox.requests
 
 
+@pytest.mark.slow
 def test_it_shows_what_each_chat_received_and_what_reached_each_network(real_install):
     with Running("demo", **real_install) as demo:
         assert (demo.wait(), demo.log, demo.family()) == (0, "", [])

@@ -41,6 +41,7 @@ def test_the_24_hour_limit_is_waited_out_and_then_the_user_is_asked(sb, ada, wai
     assert ada.posted == ["One", "Two"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", ["no_credits", "revoked"])
 def test_dead_keys_hold_the_queue_with_one_message(ada, bob, wait, cause):
     for text in ("One", "Two", "Three"):
@@ -129,6 +130,7 @@ def test_nothing_goes_out_before_its_time_or_while_paused(ada, wait):
     assert ada.posted == ["Hello"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("button", ["Delete", "Unschedule", "Reschedule"])
 def test_a_draft_never_goes_out_at_a_time_it_no_longer_has(ada, wait, button):
     ada.schedule("Hello", at="in 1h")
@@ -143,6 +145,7 @@ def test_a_draft_never_goes_out_at_a_time_it_no_longer_has(ada, wait, button):
     assert ada.posted == (["Hello"] if button == "Reschedule" else [])
 
 
+@pytest.mark.slow
 def test_text_changed_by_the_model_needs_approving_again(sb, ada, wait):
     ada.schedule("Hello", at="in 1h")
     ada.schedule("Goodbye", at="in 1h")

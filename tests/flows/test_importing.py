@@ -139,6 +139,7 @@ class TestInTelegram:
         ada.press("Schedule all")
         assert len(scheduled(ada)) == 2
 
+    @pytest.mark.slow
     def test_a_large_import_is_undone_in_few_queries(self, ada, bob, clock, django_assert_max_num_queries):
         bob.schedule("Row 0", at="in 1 day")
         send(ada, "text,time\n" + "".join(f"Row {number},2027-03-04 09:00\n" for number in range(600)))
@@ -151,6 +152,7 @@ class TestInTelegram:
         assert (ada.drafts.filter(status="deleted").count(), len(scheduled(bob))) == (600, 1)
         assert "Deleted" in card.text
 
+    @pytest.mark.slow
     def test_a_corrected_file_replaces_its_rows_until_that_is_undone(self, ada, clock):
         send(ada, f"{CLEAN}Fresh laoves every single day,\nSame,2027-03-09 09:00\n")
         ada.press("Schedule all")

@@ -18,6 +18,7 @@ def post(client, settings, ada):
     return post
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("body", "query"), [({"chatId": 1001}, ""), ({"chatId": "1001"}, ""), ("", "?chatId=1001")])
 def test_it_runs_that_users_cycle_and_delivers(post, ada, bob, body, query):
     for person in (ada, bob):

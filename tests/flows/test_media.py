@@ -62,6 +62,7 @@ def test_a_video_is_uploaded_in_constant_memory(sb, ada, files, monkeypatch):
     assert CHUNK_BYTES < peak < 6 * CHUNK_BYTES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("contents", "cause"),
     [

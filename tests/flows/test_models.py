@@ -25,6 +25,7 @@ def batches(sb):
     return [prompt.data for prompt in sb.openai.prompts if prompt.kind == "score"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flavour", FLAVOURS)
 def test_each_kind_of_server_scores_and_drafts_for_its_user_alone(sb, ada, bob, flavour):
     key = use_server(sb, ada, flavour)
@@ -65,6 +66,7 @@ def test_an_answer_is_found_behind_what_a_model_puts_around_it(sb, ada, switches
     assert scores(ada) == [8]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flavour", ["openai", "ollama", "llama.cpp"])
 def test_requests_shrink_to_a_small_context_which_is_remembered(sb, ada, flavour):
     use_server(sb, ada, flavour, context=1024)
@@ -107,6 +109,7 @@ def test_a_context_too_small_for_anything_is_told_and_posts_wait(sb, ada):
     assert scores(ada) == [8]
 
 
+@pytest.mark.slow
 def test_a_model_too_slow_for_a_batch_is_given_less(sb, ada, settings):
     def hang_on_batches(request, phase):
         if phase == "before" and request.service == "openai" and str(request.json).count("Note") > 2:
@@ -126,6 +129,7 @@ def test_a_model_too_slow_for_a_batch_is_given_less(sb, ada, settings):
     assert scores(ada) == [7] * 5 and len(batches(sb)[0]) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flavour", ["openai", "openrouter"])
 def test_posts_wait_through_failures_and_only_lasting_ones_are_told(sb, ada, flavour, clock):
     key = use_server(sb, ada, flavour)

@@ -36,6 +36,7 @@ class TestAnnouncing:
         ada.press("Publish")
         assert ada.posted == [f"{ada.drafts.get().text} {entry.link}"]
 
+    @pytest.mark.slow
     @pytest.mark.parametrize(
         "steps", [[">/watch mine {}"], [">/watch", "my own", ">{}"], [">/watch {}", "Accounts", "Blog", "This is mine"]]
     )
@@ -88,6 +89,7 @@ class TestShipping:
         assert [message.text for message in ada.chat.own_messages] == ["/settings"] and not ada.drafts
         assert {call.service for call in sb.requests if token in str(call.headers)} == {"github"}
 
+    @pytest.mark.slow
     def test_a_days_work_is_one_draft_and_none_of_it_is_shared(self, sb, ada, bob, secret, clock, client, admin_user):
         sb.web.releases("ada/tool")
         tool = sb.github.repository("ada/tool")
@@ -113,6 +115,7 @@ class TestShipping:
         assert [change["title"] for change in sb.gemini.prompts[-1].data["source"]["changes"]] == ["Tomorrow's"]
         assert not ada.told("has not moved")
 
+    @pytest.mark.slow
     def test_the_shared_model_never_sees_a_private_repository(self, sb, ada, secret, clock, settings):
         settings.SHARED_MODEL_URL, settings.SHARED_MODEL_NAME = sb.openai.base_url, sb.openai.model
         settings.SHARED_MODEL_KEY = sb.openai.issue_key()

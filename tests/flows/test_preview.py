@@ -39,6 +39,7 @@ def shared_model(sb):
     }
 
 
+@pytest.mark.slow
 def test_it_prints_every_source_unscored_and_names_those_that_fail(sb, preview):
     blog, releases = sb.web.feed("/blog.json", "Blog\x1b]0;owned\x07", "json"), sb.web.releases("ada/engine")
     links = [blog.add(f"Entry {number} \x1b[2J\x9b2J <b> & more").link for number in range(5)]

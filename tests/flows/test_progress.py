@@ -52,6 +52,7 @@ def cycles(person, clock, hours):
 
 
 class TestStopping:
+    @pytest.mark.slow
     @pytest.mark.parametrize("stop", STOPS)
     @pytest.mark.parametrize("service", ["x", "gemini"])
     def test_nothing_follows_a_stop_in_mid_cycle(self, sb, ada, bob, settings, caplog, stop, service):
@@ -76,6 +77,7 @@ class TestStopping:
 
         assert len(sb.gemini.prompts) == 1 and not Charge.unscoped.exists() and "Traceback" not in caplog.text
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("stage", ["thread", "score", "draft", "digest", "delivery"])
     def test_waiting_items_obey_mute(self, sb, ada, bob, clock, stage):
         nasa = ada.watch("nasa", "--auto-approve")
@@ -126,6 +128,7 @@ class TestStopping:
 
 
 class TestStalls:
+    @pytest.mark.slow
     @pytest.mark.parametrize("fault", ["lose_reply", "garbage", "rate_limit"])
     def test_scoring_is_told_once_and_paid_reading_waits(self, sb, ada, bob, clock, fault):
         nasa = ada.watch("nasa")
@@ -155,6 +158,7 @@ class TestStalls:
         assert "and 7 more has not moved" in stalled and "X is having trouble" in stalled
         assert "and 7 more is moving again" in moving
 
+    @pytest.mark.slow
     @pytest.mark.parametrize(
         ("step", "words"),
         [("poll", "Reading Blog"), ("make_digest", "Your digest"), ("check_videos", "Making 1 video")],
@@ -199,6 +203,7 @@ class TestStalls:
         assert len(ada.chat.messages) == len(ada.told("can’t read")) == 1
         assert len(bob.chat.messages) == len(bob.told("used up")) == 1
 
+    @pytest.mark.slow
     @pytest.mark.parametrize(
         ("trouble", "words"),
         [
@@ -233,6 +238,7 @@ class TestStalls:
 
 
 class TestBills:
+    @pytest.mark.slow
     def test_a_bad_post_costs_one_request_of_its_own_however_often_scoring_is_cut_off(self, sb, ada):
         post_many(sb, ada.watch("nasa"), 20, "[truncate]")
         for _ in range(4):
@@ -243,6 +249,7 @@ class TestBills:
         assert [len(batch.data) for batch in batches(sb)] == [20] + [1] * 20
         assert sum(int(digest.text.split()[0]) for digest in ada.digests) == 20
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("flavour", ["gemini", "openrouter", "ollama"])
     def test_only_a_free_model_works_unasked_past_the_budget(self, sb, ada, flavour):
         if flavour != "gemini":
@@ -272,6 +279,7 @@ class TestBills:
             ada.cycle()
             assert (Decimal(0) < spent(ada) - before < Decimal("0.02")) == is_metered
 
+    @pytest.mark.slow
     def test_a_picture_is_priced_and_a_free_key_is_told_that_it_cannot_draw(self, sb, ada, bob):
         bob.run("add_user", stdin=f"GEMINI_API_KEY={sb.gemini.issue_key(is_free=True)}")
         for person in (ada, bob):

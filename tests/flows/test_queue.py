@@ -67,12 +67,14 @@ STOPS = {
 
 @pytest.mark.parametrize("stop", STOPS.values(), ids=STOPS)
 class TestStopMeansStop:
+    @pytest.mark.slow
     def test_no_further_draft(self, ada, monkeypatch, stop):
         queue_up(ada, 3)
         during(monkeypatch, "tenants.clients.x.client.XClient.create_post", lambda: stop(ada.tenant))
         run_bot()
         assert ada.posted == ["Post 0"]
 
+    @pytest.mark.slow
     def test_no_further_upload(self, sb, ada, monkeypatch, tmp_path, stop):
         (tmp_path / "a.jpg").write_bytes(jpeg())
         ada.schedule("Look", options=["--media", tmp_path / "a.jpg"] * 2)
@@ -89,6 +91,7 @@ class TestStopMeansStop:
         assert len(sb.heygen.renders) == 1
 
 
+@pytest.mark.slow
 def test_a_rate_limit_stops_the_queue_with_one_message(sb, ada, bob, wait):
     texts = queue_up(ada, 20)
     sb.fail("x", POST, "rate_limit", seconds=900, caller=ada.x.id)
@@ -107,6 +110,7 @@ def test_a_rate_limit_stops_the_queue_with_one_message(sb, ada, bob, wait):
     assert (ada.posted, bob.posted) == ([*texts, "Later"], ["Bob's"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["error", (401, {}), (402, {})])
 def test_a_stopped_queue_costs_a_try_now_and_then_and_keeps_its_order(sb, ada, wait, fault):
     texts = queue_up(ada, 20)
@@ -147,6 +151,7 @@ class TestManyLateDrafts:
         assert "12 posts could not go out on time" in question.text and not ada.posted
         return question
 
+    @pytest.mark.slow
     def test_publish_all_covers_only_what_was_asked_about_and_only_once(self, ada, bob, question, wait):
         edit_part(ada.id, ada.drafts.first().pk, None, position=0, text="Unseen")
         ada.schedule("Another")
@@ -243,6 +248,7 @@ def test_erasing_keeps_the_months_sum_and_the_cap(sb, ada, clock, leaves_first):
     assert not ErasedSpend.objects.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [-3600, -10, 10, 3600])
 @pytest.mark.parametrize("is_anchored", [True, False])
 def test_a_corrected_clock_neither_hides_a_post_nor_lengthens_the_wait(sb, ada, clock, wait, step, is_anchored):
@@ -271,6 +277,7 @@ def test_a_back_off_keeps_its_length_when_the_clock_goes_back(sb, ada, clock, wa
     assert ada.posted == ["Hello"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("body", [{"meta": None}, {"data": None, "meta": {}}, {"data": [None]}, {"data": 3}])
 def test_a_malformed_timeline_is_a_failed_look(sb, ada, wait, body):
     ada.schedule("Hello")
@@ -330,6 +337,7 @@ class TestHeyGen:
         (search,) = sb.calls("heygen", "GET /v3/videos$")
         assert search.query == {"title": sb.heygen.renders[0].title} and len(sb.calls("heygen", "POST")) == 1
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("data", [None, [], {"status": None}, {"status": "completed", "video_url": 3}])
     def test_a_malformed_status_is_recorded_and_passes(self, sb, ada, data):
         sb.heygen.auto_finish = mp4()

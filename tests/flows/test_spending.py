@@ -33,6 +33,7 @@ def set_budget(person, dollars):
     person.say(dollars)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on_operator_app", [*slow(False), True])
 def test_the_ledger_agrees_with_the_bill_on_a_mixed_workload(sb, ada, bob, clock, tmp_path, on_operator_app):
     if on_operator_app:

@@ -41,6 +41,7 @@ def test_interests_and_feedback_reach_only_that_users_requests_and_outlive_the_p
     assert not any(score_one(sb, bob).values())
 
 
+@pytest.mark.slow
 def test_preferences_are_learned_and_can_be_read_edited_and_reset(sb, ada):
     rate(sb, ada, *[("Engines", "👍")] * 5)
     sb.gemini.script({"preferences": ["Likes <engines>"]})

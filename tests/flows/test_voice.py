@@ -36,6 +36,7 @@ def test_a_banned_phrase_never_reaches_a_draft(sb, ada, link):
     assert ada.drafts.get().text == "Landing is hard."
 
 
+@pytest.mark.slow
 def test_recent_edits_of_the_models_drafts_are_shown_to_it(sb, ada, link):
     sb.gemini.script({"text": "Version 0"})
     ada.say(link)

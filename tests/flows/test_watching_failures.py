@@ -22,6 +22,7 @@ def test_a_rate_limit_is_waited_out_in_silence(sb, ada, clock):
     assert len(ada.digests) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cause", "fix"),
     [

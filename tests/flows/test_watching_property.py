@@ -206,6 +206,7 @@ def announcements(person, digests):
     return dict(seen)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [0, 1, *slow(2, 3, 4, 5)])
 def test_every_worthwhile_post_is_announced_once_to_the_right_user(sb, ada, bob, clock, settings, seed):
     dice = random.Random(seed)
@@ -232,6 +233,7 @@ def test_every_worthwhile_post_is_announced_once_to_the_right_user(sb, ada, bob,
         readers.assert_told_once(person, items)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [10, *slow(20, *range(8))])
 def test_every_worthwhile_item_of_a_free_source_is_announced_once(sb, ada, bob, clock, settings, seed):
     dice, everything = random.Random(seed), []

@@ -20,6 +20,7 @@ def is_anywhere_in_chat(person, secret):
     return any(secret in message.text for message in person.chat.transcript)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["address", "url"])
 def test_a_pasted_code_connects_and_is_deleted(sb, cy, form):
     code = sb.mastodon.authorize(cy.account, begin(cy, getattr(cy.account, form)))

@@ -71,6 +71,7 @@ def test_a_death_at_every_request_and_commit(sb, cy, clock, server, earlier_faul
     assert moment > (10 if earlier_fault else 40)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("server", "fault"),
     [

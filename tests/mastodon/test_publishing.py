@@ -79,6 +79,7 @@ def test_only_a_whole_handle_notifies_anyone(sb, cy):
     assert cy.toots[0].mentions == (friend,) and "nasa" in cy.toots[0].text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("obstacle", [None, "denied", "manual", "old_server", "no_search"])
 def test_a_quote_is_native_where_that_is_allowed_and_keeps_the_warning(sb, cy, obstacle):
     source = sb.mastodon.post(sb.mastodon.add_user("author"), "The ending", warning="Spoilers")

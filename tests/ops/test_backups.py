@@ -82,6 +82,7 @@ def with_manifest(**fields):
     return lambda entries: entries.update({"manifest.json": json.dumps(json.loads(entries["manifest.json"]) | fields)})
 
 
+@pytest.mark.slow
 def test_a_round_trip_keeps_every_row_and_file(lived_in, ada, archive, settings, tmp_path):
     rows, files = every_row(), every_file(settings.MEDIA_ROOT)
     assert rows["twitter_tweet"][0]["fetched_at"].microsecond and len(files) == 2
@@ -118,6 +119,7 @@ def test_a_backup_of_sqlite_restores_into_an_unmigrated_postgresql(lived_in, arc
     assert every_file(tmp_path / "new" / "media") == every_file(settings.MEDIA_ROOT)
 
 
+@pytest.mark.slow
 def test_nothing_goes_out_twice_after_a_restore(sb, ada, bob, archive, clock, wait):
     nasa = ada.watch("nasa")
     sb.heygen.auto_finish = mp4()
@@ -180,6 +182,7 @@ def test_a_backup_is_of_one_moment_and_holds_up_no_writer(ada, bob, archive):
     assert (Draft.unscoped.count(), counts["publishing_draft"], counts["publishing_part"]) == (1, 0, 0)
 
 
+@pytest.mark.slow
 def test_a_backup_reports_missing_files_and_overwrites_nothing(lived_in, ada, archive, capsys):
     Media.objects.for_chat(ada.id).get().file.delete(save=False)
 

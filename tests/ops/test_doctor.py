@@ -64,6 +64,7 @@ def test_the_chosen_model_is_tried_and_having_no_x_or_model_is_no_failure(sb, ad
     assert "Chat 1001, model" in failure and "does not accept the key" in failure
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "value", "says"),
     [

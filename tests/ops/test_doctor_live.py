@@ -42,6 +42,7 @@ def left_up(sb, ada, bob, clock, wait):
     assert (bob.posted, bob.chat.messages) == ([], [])
 
 
+@pytest.mark.slow
 def test_it_posts_reads_back_and_deletes_everywhere_within_its_price(sb, ada, left_up):
     before = sb.x.bill(ada.x)
 
@@ -74,6 +75,7 @@ def test_it_needs_a_user_with_an_account(sb):
             command("doctor", *arguments, "--live", stdin="yes")
 
 
+@pytest.mark.slow
 def test_a_wrong_assumption_is_named_with_its_setting(sb, ada, left_up):
     sb.x.exclude_keeps_self_replies = False
     sb.mastodon.ignores_keys = True
@@ -84,6 +86,7 @@ def test_a_wrong_assumption_is_named_with_its_setting(sb, ada, left_up):
     assert left_up() == (0, 0, 0)
 
 
+@pytest.mark.slow
 def test_a_slow_timeline_is_named_with_its_setting(sb, ada, left_up):
     sb.x.timeline_lag = 3600
 
@@ -91,6 +94,7 @@ def test_a_slow_timeline_is_named_with_its_setting(sb, ada, left_up):
     assert left_up() == (0, 0, 0)
 
 
+@pytest.mark.slow
 def test_half_a_thread_is_deleted_and_never_finished_and_the_next_account_is_tried(sb, ada, left_up):
     sb.fail("x", X_POST, "rate_limit", skip=1)
     sb.fail("mastodon", TOOT, "lose_reply")
@@ -102,6 +106,7 @@ def test_half_a_thread_is_deleted_and_never_finished_and_the_next_account_is_tri
     assert left_up() == (0, 0, 0)
 
 
+@pytest.mark.slow
 def test_what_could_not_be_deleted_or_confirmed_is_named(sb, ada, left_up):
     sb.fail("x", X_POST, "drop")
     sb.fail("bluesky", "deleteRecord", "error", times=None)

@@ -52,6 +52,7 @@ def test_after_a_rotation_the_old_key_is_not_needed(busy, ada, bob, settings):
     assert_both_can_publish(ada, bob)
 
 
+@pytest.mark.slow
 def test_a_running_process_follows_a_rotation_of_the_generated_file(ada, bob, settings, process_env, tmp_path):
     file = settings.ENCRYPTION_KEYS_FILE = tmp_path / "encryption_keys"
     file.write_text(settings.ENCRYPTION_KEYS[0])

@@ -122,6 +122,7 @@ def test_a_value_that_cannot_work_fails_a_check_with_a_hint(settings, name, valu
         call_command("check")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("args", "variables", "says"),
     [

@@ -75,6 +75,7 @@ def gif_claiming(side):
     return gif()[:6] + struct.pack("<HH", side, side) + gif()[10:]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "why"),
     [
@@ -134,6 +135,7 @@ def rotated():
 HDR = "-c:v libx265 -x265-params log-level=none -pix_fmt yuv420p10le -color_trc arib-std-b67 -color_primaries bt2020"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "size"),
     [
@@ -162,6 +164,7 @@ def test_other_videos_are_converted(run, monkeypatch, make, size):
         run(data)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("is_subscriber", "size"), [(False, (1280, 720)), (True, (1920, 1080))])
 def test_only_a_subscriber_posts_1080p(sb, ada, tmp_path, is_subscriber, size):
     ada.x.premium = is_subscriber

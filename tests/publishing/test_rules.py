@@ -32,6 +32,7 @@ def test_fingerprint_survives_what_x_rewrites():
     assert sent != fingerprint("Café news: example.com, truly")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "unit",
     [

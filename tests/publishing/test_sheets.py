@@ -69,6 +69,7 @@ def test_spellings(text):
     assert read(text) == ([Row(2, "hi", AT)], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "when",
     [

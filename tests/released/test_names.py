@@ -197,6 +197,7 @@ def test_no_command_has_gone():
     assert set(COMMANDS.split()) <= set(routes.commands)
 
 
+@pytest.mark.slow
 def test_a_notice_that_was_waiting_is_still_put_into_words(people, upgraded, wait):
     ada = people[0]
     notices = Notice.objects.for_chat(ada.id)

@@ -22,6 +22,7 @@ def add_result(person, text, *, days_ago, hour, likes, account=0, **fields):
     return create_draft(person.tenant, [text], **fields)
 
 
+@pytest.mark.slow
 def test_a_receipt_gains_its_numbers_after_a_day_and_x_is_paid_once(sb, cy):
     cy.tenant.change(wants_summary=False)
     receipt = cy.post_everywhere("Shipped")
@@ -85,6 +86,7 @@ def test_a_follow_up_goes_under_the_last_part_on_every_account_once(sb, cy, wait
         assert (third.text, third.parent) == ("Three", second)
 
 
+@pytest.mark.slow
 def test_a_follow_up_left_with_one_account_still_goes_under_that_accounts_post(sb, cy):
     cy.post_everywhere("One")
     do(cy, "Add a follow-up", ">Two", "✓ X", "✓ Bluesky", "Publish")
@@ -128,6 +130,7 @@ class TestQueue:
         queued = person.drafts.filter(original=None).exclude(status=Draft.Status.PUBLISHED).order_by("scheduled_at")
         return [f"{draft.scheduled_at:%d %H} {draft.text}" for draft in queued]
 
+    @pytest.mark.slow
     def test_it_shows_the_week_and_posts_swap_and_move_up(self, cy, wait):
         do(cy, ">One", "Next slot", ">Two", "+ Bluesky", "Schedule", ">thu 9am")
         assert "Wed 10 free 17:00\n▪️ 13:00 One\nThu 11 free 13:00, 17:00\n▪️ 9:00 Two" in cy.say("/queue").text
@@ -143,6 +146,7 @@ class TestQueue:
         wait(hours=3, minutes=1)
         assert cy.posted == ["Two"] == [post.text for post in cy.posts_on("bluesky")]
 
+    @pytest.mark.slow
     def test_a_move_never_gives_consent(self, ada, clock):
         first, second = ada.schedule("One", at="in 1h"), ada.schedule("Two", at="in 2h")
         offer = do(ada, ">/queue", "Move or swap", "⇅ Wed 10 Feb, 12:00")

@@ -12,6 +12,7 @@ def composer(message):
     return parse_qs(urlsplit(next(each.url for each in message.buttons if each.label == "Reply in X · free")).query)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["lose_reply", pytest.param("error_after", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("network", NETWORKS)
 def test_replying_to_a_mention_answers_it_once_though_the_answer_is_lost(sb, cy, wait, network, fault):

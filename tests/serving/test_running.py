@@ -108,6 +108,7 @@ def get_a_draft(sb, person):
     wait_until(lambda: person.told("simulated take"))
 
 
+@pytest.mark.slow
 def test_a_message_is_answered_by_long_polling(serve, sb, new_person):
     ada = new_person()
 
@@ -132,6 +133,7 @@ def test_clients_behind_the_proxy_are_told_apart(serve):
     assert ask("192.0.2.2", SECRET) == 200
 
 
+@pytest.mark.slow
 def test_a_draft_is_on_time_while_a_slow_cycle_is_running(serve, sb, new_person):
     ada, bob = new_person(), new_person()
 
@@ -202,6 +204,7 @@ def test_two_clusters_on_one_database_run_each_job_once(serve, sb, new_person, e
     serve.await_health()
 
 
+@pytest.mark.slow
 def test_the_log_is_json_with_a_line_a_step_and_no_key(serve, sb, new_person):
     ada = new_person()
     sb.fail("telegram", "sendMessage", "drop")

@@ -29,6 +29,7 @@ def no_trouble_remembered(monkeypatch):
 
 
 class TestWhatWasSaidComesFirst:
+    @pytest.mark.slow
     @pytest.mark.parametrize("door", DOORS.values(), ids=DOORS)
     @pytest.mark.parametrize("is_stored", [True, False])
     def test_a_pause(self, ada, bob, door, is_stored):
@@ -96,6 +97,7 @@ class TestWhatWasSaidComesFirst:
 
         assert ada.posted == [] and not sb.calls("telegram", "getUpdates")
 
+    @pytest.mark.slow
     def test_one_lost_answer_does_not_end_the_wait_for_a_dead_pollers_lease(self, sb, ada, settings):
         settings.SHORT_RETRY_SECONDS = 1.5
         ada.schedule("Overdue")

@@ -69,6 +69,7 @@ def test_one_conditional_fetch_a_cycle_serves_every_watcher(sb, ada, cy, blog):
     assert announced(cy) == ["For both [score 8]"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "odd",
     [
@@ -141,6 +142,7 @@ def test_a_flood_is_cut_short_and_told(cy, blog):
     assert len(announced(cy)) == 200 and len(cy.told("more than 200 new items")) == 1
 
 
+@pytest.mark.slow
 def test_a_failing_feed_backs_off_is_told_once_and_comes_back(sb, cy, blog, clock):
     healthy = sb.web.feed("/healthy")
     cy.run("watch", blog.url, healthy.url)
@@ -161,6 +163,7 @@ def test_a_failing_feed_backs_off_is_told_once_and_comes_back(sb, cy, blog, cloc
     assert "During the outage" in announced(cy)
 
 
+@pytest.mark.slow
 def test_a_host_that_asks_for_a_rest_gets_it(sb, cy, clock):
     feeds = [sb.web.feed(f"/{number}") for number in range(30)]
     cy.run("watch", *(feed.url for feed in feeds))
@@ -234,6 +237,7 @@ class TestFinding:
 
         assert announced(cy) == ["v2.0: The big one"]
 
+    @pytest.mark.slow
     @pytest.mark.parametrize(
         ("body", "headers", "words"),
         [
@@ -250,6 +254,7 @@ class TestFinding:
 
         assert words in reply.text and accounts_of(cy.id).count() == 1
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
     def test_an_opml_file(self, sb, cy, blog, encoding):
         other = sb.web.feed("/other", "Other")

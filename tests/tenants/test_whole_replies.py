@@ -33,6 +33,7 @@ def serve():
         server.close()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("drip", ["header_seconds", "body_seconds"])
 @pytest.mark.parametrize(
     ("call", "error"),

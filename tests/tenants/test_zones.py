@@ -4,6 +4,7 @@ from tenants.errors import InvalidInput
 from tenants.zones import find_zone
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "zone"),
     [
