@@ -35,6 +35,7 @@ from tenants.keytext import looks_like_key
 from tenants.models import Connection, Tenant
 
 _GOES_TO = "Goes to"
+_FOR_OTHERS = "Imported before for another account, and that stays."
 _Slots = tuple[Slot, ...]
 
 
@@ -51,15 +52,20 @@ class Plan:
     left_out: dict[int, str] = field(default_factory=dict)  # why, by row
     unused_columns: list[str] = field(default_factory=list)
     unused_sheets: tuple[str, ...] = ()
-    corrects: dict[int, Earlier] = field(default_factory=dict)  # by row
+    corrects: dict[int, list[Earlier]] = field(default_factory=dict)  # by row
     replaces: bool = False  # whether what it corrects is deleted
     keys: dict[int, str] = field(default_factory=dict)  # by row
+    deleted_before: set[int] = field(default_factory=set)  # the ids of the drafts whose rows it imports again
     accounts: dict[int, set[int]] = field(default_factory=dict)  # the ids of its connections, by row
     variants: dict[int, list[Variant]] = field(default_factory=dict)  # by row
 
     @property
     def price(self) -> Decimal:
         return sum(map(self.price_of, self.new), Decimal(0))
+
+    @property
+    def replaced(self) -> list[Earlier]:
+        return [each for drafts in self.corrects.values() for each in drafts] if self.replaces else []
 
     def price_of(self, row: Row) -> Decimal:
         variants = self.variants.get(row.number)
@@ -69,7 +75,7 @@ class Plan:
     def fingerprint(self) -> str:
         """Equal for two plans only if they would do the same."""
         rows = "".join(key_of(row, UTC) for row in self.new + self.drafts)
-        replaced = "".join(f" {each.draft_id}:{each.revision}" for each in self.corrects.values() if self.replaces)
+        replaced = "".join(f" {each.draft_id}:{each.revision}" for each in self.replaced)
         # The remarks name the accounts, unless there is only the X account that reads.
         rows += "".join(row.notice for row in self.new if _GOES_TO in row.notice)
         return hashlib.sha256((rows + replaced).encode()).hexdigest()
@@ -91,10 +97,11 @@ def plan_import(
             depends_on_order(day_of(line, table)) for line in table.lines if line.number in failed
         )
 
-    earlier = EarlierRows(tenant)
+    earlier = EarlierRows(tenant, accounts)
     rows = [row for row in sheet.rows if row.number not in plan.left_out]
     fresh = _fresh(tenant, accounts, rows, earlier, plan)
-    plan.corrects = earlier.corrected_by([row for row in rows if row.number in plan.keys or row in earlier])
+    plan.corrects = earlier.corrected_by(rows, plan.accounts)
+    plan.deleted_before = {each for row in fresh for each in earlier.deleted_before(row, plan.accounts[row.number])}
     slots = _FreeSlots(tenant, plan, fresh)
     for row in fresh:
         try:
@@ -130,22 +137,21 @@ def carry_out(tenant: Tenant, plan: Plan) -> Receipt:
     for connection_id in set().union(*plan.accounts.values()):
         accounts.require(connection_id)
     replaced = plan.corrects if plan.replaces else {}
-    for earlier in replaced.values():
+    for earlier in plan.replaced:
         delete_draft(tenant.chat_id, earlier.draft_id, earlier.revision)
     _require_affordable(tenant, plan, plan.new)
 
     rows = plan.new + plan.drafts
-    keys = [plan.keys.get(row.number) or key_of(row, tenant.zone) for row in rows]
     owned = Draft.objects.for_chat(tenant.chat_id)
-    owned.filter(status=Draft.Status.DELETED, origin_key__in=keys).update(origin_key="")
+    owned.filter(status=Draft.Status.DELETED, pk__in=plan.deleted_before).update(origin_key="")
     posts = []
-    for row, key in zip(rows, keys, strict=True):
+    for row in rows:
         draft, variants = new_draft(accounts, row.text, chat_id=tenant.chat_id, to=plan.accounts.get(row.number, ()))
-        draft.origin_key = key
+        draft.origin_key = plan.keys[row.number]
         posts.append((draft, row.text, variants, None if row.unready else row.at))
     save_all(tenant.chat_id, posts)
     made = zip((draft for draft, *_ in posts), rows, strict=True)
-    return [{"id": draft.pk, **how_to_restore(replaced.get(row.number))} for draft, row in made]
+    return [{"id": draft.pk, **how_to_restore(replaced.get(row.number, []))} for draft, row in made]
 
 
 def name_rows(numbers: Iterable[int]) -> str:
@@ -200,13 +206,17 @@ def _describe(variant: Variant) -> str:
 def _fresh(tenant: Tenant, accounts: Accounts, rows: list[Row], earlier: EarlierRows, plan: Plan) -> list[Row]:
     """The rows that neither an earlier import nor an earlier row has. The plan is told of the others."""
     fresh: dict[str, Row] = {}
+    now = timezone.now()
     for row in rows:
         key, to = key_of(row, tenant.zone), accounts_for(accounts, row.destinations)
-        if row in earlier:
+        if is_known := row in earlier:
+            to = set() if row.at and row.at < now else earlier.accounts_left(row)
+            row = row._replace(notice=f"{row.notice} {_FOR_OTHERS}".strip())
+        if is_known and not to:
             plan.already_imported += 1
             plan.left_out[row.number] = "imported before"
         elif (first := fresh.setdefault(key, row)) is row:
-            plan.keys[row.number], plan.accounts[row.number] = key, to
+            plan.keys[row.number], plan.accounts[row.number] = key_of(row, tenant.zone, to), to
         elif to <= plan.accounts[first.number] or row.unready != first.unready:
             plan.left_out[row.number] = "repeats the text and time of an earlier row"
         else:
@@ -217,7 +227,7 @@ def _fresh(tenant: Tenant, accounts: Accounts, rows: list[Row], earlier: Earlier
 
 def _find_repeats(tenant: Tenant, accounts: Accounts, plan: Plan) -> None:
     """Each account is judged by itself."""
-    replaced = {each.draft_id for each in plan.corrects.values() if plan.replaces}
+    replaced = {each.draft_id for each in plan.replaced}
     parts = Part.objects.for_chat(tenant.chat_id).filter(draft__status__in=[*Draft.UNDER_WAY, Draft.Status.PUBLISHED])
     columns = ("draft_id", "draft__original", "draft__connection", "text")
     known = {
@@ -244,7 +254,7 @@ class _FreeSlots:
         self._zone, self._now = tenant.zone, timezone.now()
         self._slots_of = cache(lambda connection: tuple(slots_of(tenant, connection)))
         self._taken = taken_times(tenant.chat_id) | {row.at for row in rows if row.at}
-        self._inherited = {number: each.at for number, each in plan.corrects.items() if plan.replaces}
+        self._inherited = {number: drafts[0].at for number, drafts in plan.corrects.items() if plan.replaces}
         self._last: dict[_Slots, datetime] = {}
 
     def take(self, row: Row, connections: Sequence[Connection]) -> datetime:

@@ -18,7 +18,7 @@ from tenants.connections import Accounts
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 
-# What an import did, as JSON: each draft that it made, with the one that it replaced.
+# What an import did, as JSON: each draft that it made, with those that it replaced.
 Receipt = list[dict[str, Any]]
 _BATCH = 500
 
@@ -72,14 +72,13 @@ def _undo_each(tenant: Tenant, receipt: Receipt) -> Undone:
             if draft.status != Draft.Status.DELETED:
                 delete_draft(tenant.chat_id, draft.pk, draft.revision)
             removed += 1
-            restored += "replaced" in made and _restore(tenant, *made["replaced"])
+            restored += sum(_restore(tenant, *each) for each in made.get("replaced", ()))
     return Undone(removed, restored, len(receipt) - removed)
 
 
-def how_to_restore(earlier: Earlier | None) -> dict[str, Any]:
-    if earlier is None:
-        return {}
-    return {"replaced": [earlier.draft_id, earlier.revision + 1, earlier.at and earlier.at.isoformat()]}
+def how_to_restore(replaced: list[Earlier]) -> dict[str, Any]:
+    ways = [[each.draft_id, each.revision + 1, each.at and each.at.isoformat()] for each in replaced]
+    return {"replaced": ways} if ways else {}
 
 
 def _restore(tenant: Tenant, draft_id: int, deleted_revision: int, scheduled_for: str | None) -> bool:

@@ -5,6 +5,7 @@ from django.core.management import CommandError
 
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.models import ImportPreview
+from tests.bot.accounts import Elsewhere
 from tests.people import do, labels, run_bot
 
 CLEAN = "text,time\nCafé & <tea>,2027-03-04 09:00\n=Second,2027-03-05 18:30\n"
@@ -190,6 +191,10 @@ class TestInTelegram:
         run_bot()
 
         assert len(scheduled(ada)) == 2
+        for data in ("import:7", "dates:7:1"):
+            ada.chat.press_data(data)
+            run_bot()
+            assert "Queue" in labels(ada.last) and not ada.told("Try again") and len(scheduled(ada)) == 2
 
     def test_unclear_columns_are_picked(self, ada, file):
         content = "Nota,Fecha,Hora,Texto\nx,2027-03-14,9:00,Hola\n"
@@ -223,6 +228,58 @@ class TestInTelegram:
         assert re.findall(r"(\d)\.$", printed, re.MULTILINE) == list("77514680") and "not used: Photo" in printed
         assert scheduled(ada) == [("Ours", "03-14 09:00"), ("Ours", "03-16 09:00")]
         assert ada.drafts.get(status="draft").text == "Not agreed"
+
+
+class TestASheetForEachNetwork:
+    @pytest.fixture(autouse=True)
+    def _on_x_already(self, ada, bob, file):
+        Elsewhere(ada, ["bluesky"])
+        for person in (ada, bob):
+            person.run("import_drafts", file(self.sheet("x")))
+
+    def sheet(self, network, text="Doors at 8"):
+        return f"network,text,time\n{network},{text},2027-02-10 12:00\n"
+
+    def queued(self, person):
+        return sorted((draft.connection.network, draft.text) for draft in person.drafts.filter(status="scheduled"))
+
+    @pytest.mark.parametrize("network", ["bluesky", "x + bluesky"])
+    def test_a_row_goes_once_to_each_account(self, ada, bob, file, network):
+        assert "Imported before for another account" in send(ada, self.sheet(network)).text
+        ada.press("Schedule all")
+
+        for again in ("x", "bluesky", "x + bluesky", ""):
+            assert "Scheduled 0" in ada.run("import_drafts", file(self.sheet(again)))
+        assert self.queued(ada) == [("bluesky", "Doors at 8"), ("x", "Doors at 8")]
+        assert self.queued(bob) == [("x", "Doors at 8")]
+
+    def test_other_words_at_the_same_time_are_no_correction(self, ada, file):
+        ada.run("import_drafts", file(self.sheet("bluesky", "Hello Bluesky")), "--replace")
+
+        assert self.queued(ada) == [("bluesky", "Hello Bluesky"), ("x", "Doors at 8")]
+
+    def test_a_correction_replaces_the_row_on_each_account_until_it_is_undone(self, ada, file):
+        ada.run("import_drafts", file(self.sheet("bluesky")))
+        send(ada, self.sheet("x + bluesky", "Doors at 9"))
+
+        ada.press("Replace 2")
+        assert self.queued(ada) == [("bluesky", "Doors at 9"), ("x", "Doors at 9")]
+        ada.press("Undo the import")
+        assert self.queued(ada) == [("bluesky", "Doors at 8"), ("x", "Doors at 8")]
+
+    def test_undoing_brings_back_no_row_that_was_imported_again(self, ada, file):
+        send(ada, self.sheet("x", "Doors at 9"))
+        done = ada.press("Replace 1")
+        ada.run("import_drafts", file(self.sheet("bluesky + x")))
+
+        ada.press("Undo the import", done)
+
+        assert self.queued(ada) == [("bluesky", "Doors at 8"), ("x", "Doors at 8")]
+
+    def test_a_row_whose_time_has_passed_does_not_hold_up_the_file(self, ada, file, wait):
+        wait(hours=2, minutes=1)
+
+        assert "Already imported: 1" in ada.run("import_drafts", file(self.sheet("x + bluesky")))
 
 
 FIRST, SECOND = ("Spring hours", "03-14 09:00"), ("Evening class", "03-15 18:30")

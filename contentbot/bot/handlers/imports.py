@@ -100,7 +100,7 @@ def import_rows(chat: Chat, context: Context, *, preview_id: int) -> None:
         with transaction.atomic():
             shown.receipt, shown.scheduled = carry_out(chat.user, plan), len(plan.new)
             shown.save()
-    replaced = sum("replaced" in made for made in shown.receipt)
+    replaced = sum(len(made.get("replaced", ())) for made in shown.receipt)
     drafts = len(shown.receipt) - shown.scheduled
     chat.show("imported", preview_id=preview_id, count=shown.scheduled, drafts=drafts, replaced=replaced)
 
@@ -129,13 +129,14 @@ def await_decision(chat: Chat, text: str, **_: Any) -> None:
 
 @routes.button("dates")
 def settle_dates(chat: Chat, message_id: int, day_first: bool) -> None:
-    chat.later(preview, file_id=_previewed(chat, message_id)["file_id"], message_id=message_id, day_first=day_first)
+    if state := _previewed(chat, message_id):
+        chat.later(preview, file_id=state["file_id"], message_id=message_id, day_first=day_first)
 
 
 @routes.button("import")
 def confirm(chat: Chat, message_id: int) -> None:
-    state = _previewed(chat, message_id)
-    chat.later(schedule_rows, file_id=state["file_id"], day_first=state["day_first"], fingerprint=state["fingerprint"])
+    if state := _previewed(chat, message_id):
+        chat.later(schedule_rows, **{name: state[name] for name in ("file_id", "day_first", "fingerprint")})
 
 
 @routes.job("schedule_rows")
@@ -145,10 +146,12 @@ def schedule_rows(chat: Chat, context: Context, *, file_id: str, day_first: bool
     import_rows(chat, context, preview_id=shown.pk)
 
 
-def _previewed(chat: Chat, message_id: int) -> dict[str, Any]:
+def _previewed(chat: Chat, message_id: int) -> dict[str, Any] | None:
+    """What that preview showed. If it is closed, the user is told so."""
     question = chat.interrupted
     if not question or question.name != routes.name_of(await_decision) or question.state["message_id"] != message_id:
-        raise InvalidInput("That preview is closed. See /queue, or send the file again: no row is scheduled twice.")
+        chat.say("preview_closed")
+        return None
     # If the job fails, the preview's buttons work again.
     chat.question = question
     return question.state
@@ -183,7 +186,7 @@ def _show(chat: Chat, shown: ImportPreview, data: bytes, *, has_changed: bool = 
         return
     shown.fingerprint = plan.fingerprint
     shown.save()
-    corrects = list(plan.corrects.items())
+    corrects = [(number, each) for number, drafts in plan.corrects.items() for each in drafts]
     chat.show(
         "import_preview",
         preview_id=shown.pk,
