@@ -80,6 +80,9 @@ def of_accounts(connections: Sequence[Connection]) -> str:
 def background(tenant: Tenant) -> Background:
     """Gather what the model has to draw on, beyond the style."""
     voice, published = voice_of(tenant.chat_id), own_posts.published(tenant.chat_id)
+    if tenant.model_choice == Tenant.ModelChoice.SHARED:
+        # Such a draft's own words may not be those that went out, or may have gone only to followers.
+        published = [draft for draft in published if not draft.is_private]
     elsewhere = own_posts.from_own_accounts(tenant.chat_id)
     # Some of each kind, so that a few quick posts do not crowd out the examples that the user chose.
     kinds = zip_longest(voice.examples, own_posts.written_by_hand(published), elsewhere)

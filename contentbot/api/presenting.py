@@ -71,7 +71,9 @@ def for_showing(drafts: QuerySet[Draft]) -> QuerySet[Draft]:
 
 
 def summary(row: Draft) -> outputs.DraftSummary:
-    proposal, is_private = _proposal_of(row), _is_withheld(row)
+    # If accounts had words of their own, the draft's may never have gone out.
+    is_tailored = any("texts" in override for override in row.overrides.values())
+    proposal, is_private = _proposal_of(row), _is_withheld(row) or (row.is_private and is_tailored)
     parts = [
         outputs.Part(
             text=part.text,
@@ -94,7 +96,7 @@ def summary(row: Draft) -> outputs.DraftSummary:
 
 def draft(user: Tenant, draft_id: int) -> outputs.Draft:
     row = for_showing(drafts_of(user.chat_id)).get(pk=draft_id)
-    targets = [_target(variant, is_private=_is_withheld(row)) for variant in variants_of(user, row)]
+    targets = [_target(variant) for variant in variants_of(user, row)]
     suggested = None
     if (proposal := _proposal_of(row)) and row.status == Draft.Status.DRAFT:
         suggested = proposal.suggested_at.isoformat() if proposal.suggested_at else proposal.suggested or None
@@ -151,14 +153,14 @@ def digest(user: Tenant, digest_id: int) -> outputs.Digest:
     return outputs.Digest(id=digest_id, total=total, items=[item(tweet) for tweet in items[:MAX_PAGE_SIZE]])
 
 
-def _target(variant: Variant, *, is_private: bool) -> outputs.Target:
+def _target(variant: Variant) -> outputs.Target:
     row = variant.draft
     hold = open_hold(row)
     problem = "" if row.status in Draft.FINISHED else variant.problem or (_why(hold) if hold else row.last_error)
     return outputs.Target(
         account=account_name(variant.connection),
         status=_status(row),
-        texts=[] if is_private else [piece.outgoing_text for piece in variant.pieces],
+        texts=[] if _is_withheld(row) else [piece.outgoing_text for piece in variant.pieces],
         price=float(variant.price),
         problem=problem or None,
         url=row.url or None,

@@ -5,8 +5,10 @@ import json
 import pytest
 from django.urls import reverse
 
+from publishing.connecting import add_account
 from tenants.credentials import saved_key_names
 from tests.bot.test_onboarding import everything_stored
+from tests.media_samples import jpeg
 from tests.people import do, key_lines, labels
 from twitter.models import PublicFeed
 
@@ -130,6 +132,33 @@ class TestShipping:
         assert "never show" in do(ada, f">{sb.web.url}/ada/secret/releases/tag/v1", "Post").text
         do(ada, ">Something else", "Post from this")
         assert "CLASSIFIED" not in json.dumps([call.json for call in sb.calls("openai")]) and sb.openai.prompts
+
+    @pytest.mark.slow
+    def test_words_that_never_went_out_stay_private_after_publishing(
+        self, sb, ada, bob, secret, clock, settings, client, admin_client
+    ):
+        settings.SHARED_MODEL_URL, settings.SHARED_MODEL_NAME = sb.openai.base_url, sb.openai.model
+        settings.SHARED_MODEL_KEY = sb.openai.issue_key()
+        ada.tenant.change(model_choice="shared")
+        sky = sb.bluesky.add_user("ada.test")
+        add_account(ada.id, "bluesky", {"HANDLE": sky.handle, "APP_PASSWORD": sb.bluesky.issue_app_password(sky)})
+        cycle(clock, ada, hours=9)
+        do(ada, "Add image", jpeg(), "Edit", "Alt text 1", ">A CLASSIFIED screen")
+        bob.say("Bob’s own")
+        assert "CLASSIFIED" not in admin_client.get(reverse("admin:publishing_media_changelist")).text
+        do(ada, "Edit", "Remove file 1", "+ Bluesky", "For one account", "Tailor", "Own text", ">Something is coming")
+        do(ada, "✓ Bluesky", "Publish")
+        assert ada.posted == ["Something is coming"]
+
+        do(ada, ">Something else", "Post from this")
+
+        token, draft = {"Authorization": f"Bearer {ada.run('api_token').strip()}"}, ada.drafts.first()
+        by_token = client.get(f"/api/v1/drafts/{draft.pk}", headers=token).text
+        pages = (reverse(f"admin:publishing_{name}_changelist") for name in ("draft", "part", "media", "version"))
+        by_staff = "".join(admin_client.get(page).text for page in pages)
+        by_model = json.dumps([call.json for call in sb.calls("openai")])
+        assert ["CLASSIFIED" in seen for seen in (by_model, by_token, by_staff)] == [False] * 3
+        assert sb.openai.prompts and "Something is coming" in by_token and "Bob’s own" in by_staff
 
     def test_at_the_budget_it_is_only_a_list(self, sb, ada, secret, clock):
         ada.tenant.change(budget=0)

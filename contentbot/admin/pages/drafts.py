@@ -23,8 +23,11 @@ from publishing.models import Attempt, Card, Draft, Hold, Media, Part, Stoppage,
 from tenants.errors import InvalidInput
 
 IS_UNSURE = Q(pk__in=Attempt.unscoped.filter(outcome=Attempt.Outcome.UNKNOWN).values("part__draft"))
-# What comes from a private repository is its user's alone, until they have said to publish it.
-_IS_SECRET = Draft.unscoped.filter(is_private=True, consent_revision=None, scheduled_at=None, published_at=None)
+# What comes from a private repository is its user's alone, until they have said to publish it. They never say that
+# of an original's own words: its copies have what goes out.
+SECRET_DRAFTS = Draft.unscoped.filter(
+    Q(connection=None) | Q(consent_revision=None, scheduled_at=None, published_at=None), is_private=True
+)
 
 
 def _allows(action: Action) -> Callable[[Draft], bool]:
@@ -110,7 +113,7 @@ class DraftPage(OwnedPage[Draft]):
         return outside_link(draft.source_url, draft.source_url) or "None"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Draft]:
-        return super().get_queryset(request).exclude(pk__in=_IS_SECRET).prefetch_related("parts", "holds")
+        return super().get_queryset(request).exclude(pk__in=SECRET_DRAFTS).prefetch_related("parts", "holds")
 
     def details(self, request: HttpRequest, row: Draft) -> dict[str, Any]:
         return {
@@ -134,7 +137,7 @@ class PartPage(OwnedPage[Part]):
     search_fields = ("text", "x_id")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Part]:
-        return super().get_queryset(request).exclude(draft__in=_IS_SECRET)
+        return super().get_queryset(request).exclude(draft__in=SECRET_DRAFTS)
 
 
 @admin.register(Version, site=site)

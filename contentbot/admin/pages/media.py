@@ -1,12 +1,14 @@
 """Pictures and videos. A stored file has no public address: it is served only here, to staff who may view it."""
 
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.template.defaultfilters import filesizeformat
 from django.urls import URLPattern, path
 
 from contentbot.admin.base import OwnedPage
 from contentbot.admin.columns import badge, column, excerpt, link, moment, outside_link, user, yes_no
+from contentbot.admin.pages.drafts import SECRET_DRAFTS
 from contentbot.admin.permissions import require
 from contentbot.admin.site import site
 from publishing.media.storage import StorageDown, open_stored
@@ -28,6 +30,10 @@ class MediaPage(OwnedPage[Media]):
     list_filter = ("kind", "is_generated")
     search_fields = ("alt_text",)
     hidden_fields = ("file", "telegram_file_id")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Media]:
+        shown = super().get_queryset(request).exclude(part__draft__in=SECRET_DRAFTS)
+        return shown.exclude(removed_from__is_private=True)
 
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(self.file_view)
