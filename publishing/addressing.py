@@ -79,7 +79,7 @@ def set_text_for(tenant: Tenant, draft_id: int, revision: int, *, connection_id:
         unbind(draft)
         set_override(draft, connection, texts=list(texts))
         if not texts:
-            set_override(draft, connection, files=[])
+            set_override(draft, connection, files=[], quote=None)
 
 
 def set_option(tenant: Tenant, draft_id: int, revision: int, *, connection_id: int, name: str, value: str) -> None:

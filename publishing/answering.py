@@ -12,7 +12,7 @@ from publishing.models import Draft, Mention
 from publishing.networks import rules_of
 from publishing.text.dividers import divide
 from publishing.text.length import LIMIT
-from publishing.variants import best_quote, chosen_accounts, set_override
+from publishing.variants import best_quote, chosen_accounts, opening_for, set_override, share_quote
 from publishing.writing import write
 from tenants.connections import Accounts
 from tenants.context import Context
@@ -45,7 +45,8 @@ def replier_for(accounts: Accounts, draft: Draft) -> Connection | None:
     for connection in sorted(accounts.connected, key=lambda each: (each not in mentioned, each not in chosen)):
         rules = rules_of(connection)
         is_invited = connection in mentioned or connection.handle.lower() in named
-        if rules.can_reply(draft.source_url) and (is_invited or not rules.replies_by_invitation):
+        is_heard = connection in mentioned or rules.names_author(draft.source_url)
+        if rules.can_reply(draft.source_url) and is_heard and (is_invited or not rules.replies_by_invitation):
             return connection
     return None
 
@@ -63,7 +64,7 @@ def set_stance(tenant: Tenant, draft_id: int, revision: int, stance: Stance) -> 
         replier = replier_for(accounts, draft)
         if not can_switch(accounts, draft) or (stance == Stance.REPLY and replier is None):
             raise InvalidInput("None of your accounts can answer that post from here.")
-        opening = rules_of(replier).reply_opening(draft.source_url) if replier else ""
+        opening = opening_for(rules_of(replier), draft.source_url) if replier else ""
         unbind(draft)
         if stance == Stance.REPLY and replier:
             draft.accounts, draft.reply_url = [replier.pk], draft.source_url
@@ -73,7 +74,7 @@ def set_stance(tenant: Tenant, draft_id: int, revision: int, stance: Stance) -> 
             part.text = part.text.removeprefix(opening)
         part.save(update_fields=["text"])
         is_quote = stance == Stance.QUOTE
-        draft.quote = best_quote(draft, chosen_accounts(accounts, draft)) if is_quote else Draft.Quote.NONE
+        share_quote(draft, best_quote(draft, chosen_accounts(accounts, draft)) if is_quote else Draft.Quote.NONE)
 
 
 def answerable(tenant: Tenant, mention_id: int) -> Mention:
@@ -102,7 +103,7 @@ def draft_answer(tenant: Tenant, mention_id: int, text: str, *, is_models: bool 
     """Make the words a reply from the account that was mentioned."""
     mention = answerable(tenant, mention_id)
     rules = rules_of(mention.connection)
-    opening = rules.reply_opening(mention.url)
+    opening = opening_for(rules, mention.url)
     text = opening + text.removeprefix(opening)
     draft = create_draft(
         tenant,
@@ -130,5 +131,5 @@ def suggest_answer(context: Context, mention_id: int) -> Draft:
         "source": {"author": mention.author, "text": mention.text},
         "voice": mention.connection.voice,
     }
-    text = write(context, request, limit=min(LIMIT, rules.limit - rules.length(rules.reply_opening(mention.url))))
+    text = write(context, request, limit=min(LIMIT, rules.limit - rules.length(opening_for(rules, mention.url))))
     return draft_answer(context.tenant, mention_id, text, is_models=True)

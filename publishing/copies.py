@@ -4,15 +4,18 @@ The original keeps what the user wrote and goes nowhere itself. Each account has
 other. Whatever writes here needs the original to be locked, and `states.locked` sees to that for a copy too.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy as shallow_copy
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from publishing.models import Attempt, Card, Draft, Media, Part
+from publishing.models import Attempt, Card, Draft, Hold, Media, Part
+from publishing.networks import rules_of
 from publishing.stoppages import forget_problem_if_last
-from publishing.variants import Piece, Variant, adapt, pieces_in, set_override
+from publishing.text.mentions import handles_in, without_mentions
+from publishing.variants import Piece, Variant, adapt, opening_for, override_for, pieces_in, set_override, with_opening
 from tenants.connections import Accounts
 from tenants.models import Notice
 from tenants.outbox import notify
@@ -71,10 +74,42 @@ def unbind_if_adapted(draft: Draft) -> None:
             unbind(draft)
 
 
+@contextmanager
+def adapting_in_place(draft: Draft) -> Iterator[None]:
+    """Adapt what the block writes into a row that cannot be freed from its account, and so goes as it is stored."""
+    if not (connection := draft.connection) or not (draft.original_id or is_touched(draft)):
+        yield
+        return
+    # These were shown, and may be from a text that was typed for this account alone.
+    had = handles_in(draft.text)
+    yield
+    rules, everywhere = rules_of(connection), [rules_of(each) for each in Accounts(draft.chat).connected]
+
+    def is_foreign(handle: str) -> bool:
+        is_meant_elsewhere = any(other.is_own_handle(handle) for other in everywhere)
+        return is_meant_elsewhere and not rules.is_own_handle(handle) and handle.lower() not in had
+
+    dropped = override_for(draft, connection).get("dropped", [])
+    for part in draft.parts.filter(remote_id=""):
+        text, handles = without_mentions(part.text, is_foreign)
+        if draft.is_answer and part.position == 0:
+            text = with_opening(text, opening_for(rules, draft.reply_url))
+        if text != part.text:
+            part.text, dropped = text, dropped + handles
+            part.save(update_fields=["text"])
+    words = draft.text
+    set_override(draft, connection, dropped=[handle for handle in dict.fromkeys(dropped) if handle in words])
+
+
 def take_back(original: Draft, copy: Draft) -> None:
     """Delete a copy of which nothing is out. What the user made of it is kept as that account's override."""
+    assert copy.connection
     if copy.versions.exists():
         _keep_changes(original, copy)
+    set_override(copy, copy.connection, dropped=None)
+    if copy.status in Draft.UNDER_WAY and copy.scheduled_at and copy.scheduled_at > timezone.now():
+        set_override(copy, copy.connection, at=copy.scheduled_at.isoformat())
+        original.scheduled_at = min(copy.scheduled_at, original.scheduled_at or copy.scheduled_at)
     original.overrides = {
         key: original.overrides.get(key, {}) | copy.overrides.get(key, {})
         for key in original.overrides | copy.overrides
@@ -83,6 +118,7 @@ def take_back(original: Draft, copy: Draft) -> None:
         original.accounts = [each for each in original.accounts if each != copy.connection_id]
     # Its cards would go on saying that it is scheduled, so they become the original's.
     Card.objects.for_chat(copy.chat_id).filter(draft=copy).update(draft=original, state="")
+    copy.holds.filter(reason=Hold.Reason.RESTORED).update(draft=original)
     copy.delete()
 
 
@@ -114,8 +150,10 @@ def _keep_changes(original: Draft, copy: Draft) -> None:
     """Words and files that are still as they were copied stay shared, so that a correction reaches them."""
     assert copy.connection
     variants = adapt(original, pieces_in(original), Accounts(original.chat))
-    given = next((variant.pieces for variant in variants if variant.connection == copy.connection), [])
-    own = pieces_in(copy)
+    variant = next((each for each in variants if each.connection == copy.connection), None)
+    given, own = variant.pieces if variant else [], pieces_in(copy)
+    if variant and variant.quote != copy.quote:
+        set_override(original, copy.connection, quote=copy.quote)
     has_own_files = _files_in(own) != _files_in(given)
     if has_own_files or [piece.text for piece in own] != [piece.text for piece in given]:
         set_override(original, copy.connection, texts=[piece.text for piece in own])

@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from publishing import history, voice
 from publishing.checks import check_storable
-from publishing.copies import unbind_if_adapted
+from publishing.copies import adapting_in_place, unbind_if_adapted
 from publishing.models import Draft, Hold, Media, Part
 from publishing.networks import rules_of
 from publishing.sources import Source
@@ -28,7 +28,7 @@ from publishing.states import (
     require_changeable,
 )
 from publishing.text.dividers import divide
-from publishing.variants import best_quote, chosen_accounts, set_override, variants_to_check
+from publishing.variants import best_quote, chosen_accounts, set_override, share_quote, variants_to_check
 from tenants.connections import Accounts
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
@@ -63,7 +63,7 @@ def create_draft(tenant: Tenant, texts: Sequence[str], *, source: Source | None 
 @contextmanager
 def changing(chat_id: int, draft_id: int, revision: int | None) -> Iterator[Draft]:
     """The draft, for one change that can be undone. Any consent that it had is withdrawn."""
-    with revising(chat_id, draft_id, revision) as draft, history.recording(draft):
+    with revising(chat_id, draft_id, revision) as draft, history.recording(draft), adapting_in_place(draft):
         yield draft
 
 
@@ -177,7 +177,7 @@ undo_rewrite = undo
 def set_quote(chat_id: int, draft_id: int, revision: int, *, with_link: bool) -> None:
     with changing(chat_id, draft_id, revision) as draft:
         unsent_part(draft, 0)
-        draft.quote = Draft.Quote.LINK if with_link and draft.source_url else Draft.Quote.NONE
+        share_quote(draft, Draft.Quote.LINK if with_link and draft.source_url else Draft.Quote.NONE)
 
 
 def delete_draft(chat_id: int, draft_id: int, revision: int) -> None:
@@ -194,14 +194,22 @@ def undelete(chat_id: int, draft_id: int, revision: int) -> None:
             raise Stale(draft.pk)
         recall_copies(draft, mark_changed)
         asked, is_unsure = draft.holds.last(), open_attempt(draft) is not None
-        if asked and (asked.reason == Hold.Reason.RESTORED or (asked.reason == Hold.Reason.UNKNOWN and is_unsure)):
-            hold(draft, Hold.Reason(asked.reason), asked.detail)
+        if asked and asked.reason == Hold.Reason.UNKNOWN and is_unsure:
+            hold(draft, Hold.Reason.UNKNOWN, asked.detail)
+        elif was_restored(draft):
+            hold(draft, Hold.Reason.RESTORED)
         elif is_unsure or draft.live_parts or (draft.scheduled_at and draft.scheduled_at > timezone.now()):
             hold(draft, Hold.Reason.CHANGED, "You deleted it, and brought it back.")
         else:
             back_to_draft(draft)
             return
         draft.revision += 1
+
+
+def was_restored(draft: Draft) -> bool:
+    """Whether it, or a copy of it, came back from a backup, and so may be out with no record of that."""
+    asked = Hold.objects.for_chat(draft.chat_id).filter(reason=Hold.Reason.RESTORED)
+    return asked.filter(Q(draft=draft) | Q(draft__original=draft)).exists()
 
 
 def deleted_drafts(chat_id: int) -> QuerySet[Draft]:

@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 
 from publishing.copies import is_touched, unbind
 from publishing.models import Draft, Media, Part, Version
+from publishing.variants import keep_times, kept_times
 from tenants.errors import InvalidInput
 
 Content = dict[str, Any]
@@ -86,7 +87,8 @@ def _put_back(draft: Draft, content: Content) -> None:
             file.update(part=part, removed_from=None)
     _parts(draft).filter(position__gte=len(content["parts"])).delete()
     draft.quote, draft.model_text = content["quote"], content["model_text"]
-    draft.overrides = content.get("overrides", {})
+    times, draft.overrides = kept_times(draft), content.get("overrides", {})
+    keep_times(draft, times)
     if draft.is_answer != ("reply_url" in content) and not draft.original_id and not is_touched(draft):
         unbind(draft)
         draft.reply_url, draft.accounts = content.get("reply_url", ""), content.get("accounts", draft.accounts)

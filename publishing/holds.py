@@ -12,6 +12,7 @@ from publishing.models import Draft, Hold
 from publishing.networks import rules_of
 from publishing.scheduling import has_lost_its_slot
 from publishing.states import Stale, give_consent, hold, leave_queue, locked, open_attempt, open_hold
+from publishing.variants import kept_times
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 from tenants.outbox import notify
@@ -51,7 +52,7 @@ def resolve(tenant: Tenant, hold_id: int, answer: Answer) -> Draft:
         if attempt and asked.reason == Hold.Reason.UNKNOWN:
             attempt.may_resend = answer != Answer.LOOK_AGAIN
             attempt.save(update_fields=["may_resend"])
-        give_consent(tenant, draft, at)
+        give_consent(tenant, draft, at, times=kept_times(draft) if answer == Answer.KEEP_TIME else None)
     return draft
 
 
@@ -85,6 +86,14 @@ def hold_queue_after_restore(chat_id: int) -> list[int]:
         with locked(chat_id, draft_id) as draft:
             hold(draft, Hold.Reason.RESTORED)
     return draft_ids
+
+
+def mark_bin_after_restore(chat_id: int) -> None:
+    """Any of these may have been brought back and published since. Bringing it back again says so."""
+    deleted = Draft.objects.for_chat(chat_id).filter(status=Draft.Status.DELETED).values_list("pk", flat=True)
+    Hold.objects.for_chat(chat_id).bulk_create(
+        Hold(draft_id=draft_id, reason=Hold.Reason.RESTORED, resolved_at=timezone.now()) for draft_id in deleted
+    )
 
 
 def ask_after_restore(chat_id: int) -> int:

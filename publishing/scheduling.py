@@ -11,7 +11,7 @@ from publishing.checks import check_draft
 from publishing.models import Draft
 from publishing.slots import Slot, next_free_slot, parse_slots
 from publishing.states import back_to_draft, give_consent, locked, require_changeable
-from publishing.variants import variants_of
+from publishing.variants import kept_times, variants_of
 from tenants.clock import When
 from tenants.errors import InvalidInput
 from tenants.models import Connection, Tenant
@@ -77,7 +77,12 @@ def taken_times(chat_id: int, *, apart_from: Collection[int] = (), on: Collectio
     drafts = drafts.exclude(pk__in=apart_from).exclude(original__in=apart_from)
     if on:
         drafts = drafts.filter(Q(connection=None) | Q(connection__in=on) | Q(connection__replaced_by__in=on))
-    return {at for at in drafts.values_list("scheduled_at", flat=True) if at}
+    taken = set(drafts.filter(connection__isnull=False).values_list("scheduled_at", flat=True))
+    wanted = {connection.pk for connection in on}
+    for post in drafts.filter(connection=None).only("scheduled_at", "overrides"):
+        times = kept_times(post)
+        taken |= {times.get(pk, post.scheduled_at) for pk in wanted} if on else {post.scheduled_at, *times.values()}
+    return {at for at in taken if at}
 
 
 def next_slots(tenant: Tenant, draft: Draft) -> dict[Connection, When]:
@@ -102,12 +107,18 @@ def next_slot(tenant: Tenant, *, draft_id: int | None = None) -> When:
 
 def has_lost_its_slot(tenant: Tenant, draft: Draft) -> bool:
     """Whether its time is a weekly slot for which one of its accounts has another draft scheduled."""
+    others = queue_of(tenant.chat_id).exclude(pk=draft.pk)
+    for connection, at in times_to_keep(tenant, draft).items():
+        local = at.astimezone(tenant.zone)
+        is_slot = Slot(local.weekday(), local.hour, local.minute) in slots_of(tenant, connection)
+        if is_slot and others.filter(connection=connection, scheduled_at=at).exists():
+            return True
+    return False
+
+
+def times_to_keep(tenant: Tenant, draft: Draft) -> dict[Connection, datetime]:
+    """When each account would get a held draft that keeps its time."""
     if draft.scheduled_at is None:
-        return False
-    local = draft.scheduled_at.astimezone(tenant.zone)
-    others = queue_of(tenant.chat_id).exclude(pk=draft.pk).filter(scheduled_at=draft.scheduled_at)
-    return any(
-        Slot(local.weekday(), local.hour, local.minute) in slots_of(tenant, variant.connection)
-        and others.filter(connection=variant.connection).exists()
-        for variant in variants_of(tenant, draft)
-    )
+        return {}
+    times, waiting = kept_times(draft), (each for each in variants_of(tenant, draft) if each.is_waiting)
+    return {each.connection: times.get(each.connection.pk, draft.scheduled_at) for each in waiting}

@@ -13,7 +13,7 @@ from publishing.copies import copies_of, fill, follow_copies, is_touched, new_co
 from publishing.models import Attempt, Draft, Hold
 from publishing.pricing import require_affordable
 from publishing.stoppages import allow_a_try, forget_problem_if_last
-from publishing.variants import Variant, set_override, variants_of
+from publishing.variants import Variant, keep_times, set_override, variants_of
 from tenants.connections import Accounts, not_connected
 from tenants.errors import InvalidInput
 from tenants.events import Event, announce
@@ -107,6 +107,7 @@ def give_consent(tenant: Tenant, draft: Draft, at: datetime, *, times: Mapping[i
     variants, times = variants_of(tenant, draft), times or {}
     if not variants:
         raise InvalidInput("Choose an account for it first." if Accounts(tenant).connected else NO_ACCOUNT)
+    keep_times(draft, {})
     if goes_itself(draft, variants):
         _schedule(tenant, draft, variants[0], times.get(variants[0].connection.pk, at))
         return
@@ -188,6 +189,7 @@ def back_to_draft(draft: Draft) -> None:
     recall_copies(draft, back_to_draft)
     leave_queue(draft, Draft.Status.DRAFT)
     draft.scheduled_at = None
+    keep_times(draft, {})
     draft.revision += 1
 
 

@@ -1,15 +1,16 @@
 """What each account gets of a draft. Cards show this, and consent makes copies from it, so the two cannot differ."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from publishing.models import Draft, Media, Part
+from publishing.models import Draft, Media, Mention, Part
 from publishing.networks import rules_of
 from publishing.networks.base import Rules
-from publishing.text.mentions import without_mentions
+from publishing.text.mentions import handles_in, without_mentions
 from tenants.connections import Accounts, not_connected
 from tenants.errors import InvalidInput
 from tenants.models import Connection, Tenant
@@ -204,7 +205,7 @@ def for_another_account(draft: Draft, post: Draft, connection: Connection) -> li
 
 
 def override_for(draft: Draft, connection: Connection) -> dict[str, Any]:
-    """Its "texts", "files", "options" and "reply_url" for one account, each only if it has been set."""
+    """Its "texts", "files", "quote", "options", "reply_url", "dropped" and "at" for one account, if they are set."""
     return draft.overrides.get(str(connection.pk), {})
 
 
@@ -213,11 +214,46 @@ def set_override(draft: Draft, connection: Connection, **values: Any) -> None:
     draft.overrides = {key: each for key, each in (draft.overrides | {str(connection.pk): override}).items() if each}
 
 
+def share_quote(draft: Draft, quote: Draft.Quote) -> None:
+    """Set it for every account, including any that had its own."""
+    draft.quote = quote
+    _clear_overrides(draft, "quote")
+
+
+def kept_times(draft: Draft) -> dict[int, datetime]:
+    """The time that each account had when its copy was taken back, by connection."""
+    return {int(key): datetime.fromisoformat(each["at"]) for key, each in draft.overrides.items() if "at" in each}
+
+
+def keep_times(draft: Draft, times: Mapping[int, datetime]) -> None:
+    _clear_overrides(draft, "at")
+    for connection_id, at in times.items():
+        set_override(draft, Connection(pk=connection_id), at=at.isoformat())
+
+
+def opening_for(rules: Rules, url: str) -> str:
+    """What an answer to that post begins with. If its address names nobody, the mention may."""
+    if rules.names_author(url):
+        return rules.reply_opening(url)
+    mentions = Mention.objects.for_chat(rules.connection.chat_id).filter(url=url)
+    return rules.reply_opening(url, author=mentions.values_list("author", flat=True).first() or "")
+
+
+def with_opening(text: str, opening: str) -> str:
+    """An edit or a rewrite may have dropped it."""
+    return text if not opening or opening.strip().lstrip("@").lower() in handles_in(text) else opening + text
+
+
 def best_quote(draft: Draft, chosen: Sequence[Connection]) -> Draft.Quote:
     """Native means "wherever that can be done": the other accounts link."""
     if any(rules_of(connection).can_quote(draft) for connection in chosen):
         return Draft.Quote.NATIVE
     return Draft.Quote.LINK if draft.source_url else Draft.Quote.NONE
+
+
+def _clear_overrides(draft: Draft, name: str) -> None:
+    for key in list(draft.overrides):
+        set_override(draft, Connection(pk=int(key)), **{name: None})
 
 
 def _has_own_copy(connection: Connection, copy: Draft) -> bool:
@@ -231,11 +267,14 @@ def _as_stored(draft: Draft, connection: Connection) -> Variant:
 
 
 def _begin(draft: Draft, connection: Connection, written: Sequence[Piece]) -> Variant:
-    rules, quote = rules_of(connection, override_for(draft, connection).get("options")), Draft.Quote(draft.quote)
+    override = override_for(draft, connection)
+    rules = rules_of(connection, override.get("options"))
+    quote = Draft.Quote(draft.quote if draft.connection_id else override.get("quote", draft.quote))
     if quote == Draft.Quote.NATIVE and connection.pk and not draft.connection_id and not rules.can_quote(draft):
         quote = Draft.Quote.LINK
     first, *rest = written
-    return Variant(draft, rules, quote, [first._replace(link=draft.source_url * (quote == Draft.Quote.LINK)), *rest])
+    pieces = [first._replace(link=draft.source_url * (quote == Draft.Quote.LINK)), *rest]
+    return Variant(draft, rules, quote, pieces, dropped_handles=[*override.get("dropped", ())])
 
 
 def _adapt(variant: Variant, everywhere: list[Rules], *, is_alone: bool) -> None:
@@ -258,12 +297,9 @@ def _adapt(variant: Variant, everywhere: list[Rules], *, is_alone: bool) -> None
                 variant.pieces[index] = piece._replace(text=text, part=None)
                 variant.dropped_handles += dropped
     first = variant.pieces[0]
-    # An edit or a rewrite may have dropped it.
-    if (
-        variant.draft.is_answer
-        and (opening := variant.rules.reply_opening(variant.reply_url)).strip() not in first.text
-    ):
-        variant.pieces[0] = first._replace(text=opening + first.text, part=None)
+    opening = opening_for(variant.rules, variant.reply_url) if variant.draft.is_answer else ""
+    if (text := with_opening(first.text, opening)) != first.text:
+        variant.pieces[0] = first._replace(text=text, part=None)
     if not is_alone or not variant.is_as_stored:
         try:
             variant.pieces = _split(variant)

@@ -8,7 +8,7 @@ from tenants.scoping import TenantOwned
 
 
 class Video(TenantOwned):
-    """An avatar video rendered by HeyGen. Once it is ready, its draft carries it to X."""
+    """An avatar video rendered by HeyGen. Once it is ready, it is published through its draft."""
 
     class Status(models.TextChoices):
         SCRIPT = "script"

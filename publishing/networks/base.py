@@ -123,7 +123,11 @@ class Rules(ABC):
         """The options that an answer to a mention starts with."""
         return self.options_for_source(extras)
 
-    def reply_opening(self, url: str) -> str:
+    def names_author(self, url: str) -> bool:
+        """Whether that post's address is all that `reply_opening` needs."""
+        return True
+
+    def reply_opening(self, url: str, *, author: str = "") -> str:
         """What an answer to that post must begin with, if its author is to hear of it."""
         return ""
 

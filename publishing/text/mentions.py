@@ -22,3 +22,8 @@ def without_mentions(text: str, is_foreign: Callable[[str], bool]) -> tuple[str,
         return mention[1]
 
     return _MENTION.sub(replace, text), dropped
+
+
+def handles_in(text: str) -> set[str]:
+    """In lower case, and with no @ in front."""
+    return {handle.lower() for handle in without_mentions(text, lambda _: True)[1]}

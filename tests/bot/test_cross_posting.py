@@ -1,7 +1,9 @@
 """One card, one queue entry and one receipt for a post that goes to several accounts."""
 
 import pytest
+from django.utils import timezone
 
+from contentbot.ops.backups.resuming import make_safe_to_resume
 from publishing import addressing, drafts, scheduling
 from tests.bot.accounts import Elsewhere
 from tests.media_samples import jpeg
@@ -214,3 +216,76 @@ def test_a_handle_that_is_added_after_scheduling_names_nobody_else(ada, elsewher
     do(ada, ">Thanks", "Next slot", "Edit", ">Thanks @sam.bsky.social", "Publish now")
 
     assert ada.posted == ["Thanks sam.bsky.social"]
+
+
+@pytest.mark.slow
+def test_a_handle_that_is_typed_into_one_copy_names_nobody_else(ada, elsewhere):
+    card = do(ada, ">Thanks", *ALL, "Next slot", "X ›", "Edit", ">Thanks @sam.bsky.social and @kim")
+    assert "No @ before sam.bsky.social" in card.text and "Options" not in labels(card)
+
+    do(ada, "The whole post", "Edit", ">Thanks all", "Publish now")
+
+    assert (ada.posted, elsewhere.posted) == (["Thanks sam.bsky.social and @kim"], (["Thanks all"], ["Thanks all"]))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("then", "has_link"), [((), False), (("Drop the link", "Use a link"), True)])
+def test_a_link_that_was_dropped_for_one_account_stays_so_until_it_is_set_for_all(ada, elsewhere, then, has_link):
+    url = "https://example.com/news"
+    drafts.create_draft(ada.tenant, ["First"], source_url=url, quote="link")
+    do(ada, ">/drafts", "First", "+ Mastodon", "Next slot", "X ›", "Drop the link")
+
+    do(ada, "The whole post", "Edit", ">Second", *then, "Publish now")
+
+    assert [text != "Second" for text in ada.posted] == [has_link] and elsewhere.posted == ([], [f"Second {url}"])
+
+
+@pytest.mark.slow
+def test_each_account_keeps_its_own_time_and_slot_through_a_change(ada, elsewhere, wait):
+    do(ada, ">First", "+ Bluesky", "Edit", ">Second", "Next slot", "Bluesky ›", "Reschedule", ">17:00")
+    card = do(ada, "The whole post", "Undo")
+    assert "13:00" in card.text and "17:00" in card.text
+    do(ada, ">Other", "Next slot")
+    assert ada.drafts.last().scheduled_at.hour == 9
+
+    ada.press("Keep these times", card)
+
+    wait(hours=3, minutes=1)
+    assert (ada.posted, elsewhere.posted) == (["First"], ([], []))
+    wait(hours=4)
+    assert elsewhere.posted == (["First"], [])
+
+
+@pytest.mark.slow
+def test_an_accounts_old_time_does_not_outlive_a_new_one(ada, elsewhere):
+    do(ada, ">First", "+ Bluesky", "Next slot", "X ›", "Reschedule", ">17:00", "The whole post")
+
+    do(ada, "Accounts", "✓ Bluesky", "Back")
+    do(ada, "Schedule", ">20:00", "Edit", ">Second", "Keep Wed")
+
+    assert scheduling.queue_of(ada.id).get().scheduled_at.hour == 20
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("steps", [(), ("Edit", ">Second"), ("Unschedule",), ("Delete", "Undo")])
+def test_a_post_that_came_back_from_a_backup_goes_on_saying_that_it_may_be_out(ada, elsewhere, steps):
+    do(ada, ">First", *ALL, "Next slot")
+    make_safe_to_resume(since=timezone.now())
+
+    assert "may already be out" in do(ada, ">/drafts", "First", *steps).text
+
+
+def test_a_draft_that_was_in_the_bin_of_a_backup_may_be_out_too(ada, elsewhere):
+    do(ada, ">First", "Delete")
+    make_safe_to_resume(since=timezone.now())
+
+    assert "may already be on X" in do(ada, ">/drafts", "Bin", "First", "Undo").text
+
+
+def test_open_in_x_takes_what_x_would_get(ada, elsewhere):
+    card = do(ada, ">Hi @sam.bsky.social", "+ Bluesky")
+
+    assert [button.url for button in card.buttons if button.url] == [
+        "https://x.com/intent/tweet?text=Hi%20sam.bsky.social"
+    ]
+    assert "switch X off" in card.text and "Open in X · free" not in labels(ada.press("✓ X"))

@@ -15,7 +15,7 @@ from publishing import actions, batches, checks, pricing, scheduling
 from publishing.addressing import accounts_to_send_on_to
 from publishing.answering import Stance, stance_of
 from publishing.copies import is_touched
-from publishing.drafts import deleted_drafts
+from publishing.drafts import deleted_drafts, was_restored
 from publishing.holds import open_holds
 from publishing.models import Card, Draft, Hold, Video
 from publishing.networks import is_by_hand
@@ -82,8 +82,12 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
     media = files_to_show(draft, waiting)
     card.media_seen = [item.pk for item in media]
     hold = open_hold(draft)
+    times = scheduling.times_to_keep(user, draft) if is_several and actions.Action.KEEP_TIME in may else {}
+    is_unconfirmed = draft.status in Draft.UNSCHEDULED or (hold is not None and hold.reason == Hold.Reason.CHANGED)
     return values | {
         "hold": hold,
+        "own_times": [(names.short(each), at) for each, at in times.items() if len(set(times.values())) > 1],
+        "may_be_out": (is_unconfirmed or values["needs_answer"]) and was_restored(draft),
         "is_handed_over": bool(hold and hold.reason == Hold.Reason.BY_HAND),
         "has_new_account": bool(account and draft.connection_id not in (None, account.pk)),
         "is_ahead": bool(draft.scheduled_at and draft.scheduled_at > timezone.now()),
@@ -94,7 +98,7 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "prices": [(names.short(each.connection), each.price) for each in waiting if each.price],
         "has_free": any(not each.price for each in waiting),
         "going_to": [names.short(each.connection) for each in waiting],
-        "composer_url": "" if is_several else _composer_url(waiting[0]),
+        "composer_url": next((_composer_url(each) for each in waiting if each.rules.has_composer), ""),
         "reply_in_x_url": _reply_in_x_url(waiting),
         "stance": stance_of(draft),
         "stances": list(Stance),

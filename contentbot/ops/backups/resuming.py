@@ -10,7 +10,7 @@ from contentbot.api.tokens import suspend_after_restore
 from contentbot.bot.models import Conversation, Job, Update
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.ops.backups.rebuilding import set_last_id
-from publishing.holds import ask_after_restore
+from publishing.holds import ask_after_restore, mark_bin_after_restore
 from publishing.models import Draft, Video
 from tenants.models import Lease, Notice, Throttle
 from tenants.outbox import notify
@@ -32,6 +32,10 @@ def make_safe_to_resume(*, since: datetime) -> int:
     start_from_now(TwitterAccount.unscoped.all())
     # Such a video may have been paid for and published since. It is looked for at HeyGen, and arrives unscheduled.
     Video.unscoped.filter(status=Video.Status.GENERATING).update(may_be_ordered=True, publish_at=None, publish_as=None)
+
+    deleted = Draft.unscoped.filter(status=Draft.Status.DELETED)
+    for chat_id in list(deleted.values_list("chat_id", flat=True).distinct()):
+        mark_bin_after_restore(chat_id)
 
     held = 0
     unfinished = Draft.unscoped.exclude(status__in=Draft.FINISHED)

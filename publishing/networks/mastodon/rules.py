@@ -74,11 +74,13 @@ class MastodonRules(Rules):
     def can_reply(self, url: str) -> bool:
         return bool(_POST_LINK.fullmatch(url))
 
-    def reply_opening(self, url: str) -> str:
-        if not (author := _AUTHOR.match(url)):
-            return ""
-        handle = author["name"] if "@" in author["name"] else f"{author['name']}@{author['host']}"
-        return "" if handle == self.connection.handle else f"@{handle} "
+    def names_author(self, url: str) -> bool:
+        return bool(_AUTHOR.match(url))
+
+    def reply_opening(self, url: str, *, author: str = "") -> str:
+        if named := _AUTHOR.match(url):
+            author = named["name"] if "@" in named["name"] else f"{named['name']}@{named['host']}"
+        return "" if author in ("", self.connection.handle) else f"@{author} "
 
     def profile_url(self) -> str:
         return self.connection.limits.get("url") or f"{self.connection.server}/@{self.connection.handle.split('@')[0]}"
