@@ -4,8 +4,9 @@ import pytest
 
 from tenants.credentials import saved_key_names
 from tenants.models import Credential
+from tests.bot.accounts import Elsewhere
 from tests.media_samples import H264, jpeg, mp4, video
-from tests.people import labels, run_bot
+from tests.people import do, labels, run_bot
 
 
 def send(person, text, **options):
@@ -140,6 +141,32 @@ class TestEditing:
         ada.press("Publish")
 
         assert "already on X" in edit(ada, typed, "At 9").text and ada.drafts.get().text == "At 8"
+
+    def test_an_accounts_own_text(self, ada, bob, wait):
+        elsewhere = Elsewhere(ada, ["bluesky"])
+        do(ada, ">Hello", "+ Bluesky", "For one account")
+        ada.chat.press_data([each.data for each in ada.last.buttons if each.label == "Tailor"][1])
+        run_bot()
+        ada.press("Own text")
+        typed = send(ada, "Doors open at 8")
+        ada.press("Next slot")
+
+        edit(ada, typed, "Doors open at 9")
+        wait(hours=3, minutes=1)
+        assert elsewhere.skeets == []
+        ada.press("Publish now")
+
+        assert (ada.posted, elsewhere.posted[0], bob.posted) == (["Hello"], ["Doors open at 9"], [])
+
+    def test_a_typed_time_moves_the_post_unless_it_has_changed_since(self, ada, bob, clock):
+        do(ada, ">Hello", "Schedule")
+        typed = send(ada, "tomorrow 8am")
+
+        assert "Scheduled for Thu 11 Feb, 09:00" in edit(ada, typed, "tomorrow 9am").text
+        assert "could not take" in edit(ada, typed, "tomorow 10am").text and ada.drafts.get().status == "held"
+        assert "Scheduled for Thu 11 Feb, 10:00" in edit(ada, typed, "tomorrow 10am").text
+        do(ada, "Edit", ">Not yet agreed")
+        assert "changed nothing" in edit(ada, typed, "now").text and ada.posted == [] and not bob.chat.messages
 
     def test_a_refused_answer_can_be_mended_but_a_command_is_not_run(self, ada, clock):
         command = send(ada, "/help")

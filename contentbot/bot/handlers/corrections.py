@@ -1,8 +1,12 @@
 """Editing a message in Telegram changes the draft that it went to."""
 
 import re
+from dataclasses import astuple, replace
 
-from contentbot.bot.chat import Chat
+from django.db import transaction
+
+from contentbot.bot import routes
+from contentbot.bot.chat import Chat, Question
 from contentbot.bot.handlers import unclear
 from contentbot.bot.incoming import Incoming
 from contentbot.bot.models import UserMessage
@@ -10,8 +14,12 @@ from publishing import drafts
 from publishing.models import Draft, Part
 from publishing.states import find_draft
 from publishing.text.dividers import divide
+from tenants.errors import InvalidInput
 
 _CONTEXT_WORDS = 2
+_SCHEDULED = (Draft.Status.SCHEDULED, Draft.Status.COPIED)
+# The answers that decide what goes out or when, other than a part's text. None of them costs anything.
+_ANSWERED_AGAIN = ("take_own_text", "take_alt_text", "take_option", "take_time")
 
 
 def mends_answer(chat: Chat, incoming: Incoming) -> bool:
@@ -49,8 +57,31 @@ def receive(chat: Chat, incoming: Incoming) -> None:
             chat.say("edit_ignored", is_file=True)
         if text != content["text"]:
             _correct(chat, message, draft, old=content["text"], new=text)
-    else:
+    elif is_undecided or not _answer_again(chat, message):
         chat.say("edit_ignored", is_undecided=is_undecided)
+
+
+def _answer_again(chat: Chat, message: UserMessage) -> bool:
+    """If the message answered a question about a draft, put the new answer in its place and return True."""
+    content = message.unseal()
+    if "question" not in content or (question := Question(*content["question"])).name not in _ANSWERED_AGAIN:
+        return False
+    draft = Draft.objects.for_chat(chat.id).filter(pk=question.state["draft_id"]).first()
+    if draft is None or not _is_at_rest(draft):
+        return False
+    # A time is consent, so it covers only the draft as it was shown, and as scheduling then left it.
+    changes = draft.revision - question.state["revision"]
+    if question.name == "take_time" and changes > (draft.status in _SCHEDULED):
+        return False
+    _await_confirmation(draft)
+    state = question.state | {"revision": find_draft(chat.id, draft.pk).revision}
+    message.amend(question=astuple(replace(question, state=state)))
+    try:
+        with transaction.atomic():
+            routes.answers[question.name](chat, content["answer"], **state)
+    except InvalidInput as error:
+        chat.say("draft", draft_id=draft.pk, news="edit_refused", note=str(error))
+    return True
 
 
 def _find(chat: Chat, incoming: Incoming) -> UserMessage | None:
@@ -106,6 +137,6 @@ def _is_at_rest(draft: Draft) -> bool:
 
 def _await_confirmation(draft: Draft) -> None:
     """The user has had second thoughts, so what they agreed to must not go out unasked."""
-    if _is_at_rest(draft) and draft.status in (Draft.Status.SCHEDULED, Draft.Status.COPIED):
+    if _is_at_rest(draft) and draft.status in _SCHEDULED:
         with drafts.changing(draft.chat_id, draft.pk, draft.revision):
             pass
