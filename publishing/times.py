@@ -19,12 +19,15 @@ _DELAY = re.compile(rf"(?:in |\+)(?:{_AMOUNT},? ?(?:and )?)+")
 _BARE_HOUR = re.compile(r"(?:(?P<day>.*) )?(?P<hour>\d{1,2})")
 # 12:30 is just after noon on either clock, and 03:15 is on the 24-hour one.
 _EITHER_HALF = re.compile(r"(?<![^ @,])(?:(?:[1-9]|1[01])(?:[:.]\d\d)?|12)(?![^ ,])")
+_HOUR = r"(?<![^ @,])(?P<hour>(?:[1-9]|1[01])(?:[:.]\d\d)?)"
+_HALF = r"(?P<day>in the |this |tomorrow )?(?P<half>morning|afternoon|evening)"
+_HALF_IN_WORDS = (re.compile(rf"{_HOUR} {_HALF}\b"), re.compile(rf"\b{_HALF},? (?:at )?{_HOUR}$"))
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d \d+:")
 
 
 def parse_when(text: str, *, zone: ZoneInfo, now: datetime) -> When:
     """Read "now", "in 2h", "tomorrow 9am", "fri 18:30", "14 March 9am" or ISO 8601."""
-    text = tidy(text)
+    text = _tidy(text)
     now = now.astimezone(UTC)
     if text in ("now", "right now", "asap"):
         return When(now)
@@ -59,7 +62,7 @@ def parse_when(text: str, *, zone: ZoneInfo, now: datetime) -> When:
 
 def readings_of_when(text: str, *, zone: ZoneInfo, now: datetime) -> dict[str, When | None]:
     """Read "3:15" with am and with pm, giving None for one that cannot be. Empty if the time is not in doubt."""
-    text = tidy(text)
+    text = _tidy(text)
     matches = list(_EITHER_HALF.finditer(text))
     if not matches or _ISO_DATE.search(text) or "tonight" in text:
         return {}
@@ -69,6 +72,19 @@ def readings_of_when(text: str, *, zone: ZoneInfo, now: datetime) -> dict[str, W
         with suppress(InvalidInput):
             readings[reading] = parse_when(reading, zone=zone, now=now)
     return readings if any(readings.values()) else {}
+
+
+def _tidy(text: str) -> str:
+    """Also put "9 o'clock in the morning" as "9am"."""
+
+    def with_half(match: re.Match[str]) -> str:
+        day = {"this ": "today ", "tomorrow ": "tomorrow "}.get(match["day"], "")
+        return f"{day}{match['hour']}{'am' if match['half'] == 'morning' else 'pm'}"
+
+    text = re.sub(r"(?<=\d) ?o['’]?clock\b", "", tidy(text))
+    for pattern in _HALF_IN_WORDS:
+        text = pattern.sub(with_half, text)
+    return text
 
 
 def _delay_seconds(text: str) -> float | None:

@@ -49,6 +49,9 @@ def test_a_post_waits_for_the_answer(ada, scheduling, typed, label, at):
         (["2027-02-11 3:15"], "Thu 03:15"),
         (["tonight at 9:30"], "Wed 21:30"),
         (["11 feb 9am PST"], "Thu 12:00"),
+        (["tomorrow at 9 o’clock in the morning"], "Thu 09:00"),
+        (["this evening at 7:30"], "Wed 19:30"),
+        (["friday afternoon 3"], "Fri 15:00"),
         (["in 2 hours"], "Wed 17:02"),
     ],
 )
