@@ -27,7 +27,8 @@ def explain(chat: Chat, error: Exception) -> None:
     elif isinstance(error, ObjectDoesNotExist):
         chat.say("gone")
     elif isinstance(error, InvalidInput | ServiceError | CannotDecrypt):
-        chat.say("error", message=str(error), is_asking=bool(chat.question), needs_keys=isinstance(error, NeedsUser))
+        kind = {"needs_keys": isinstance(error, NeedsUser), "is_final": isinstance(error, InvalidInput)}
+        chat.say("error", message=str(error), is_asking=bool(chat.question), **kind)
     else:
         logger.error("chat=%s could not be served", chat.id, exc_info=error)
         chat.say("crashed")

@@ -70,6 +70,16 @@ def test_an_old_erase_button_erases_nothing(ada, clock):
 
 
 @pytest.mark.slow
+def test_an_export_has_the_words_that_are_in_no_draft(ada, bob):
+    for person in (ada, bob):
+        person.chat.say(f"An afterthought by {person.x.handle}", reply_to=person.say("Hello"))
+    ada.say("Write a thread about sourdough")
+
+    profile = ada.say("/export").media.data.decode()
+
+    assert "afterthought by ada" in profile and "sourdough" in profile and "by bob" not in profile
+
+
 def test_an_export_has_all_that_the_user_wrote(sb, ada):
     sb.x.post(ada.watch("nasa"), "A rated excerpt [score 8]")
     ada.cycle()
@@ -108,7 +118,7 @@ def test_keeping_it_all_disarms_every_erase_button(ada, clock, way):
     for data in armed:
         ada.chat.press_data(data)
         run_bot()
-        assert "nothing was erased" in ada.last.text
+        assert "nothing was erased" in ada.last.text and "Try again" not in ada.last.text
     ada.say("/forget")
     assert "Everything is erased" in ada.press("Erase everything").text
 

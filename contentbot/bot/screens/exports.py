@@ -1,19 +1,22 @@
 """/export: everything that a user has put in, except their keys."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Sum
 from django.forms import model_to_dict
 
 from contentbot.bot.messages import Values, screen
+from contentbot.bot.models import UserMessage
 from publishing import voice
 from publishing.inboxes import open_inboxes
 from publishing.models import Draft, Mention, Part, Video
 from publishing.sheets.writing import write_csv
 from publishing.variants import chosen_accounts
 from tenants.connections import Accounts
+from tenants.encryption import CannotDecrypt
 from tenants.models import Charge, Connection, Tenant
 from twitter import taste
 from twitter.models import AccountOverview, Offer, TwitterAccount
@@ -101,6 +104,15 @@ def _worded(parts: Iterable[Values]) -> list[Values]:
     return [{"text": part["text"], "alt_texts": [media["alt_text"] for media in part["media"]]} for part in parts]
 
 
+def _loose_words(user: Tenant) -> Iterator[str]:
+    """Requests, and words that the user was asked the purpose of. An answer that might be a key is left out."""
+    for message in UserMessage.objects.for_chat(user.chat_id).filter(draft_id=None).order_by("message_id"):
+        with suppress(CannotDecrypt):
+            content = message.unseal()
+            if "about" in content and ("question" not in content or "draft_id" in content["question"][1]):
+                yield content.get("whole", content["text"])
+
+
 def _profile(user: Tenant) -> bytes:
     overviews = AccountOverview.objects.for_chat(user.chat_id).order_by("pk")
     removed = TwitterAccount.objects.for_chat(user.chat_id).filter(is_removed=True)
@@ -123,6 +135,7 @@ def _profile(user: Tenant) -> bytes:
         "removed_accounts": list(removed.values("handle", "address", "tone", "language", "hashtags")),
         "handles_to_watch": list(named.values_list("members", flat=True)),
         "drafts": [_details(draft) for draft in drafts.prefetch_related("parts__media", "versions")],
+        "words_in_no_draft": list(_loose_words(user)),
         "mentions_read_for": [str(inbox.connection) for inbox in open_inboxes(user.chat_id)],
         "mentions": list(mentions.values("connection__handle", "author", "url", "text", "posted_at")),
         "videos": list(
