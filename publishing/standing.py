@@ -3,8 +3,11 @@
 from functools import cached_property
 
 from publishing import stoppages
+from publishing.inboxes import open_inboxes
+from publishing.models import Inbox
 from publishing.pricing import held_back
 from tenants import budget
+from tenants.connections import Accounts
 from tenants.models import Problem, Tenant
 from tenants.outbox import open_problems
 from twitter.models import TwitterAccount
@@ -51,4 +54,12 @@ class Standing:
         if problem := Problem.objects.for_chat(chat_id).filter(activity__startswith="publishing").last():
             return problem.message
         stoppage = stoppages.all_in_force(chat_id).first()
-        return stoppage.error if stoppage else ""
+        if stoppage is None:
+            return ""
+        is_one_of_several = len(Accounts(self._tenant).connected) > 1
+        return f"{stoppage.connection}: {stoppage.error}" if is_one_of_several else stoppage.error
+
+    @cached_property
+    def unread_inboxes(self) -> list[Inbox]:
+        """The accounts whose mentions are wanted and are not being read."""
+        return list(open_inboxes(self._tenant.chat_id).exclude(last_error="").select_related("connection"))

@@ -7,8 +7,9 @@ from decimal import Decimal
 import pytest
 
 from tenants import users
+from tests.bot.accounts import Elsewhere
 from tests.bot.test_digests import setting
-from tests.people import labels
+from tests.people import command, labels, run_bot
 
 
 def screens(person, post):
@@ -58,6 +59,23 @@ def test_a_paused_user(sb, ada, nasa):
     ada.say("/pause")
 
     assert all("/resume" in text for text in [*screens(ada, sb.x.post(nasa, "News")), ada.say("/queue").text])
+
+
+def test_the_account_that_is_held_up_is_named(sb, ada, bob, clock):
+    Elsewhere(ada, ["mastodon"])
+    sb.fail("mastodon", "POST /api/v1/statuses", "rate_limit")
+    ada.schedule("Hello", options=("--to", "mastodon"))
+    run_bot()
+
+    assert all(re.search("held up. @ada.* on Mastodon:", ada.say(screen).text) for screen in ("/status", "/queue"))
+    assert "held up" not in bob.say("/queue").text
+
+
+def test_add_user_knows_of_an_account_that_is_posted_to_by_hand(sb, bob):
+    assert "nothing can be published" in command("add_user", 3003)
+    command("connect", 3003, "x_by_hand", stdin="HANDLE=cy")
+
+    assert "published" not in command("add_user", 3003)
 
 
 def test_a_suspended_account(sb, ada, nasa):

@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 
 from contentbot.management import base
 from publishing.connecting import connect
+from tenants.connections import Accounts
 from tenants.context import KEY_NAMES, MODEL_FIELDS, MODEL_KEY
 from tenants.decoding import decode_text
 from tenants.errors import InvalidInput
@@ -39,7 +40,9 @@ class Command(base.Command):
         if is_new:
             self.stdout.write("Have them press Start in the bot. A user whom it cannot message is paused.")
         if not user.x_user_id:
-            self.stdout.write("X is not connected, so nothing on X can be watched or published yet. See `connect`.")
+            self.stdout.write("There are no X keys, so nothing on X can be watched yet.")
+        if not Accounts(user).connected:
+            self.stdout.write("No account is connected, so nothing can be published yet. See `connect`.")
         if not has_model(user):
             self.stdout.write("There is no GEMINI_API_KEY or other model, so digests will come unscored.")
 
