@@ -38,7 +38,7 @@ def posts_read() -> Chart:
 
 
 def posts_published() -> Chart:
-    return _per_day("Drafts published", Draft.unscoped.all(), "published_at")
+    return _per_day("Drafts published", Draft.unscoped.filter(original=None), "published_at")
 
 
 def scores() -> Chart:

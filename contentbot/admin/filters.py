@@ -11,7 +11,7 @@ from django.http import HttpRequest
 
 from contentbot.admin import searching
 from tenants.errors import InvalidInput
-from tenants.models import Tenant
+from tenants.models import Connection, Tenant
 from tenants.users import parse_chat_id
 from twitter.models import TwitterAccount
 
@@ -103,12 +103,14 @@ def one_of(name: str, conditions: dict[str, Q]) -> type[admin.SimpleListFilter]:
 
 
 def users_called(text: str) -> QuerySet[Tenant]:
-    """Find users by chat id, by handle, or by whole words of their name."""
+    """Find users by chat id, by a handle on any network, or by whole words of their name."""
     try:
         return Tenant.objects.filter(pk=parse_chat_id(text))
     except InvalidInput:
         name = text.lstrip("@") or text
-        return Tenant.objects.filter(searching.equals("x_handle", name) | searching.has_word("name", name))
+        accounts = Connection.unscoped.filter(searching.equals("handle", name), disconnected_at=None)
+        is_named = searching.equals("x_handle", name) | searching.has_word("name", name)
+        return Tenant.objects.filter(is_named | Q(pk__in=accounts.values("chat")))
 
 
 def owned_by(text: str) -> Q:

@@ -15,9 +15,10 @@ from contentbot.admin import words
 from contentbot.admin.columns import list_url
 from contentbot.admin.permissions import may_view
 from contentbot.admin.stopped import why_stopped
+from contentbot.api.models import Webhook
 from contentbot.cron.models import Alert, CycleRun
 from contentbot.ops.alerts import CYCLE
-from publishing.models import Attempt, Draft, Hold, Video
+from publishing.models import Attempt, Draft, Hold, Inbox, Video
 from tenants import budget
 from tenants.models import Notice, Problem, Stall, Tenant
 from twitter.models import TwitterAccount
@@ -26,9 +27,13 @@ OPEN_HOLD = Q(resolved_at=None)
 DELAYED_DRAFT = Q(due_at__isnull=False, status=Draft.Status.SCHEDULED) & ~Q(last_error="")
 FAILING_ACCOUNT = Q(is_paused=False) & ~Q(last_error="")
 TO_FIX = ~Q(reason=budget.WARNING)
-IN_TROUBLE = Q(pk__in=Problem.unscoped.filter(TO_FIX).values("chat")) | Q(
-    pk__in=Stall.unscoped.filter(is_told=True).values("chat")
+UNREAD_INBOX = Q(is_told=True, connection__disconnected_at=None)
+IN_TROUBLE = (
+    Q(pk__in=Problem.unscoped.filter(TO_FIX).values("chat"))
+    | Q(pk__in=Stall.unscoped.filter(is_told=True).values("chat"))
+    | Q(pk__in=Inbox.unscoped.filter(UNREAD_INBOX).values("chat"))
 )
+FAILING_WEBHOOK = Q(is_failing=True, token__revoked_at=None)
 BLOCKED_USER = Q(blocked_at__isnull=False)
 
 MAX_COUNT = 99
@@ -88,6 +93,8 @@ def _kinds() -> Iterator[Kind]:
     yield plain("Work that has stalled", Stall, "cause", is_told__exact=True)
     yield Kind("Users who have blocked the bot", Tenant, why_stopped, BLOCKED_USER, {"state": "blocked"})
     yield Kind("Accounts that cannot be read", TwitterAccount, "last_error", FAILING_ACCOUNT, {"state": "failing"})
+    yield Kind("Mentions that are not being read", Inbox, "last_error", UNREAD_INBOX, {"state": "failing"})
+    yield Kind("Webhooks that are failing", Webhook, "last_error", FAILING_WEBHOOK, {"state": "failing"})
     yield plain("Cycles failed in the last day", CycleRun, words.errors, ok__exact=False, started_at__gte=since)
     yield plain("Videos failed in the last day", Video, "error", status__exact="failed", confirmed_at__gte=since)
     yield plain("Messages undelivered in the last day", Notice, "error", status__exact="failed", created_at__gte=since)

@@ -4,6 +4,7 @@ from django.db.models import Model
 from django_q.models import Task
 
 from contentbot.cron.models import Alert, CycleRun
+from publishing.models import Inbox
 from tenants import budget
 from tenants.clients.errors import Reason
 from tenants.models import Notice, Problem, Stall
@@ -68,6 +69,8 @@ def name(row: Model) -> str:
             return problem(row.reason)
         case Stall():
             return stall(row.kind)
+        case Inbox():
+            return f"Mentions of {row.connection}"
         case Alert():
             return _ALERTS[row.kind][0]
         case Notice():

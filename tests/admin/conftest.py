@@ -82,7 +82,7 @@ def populate(sb, clock, tmp_path):
         add(Version, draft=draft, content={"parts": [{"text": MARKUP, "media": []}]})
         add(Card, draft=draft, message_id=0, state=MARKUP)
         add(Stoppage, connection=draft.connection, error=MARKUP, tries=1, failed_at=now, until=now, is_firm=False)
-        add(Inbox, connection=draft.connection, last_error=MARKUP)
+        add(Inbox, connection=draft.connection, last_error=MARKUP, is_told=True)
         add(Mention, connection=draft.connection, remote_id="1", author=MARKUP, text=PRIVATE, posted_at=now, group=1)
         ErasedSpend.objects.create(month="2026-01-01", digest=PRIVATE[:64], dollars=1)
         add(Problem, reason="x_keys", activity="polling", message=MARKUP)
@@ -96,7 +96,7 @@ def populate(sb, clock, tmp_path):
         add(Proposal, draft=draft, token=token, proposed_by=MARKUP)
         add(IdempotencyKey, token=token, key=MARKUP, sealed=PRIVATE)
         add(ApiJob, token=token, name="api_add_media", upload=PRIVATE.encode(), error=MARKUP)
-        webhook = add(Webhook, token=token, host=MARKUP, events=[], last_error=MARKUP, sealed=PRIVATE)
+        webhook = add(Webhook, token=token, host=MARKUP, events=[], last_error=MARKUP, is_failing=True, sealed=PRIVATE)
         add(WebhookDelivery, webhook=webhook, event="held", subject_id=1, error=MARKUP)
         Update.objects.create(update_id=person.id, chat_id=person.id, sealed=PRIVATE)
         Task.objects.create(

@@ -1,6 +1,8 @@
-from publishing.models import Draft
+from publishing.models import Draft, Part
 from tenants.connections import Accounts
-from tests.people import run_bot
+from tenants.models import Tenant
+from tests.bot.accounts import Elsewhere
+from tests.people import do, run_bot
 
 CONNECT = "/admin/tenants/tenant/1001/connect/x/"
 
@@ -37,3 +39,31 @@ def test_the_operator_connects_bluesky_and_mastodon(sb, ada, bob, operator):
 
     assert [post.text for post in sb.bluesky.posts_by(sky) + sb.mastodon.posts_by(toots)] == ["Hello", "Hello"]
     assert len(Accounts(bob.tenant).connected) == 1
+
+
+def test_a_user_is_found_by_a_handle_on_any_network(ada, bob, operator):
+    Elsewhere(ada, ["bluesky"])
+    draft = ada.schedule("Hers", at="in 2h")
+    bob.schedule("His", at="in 2h")
+
+    assert operator.listed(Tenant, q="@Ada.bsky") == [ada.tenant]
+    assert operator.listed(Draft, user="@ada.bsky.social") == [draft]
+
+
+def test_a_cross_post_counts_once_and_each_of_its_parts_as_posted(ada, bob, operator):
+    Elsewhere(ada, ["bluesky"])
+    do(ada, ">Hello", "+ Bluesky", "Publish")
+
+    assert operator.get("/admin/").context["charts"][2].total == "1"
+    assert len(operator.listed(Part, state="posted")) == 2
+
+
+def test_a_dead_login_that_only_mentions_have_met_is_trouble_everywhere(sb, ada, bob, operator):
+    sb.mastodon.revoke_tokens(Elsewhere(ada, ["mastodon"]).mastodon)
+    ada.cycle()
+
+    assert operator.listed(Tenant, state="in trouble") == [ada.tenant]
+    assert operator.listed(Tenant, state="working") == [bob.tenant]
+    for html in (operator.read("/admin/"), operator.page(ada.tenant)):
+        assert "Mentions of @ada" in html and 'good">Working' not in html
+    assert "not being read" in ada.say("/status").text and "not being read" not in bob.say("/status").text

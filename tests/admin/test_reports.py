@@ -49,7 +49,7 @@ def test_each_trouble_links_to_a_list_of_just_those_rows(sb, ada, bob, populate,
 
     troubles = operator.get("/admin/").context["troubles"]
 
-    assert len(troubles) == 12
+    assert len(troubles) == 14
     for trouble in troubles:
         listed = list(operator.get(trouble.url).context["cl"].result_list)
         assert (str(len(listed)), listed) == (trouble.count, [row for row, _ in trouble.examples]), trouble.title

@@ -133,8 +133,8 @@ class PartPage(OwnedPage[Part]):
         on_x,
     )
     list_select_related = ("chat", "draft")
-    list_filter = (one_of("state", {"posted": Q(x_id__isnull=False), "not posted": Q(x_id=None)}),)
-    search_fields = ("text", "x_id")
+    list_filter = (one_of("state", {"posted": ~Q(remote_id=""), "not posted": Q(remote_id="")}),)
+    search_fields = ("text", "remote_id")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Part]:
         return super().get_queryset(request).exclude(draft__in=SECRET_DRAFTS)

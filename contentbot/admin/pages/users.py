@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 from django import forms
 from django.contrib import admin, messages
 from django.db import transaction
-from django.db.models import OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.html import format_html, format_html_join
 
-from contentbot.admin import connecting, keys, words
+from contentbot.admin import connecting, keys, searching, words
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import Page
 from contentbot.admin.columns import badge, column, excerpt, link, list_url, moment, page_url, yes_no
@@ -19,10 +19,10 @@ from contentbot.admin.filters import one_of
 from contentbot.admin.permissions import may, may_view
 from contentbot.admin.site import site
 from contentbot.admin.stopped import require_working, still_stopped, why_stopped
-from contentbot.admin.troubles import BLOCKED_USER, IN_TROUBLE, TO_FIX
+from contentbot.admin.troubles import BLOCKED_USER, IN_TROUBLE, TO_FIX, UNREAD_INBOX
 from contentbot.cron.manual import run_now
 from contentbot.cron.models import CycleRun
-from publishing.models import Draft, Video
+from publishing.models import Draft, Inbox, Video
 from publishing.pricing import held_back
 from tenants import users
 from tenants.budget import REACHED, Allowance
@@ -30,7 +30,7 @@ from tenants.connections import Accounts
 from tenants.credentials import saved_key_names
 from tenants.erasing import erase
 from tenants.errors import InvalidInput
-from tenants.models import Notice, Problem, Stall, Tenant
+from tenants.models import Connection, Notice, Problem, Stall, Tenant
 from tenants.models.tenant import is_working
 from tenants.money import dollars
 from tenants.outbox import clear_problems, notify
@@ -145,7 +145,7 @@ class UserPage(Page[Tenant]):
     )
     list_filter = (one_of("state", STATES), "on_operator_app", "joined_at")
     search_fields = ("name", "x_handle")
-    search_help_text = "A chat id, a name or an X handle."
+    search_help_text = "A chat id, a name, or a handle on any network."
     id_fields = ("chat_id", "x_user_id")
     ordering = ("-joined_at",)
     actions = (run_cycle, pause, resume, disable, enable)
@@ -188,15 +188,26 @@ class UserPage(Page[Tenant]):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Tenant]:
         problems = Problem.unscoped.filter(TO_FIX, chat=OuterRef("pk")).order_by("since").values("reason")
         stalls = Stall.unscoped.filter(is_told=True, chat=OuterRef("pk")).order_by("since").values("kind")
-        return super().get_queryset(request).annotate(first_problem=problems[:1], first_stall=stalls[:1])
+        unread = Exists(Inbox.unscoped.filter(UNREAD_INBOX, chat=OuterRef("pk")))
+        troubles = {"first_problem": problems[:1], "first_stall": stalls[:1], "has_unread_inbox": unread}
+        return super().get_queryset(request).annotate(**troubles)
+
+    def matching(self, word: str) -> Q:
+        accounts = Connection.unscoped.filter(searching.contains(Connection, "handle", word.lstrip("@") or word))
+        return super().matching(word) | Q(pk__in=accounts.values("chat"))
 
     def state(self, user: Any) -> str:
         stops = {"disabled": not user.is_active, "blocked": user.blocked_at, "paused": user.paused_at}
         if stop := next((state for state, applies in stops.items() if applies), None):
             return badge(stop)
-        if not user.first_problem and not user.first_stall:
+        if user.first_problem:
+            why = words.problem(user.first_problem)
+        elif user.first_stall:
+            why = words.stall(user.first_stall)
+        elif user.has_unread_inbox:
+            why = "Mentions are not being read"
+        else:
             return badge("working")
-        why = words.problem(user.first_problem) if user.first_problem else words.stall(user.first_stall)
         return format_html("{} {}", badge("in_trouble"), excerpt(why))
 
     def publishes_to(self, user: Tenant) -> str:
@@ -230,11 +241,13 @@ class UserPage(Page[Tenant]):
 
     def details(self, request: HttpRequest, row: Tenant) -> dict[str, Any]:
         visible = [model for model in LINKED_LISTS if may_view(request, model)]
-        troubles: list[tuple[Problem | Stall, str]] = []
+        troubles: list[tuple[Problem | Stall | Inbox, str]] = []
         if Problem in visible:
             troubles += [(each, each.message) for each in Problem.objects.for_chat(row.pk).filter(TO_FIX)]
         if may_view(request, Stall):
             troubles += [(each, each.cause) for each in Stall.objects.for_chat(row.pk).filter(is_told=True)[:5]]
+        if may_view(request, Inbox):
+            troubles += [(each, each.last_error) for each in Inbox.objects.for_chat(row.pk).filter(UNREAD_INBOX)]
         runs = CycleRun.objects.for_chat(row.pk).order_by("started_at", "pk")
         return {
             "lists": [(model._meta.verbose_name_plural, list_url(model, user=row.pk)) for model in visible],
