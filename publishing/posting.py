@@ -37,6 +37,7 @@ LONGEST_BACKOFF_SECONDS = stoppages.LONGEST_BACKOFF_SECONDS
 TELL_OF_DELAY_AFTER = timedelta(minutes=5)
 # After this many outages, a draft is suspected of being their cause.
 _SUSPECT_AFTER_TRIES = 2
+_REFUSALS_IN_A_ROW = 3
 
 
 class _MustAsk(Exception):
@@ -260,8 +261,26 @@ def _ask(claim: Claim, reason: Hold.Reason, detail: str, *, also: Q | None = Non
 def _ask_with_others(draft: Draft, reason: Hold.Reason, detail: str, also: Q) -> bool:
     _release(draft, due_at=timezone.now())
     draft.save()
-    alike = batches.untouched(draft.chat_id).filter(also, due_at__lte=timezone.now(), consent_revision=F("revision"))
-    return bool(batches.hold_together(draft.chat_id, alike.filter(connection=draft.connection_id), reason, detail))
+    alike = _due_and_untouched(draft.chat_id).filter(also, connection=draft.connection_id)
+    return bool(batches.hold_together(draft.chat_id, alike, reason, detail))
+
+
+def _due_and_untouched(chat_id: int) -> QuerySet[Draft]:
+    return batches.untouched(chat_id).filter(due_at__lte=timezone.now(), consent_revision=F("revision"))
+
+
+def _hold_rest_if_all_are_refused(connection: Connection, refusal: str) -> None:
+    """A network may refuse a whole account in words that are not known here. That shows as one refusal, repeated."""
+    chat_id = connection.chat_id
+    refused = holds.open_holds(chat_id).filter(draft__connection=connection, reason=Hold.Reason.REFUSED, detail=refusal)
+    times = list(refused.reverse().values_list("created_at", flat=True)[:_REFUSALS_IN_A_ROW])
+    if len(times) < _REFUSALS_IN_A_ROW:
+        return
+    if not Draft.objects.for_chat(chat_id).filter(connection=connection, published_at__gt=times[-1]).exists():
+        # Those that the user has confirmed since then get their own try.
+        rest = _due_and_untouched(chat_id).filter(connection=connection, scheduled_at__lte=times[-1])
+        why = f"I stopped trying when {_REFUSALS_IN_A_ROW} posts in a row met the same refusal. {refusal}"
+        batches.hold_together(chat_id, rest, Hold.Reason.REFUSED, why)
 
 
 def _failed(context: Context, claim: Claim, connection: Connection, error: ServiceError) -> None:
@@ -283,6 +302,8 @@ def _failed(context: Context, claim: Claim, connection: Connection, error: Servi
             return
         is_unknown = error.reason == Reason.DUPLICATE and reopen_written_off(draft)
     _ask(claim, Hold.Reason.UNKNOWN if is_unknown else Hold.Reason.REFUSED, str(error))
+    if error.reason == Reason.REFUSED:
+        _hold_rest_if_all_are_refused(connection, str(error))
 
 
 def _would_stop_any_draft(context: Context, claim: Claim, connection: Connection, error: ServiceError) -> bool:

@@ -142,6 +142,31 @@ def test_a_draft_that_crashes_backs_off_with_a_cause_and_holds_up_no_other(ada, 
     assert ada.posted == ["Post 1"] and "ZeroDivisionError" in broken.last_error and broken.backoff_until
 
 
+class TestRepeatedRefusals:
+    REFUSAL = 403, {"detail": "Your account is restricted."}
+
+    @pytest.mark.slow
+    def test_they_stop_the_queue_with_one_question(self, sb, ada, bob):
+        texts = queue_up(ada, 8)
+        bob.schedule("Bob's")
+        sb.fail("x", POST, self.REFUSAL, times=4, caller=ada.x.id)
+        run_bot()
+        assert len(sb.calls("x", POST)) == len(ada.chat.messages) == 4 and bob.posted == ["Bob's"]
+        assert "5 more posts did not go out" in ada.last.text and "Your account is restricted" in ada.last.text
+
+        ada.press("Publish all")
+
+        assert ada.posted == texts[4:] and statuses(ada)[:4] == ["held"] * 4
+
+    @pytest.mark.slow
+    def test_a_post_that_goes_out_between_them_clears_the_account(self, sb, ada):
+        texts = queue_up(ada, 8)
+        sb.fail("x", POST, self.REFUSAL, times=2)
+        sb.fail("x", POST, self.REFUSAL, skip=1)
+        run_bot()
+        assert ada.posted == [texts[2], *texts[4:]]
+
+
 class TestManyLateDrafts:
     @pytest.fixture
     def question(self, ada, wait):
