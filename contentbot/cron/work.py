@@ -121,6 +121,7 @@ class Survey:
         for draft in (
             Draft.objects.for_chat(self._chat_id)
             .filter(is_overdue | is_out)
+            .prefetch_related("connection")
             .annotate(sent=Count("parts", filter=Q(parts__remote_id__gt="")))
         ):
             is_told = draft.connection is not None and draft.connection.activity in self._troubled
