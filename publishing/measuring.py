@@ -55,15 +55,18 @@ def measure_due(context: Context) -> int:
 def measure(context: Context, connection: Connection, drafts: Sequence[Draft]) -> int:
     """Read the numbers of as many of one account's posts as the budget and the day's limit allow, from the first."""
     firsts = [part for draft in drafts for part in draft.live_parts[:1]]
-    if not firsts or not _may_measure(connection):
+    if not firsts:
+        return 0
+    context.check_wanted()
+    if not _may_measure(connection):
         return 0
     if price := rules_of(connection).numbers_price():
+        context.record_spend()
         dollars = Allowance(context.tenant, held_back=held_back(context.chat_id)).dollars
         own = Draft.objects.for_chat(context.chat_id).filter(connection=connection)
         read_lately = own.filter(measured_at__gt=timezone.now() - timedelta(days=1)).count()
         if not (firsts := firsts[: max(0, min(int(dollars / price), MAX_MEASURED - read_lately))]):
             return 0
-    context.check_wanted()
     found = publisher_of(context, connection).numbers([post_of(part) for part in firsts])
     for part in firsts:
         _record(part.draft, found.get(part.remote_id), next_at=None if price else _second_look(part.draft))

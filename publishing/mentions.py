@@ -11,12 +11,13 @@ from publishing.inboxes import open_inboxes
 from publishing.models import Inbox, Mention
 from publishing.networks import publisher_of, rules_of
 from publishing.pricing import held_back
+from publishing.surprises import as_service_error
 from tenants.budget import DAILY_SHARE, MIN_DAILY_POSTS, Allowance, warn_if_near_limit
-from tenants.clients.errors import NeedsUser, Reason, ServiceError
+from tenants.clients.errors import NeedsUser
 from tenants.clients.x.client import MAX_PAGE, MIN_PAGE
 from tenants.connections import Accounts
-from tenants.context import Context
-from tenants.leases import Held
+from tenants.context import Context, Stopped
+from tenants.leases import Busy, Held
 from tenants.models import Notice, Problem
 from tenants.outbox import notify
 from twitter.digests import is_quiet_now
@@ -36,15 +37,22 @@ def collect_mentions(context: Context, lease: Held) -> int:
         try:
             with context.deadline.narrowed(_SECONDS_AN_ACCOUNT):
                 _read(context, lease, inbox)
-        except ServiceError as error:
-            if error.reason != Reason.OUT_OF_TIME:
-                _note_trouble(inbox, str(error), needs_user=isinstance(error, NeedsUser))
+        except (Stopped, Busy):
+            raise
+        except Exception as error:
+            _note_trouble(inbox, str(as_service_error(error)), needs_user=isinstance(error, NeedsUser))
             if not isinstance(error, NeedsUser):
                 failures.append(error)
     told = _tell(context, lease)
     if failures:
         raise failures[0]
     return told
+
+
+def note_unread(chat_id: int, cause: str) -> None:
+    """Record that no inbox of the user's has had its turn. They are told if that lasts."""
+    for inbox in open_inboxes(chat_id).select_related("connection__chat"):
+        _note_trouble(inbox, cause)
 
 
 def mentions_in(chat_id: int, group: int) -> QuerySet[Mention]:
@@ -64,18 +72,22 @@ def _read(context: Context, lease: Held, inbox: Inbox) -> None:
     connection = inbox.connection
     price, publisher = rules_of(connection).mention_price(), publisher_of(context, connection)
     for _ in range(_PAGES_A_CYCLE):
+        context.check_wanted()
         if not (most := _affordable(context, inbox, price) if price else MAX_PAGE):
             return
-        context.check_wanted()
         page = publisher.mentions(inbox.cursor, since=inbox.since, most=most)
         for mention in page.mentions:
             mention.connection = connection
         with lease.guarding():
             # The user may have turned it off meanwhile.
-            if not _row(inbox).update(cursor=page.cursor, last_error="", failing_since=None, is_told=False):
+            if not _row(inbox).update(cursor=page.cursor, last_error="", failing_since=None):
                 return
             Mention.objects.for_chat(context.chat_id).bulk_create(page.mentions, ignore_conflicts=True)
-        inbox.refresh_from_db(fields=["cursor", "failing_since", "is_told"])
+            # Not before it has caught up, or a backlog that is read at the budget's pace would be news every day.
+            if inbox.is_told and not page.has_more and not is_quiet_now(context.tenant):
+                _row(inbox).update(is_told=False)
+                notify(context.chat_id, "mentions_back", connection_id=inbox.connection_id)
+        inbox.cursor, inbox.failing_since = page.cursor, None
         if price and page.mentions:
             context.record_spend()
             warn_if_near_limit(context.tenant)
@@ -85,6 +97,8 @@ def _read(context: Context, lease: Held, inbox: Inbox) -> None:
 
 def _affordable(context: Context, inbox: Inbox, price: Decimal) -> int:
     """How many may be paid for now. Strangers decide how many there are, so a day gets only a share of the budget."""
+    if not _row(inbox).exists():
+        return 0
     context.record_spend()
     dollars = Allowance(context.tenant, held_back=held_back(context.chat_id)).dollars
     stored = Mention.objects.for_chat(context.chat_id).filter(connection=inbox.connection)

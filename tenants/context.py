@@ -52,7 +52,7 @@ _MOST_THAT_THOSE_COST = Decimal("0.50")
 
 
 class Stopped(UnknownUser):
-    """The user was erased while this job ran, or stopped the work that runs unasked."""
+    """The user was erased or disabled while this job ran, or stopped the work that runs unasked."""
 
 
 class Context:
@@ -202,10 +202,13 @@ class Context:
         )
 
     def check_wanted(self) -> None:
-        """Raise `Stopped` if the job should end. `tenant` cannot say: it is as it was when the job began."""
+        """Raise `Stopped` if the job should end, and bring what `tenant` may spend up to date."""
         users = Tenant.objects.working() if self.is_unasked else Tenant.objects.all()
-        if not users.filter(pk=self.chat_id).exists():
+        # The operator may start a job for a user who is disabled already.
+        users = users.filter(is_active=True) if self.tenant.is_active else users
+        if not (limits := list(users.filter(pk=self.chat_id).values_list("budget", "budget_cap", "pays_for_numbers"))):
             raise Stopped(f"The user with chat id {self.chat_id} has stopped or left.")
+        self.tenant.budget, self.tenant.budget_cap, self.tenant.pays_for_numbers = limits[0]
 
     def clear_problems(self, *, activity: str) -> None:
         if self.is_troubled:

@@ -8,6 +8,7 @@ from contentbot.bot.chat import Chat
 from publishing.states import Stale
 from publishing.videos import StaleVideo
 from tenants.clients.errors import NeedsUser, ServiceError
+from tenants.context import Stopped
 from tenants.encryption import CannotDecrypt
 from tenants.errors import InvalidInput
 
@@ -26,6 +27,8 @@ def explain(chat: Chat, error: Exception) -> None:
         chat.show("video", video_id=error.video_id, news="stale")
     elif isinstance(error, ObjectDoesNotExist):
         chat.say("gone")
+    elif isinstance(error, Stopped):
+        chat.say("disabled")
     elif isinstance(error, InvalidInput | ServiceError | CannotDecrypt):
         kind = {"needs_keys": isinstance(error, NeedsUser), "is_final": isinstance(error, InvalidInput)}
         chat.say("error", message=str(error), is_asking=bool(chat.question), **kind)

@@ -90,6 +90,8 @@ def _run(job: Job) -> None:
         if not row.filter(started_at=None).update(started_at=timezone.now()):
             if not content.get("is_polled"):
                 chat.show("interrupted")
+        elif not job.chat.is_active and not content.get("is_polled"):
+            chat.show("disabled")
         else:
             with open_context(job.chat_id, seconds=settings.JOB_SECONDS) as context, _turn_for(job):
                 chat.user = context.tenant

@@ -32,6 +32,7 @@ RUN_USERS = "contentbot.cron.coordinator.run_users"
 # Up to this many users, each has a queue task of their own.
 MAX_SEPARATE_TASKS = 50
 MAX_USERS_PER_TASK = 250
+_REVIEW_EVERY_SECONDS = 900
 
 
 def users_with_work() -> list[int]:
@@ -67,6 +68,15 @@ def queue_users() -> list[int]:
     logger.info("queued users=%s replaced_tasks=%s", len(chat_ids), left_over)
     _review_unserved(chat_ids)
     return chat_ids
+
+
+def review_if_no_cycle_runs() -> None:
+    """For another process to call, since a dead cluster takes the coordinator and its reviews with it."""
+    if not CycleRun.unscoped.filter(started_at__gte=timezone.now() - stalls.OVERDUE_AFTER).exists():
+        with suppress(leases.Busy):
+            # The lease is left to run out, which spaces the reviews, on however many hosts.
+            leases.acquire("stalls", seconds=_REVIEW_EVERY_SECONDS)
+            _review_unserved(users_with_work())
 
 
 def unfetched(queue: str, *, queued_by: datetime) -> QuerySet[OrmQ]:

@@ -9,6 +9,7 @@ from django.utils import timezone
 from contentbot.cron.agenda import has_work_left
 from contentbot.cron.models import CycleRun
 from contentbot.cron.work import State, Survey, Work
+from publishing.mentions import note_unread
 from tenants.models import Stall, Tenant
 from tenants.outbox import notify
 
@@ -30,6 +31,7 @@ def review_after(run: CycleRun, *, previous: datetime | None, is_troubled: bool)
 def review_unserved(chat_id: int) -> None:
     """Review a user whose cycles die, or never start."""
     _review(chat_id, errors={"cycle": _NO_CYCLE}, read_since=timezone.now() - OVERDUE_AFTER)
+    note_unread(chat_id, _NO_CYCLE)
 
 
 def _review(chat_id: int, *, errors: dict[str, str], read_since: datetime) -> None:

@@ -1,6 +1,6 @@
-"""Telling the operator when cycles stop or overrun, and again when that is over.
+"""Watching the cycles from outside. The operator is told when they stop or overrun, and again when that is over.
 
-These go straight to Telegram, because the outbox is for users and the operator need not be one.
+Those messages go straight to Telegram, because the outbox is for users and the operator need not be one.
 """
 
 import logging
@@ -14,7 +14,7 @@ from django_q.models import Schedule
 
 from contentbot.bot.api import await_turn, telegram
 from contentbot.bot.messages import words
-from contentbot.cron.coordinator import CYCLE_QUEUE, unfetched
+from contentbot.cron.coordinator import CYCLE_QUEUE, review_if_no_cycle_runs, unfetched
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.cron.schedule import CYCLE_MINUTES, NAME
 from tenants import gate, leases
@@ -30,10 +30,12 @@ PATIENCE = timedelta(minutes=5)
 
 def keep_watch(stopping: threading.Event) -> None:
     # Waiting first gives workers that were started at the same time their chance to catch up.
-    while settings.OPERATOR_CHAT_ID and not stopping.wait(LOOK_SECONDS):
+    while not stopping.wait(LOOK_SECONDS):
         try:
             with gate.database():
-                tell_operator()
+                review_if_no_cycle_runs()
+                if settings.OPERATOR_CHAT_ID:
+                    tell_operator()
         except ServiceError as error:
             logger.warning("OPERATOR_CHAT_ID could not be told: %s", error)
         except Exception:

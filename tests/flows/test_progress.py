@@ -77,6 +77,19 @@ class TestStopping:
 
         assert len(sb.gemini.prompts) == 1 and not Charge.unscoped.exists() and "Traceback" not in caplog.text
 
+    def test_a_disabled_users_jobs_buy_nothing_more(self, sb, ada, bob):
+        ada.say("Hello")
+        ada.press("Rewrite")
+        sb.gemini.script("Not JSON")
+        sb.x.add_user("nasa")
+        during_first(sb, "gemini", lambda: users.disable(ada.tenant))
+
+        ada.chat.press("Shorter")
+        ada.say("/watch nasa")
+
+        assert len(sb.gemini.prompts) == 1 and not sb.calls("x") and "turned off" in ada.last.text
+        assert "nasa" in bob.say("/watch nasa").text
+
     @pytest.mark.slow
     @pytest.mark.parametrize("stage", ["thread", "score", "draft", "digest", "delivery"])
     def test_waiting_items_obey_mute(self, sb, ada, bob, clock, stage):

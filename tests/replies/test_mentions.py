@@ -7,8 +7,12 @@ import pytest
 from contentbot.cron import housekeeping
 from contentbot.cron.coordinator import users_with_work
 from contentbot.cron.cycle import run_cycle
+from publishing.inboxes import set_wants_mentions
+from publishing.measuring import set_pays_for_numbers
 from publishing.models import Mention
-from tenants import ledger
+from tenants import ledger, users
+from tenants.connections import Accounts
+from tests.flows.test_progress import STOPS, during_first
 from tests.people import do, labels, run_bot
 from tests.replies.networks import NETWORKS
 
@@ -108,6 +112,22 @@ def test_a_login_without_the_scope_is_told_of_once_and_hides_no_other_account(sb
     assert "Kept for later" in cy.last.text
 
 
+@pytest.mark.slow
+def test_a_crash_is_told_once_and_again_when_it_is_over_and_hides_no_other_account(sb, cy, monkeypatch):
+    cy.is_mentioned("bluesky", "Kept for later")
+    cy.is_mentioned("mastodon", "Heard")
+    with monkeypatch.context() as broken:
+        broken.setattr("publishing.networks.bluesky.mentions._notification", lambda _: 1 / 0)
+        for _ in range(4):
+            cy.later(hours=2)
+    assert len(cy.told("ZeroDivisionError")) == 1 and stored(cy) == ["Heard"]
+
+    cy.later()
+    cy.later()
+
+    assert len(cy.told("I am reading the mentions of @cy.test")) == 1 and "Kept for later" in cy.last.text
+
+
 def test_a_private_one_is_shown_but_never_answered_in_public(sb, cy):
     cy.is_mentioned("mastodon", "Between us", visibility="direct")
     cy.later()
@@ -137,3 +157,27 @@ def test_turned_off_they_stay_off_and_cost_no_cycle(sb, cy):
     cy.connect_mastodon()
 
     assert users_with_work() == []
+
+
+CHANGES_OF_MIND = {
+    **STOPS,
+    "lower the budget": lambda tenant: users.set_budget(tenant, "0"),
+    "turn them off": lambda tenant: (
+        set_wants_mentions(tenant, Accounts(tenant).connected[0].pk, is_on=False),
+        set_pays_for_numbers(tenant, is_on=False),
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("change", CHANGES_OF_MIND)
+def test_a_change_of_mind_in_mid_cycle_buys_no_mentions_and_no_numbers(sb, cy, caplog, change):
+    cy.hear_x()
+    cy.schedule("Hello")
+    run_bot()
+    cy.is_mentioned("x", "Hello to you")
+    during_first(sb, "bluesky", lambda: CHANGES_OF_MIND[change](cy.tenant))
+
+    steps = cy.later(hours=25)
+
+    assert not sb.calls("x") and not any(step["error"] for step in steps.values()) and "Traceback" not in caplog.text

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.utils import timezone
@@ -6,9 +7,10 @@ from django_q.models import Schedule
 
 from contentbot.cron import coordinator, schedule
 from contentbot.cron.models import Heartbeat
-from contentbot.ops.alerts import tell_operator
+from contentbot.ops.alerts import keep_watch, tell_operator
 from tenants.clients.errors import ServiceError
-from tests.people import run_queue
+from tests.people import run_bot, run_queue
+from tests.replies.networks import join_everywhere
 
 
 @pytest.fixture
@@ -47,6 +49,21 @@ def test_a_dead_cluster_is_told_once_and_once_more_when_it_is_back(look, ada):
     run_queue("cycles")
     assert look(2) == [RUNNING]
     assert ada.chat.messages == []
+
+
+def test_users_hear_of_a_dead_cluster_from_the_bot(sb, clock, bob):
+    cy = join_everywhere(sb, clock)
+    cy.watch("nasa")
+    for _ in range(6):
+        clock.advance(hours=1)
+        keep_watch(Mock(wait=Mock(side_effect=[False, True])))
+    run_bot()
+    assert len(cy.told("Reading @nasa has not moved")) == len(cy.told("not reading the mentions of @cy.test")) == 1
+    assert all("operator" in message.text for message in cy.chat.messages)
+
+    cy.cycle()
+
+    assert cy.told("@nasa is moving again") and cy.told("I am reading the mentions") and not bob.chat.messages
 
 
 def test_a_schedule_that_no_longer_fires_counts_as_stopped(look):

@@ -41,6 +41,7 @@ def inboxes(user: Tenant) -> Values:
     }
 
 
+@screen("mentions_back")
 @screen("mentions_stopped")
 def mentions_stopped(user: Tenant, *, connection_id: int, **_: object) -> Values:
     return {"account": Accounts(user)[connection_id]}
