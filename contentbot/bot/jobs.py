@@ -1,8 +1,5 @@
 """Running slow work on the interactive queue, one job per user at a time."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 
 from django.conf import settings
@@ -16,16 +13,11 @@ from contentbot.bot.failures import explain
 from contentbot.bot.models import Job
 from contentbot.lanes import Lane
 from tenants import leases
-from tenants.clients.http import waiting
 from tenants.context import open_context
 
 REQUEUE_AFTER = timedelta(minutes=2)
 # They start on demand, and spend nearly all their time waiting for a service.
 _THREADS_A_WORKER = 200
-# These need a core and much memory, so a worker runs one of them at a time.
-_CONVERTING_JOBS = {"add_media", "api_add_media"}
-_converting = threading.Lock()
-_LONGEST_WAIT_SECONDS = 120
 
 _threads: Lane[int] | None = None
 
@@ -69,17 +61,6 @@ def requeue(chat_id: int) -> None:
     queue_jobs(chat_id)
 
 
-@contextmanager
-def _turn_for(job: Job) -> Iterator[None]:
-    with waiting():
-        has_turn = job.name in _CONVERTING_JOBS and _converting.acquire(timeout=_LONGEST_WAIT_SECONDS)
-    try:
-        yield
-    finally:
-        if has_turn:
-            _converting.release()
-
-
 def _run(job: Job) -> None:
     row = Job.objects.for_chat(job.chat_id).filter(pk=job.pk)
     chat = Chat(job.chat, progress_id=job.progress_id)
@@ -93,7 +74,7 @@ def _run(job: Job) -> None:
         elif not job.chat.is_active and not content.get("is_polled"):
             chat.show("disabled")
         else:
-            with open_context(job.chat_id, seconds=settings.JOB_SECONDS) as context, _turn_for(job):
+            with open_context(job.chat_id, seconds=settings.JOB_SECONDS) as context:
                 chat.user = context.tenant
                 routes.jobs[job.name](chat, context, **content["args"])
     except Exception as error:

@@ -6,12 +6,13 @@ import subprocess
 from pathlib import Path
 
 from publishing.media.mp4 import DAMAGED, Video
+from publishing.media.turns import VIDEOS, turn_among
 from tenants.errors import InvalidInput
 
 PROBE_TIMEOUT = 8
 CONVERT_TIMEOUT = 240
 _GIF_PASS_TIMEOUT = 30
-_MEMORY_MB = 700  # converting a phone's 4K HDR video takes 400
+_MEMORY_MB = 500  # converting a phone's 4K HDR video takes 400
 
 # Playlist formats can name other files and addresses, so only self-contained ones are opened.
 _LOCAL_ONLY = ("-protocol_whitelist", "file", "-format_whitelist", "mov,matroska,avi,gif")
@@ -67,7 +68,8 @@ def convert(
         filters.append(_TONE_MAP)
     output = ["-vf", ",".join([*filters, "format=yuv420p"]), *_ENCODING, "-t", str(max_seconds)]
     output += ["-maxrate", str(rate), "-bufsize", str(2 * rate)]
-    _run("ffmpeg", ["-filter_threads", "1", *_input(source), *output, f"file:{target.resolve()}"], CONVERT_TIMEOUT)
+    with turn_among(VIDEOS):
+        _run("ffmpeg", ["-filter_threads", "1", *_input(source), *output, f"file:{target.resolve()}"], CONVERT_TIMEOUT)
 
 
 def to_gif(source: Path, target: Path, *, size: tuple[int, int], fps: float, max_frames: int) -> None:
@@ -75,10 +77,11 @@ def to_gif(source: Path, target: Path, *, size: tuple[int, int], fps: float, max
     frames = f"fps={fps:.3f},trim=end_frame={max_frames},scale={size[0]}:{size[1]},setsar=1"
     palette = f"file:{target.with_suffix('.png').resolve()}"
     first = ["-filter_threads", "1", *_input(source), "-vf", f"{frames},palettegen", *_FRUGAL, "-y", palette]
-    _run("ffmpeg", first, _GIF_PASS_TIMEOUT)
     graph = ["-filter_complex_threads", "1", "-lavfi", f"[0:V:0]{frames}[frames];[frames][1:v]paletteuse=dither=bayer"]
     second = [*_input(source), *_FRUGAL, "-i", palette, *graph, *_FRUGAL, "-y", f"file:{target.resolve()}"]
-    _run("ffmpeg", second, _GIF_PASS_TIMEOUT)
+    with turn_among(VIDEOS):
+        _run("ffmpeg", first, _GIF_PASS_TIMEOUT)
+        _run("ffmpeg", second, _GIF_PASS_TIMEOUT)
 
 
 def _input(source: Path) -> list[str]:

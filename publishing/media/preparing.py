@@ -6,6 +6,7 @@ import filetype
 
 from publishing.media.animations import prepare_animation
 from publishing.media.prepared import Prepared
+from publishing.media.turns import PICTURES, turn_among
 from publishing.media.videos import prepare_video
 from tenants.errors import InvalidInput
 
@@ -32,7 +33,8 @@ def prepare(source: Path, workdir: Path, *, is_subscriber: bool = True, is_anima
     if kind in _PICTURES or head[8:12] in _PICTURE_BRANDS:
         from publishing.media.images import prepare_image  # Pillow is loaded only by processes that meet a picture
 
-        return prepare_image(source, workdir)
+        with turn_among(PICTURES):
+            return prepare_image(source, workdir)
     if kind in _VIDEOS or head[4:8] in _FIRST_BOXES:
         return (prepare_animation if is_animation else prepare_video)(source, workdir, is_subscriber=is_subscriber)
     raise InvalidInput("That file is not a picture or a video. Send a JPEG, PNG, WebP, HEIC, GIF, MP4, MOV or WebM.")

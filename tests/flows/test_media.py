@@ -6,12 +6,14 @@ import pytest
 from django.core.management import CommandError
 from PIL import ExifTags, Image
 
+from publishing.media import ffmpeg, turns
 from publishing.media.uploading import upload_media
 from publishing.states import find_draft
 from tenants.clients.x.uploads import CHUNK_BYTES
 from tenants.context import open_context
+from tests import media_samples
 from tests.media_samples import gif, jpeg, mp4, png
-from tests.people import run_bot
+from tests.people import do, run_bot
 
 UPLOAD = "POST /2/media/upload"
 
@@ -132,3 +134,21 @@ def test_a_file_missing_from_storage_holds_the_draft(ada, files, settings):
     run_bot()
 
     assert ada.posted == [] and "missing from storage" in ada.last.text
+
+
+@pytest.mark.slow
+def test_a_photo_does_not_wait_for_another_users_video(ada, bob, monkeypatch):
+    run, attached_meanwhile = ffmpeg._run, []
+
+    def run_while_bob_sends_a_photo(program, *arguments):
+        if program == "ffmpeg":
+            assert turns.VIDEOS.locked() and not turns.PICTURES.locked()
+            do(bob, jpeg())
+            attached_meanwhile.append(bob.drafts.get().parts.get().media.count())
+        return run(program, *arguments)
+
+    monkeypatch.setattr(ffmpeg, "_run", run_while_bob_sends_a_photo)
+    ada.chat.send_video(media_samples.video(suffix="mkv"))
+    run_bot()
+
+    assert attached_meanwhile == [1] and ada.told("was converted")
