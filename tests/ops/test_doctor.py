@@ -9,6 +9,8 @@ from django.utils import timezone
 
 from contentbot.cron.models import Heartbeat
 from contentbot.ops.health import WORKERS
+from tests.bot.accounts import Elsewhere
+from tests.flows.test_copies import Account
 from tests.people import command
 
 pytestmark = pytest.mark.usefixtures("healthy")
@@ -50,6 +52,24 @@ def test_each_bad_key_is_named_with_its_fix_and_only_for_its_user(sb, ada, bob):
     assert "Chat 1001, X" in x and "Read and write" in x
     assert "Chat 1001, Gemini" in gemini and "`add_user 1001`" in gemini
     assert "1001" not in bob.run("doctor")
+
+
+@pytest.mark.slow
+def test_every_account_is_tried_and_a_dead_login_is_named(sb, ada, bob, clock):
+    elsewhere, work = Elsewhere(ada), Account(ada, "work")
+    ada.run("connect", "x_by_hand", stdin="HANDLE=manual")
+    Heartbeat.objects.update(beat_at=timezone.now())
+    assert ada.run("doctor").count("The login works") == 3 and "The login works" not in bob.run("doctor")
+
+    work.keys.revoked = True
+    sb.bluesky.revoke_app_passwords(elsewhere.bluesky)
+    sb.mastodon.tokens.clear()
+    clock.advance(hours=3)
+    Heartbeat.objects.update(beat_at=timezone.now())
+
+    for failure, network in zip(failures(), ("bluesky", "mastodon", "x"), strict=True):
+        assert f"on {network.capitalize()}: " in failure and f"`connect 1001 {network}`" in failure
+    assert (ada.posted, work.posted, elsewhere.posted) == ([], [], ([], []))
 
 
 def test_the_chosen_model_is_tried_and_having_no_x_or_model_is_no_failure(sb, ada):

@@ -5,7 +5,7 @@ from contentbot.ops.doctor.findings import Finding, Verdict, note
 from contentbot.ops.doctor.users import check_user
 from tenants.models import Tenant
 
-# Each takes five calls.
+# Each takes five calls, and one for each further account.
 MAX_USERS = 20
 
 

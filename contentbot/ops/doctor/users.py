@@ -6,10 +6,12 @@ from functools import partial
 from django.conf import settings
 
 from contentbot.ops.doctor.findings import Finding, ask_service, failed, note
+from publishing.networks import is_by_hand, publisher_of
 from tenants.clients.errors import NeedsUser, Reason
+from tenants.connections import Accounts
 from tenants.context import HEYGEN_KEY, Context, open_context
 from tenants.credentials import saved_key_names
-from tenants.models import Tenant
+from tenants.models import Connection, Tenant
 
 MODEL_SETTINGS = ("GEMINI_SCORING_MODEL", "GEMINI_DRAFTING_MODEL", "GEMINI_IMAGE_MODEL")
 
@@ -23,11 +25,30 @@ def check_user(chat_id: int) -> Iterator[Finding]:
             yield ask(f"Chat {chat_id}, X", partial(_x_account, context), address="X_API_URL")
         else:
             yield note(f"Chat {chat_id}, X", "Not connected, so nothing on X is watched or published.")
+        yield from _check_other_accounts(context)
         yield from _check_model(context, ask)
         if HEYGEN_KEY in saved_key_names(chat_id):
             yield ask(f"Chat {chat_id}, HeyGen", partial(_heygen_key, context), address="HEYGEN_API_URL")
         if context.has_github:
             yield ask(f"Chat {chat_id}, GitHub", partial(_github_token, context), address="GITHUB_API_URL")
+
+
+def _check_other_accounts(context: Context) -> Iterator[Finding]:
+    for account in Accounts(context.tenant).connected:
+        if not account.is_reader and not is_by_hand(account):
+            yield ask_service(
+                f"Chat {context.chat_id}, {account}",
+                partial(_login, context.chat_id, account),
+                address=account.server or "X_API_URL",
+                fix=f"Renew it with `connect {context.chat_id} {account.network}`, or the user can in /settings.",
+            )
+
+
+def _login(chat_id: int, account: Connection) -> str:
+    # A context of its own, so that a slow server uses up no other's time.
+    with open_context(chat_id) as context:
+        publisher_of(context, account).check()
+    return "The login works."
 
 
 def _check_model(context: Context, ask: Callable[..., Finding]) -> Iterator[Finding]:
