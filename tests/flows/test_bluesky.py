@@ -4,6 +4,7 @@ import random
 from contextlib import contextmanager
 from ipaddress import ip_address
 from unittest import mock
+from urllib.parse import quote, unquote
 
 import pytest
 from django.core.management import CommandError
@@ -68,6 +69,43 @@ def bob(sb, clock):
     bob = joined(sb, 2002, "bob")
     yield bob
     assert bob.chat.messages == []
+
+
+class TestDidWeb:
+    @pytest.fixture(params=["cy.test", "cy.test%3A8443"])
+    def cy(self, sb, request, monkeypatch):
+        """The sandbox has no https, so it is asked for her document in her own host's place."""
+        cy, get = Person(sb, 3003, "cy"), GuardedClient.get
+        command("add_user", cy.id)
+        cy.sky = sb.bluesky.add_user("cy.test", did=f"did:web:{request.param}")
+        cy.document = f"{sb.bluesky.url}/{quote(cy.sky.did, safe=':')}"
+
+        def get_from_sandbox(web, url, **options):
+            assert url == f"https://{unquote(request.param)}/.well-known/did.json"
+            return get(web, cy.document, **options)
+
+        monkeypatch.setattr(GuardedClient, "get", get_from_sandbox)
+        return cy
+
+    @pytest.mark.slow
+    def test_it_connects_settles_a_lost_answer_follows_up_and_takes_down(self, sb, cy, wait):
+        connect(cy, sb.bluesky.issue_app_password(cy.sky))
+        sb.fail("bluesky", WRITE, "lose_reply")
+        receipt = do(cy, ">One\n---\nTwo", "Publish")
+        wait(minutes=4)
+        assert texts(cy) == ["One", "Two"] and posts(cy)[0].url in receipt.links
+
+        do(cy, "Add a follow-up", ">Three", "Publish")
+        assert posts(cy)[2].parent is posts(cy)[1]
+        do(cy, "Take down", "Yes")
+        assert texts(cy) == ["One", "Two"]
+
+    def test_a_document_that_is_someone_elses_gets_no_password(self, sb, bob, cy):
+        cy.document = f"{sb.bluesky.url}/{bob.sky.did}"
+        sb.requests.clear()
+        with pytest.raises(CommandError, match="does not claim that handle"):
+            connect(cy, sb.bluesky.issue_app_password(cy.sky))
+        assert sb.calls("bluesky", LOGIN) == []
 
 
 class TestConnecting:

@@ -20,6 +20,7 @@ from publishing.media.attaching import put_on, stored
 from publishing.models import Draft
 from publishing.scheduling import schedule
 from tenants import gate
+from tests.bot.accounts import Elsewhere
 from tests.clock import travelling
 from tests.marks import slow
 from tests.media_samples import gif, jpeg
@@ -228,19 +229,22 @@ class TestRealProcesses:
             process.communicate()
 
     def signal_at_second_post(self, sb, start, phase, signal_number):
+        return self.signal_at(sb, start, phase, signal_number, write=("x", POST), number=2)
+
+    def signal_at(self, sb, start, phase, signal_number, *, write, number):
         signalled = threading.Event()
 
         def hook(request, at_phase):
-            if at_phase == phase and len(sb.calls("x", POST)) == 2 and not signalled.is_set():
+            if at_phase == phase and len(sb.calls(*write)) == number and not signalled.is_set():
                 os.kill(start.started[0].pid, signal_number)
                 signalled.set()
                 if phase == "before":
-                    sb.fail("x", POST, "drop")
+                    sb.fail(*write, "drop")
 
         sb.on_request = hook
         (process,) = start()
         assert signalled.wait(60)
-        while sb.calls("x", POST)[1].status is None and phase == "after":
+        while sb.calls(*write)[number - 1].status is None and phase == "after":
             time.sleep(0.01)
         return process
 
@@ -265,6 +269,26 @@ class TestRealProcesses:
             see_through(ada, clock)
 
         check()
+
+    @pytest.mark.slow
+    @pytest.mark.parametrize("phase", ["before", "after"])
+    def test_kill_9_at_blueskys_write(self, sb, ada, bob, start, phase, tmp_path):
+        elsewhere, write = Elsewhere(ada, ["bluesky"]), ("bluesky", "applyWrites")
+        (picture := tmp_path / "picture").write_bytes(jpeg())
+        draft = ada.schedule("One", "Two", "Two", options=("--to=bluesky", "--media", picture))
+        process = self.signal_at(sb, start, phase, signal.SIGKILL, write=write, number=1)
+        assert process.wait(60) == -signal.SIGKILL
+
+        with travelling() as clock:
+            for _ in range(3):
+                clock.advance(minutes=4)
+                run_bot()
+
+        posts = elsewhere.skeets
+        assert [(post.text, len(post.media)) for post in posts] == [("One", 1), ("Two", 0), ("Two", 0)]
+        assert [post.parent for post in posts] == [None, *posts[:2]] and posts[0].url in ada.last.links
+        assert len(sb.calls(*write)) == (2 if phase == "before" else 1)
+        assert not draft.holds.exists() and bob.chat.messages == []
 
     @pytest.mark.slow
     def test_a_process_frozen_past_its_deadline_adds_nothing_when_it_wakes(self, sb, ada, new_thread, start):

@@ -27,12 +27,13 @@ class World(Service):
         self.spent: dict[tuple[str, str, int], tuple[float, int]] = {}
         self._newest_tid = 0
 
-    def add_user(self, handle: str, name: str = "", labels: Sequence[str] = ()) -> User:
+    def add_user(self, handle: str, name: str = "", labels: Sequence[str] = (), did: str = "") -> User:
         with self.lock:
             if self.find(handle):
                 raise ValueError(f"{handle} is taken")
             digest = hashlib.sha256(f"{handle} {len(self.users)}".encode()).digest()
-            user = User(f"did:plc:{base64.b32encode(digest).decode().lower()[:24]}", handle.lower(), name, (*labels,))
+            did = did or f"did:plc:{base64.b32encode(digest).decode().lower()[:24]}"
+            user = User(did, handle.lower(), name, (*labels,))
             self.users[user.did] = user
             return user
 
