@@ -21,7 +21,7 @@ from tenants import connections, credentials
 from tenants.context import X_APP_KEYS, X_KEYS, Context, open_context
 from tenants.errors import InvalidInput
 from tenants.models import Connection, Credential, Problem, Tenant
-from tenants.models.connections import X
+from tenants.models.connections import MAX_HANDLE, X
 
 MAX_VALUE = 2000
 
@@ -100,6 +100,8 @@ def _signed_in_as(tenant: Tenant, token: dict[str, str]) -> int:
 def _add(chat_id: int, network: Network, values: Mapping[str, str]) -> Connection:
     with open_context(chat_id, seconds=credentials.CHECK_SECONDS) as context:
         account = network.identify(context, values)
+    if len(account.handle) > MAX_HANDLE:
+        raise InvalidInput(f"That account’s handle has {len(account.handle)} characters; the limit is {MAX_HANDLE}.")
     if account.is_reader:
         connect(chat_id, account.secrets, on_operator_app=X_APP_KEYS[0] not in account.secrets)
         return _reader(chat_id)

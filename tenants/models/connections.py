@@ -5,6 +5,7 @@ from django.utils import timezone
 from tenants.scoping import TenantOwned
 
 X = "x"
+MAX_HANDLE = 300
 
 
 class Connection(TenantOwned):
@@ -13,7 +14,7 @@ class Connection(TenantOwned):
     network = models.CharField(max_length=20)
     server = models.CharField(max_length=500, blank=True)
     remote_id = models.CharField(max_length=300, help_text="What the network calls the account, whatever its handle.")
-    handle = models.CharField(max_length=300)
+    handle = models.CharField(max_length=MAX_HANDLE)
     limits = models.JSONField(default=dict, blank=True, help_text="What its server said that it takes.")
 
     is_default = models.BooleanField(default=False, help_text="It was in the user's last choice of accounts.")

@@ -1,5 +1,7 @@
 import pytest
+from django.core.management import CommandError
 
+from contentbot.sandbox.mastodon import instance
 from tenants.connections import Accounts
 from tests.people import do, run_bot
 
@@ -46,6 +48,7 @@ def test_a_code_works_only_in_time_and_in_the_chat_that_asked(sb, cy, clock):
 
 def test_another_services_key_never_goes_to_the_server(sb, cy):
     begin(cy, cy.account.address)
+    sb.requests.clear()
 
     cy.say(cy.gemini_key)
 
@@ -60,3 +63,32 @@ def test_a_wrong_answer_is_named_and_can_be_mended(sb, cy):
     assert "deleted it" in cy.say(token).text and not is_anywhere_in_chat(cy, token)
     assert "does not answer as a Mastodon server" in cy.say(sb.web.url).text
     assert "paste the code" in cy.say(cy.account.address).text
+
+
+@pytest.mark.parametrize(("version", "apps"), [("4.5.0", 1), ("4.0.0 (not true; really snac/2.75)", 2)])
+def test_users_share_an_app_only_where_a_code_is_bound_to_its_sign_in(sb, cy, version, apps):
+    sb.mastodon.version = version
+    begin(type(cy).joined(sb, 4004, "dee"), cy.account.address)
+
+    cy.say(sb.mastodon.authorize(cy.account, begin(cy, cy.account.address)))
+
+    assert connected(cy) and len(sb.mastodon.apps) == apps
+
+
+def test_an_app_that_the_server_has_dropped_is_registered_again(sb, cy):
+    begin(cy, cy.account.address)
+    sb.mastodon.apps.clear()
+
+    cy.say(sb.mastodon.authorize(cy.account, begin(cy, cy.account.address)))
+
+    assert connected(cy)
+
+
+def test_a_handle_too_long_to_store_is_refused(sb, cy, monkeypatch):
+    monkeypatch.setattr(instance, "_domain", lambda world: "d" * 250)
+    cy.account = sb.mastodon.add_user("n" * 60)
+
+    with pytest.raises(CommandError, match="311 characters"):
+        cy.connect()
+
+    assert connected(cy) == []

@@ -40,6 +40,8 @@ def exchange(call: Call) -> Response:
     app = world.apps.get(fields.get("client_id", ""))
     if not app or app.secret != fields.get("client_secret"):
         raise Refusal(401, {"error": "invalid_client"})
+    if fields.get("grant_type") == "client_credentials":
+        return json_response({"access_token": random_token(43), "token_type": "Bearer"})
     if fields.get("grant_type") != "authorization_code":
         raise Refusal(400, {"error": "unsupported_grant_type"})
     grant = world.grants.get(fields.get("code", ""))

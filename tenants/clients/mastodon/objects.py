@@ -70,6 +70,11 @@ class Instance(_Answer):
         return self.is_mastodon and self.api_version > 0
 
     @property
+    def checks_verifiers(self) -> bool:
+        """Whether a code works only for the sign-in that asked for it, so that users can share an app. From 4.3."""
+        return self.is_mastodon and self.api_version > 0
+
+    @property
     def has_followers_only(self) -> bool:
         """snac2 takes such a post, and addresses it to nobody."""
         return "snac" not in self.version

@@ -14,6 +14,9 @@ from tenants.clients.mastodon.objects import App, Token
 
 SCOPES = "read:accounts read:statuses read:search read:notifications write:statuses write:media"
 _OUT_OF_BAND = "urn:ietf:wg:oauth:2.0:oob"
+_MOST_APPS = 1000
+# By server, for as long as this process lives. A server takes five registrations in ten minutes from one address.
+_apps: dict[str, App] = {}
 
 
 class SignIn(NamedTuple):
@@ -50,9 +53,8 @@ def find_server(web: GuardedClient, typed: str) -> str:
 
 def start(web: GuardedClient, server: str) -> SignIn:
     client = MastodonClient(web, server)
-    wanted = {"client_name": "contentbot", "redirect_uris": _OUT_OF_BAND, "scopes": SCOPES}
     try:
-        app = client.read(App, client.call("POST", "/api/v1/apps", json=wanted))
+        app = _shared_app(client) if client.instance().checks_verifiers else _register(client)
     except Refused as error:
         if error.reason == Reason.FORBIDDEN_ADDRESS:
             raise
@@ -71,6 +73,29 @@ def finish(web: GuardedClient, sign_in: SignIn, code: str) -> str:
         if error.reason == Reason.FORBIDDEN_ADDRESS:
             raise
         raise Refused(f"{client.host} did not accept that code. One lasts ten minutes and works once.") from None
+
+
+def _shared_app(client: MastodonClient) -> App:
+    if not ((app := _apps.get(client.server)) and _is_known(client, app)):
+        if len(_apps) >= _MOST_APPS:
+            _apps.clear()
+        app = _apps[client.server] = _register(client)
+    return app
+
+
+def _register(client: MastodonClient) -> App:
+    wanted = {"client_name": "contentbot", "redirect_uris": _OUT_OF_BAND, "scopes": SCOPES}
+    return client.read(App, client.call("POST", "/api/v1/apps", json=wanted))
+
+
+def _is_known(client: MastodonClient, app: App) -> bool:
+    """The link of an app that the server has dropped leads to an error page, which the bot would never hear of."""
+    grant = {"grant_type": "client_credentials", "scope": SCOPES, **app.model_dump()}
+    try:
+        client.call("POST", "/oauth/token", data=grant)
+    except Refused:
+        return False
+    return True
 
 
 def _origin(address: str) -> str:
