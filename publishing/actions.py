@@ -8,7 +8,7 @@ from publishing import history, retrying
 from publishing.addressing import accounts_to_send_on_to, can_choose
 from publishing.answering import can_switch
 from publishing.checks import problem_with
-from publishing.copies import copies_of
+from publishing.copies import read_copies
 from publishing.drafts import pieces_of
 from publishing.following_up import can_post_again, places_to_follow_up
 from publishing.models import Draft, Hold
@@ -73,7 +73,7 @@ class Action(StrEnum):
 def is_open(tenant: Tenant, draft: Draft) -> bool:
     """Whether it is neither over nor on its way out this moment."""
     if draft.status == Draft.Status.COPIED:
-        unfinished = copies_of(draft).exclude(status__in=Draft.FINISHED)
+        unfinished = _unfinished_copies(draft)
         return not any(copy.claim for copy in unfinished) and any(is_open(tenant, copy) for copy in unfinished)
     is_going = tenant.is_working and draft.due_at and draft.due_at <= timezone.now() and not draft.last_error
     return draft.status not in (*Draft.FINISHED, Draft.Status.PUBLISHING) and not is_going
@@ -81,7 +81,7 @@ def is_open(tenant: Tenant, draft: Draft) -> bool:
 
 def allowed_actions(tenant: Tenant, draft: Draft) -> set[Action]:
     """What to offer. Each use case checks again under the draft's lock."""
-    rows = [draft, *copies_of(draft).exclude(status__in=Draft.FINISHED)]
+    rows = [draft, *_unfinished_copies(draft)]
     is_unsure, is_live = any(map(open_attempt, rows)), any(row.live_parts for row in rows)
     is_removable = can_take_down(draft)
     rules = {
@@ -102,6 +102,10 @@ def allowed_actions(tenant: Tenant, draft: Draft) -> set[Action]:
             Action.UNDELETE: draft.status == Draft.Status.DELETED,
         }
     return {action for action, is_allowed in rules.items() if is_allowed}
+
+
+def _unfinished_copies(draft: Draft) -> list[Draft]:
+    return [copy for copy in read_copies(draft) if copy.status not in Draft.FINISHED]
 
 
 def _while_unsure(hold: Hold | None) -> dict[Action, bool]:

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from publishing.checks import check_storable
-from publishing.copies import copies_of, fill, inherited_from, is_touched, unbind
+from publishing.copies import copies_of, fill, inherited_from, is_touched, read_copies, unbind
 from publishing.drafts import changing, revising, undelete
 from publishing.models import Draft
 from publishing.networks import NETWORKS, network_named, rules_of
@@ -100,7 +100,7 @@ def set_option(tenant: Tenant, draft_id: int, revision: int, *, connection_id: i
 def accounts_to_send_on_to(tenant: Tenant, draft: Draft) -> list[Connection]:
     """Those that a published post has not gone to and is not to go to, however often it has been sent on."""
     post = draft.original or draft
-    rows = [post, *copies_of(post)]
+    rows = [post, *read_copies(post)]
     if draft.reply_url or not any(row.status == Draft.Status.PUBLISHED for row in rows):
         return []
     served = {row.connection_id for row in rows if row.status != Draft.Status.DELETED or is_touched(row)}

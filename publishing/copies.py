@@ -30,6 +30,11 @@ def copies_of(draft: Draft) -> QuerySet[Draft]:
     return copies.none() if draft.connection_id else copies
 
 
+def read_copies(draft: Draft) -> list[Draft]:
+    """Its copies, for looking at. Those of `states.find_with_copies` are not asked for again."""
+    return [] if draft.connection_id else sorted(draft.copies.all(), key=lambda copy: copy.pk)
+
+
 def inherited_from(draft: Draft) -> dict[str, object]:
     return {name: getattr(draft, name) for name in (*_INHERITED, "source_text", "is_private")}
 

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from publishing.copies import copies_of, fill, inherited_from
+from publishing.copies import copies_of, fill, inherited_from, read_copies
 from publishing.drafts import create_draft
 from publishing.models import Attempt, Draft
 from publishing.networks import rules_of
@@ -78,6 +78,6 @@ def has_lost_files(post: Draft) -> bool:
 
 
 def _up_on(tenant: Tenant, draft: Draft) -> dict[Connection, Draft]:
-    rows = [row for row in (draft, *copies_of(draft)) if row.status == Draft.Status.PUBLISHED]
+    rows = [row for row in (draft, *read_copies(draft)) if row.status == Draft.Status.PUBLISHED]
     connected = Accounts(tenant).connected if rows else []
     return {connection: row for connection in connected for row in rows if row.connection_id == connection.pk}

@@ -8,7 +8,7 @@ from decimal import Decimal
 from django.db.models import Q, Sum
 from django.utils import timezone
 
-from publishing.copies import copies_of
+from publishing.copies import read_copies
 from publishing.models import Draft
 from publishing.networks import rules_of
 from publishing.networks.x.rules import has_link, text_price
@@ -30,7 +30,7 @@ def reserve_for(draft: Draft) -> Decimal:
 
 
 def takedown_price(draft: Draft) -> Decimal:
-    rows = [row for row in (draft, *copies_of(draft)) if row.live_parts]
+    rows = [row for row in (draft, *read_copies(draft)) if row.live_parts]
     return sum(
         (rules_of(row.connection).delete_price() * len(row.live_parts) for row in rows if row.connection), Decimal(0)
     )

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from publishing.actions import Action, allowed_actions
-from publishing.copies import copies_of
+from django.db.models import prefetch_related_objects
+
+from publishing.copies import read_copies
 from publishing.models import Draft, Hold
 from publishing.published import Numbers
 from publishing.states import open_attempt, open_hold
@@ -18,8 +19,10 @@ class Delivery:
     connection: Connection
     draft: Draft
     hold: Hold | None
-    is_unsure: bool
-    may: set[Action]
+
+    @property
+    def is_unsure(self) -> bool:
+        return bool(open_attempt(self.draft))
 
     @property
     def url(self) -> str:
@@ -38,19 +41,15 @@ class Delivery:
 def deliveries_of(tenant: Tenant, draft: Draft) -> list[Delivery]:
     """One for each account that has had consent."""
     accounts = Accounts(tenant)
-    return [
-        Delivery(
-            accounts[row.connection_id], row, open_hold(row), bool(open_attempt(row)), allowed_actions(tenant, row)
-        )
-        for row in (draft, *copies_of(draft).prefetch_related("parts__media"))
-        if row.connection_id
-    ]
+    rows = (draft, *read_copies(draft))
+    return [Delivery(accounts[row.connection_id], row, open_hold(row)) for row in rows if row.connection_id]
 
 
 def progress_of(draft: Draft) -> str:
     """Sum up an original's copies. While this stays the same, so does what its card says of them."""
+    prefetch_related_objects(copies := read_copies(draft), "parts")
     return ";".join(
         f"{copy.pk} {copy.status} {(hold := open_hold(copy)) and hold.pk} {len(copy.live_parts)} {copy.last_error}"
         + str(copy.metrics or "")
-        for copy in copies_of(draft).prefetch_related("parts")
+        for copy in copies
     )

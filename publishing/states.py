@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 from django.db import transaction
+from django.db.models import Prefetch, Q, Subquery
 from django.utils import timezone
 
 from publishing.cards import outdate_cards
@@ -42,6 +43,12 @@ def find_draft(chat_id: int, draft_id: int) -> Draft:
     return Draft.objects.for_chat(chat_id).prefetch_related("parts__media").get(pk=draft_id)
 
 
+def find_with_copies(chat_id: int, draft_id: int) -> Draft:
+    """For showing it, in the same few queries however many accounts it has."""
+    drafts = Draft.objects.for_chat(chat_id).select_related("connection").prefetch_related("parts__media")
+    return drafts.prefetch_related(Prefetch("copies", drafts)).get(pk=draft_id)
+
+
 def as_seen(chat_id: int, draft_id: int, revision: int) -> Draft:
     draft = find_draft(chat_id, draft_id)
     if draft.revision != revision:
@@ -56,13 +63,8 @@ def locked(chat_id: int, draft_id: int, revision: int | None = None) -> Iterator
     An original is always locked before its copies, and is kept in step with them.
     """
     with transaction.atomic():
-        rows = Draft.objects.for_chat(chat_id).select_for_update()
-        draft, original = rows.filter(pk=draft_id, original=None).first(), None
-        if draft is None:
-            original = rows.get(pk__in=Draft.objects.for_chat(chat_id).filter(pk=draft_id).values("original"))
-            draft = rows.get(pk=draft_id)
-        else:
-            list(copies_of(draft).select_for_update().values("pk"))
+        draft, original = _lock_with_original(chat_id, draft_id)
+        list(copies_of(draft).select_for_update().values("pk"))
         if revision is not None and revision != draft.revision:
             raise Stale(draft.pk)
         seen = draft.revision
@@ -220,6 +222,16 @@ def mark_changed(draft: Draft) -> None:
         hold(draft, Hold.Reason.CHANGED)
     else:
         draft.status = Draft.Status.DRAFT
+
+
+def _lock_with_original(chat_id: int, draft_id: int) -> tuple[Draft, Draft | None]:
+    drafts = Draft.objects.for_chat(chat_id)
+    both = drafts.filter(Q(pk=draft_id) | Q(pk=Subquery(drafts.filter(pk=draft_id).values("original"))))
+    # Rows are locked in the order in which they come, and an original is older than its copies.
+    rows = {row.pk: row for row in both.select_for_update().order_by("pk")}
+    if draft_id not in rows:
+        raise Draft.DoesNotExist
+    return rows.pop(draft_id), next(iter(rows.values()), None)
 
 
 def _save(draft: Draft) -> None:

@@ -1,7 +1,7 @@
 from django.utils import timezone
 
 from publishing.attempts import post_of, record_posts
-from publishing.copies import copies_of
+from publishing.copies import copies_of, read_copies
 from publishing.models import Draft, Part
 from publishing.networks import is_by_hand, publisher_of
 from publishing.networks.base import NotFound
@@ -15,7 +15,7 @@ from tenants.models import Connection
 def can_take_down(draft: Draft) -> bool:
     """Whether it, or a copy of it, has a live part that the bot posted."""
     return any(
-        row.live_parts and row.connection and not is_by_hand(row.connection) for row in (draft, *copies_of(draft))
+        row.live_parts and row.connection and not is_by_hand(row.connection) for row in (draft, *read_copies(draft))
     )
 
 

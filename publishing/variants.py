@@ -7,6 +7,8 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from django.db.models import prefetch_related_objects
+
 from publishing.models import Draft, Media, Mention, Part
 from publishing.networks import rules_of
 from publishing.networks.base import Rules
@@ -156,7 +158,8 @@ def chosen_accounts(accounts: Accounts, draft: Draft) -> list[Connection]:
 def variants_of(tenant: Tenant, draft: Draft) -> list[Variant]:
     """One for each account that is chosen or has a copy, in the order in which they were connected."""
     accounts = Accounts(tenant)
-    copies = [] if draft.connection_id else draft.copies.prefetch_related("parts__media")
+    copies = [] if draft.connection_id else list(draft.copies.all())
+    prefetch_related_objects(copies, "parts__media")
     variants = [_as_stored(copy, chosen_accounts(accounts, copy)[0]) for copy in copies]
     if not variants or draft.status not in (Draft.Status.COPIED, *Draft.FINISHED):
         served = {accounts.current(variant.connection.pk) for variant in variants}

@@ -6,7 +6,10 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from contentbot.bot.delivery import deliver_for_a_while
 from contentbot.cron.cycle import run_cycle
+from contentbot.cron.due import due_lines, publish_line
+from tests.flows.test_copies import Account
 from tests.flows.test_progress import post_many
 from tests.flows.test_scoring import batches, scores
 
@@ -24,6 +27,21 @@ def test_the_queries_of_a_job(sb, ada, bob, clock, posts, expected):
     statements = [query["sql"] for query in queries if query["sql"] not in ("BEGIN", "COMMIT")]
     assert run.ok and scores(ada) == [8] * posts
     assert len(statements) == expected
+
+
+def test_a_receipt_asks_no_more_for_more_accounts(ada, bob):
+    def queries_of_a_receipt(handles):
+        ada.schedule(f"To {len(handles)}", options=[word for handle in handles for word in ("--to", f"x:{handle}")])
+        for line in due_lines():
+            publish_line(line)
+        with CaptureQueriesContext(connection) as queries:
+            deliver_for_a_while(ada.id)
+        assert len(ada.last.links) == len(handles)
+        return len([query for query in queries if "publishing_" in query["sql"]])
+
+    handles = [Account(ada, f"work{number}").x.handle for number in range(4)]
+
+    assert queries_of_a_receipt(handles[:2]) == queries_of_a_receipt(handles)
 
 
 def test_later_batches_are_scored_side_by_side_and_their_stories_still_fold(sb, ada):

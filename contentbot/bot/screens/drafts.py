@@ -23,7 +23,7 @@ from publishing.published import Numbers
 from publishing.receipts import Delivery, deliveries_of, progress_of
 from publishing.slots import describe_slots
 from publishing.standing import Standing
-from publishing.states import find_draft, open_attempt, open_hold
+from publishing.states import find_with_copies, open_attempt, open_hold
 from publishing.takedown import can_take_down
 from publishing.variants import Variant, variants_of, variants_to_check
 from tenants.clients.telegram import MAX_UPLOAD_BYTES
@@ -42,7 +42,7 @@ STILL_WATCHING = timedelta(seconds=30)
 
 @screen("draft")
 def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0, **data: Any) -> Values:
-    draft, accounts = find_draft(user.chat_id, draft_id), Accounts(user)
+    draft, accounts = find_with_copies(user.chat_id, draft_id), Accounts(user)
     parts, names = list(draft.parts.all()), Names(accounts)
     is_open = actions.is_open(user, draft)
     may = actions.allowed_actions(user, draft)
