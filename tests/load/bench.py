@@ -1,6 +1,7 @@
 """`make bench`. docs/performance.md has the method."""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from tests.load import api, comparing, fairness, feeds, measures
@@ -28,6 +29,7 @@ def main():
     usual = f"{USERS}; {feeds.USERS} for feeds; {measures.BURST_USERS} for a burst"
     parser.add_argument("--users", nargs="+", type=int, help=f"one size or several ({usual})")
     parser.add_argument("--sqlite", action="store_true", help="in place of a throwaway PostgreSQL")
+    parser.add_argument("--x-only", action="store_true", help="in a cycle, nobody has a Bluesky or Mastodon account")
     parser.add_argument("--beside", type=Path, metavar="CHECKOUT", help="compare a cycle's CPU with another checkout's")
     parser.add_argument("--rounds", type=int, default=3, help="how many turns each has, with --beside (3)")
     options = parser.parse_args()
@@ -41,7 +43,8 @@ def main():
             comparing.compare(options.beside, users=users, rounds=options.rounds, sqlite=options.sqlite)
         return
     if "cycle" in options.measure:
-        per_user = [measure_cycle(users, sqlite=options.sqlite) for users in options.users or [USERS]]
+        cycle = partial(measure_cycle, sqlite=options.sqlite, x_only=options.x_only)
+        per_user = [cycle(users) for users in options.users or [USERS]]
         if len(per_user) > 1:
             sizes = f"{options.users[0]:,} to {options.users[-1]:,}"
             report(f"Time per user, from {sizes} users", f"{per_user[-1] / per_user[0] - 1:+.0%}")

@@ -14,9 +14,11 @@ HERE = Path(__file__).parents[2]
 
 def compare(other, *, users, rounds, sqlite):
     arguments = ["--users", str(users), *(["--sqlite"] if sqlite else [])]
+    # Both must do the same work, and release 1 knows no network but X.
+    ours_only = [] if (other / "publishing/networks").exists() else ["--x-only"]
     ratios = []
     for number in range(1, rounds + 1):
-        theirs, ours = (_cpu_per_user(checkout.resolve(), arguments) for checkout in (other, HERE))
+        theirs, ours = _cpu_per_user(other.resolve(), arguments), _cpu_per_user(HERE, arguments + ours_only)
         ratios.append(ours / theirs)
         report(f"Round {number}: CPU per user here, and in {other.name}", f"{ours:.1f} ms, {theirs:.1f} ms")
     spread = f"median of {rounds}; {min(ratios):.2f} to {max(ratios):.2f}"

@@ -71,10 +71,11 @@ class Workload:
 class Bystanders:
     """Every few seconds, one user schedules a post to three networks for moments later. Another presses a button."""
 
-    def __init__(self, sb, crowd):
+    def __init__(self, sb, crowd, *, x_only):
         half = len(crowd) // 2
         self._writers, self._pressers = crowd[:half][:MAX_BYSTANDERS], crowd[half:]
-        connect_everywhere(sb, self._writers)
+        if not x_only:
+            connect_everywhere(sb, self._writers)
         self._due, self._presses = [], []
 
     @contextmanager
@@ -117,11 +118,11 @@ class Bystanders:
         return [wait_until(lambda member=member: screen(member)).at - at for member, at in self._presses]
 
 
-def measure_cycle(users, *, sqlite):
+def measure_cycle(users, *, sqlite, x_only=False):
     """Returns the seconds per user."""
     with stage(sqlite=sqlite) as staged:
         workload = Workload(staged.sb, users)
-        bystanders = Bystanders(staged.sb, workload.crowd)
+        bystanders = Bystanders(staged.sb, workload.crowd, x_only=x_only)
         with staged.serving() as serve:
             resources, log_at_start = Resources(serve, staged.postgres), len(serve.log)
             with bystanders.acting():
