@@ -33,10 +33,12 @@ def announce_own_work(context: Context, lease: Held) -> int:
 
 def _announce(context: Context, lease: Held, item: Tweet) -> bool:
     context.check_wanted()
+    row = Tweet.objects.for_chat(context.chat_id).filter(pk=item.pk, wants_draft=True)
+    if not row.exists():
+        return False  # Its source was muted while an earlier one was being written.
     source, drafts = Source.of(item), Draft.objects.for_chat(context.chat_id)
     has_draft = drafts.filter(source_first_id=item.first_id).exists
     texts, reason = ([], "") if has_draft() else _write(context, item, source)
-    row = Tweet.objects.for_chat(context.chat_id).filter(pk=item.pk, wants_draft=True)
     with lease.guarding():
         if reason:
             row.update(wants_draft=False, status=Tweet.Status.PICKED, reason=f"Yours, with no draft: {reason}")

@@ -114,6 +114,8 @@ def add_media(context: Context, row: ApiJob, *, draft_id: int, revision: int, pa
 
 @_job("api_add_source")
 def add_source(context: Context, row: ApiJob, *, source: str, threshold: int | None) -> Result:
+    if sort_names(source, is_list=True).handles:
+        context.check_wanted()
     require_budget_to_watch(context.tenant, source)
     watched = watching.watch(context, source, threshold=threshold, is_list=True)
     if not watched.ids:

@@ -36,3 +36,13 @@ def test_items_are_paged_and_rated(ada, script, item):
 
     assert script.ask("PUT", f"/items/{item['id']}/feedback", {"liked": False})["liked"] is False
     assert [opinion.liked for opinion in newest_feedback(ada.id)] == [False]
+
+
+def test_a_pause_stops_a_waiting_job_from_buying_a_look_up(sb, ada, script):
+    sb.x.add_user("esa")
+    job = script.ask("POST", "/sources", {"source": "@esa"})
+    sb.requests.clear()
+
+    ada.say("/pause")
+
+    assert "paused the bot" in str(script.get(f"/jobs/{job['id']}")) and not sb.calls("x")

@@ -8,8 +8,10 @@ from django.urls import reverse
 from publishing.connecting import add_account
 from tenants.credentials import saved_key_names
 from tests.bot.test_onboarding import everything_stored
+from tests.flows.test_progress import during_first, source
 from tests.media_samples import jpeg
 from tests.people import do, key_lines, labels
+from twitter import watching
 from twitter.models import PublicFeed
 
 
@@ -60,6 +62,15 @@ class TestAnnouncing:
         assert not sb.gemini.prompts and not ada.drafts and "Version two" in ada.digests[0].text
         ada.press("1 Draft")
         assert "first person" in sb.gemini.prompts[0].data["task"]
+
+    def test_a_source_that_is_muted_meanwhile_costs_no_more(self, sb, ada, bob, blog, clock):
+        for number in range(3):
+            blog.add(f"Version {number}")
+        during_first(sb, "gemini", lambda: watching.pause(source(ada, "Blog")))
+
+        cycle(clock, ada)
+
+        assert len(sb.gemini.prompts) == 1 and not ada.drafts and not ada.chat.messages and not bob.chat.messages
 
     def test_with_no_model_it_is_the_title_and_waits_for_quiet_hours_to_end(self, ada, blog, clock):
         ada.tenant.change(model_choice="none", quiet_from="09:00", quiet_until="16:00")
