@@ -1,4 +1,5 @@
 import gc
+import io
 import os
 import sys
 from contextlib import ExitStack
@@ -15,6 +16,9 @@ _ISOLATED = {"demo": demo_environment, "preview": preview_environment}
 def main() -> None:
     # Start-up makes many objects and little garbage, and by default the collector would walk them over and over.
     gc.set_threshold(50_000)
+    # A command prints the user's own words after its work is done, so a narrow encoding must not fail it.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     with ExitStack() as stack:
         try:
             if isolation := _ISOLATED.get("".join(sys.argv[1:2])):

@@ -4,7 +4,9 @@ from playwright.sync_api import expect
 from contentbot.admin.columns import list_url
 from contentbot.admin.site import site
 from tests.admin.browsing import MARKUP
+from tests.bot.accounts import Elsewhere
 from tests.browser import browser_page
+from tests.people import do
 from twitter.models import Tweet
 
 PHONE = {"width": 390, "height": 800}
@@ -50,7 +52,10 @@ def test_an_operator_finds_a_post_and_rescores_it_from_a_phone(ada, bob, populat
 
 
 @pytest.mark.slow
-def test_every_list_fits_a_1280_pixel_window(ada, populate, admin_user, live_server):
+def test_every_list_fits_a_1280_pixel_window(ada, bob, populate, admin_user, live_server):
+    Elsewhere(bob)
+    do(bob, ">Out on three networks", "+ Bluesky", "+ Mastodon", "Publish", ">Waiting for three", "Next slot")
+    bob.drafts.create(pk=1_234_567)
     populate(ada)
     ada.tenant.change(x_handle="a_longer_handle")
     too_wide = {}

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 
 import pytest
 from django.core.management import CommandError
@@ -61,6 +63,16 @@ def test_text_that_is_already_queued_for_another_time_gets_a_warning(ada, file):
     ada.schedule("=Second", at="in 1h")
 
     assert "already queued or posted: 3." in ada.run("import_drafts", file(CLEAN))
+
+
+@pytest.mark.slow
+def test_a_terminal_that_cannot_show_a_row_does_not_fail_the_import(ada, bob, process_env, tmp_path):
+    (path := tmp_path / "posts.csv").write_text("text,time\nCafé ☕,\n", encoding="utf-8")
+    arguments = [sys.executable, "-m", "contentbot", "import_drafts", str(ada.id), path]
+
+    printed = subprocess.check_output(arguments, env=process_env | {"PYTHONIOENCODING": "ascii"})
+
+    assert b"Scheduled 1" in printed and (ada.drafts.get().text, bob.drafts.count()) == ("Café ☕", 0)
 
 
 def test_a_dry_run_schedules_nothing(ada, file):
