@@ -3,13 +3,14 @@
 import asyncio
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from tests.api.programs import post
 from tests.browser import browser_page
-from tests.processes import Serve, wait_until
+from tests.processes import PATIENCE_SECONDS, ROOT, Serve, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -59,23 +60,31 @@ def test_the_sdks_own_client_on_both_revisions(ada, script, item, receiver, proc
 
 def test_schemathesis_finds_nothing(ada, trusted, item, process_env, tmp_path):
     trusted.finish(trusted.upload(trusted.propose("One to start from")).json())
+    answers = tmp_path / "answers"
+    hooks = {"SCHEMATHESIS_HOOKS": "tests.api.fuzzing", "PYTHONPATH": str(ROOT), "ANSWERS_FILE": str(answers)}
     # With no workers, none of the addresses that it makes up is ever looked up or fetched.
-    with Serve("--only", "web", env=process_env | {"API_REQUESTS_PER_MINUTE": "1000000"}) as serve:
+    with Serve("--only", "web", env=process_env) as serve:
         run = subprocess.run(
             [
                 *(Path(sys.executable).with_name("schemathesis"), "--no-color"),
                 *("--config-file", Path(__file__).with_name("schemathesis.toml")),
                 *("run", f"{serve.url}/api/v1/openapi.json", "--header", f"Authorization: Bearer {trusted.secret}"),
                 *("--checks", "all", "--seed", "1", "--max-examples", "15", "--generation-database", "none"),
+                # These judge by the clock, and so fail on a busy machine.
+                *("--suppress-health-check", "too_slow", "--request-timeout", str(PATIENCE_SECONDS)),
             ],
             cwd=tmp_path,
-            env=process_env | {"NO_PROXY": "*", "no_proxy": "*"},
+            env=process_env | hooks | {"NO_PROXY": "*", "no_proxy": "*", "PYTHONHASHSEED": "0"},
             capture_output=True,
             text=True,
         )
         print(run.stdout, run.stderr)
         assert run.returncode == 0 and "Traceback" not in serve.log
-    assert ada.drafts.count() > 1, "It never got as far as creating a draft."
+    successes = Counter(name for name, status in map(str.split, answers.read_text().splitlines()) if status < "300")
+    paths = trusted.get("/openapi.json")["paths"].values()
+    every_route = {operation["operationId"] for methods in paths for operation in methods.values()}
+    assert set(successes) == every_route, "A route was only ever refused, so little of it was tested."
+    assert min(successes["create_draft"], successes["edit_draft"], successes["schedule_draft"]) >= 5, successes
 
 
 def test_the_reference_needs_no_other_host(sb, process_env):
