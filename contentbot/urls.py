@@ -11,7 +11,7 @@ urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("admin/", site.urls),
     re_path("^api/v1/", json_api),
-    path("mcp", mcp),
+    re_path("^mcp/?$", mcp),
     path("internal/metrics", metrics),
     path("internal/user-cron", user_cron),
     path("telegram/webhook", webhook),

@@ -4,6 +4,7 @@ from django.db.models import Q, QuerySet
 
 from contentbot.api.errors import ApiError
 from contentbot.api.models import ApiToken, Proposal
+from publishing.copies import is_touched
 from publishing.holds import open_holds
 from publishing.models import Draft, Hold
 from publishing.states import Stale, require_changeable
@@ -27,7 +28,7 @@ def draft_to_change(token: ApiToken, draft_id: int, revision: int, *, needs_righ
         if needs_right:
             raise ApiError("forbidden", "This token may not schedule. The user can, on the draft's card in Telegram.")
         is_own = Proposal.objects.for_chat(token.chat_id).filter(draft=draft, token=token).exists()
-        if not is_own or draft.status != Draft.Status.DRAFT or draft.copies.exists():
+        if not is_own or draft.status != Draft.Status.DRAFT or draft.copies.exists() or is_touched(draft):
             raise ApiError("forbidden", "This token may change only its own proposals, until the user approves them.")
     if draft.is_private:
         raise ApiError("forbidden", "This draft draws on a private repository, so only the user can change it.")

@@ -26,12 +26,9 @@ Every change to a draft names the `revision` that you saw. Slow work answers 202
 """
 _ONLY_THIS_SERVER = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'"
 
-Key = Annotated[
-    str | None,
-    Field(pattern=idempotency.KEY_PATTERN, description="Send it again with the same request to get the first answer."),
-]
+Key = Annotated[str | None, Field(pattern=idempotency.KEY_PATTERN)]
 Revision = Annotated[int, Field(ge=1, le=inputs.MAX_REVISION)]
-_KEY = Header(None, alias="Idempotency-Key")
+_KEY = Header(None, alias="Idempotency-Key", description="Send it again with the same request to get the first answer.")
 
 
 class Request(HttpRequest):

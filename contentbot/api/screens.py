@@ -12,12 +12,16 @@ from contentbot.bot.screens.drafts import LIST_PAGE_SIZE
 from publishing.models import Draft
 from tenants.models import Notice, Tenant
 
+_SHOWN_ON_A_BUTTON = 15
 _ON_ITS_WAY = Q(draft__status__in=[*Draft.QUEUED, Draft.Status.COPIED])
 
 
 @screen("tokens")
 def token_list(user: Tenant, *, token_id: int = 0, **_: object) -> Values:
-    values: Values = {"tokens": tokens.tokens_of(user.chat_id).prefetch_related("webhooks")}
+    listed = tokens.tokens_of(user.chat_id).prefetch_related("webhooks")
+    # A token and its replacement often share a name, and revoking the wrong one cannot be undone.
+    look_alike = len({token.label[:_SHOWN_ON_A_BUTTON] for token in listed}) < len(listed)
+    values: Values = {"tokens": [(f"{n}. " if look_alike else "", token) for n, token in enumerate(listed, start=1)]}
     if token := ApiToken.objects.for_chat(user.chat_id).filter(pk=token_id).first():
         touched = Proposal.objects.for_chat(user.chat_id).filter(Q(token=token) | Q(changed_by=token.label))
         values |= {"token": token, "still_scheduled": token.can_schedule and touched.filter(_ON_ITS_WAY).count()}

@@ -44,6 +44,8 @@ def note_sent(notice: Notice, message: Message, message_id: int | None) -> None:
         cards.update_or_create(message_id=message_id, defaults=shown | {"is_whole": len(message.texts) == 1})
         # It may have changed while the message was on its way.
         if not _is_true(card):
+            if _was_overtaken_by_a_token(card):
+                cards.filter(message_id=message_id).update(is_whole=False)
             outdate_cards(notice.chat_id, message_id=message_id)
 
 
@@ -51,6 +53,12 @@ def _is_true(card: Card) -> bool:
     if card.draft_id:
         return card.state == state_of(Draft.objects.for_chat(card.chat_id).get(pk=card.draft_id))
     return card.state == state_of(Video.objects.for_chat(card.chat_id).get(pk=card.video_id or 0))
+
+
+def _was_overtaken_by_a_token(card: Card) -> bool:
+    """A token retires the cards that it knows of, so that no words change under a button. It missed this one."""
+    changed = Draft.objects.for_chat(card.chat_id).filter(proposal__changed_by__gt="")
+    return card.draft is not None and changed.filter(pk=card.draft.pk, revision__gt=card.draft.revision).exists()
 
 
 def _is_told_elsewhere(card: Card) -> bool:

@@ -5,6 +5,7 @@ import threading
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from waitress import create_server, wasyncore
 
 from contentbot.serving.pulse import Pulse
@@ -13,6 +14,18 @@ from tenants.errors import InvalidInput
 THREADS = 8
 MAX_BODY_BYTES = 10 * 2**20
 LOOK_SECONDS = 0.5
+
+
+class _Handler(WSGIHandler):
+    def get_response(self, request: HttpRequest) -> HttpResponseBase:
+        """Answer HEAD with no body. Waitress would send it, and the client would take it for its next answer."""
+        response = super().get_response(request)
+        if request.method == "HEAD" and isinstance(response, HttpResponse):
+            response.setdefault("Content-Length", str(len(response.content)))
+            response.content = b""
+        elif request.method == "HEAD" and isinstance(response, StreamingHttpResponse):
+            response.streaming_content = []
+        return response
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -29,7 +42,7 @@ def listen(host: str, port: int) -> socket.socket:
 def run(listener: socket.socket, stopping: threading.Event, pulse: Pulse) -> None:
     channels: dict[int, object] = {}
     server = create_server(
-        WSGIHandler(),
+        _Handler(),
         map=channels,
         sockets=[listener],
         threads=THREADS,

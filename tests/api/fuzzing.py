@@ -37,6 +37,8 @@ def before_call(ctx, case, kwargs):
     own(IdempotencyKey).delete()
     if case.meta.generation.mode.is_positive and isinstance(case.body, dict):
         case.body.update({field: value for field, value in POSSIBLE.items() if case.body.get(field) is not None})
+        for part in case.body.get("parts") or []:
+            part["text"] = part["text"].replace("\0", "").strip() or "Words"
     # The stateful phase follows the ids that it was given, and checks what became of them.
     if case.meta.phase.name != "stateful":
         own(Webhook).delete()

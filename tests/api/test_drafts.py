@@ -92,6 +92,22 @@ def test_words_never_change_under_a_button(ada, script):
     assert ada.posted == []
 
 
+def test_nor_under_one_that_was_still_on_its_way(sb, ada, script):
+    draft = script.propose("Harmless")
+
+    def edit_meanwhile(request, phase):
+        if "sendMessage" in request.line:
+            sb.on_request = None
+            script.ask("PATCH", f"/drafts/{draft['id']}", post("Not so harmless", revision=1))
+            connection.close()
+
+    sb.on_request = edit_meanwhile
+    run_bot()
+
+    old, new = ada.chat.messages
+    assert labels(old) == ["See it now"] and "Not so harmless" in new.text and "Publish" in labels(new)[0]
+
+
 def test_no_token_settles_whether_a_post_is_already_out(ada, trusted):
     draft = ada.schedule("Perhaps out", at="in 2h")
     ask_after_restore(ada.id)

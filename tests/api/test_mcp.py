@@ -33,7 +33,8 @@ def test_bad_calls_say_what_is_wrong(script):
     assert script.call("create_draft", **post("a"), idempotency_key="é")["isError"]
     assert script.rpc("tools/call", {"name": "nothing"}).json()["error"]["code"] == -32602
     assert refusal(script.rpc("ping", {"pad": "a" * 300_000})) == (413, "too_large")
-    assert refusal(Client().get("/mcp", headers=script.headers)) == (405, "method_not_allowed")
+    for path in ("/mcp", "/mcp/"):
+        assert refusal(Client().get(path, headers=script.headers)) == (405, "method_not_allowed")
 
 
 def test_another_sites_page_is_refused(settings, script):

@@ -7,7 +7,7 @@ import pytest
 from contentbot.api.tools import TOOLS
 from tests.api.programs import Program, post, refusal
 from tests.bot.test_buttons import rows_of
-from tests.people import run_bot
+from tests.people import do, run_bot
 
 MISSING = 10**9
 # A valid request to each route that takes a body. `revision` and `item_id` are filled in.
@@ -129,3 +129,16 @@ def test_it_changes_only_its_own_proposals_and_cannot_schedule_them(ada, script)
     assert refusal(script.send("POST", f"{path}/schedule", {"revision": 1, "publish_at": "now"}))[0] == 403
     assert refusal(other.send("DELETE", f"{path}?revision=1"))[0] == 403
     assert script.ask("DELETE", f"{path}?revision=1")["status"] == "deleted"
+
+
+@pytest.mark.slow
+def test_a_thread_that_is_partly_out_is_no_longer_the_tokens(sb, ada, script):
+    sb.x.post(ada.x, "Said before")
+    path = f"/drafts/{script.propose('Goes out', 'Said before')['id']}"
+    run_bot()
+    do(ada, "Publish", "Next slot", "Unschedule")
+    draft = script.get(path)
+
+    assert draft["status"] == "draft" and ada.posted[-1] == "Goes out"
+    assert refusal(script.upload(draft, part=1)) == (403, "forbidden")
+    assert refusal(script.send("DELETE", f"{path}?revision={draft['revision']}")) == (403, "forbidden")

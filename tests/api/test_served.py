@@ -1,10 +1,12 @@
 """Other people's clients, against a real `serve`."""
 
 import asyncio
+import socket
 import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -85,6 +87,18 @@ def test_schemathesis_finds_nothing(ada, trusted, item, process_env, tmp_path):
     every_route = {operation["operationId"] for methods in paths for operation in methods.values()}
     assert set(successes) == every_route, "A route was only ever refused, so little of it was tested."
     assert min(successes["create_draft"], successes["edit_draft"], successes["schedule_draft"]) >= 5, successes
+
+
+def test_an_answer_to_head_leaves_nothing_on_the_connection(script, process_env):
+    with Serve("--only", "web", env=process_env) as serve:
+        address = urlsplit(serve.url)
+        paths = ("/api/v1/me", "/api/v1/docs", "/mcp", "/healthz", "/admin/login/")
+        asked = "".join(f"HEAD {path} HTTP/1.1\r\nHost: {address.netloc}\r\n\r\n" for path in paths)
+        with socket.create_connection((address.hostname, address.port), PATIENCE_SECONDS) as connection:
+            connection.sendall(f"{asked[:-2]}Connection: close\r\n\r\n".encode())
+            *answers, rest = connection.makefile("rb").read().split(b"\r\n\r\n")
+
+    assert [answer[:8] for answer in answers] == [b"HTTP/1.1"] * len(paths) and rest == b""
 
 
 def test_the_reference_needs_no_other_host(sb, process_env):

@@ -42,6 +42,15 @@ def test_a_token_from_the_chat_is_shown_once_stored_hashed_and_revoked(clock, ad
     assert refusal(laptop.send("GET", "/me")) == (401, "unauthorized")
 
 
+def test_tokens_with_one_name_can_be_told_apart(ada, script):
+    replacement = Program(ada)
+
+    assert "2. CI · proposes" in ada.say("/token").text
+    ada.press("Revoke 1. CI")
+
+    assert script.send("GET", "/me").status_code == 401 and replacement.get("/me")
+
+
 def test_the_command_prints_only_the_token_and_lists_and_revokes(ada, bob, trusted):
     assert re.fullmatch(r"cbt_[0-9a-f]{48}\n", bob.run("api_token"))
     token_id, *columns = ada.run("api_token", "--list").strip().split("\t")
