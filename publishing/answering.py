@@ -7,6 +7,7 @@ from django.db import transaction
 
 from publishing import prompts
 from publishing.copies import copies_of, is_touched, unbind
+from publishing.drafting import write_out
 from publishing.drafts import changing, create_draft, unsent_part
 from publishing.models import Draft, Mention
 from publishing.networks import rules_of
@@ -14,6 +15,7 @@ from publishing.text.dividers import divide
 from publishing.text.length import LIMIT
 from publishing.variants import best_quote, chosen_accounts, opening_for, set_override, share_quote
 from publishing.writing import write
+from tenants.clients.model import Attachment
 from tenants.connections import Accounts
 from tenants.context import Context
 from tenants.errors import InvalidInput
@@ -133,3 +135,9 @@ def suggest_answer(context: Context, mention_id: int) -> Draft:
     }
     text = write(context, request, limit=min(LIMIT, rules.limit - rules.length(opening_for(rules, mention.url))))
     return draft_answer(context.tenant, mention_id, text, is_models=True)
+
+
+def answer_aloud(context: Context, mention_id: int, note: Attachment) -> Draft:
+    """Make a voice note the answer."""
+    answerable(context.tenant, mention_id)
+    return draft_answer(context.tenant, mention_id, "\n---\n".join(write_out(context, note)), is_models=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from decimal import Decimal
 
 from django.db import transaction
 from django.utils import timezone
@@ -28,6 +29,13 @@ _GIVE_UP_AFTER = timedelta(days=40)
 
 def set_pays_for_numbers(tenant: Tenant, *, is_on: bool) -> None:
     tenant.change(pays_for_numbers=is_on)
+
+
+def price_to_come(tenant: Tenant, connection: Connection, row: Draft) -> Decimal:
+    """What reading the numbers of a post that is up will cost, if they have yet to be read."""
+    is_ahead = row.status == Draft.Status.PUBLISHED and row.measure_at and not row.measured_at
+    is_paid = tenant.pays_for_numbers and connection.is_connected and not is_by_hand(connection)
+    return rules_of(connection).numbers_price() if is_ahead and is_paid else Decimal(0)
 
 
 def measure_due(context: Context) -> int:

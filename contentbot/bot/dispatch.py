@@ -125,7 +125,7 @@ def _route(chat: Chat, incoming: Incoming) -> bool:
         chat.interrupt()
         routes.commands.get(name, _unknown_command)(chat, "".join(rest).strip())
     elif incoming.file:
-        return files.receive(chat, incoming, incoming.file)
+        return not answering.receive(chat, incoming) and files.receive(chat, incoming, incoming.file)
     elif incoming.text.strip():
         return _receive_text(chat, incoming)
     else:

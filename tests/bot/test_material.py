@@ -115,6 +115,15 @@ class TestNotes:
 
         assert texts(ada.drafts.get()) == FIVE and asked(sb)["fix"]
 
+    @pytest.mark.parametrize("words", ["Expand into a five-post thread", "turn this into a five-post thread"])
+    def test_asking_for_a_thread_under_a_card_may_mean_that_card(self, sb, ada, bob, words):
+        sb.gemini.script({"parts": FIVE})
+        ada.say("Queues are hard"), bob.say("Bob’s own")
+
+        do(ada, f">{words}", "Follow them")
+
+        assert texts(ada.drafts.get()) == FIVE and asked(sb)["draft"] == "Queues are hard"
+
     def test_a_thread_is_one_message_and_one_tap_and_follows_an_edit(self, sb, ada):
         message = ada.chat.say("One\n---\nTwo\n—\nThree")["message"]["message_id"]
         run_bot()
@@ -206,6 +215,16 @@ class TestHavingSomethingToSay:
         run_bot()
 
         assert ada.drafts.get().text == "Not yet." and sb.gemini.prompts[-1].inline == ["audio/ogg"]
+
+    @pytest.mark.slow
+    def test_so_does_a_pictures_caption(self, ada, item):
+        do(ada, "1 Draft", "More", "Ask me")
+
+        ada.chat.send_photo(jpeg(), "Ours looks like this")
+        run_bot()
+
+        draft = ada.drafts.get()
+        assert (draft.text, draft.source_url, len(draft.pictures)) == ("Ours looks like this", item.url, 1)
 
     def test_alt_text_is_shown_before_it_is_used(self, sb, ada):
         sb.gemini.script({"alt_text": "A teal square"})

@@ -28,10 +28,11 @@ def test_a_receipt_gains_its_numbers_after_a_day_and_x_is_paid_once(sb, cy):
     receipt = cy.post_everywhere("Shipped")
     cy.posts[0].metrics["like_count"], cy.posts_on("bluesky")[0].likes, cy.posts_on("mastodon")[0].boosts = 7, 3, 1
     cy.later(hours=23)
-    assert "likes" not in receipt.text
+    assert "likes" not in receipt.text and "Numbers in a day, for $0.005" in receipt.text
 
     cy.later(hours=2)
     assert all(words in receipt.text for words in ("X: 7 likes", "Bluesky: 3 likes", "1 repost")) and cy.last is receipt
+    assert "$" not in receipt.text
     cy.posts_on("bluesky")[0].likes = 30
     cy.later(days=7)
 
@@ -56,6 +57,12 @@ def test_paid_numbers_are_bounded_inside_the_budget_and_can_be_stopped(sb, ada, 
     assert [reads_after(hours=7), reads_after(hours=7), reads_after(days=1)] == [2, 2, 4]
     do(ada, ">/stats", "Stop reading X’s")
     assert reads_after(days=2) == 4 and users_with_work() == []
+
+
+def test_a_receipt_names_the_price_of_its_numbers_only_if_it_will_be_paid(ada, bob):
+    do(bob, ">/stats", "Stop reading X’s")
+
+    assert "for $0.005" in do(ada, ">Hers", "Publish").text and "$" not in do(bob, ">His", "Publish").text
 
 
 def test_posts_are_searched_and_paged_within_one_user(ada, bob, clock):
@@ -93,6 +100,17 @@ def test_a_follow_up_left_with_one_account_still_goes_under_that_accounts_post(s
 
     first, second = cy.posts_on("mastodon")
     assert second.parent is first and len(cy.posts) == 1
+
+
+@pytest.mark.slow
+def test_a_follow_up_may_be_a_picture(sb, cy):
+    do(cy, ">One", "+ Bluesky", "✓ X", "Publish", "Add a follow-up")
+    cy.chat.send_photo(jpeg(), caption="It looks like this")
+    run_bot()
+    cy.press("Publish")
+
+    first, second = cy.posts_on("bluesky")
+    assert (second.parent, second.text, len(second.images)) == (first, "It looks like this", 1)
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from tenants import ledger
+from tests.media_samples import jpeg
 from tests.people import do, labels, run_bot
 from tests.replies.networks import NETWORKS, WRITES
 
@@ -75,6 +76,56 @@ def test_an_answer_names_an_author_whom_the_posts_address_does_not(cy, monkeypat
     do(cy, "Edit", ">No", "Publish")
 
     assert [(post.parent, post.mentions) for post in cy.posts_on("mastodon")] == [(mention, (mention.author,))]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("others", [0, 1])
+def test_pictures_sent_in_reply_are_the_answer(sb, cy, others):
+    mention = cy.is_mentioned("bluesky", "What does it look like?")
+    for _ in range(others):
+        cy.is_mentioned("mastodon", "Hello")
+    cy.later()
+    message = cy.last
+
+    for caption in ("Like this", None):
+        cy.chat.send_photo(jpeg(), caption, album=1, reply_to=message)
+    run_bot()
+    if others:
+        assert len(cy.told("Whom does that answer?")) == 1 and not cy.drafts
+        cy.press("1. @bea")
+    cy.chat.send_photo(jpeg(), album=1, reply_to=message)
+    run_bot()
+    cy.press("Publish")
+
+    (answer,) = cy.posts_on("bluesky")
+    assert (answer.parent, answer.text, len(answer.images), cy.drafts.count()) == (mention, "Like this", 3, 1)
+
+
+def test_a_voice_note_sent_in_reply_is_the_answer(sb, cy):
+    mention = cy.is_mentioned("bluesky", "Does it run on a Pi?")
+    cy.later()
+    sb.gemini.script({"text": "It does."})
+
+    cy.chat.send_voice(b"OggS", reply_to=cy.last)
+    run_bot()
+    cy.press("Publish")
+
+    (answer,) = cy.posts_on("bluesky")
+    assert (answer.parent, answer.text, cy.posts) == (mention, "It does.", [])
+
+
+def test_nothing_sent_in_reply_to_private_mentions_becomes_a_draft(sb, cy):
+    for text in ("Between us", "And this"):
+        cy.is_mentioned("mastodon", text, visibility="direct")
+    cy.later()
+    message = cy.last
+
+    cy.chat.say("My secret", reply_to=message)
+    cy.chat.send_photo(jpeg(), "My passport", reply_to=message)
+    cy.chat.send_voice(b"OggS", reply_to=message)
+    run_bot()
+
+    assert len(cy.told("That was not public")) == 3 and not cy.drafts and not sb.gemini.prompts
 
 
 def test_the_model_gets_a_mention_as_material_and_its_answer_waits(sb, cy):

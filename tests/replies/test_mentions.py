@@ -13,7 +13,7 @@ from publishing.models import Mention
 from tenants import ledger, users
 from tenants.connections import Accounts
 from tests.flows.test_progress import STOPS, during_first
-from tests.people import do, labels, run_bot
+from tests.people import command, do, labels, run_bot
 from tests.replies.networks import NETWORKS
 
 READS = {"x": "/mentions", "bluesky": "listNotifications", "mastodon": "/notifications"}
@@ -150,6 +150,20 @@ def test_they_are_exported_and_then_purged_without_becoming_news_again(sb, cy, s
     cy.later()
 
     assert len(cy.told("💬")) == 1 and Mention.objects.for_chat(cy.id).get().text == ""
+
+
+@pytest.mark.slow
+def test_after_a_restore_none_is_lost_and_the_user_is_warned_of_repeats(sb, cy, tmp_path):
+    command("backup", tmp_path / "backup.zip")
+    cy.is_mentioned("bluesky", "Told already")
+    cy.later()
+    cy.is_mentioned("bluesky", "While it was down")
+
+    command("restore", tmp_path / "backup.zip", "--replace")
+    cy.later()
+
+    warning, mentions = cy.chat.messages[-2:]
+    assert "will come again" in warning.text and "2 mentions" in mentions.text
 
 
 def test_turned_off_they_stay_off_and_cost_no_cycle(sb, cy):

@@ -13,8 +13,10 @@ from contentbot.bot.handlers import editing, imports, replies, suggestions, uncl
 from contentbot.bot.incoming import File, Incoming
 from contentbot.bot.messages import words
 from contentbot.bot.models import UserMessage
+from publishing.answering import draft_answer
 from publishing.drafting import draft_from_voice_note, require_hearing
-from publishing.drafts import add_part, create_draft, edit_part
+from publishing.drafts import add_part, create_draft, edit_part, retype
+from publishing.following_up import draft_follow_up
 from publishing.media.attaching import attach, stored
 from publishing.models import Draft
 from publishing.states import find_draft
@@ -33,8 +35,7 @@ _TOO_MANY = re.compile(r"That makes \d+ pictures; a")
 def receive(chat: Chat, incoming: Incoming, file: File) -> bool:
     """Take a file, and say whether it answered the chat's question."""
     question = chat.question
-    if file.kind == "voice" and file.seconds > MAX_VOICE_SECONDS:
-        raise InvalidInput(f"That voice note is {file.seconds} seconds long; the limit is {MAX_VOICE_SECONDS}.")
+    check_length(file)
     if file.kind == "voice" and question and not question.is_aside and questions.asks_for_words(question):
         if question.name == routes.name_of(suggestions.take_opinion):
             chat.later(suggestions.hear_opinion, file_id=file.id, mime=file.mime or "audio/ogg", **question.state)
@@ -48,6 +49,20 @@ def receive(chat: Chat, incoming: Incoming, file: File) -> bool:
         return question is not None and question.name in ("take_handles", "take_key")
     chat.later(transcribe, file_id=file.id, mime=file.mime or "audio/ogg")
     return False
+
+
+def check_length(file: File) -> None:
+    if file.kind == "voice" and file.seconds > MAX_VOICE_SECONDS:
+        raise InvalidInput(f"That voice note is {file.seconds} seconds long; the limit is {MAX_VOICE_SECONDS}.")
+
+
+def attach_later(
+    chat: Chat, files: list[File], *, draft_id: int, position: int, set_id: int | None, quietly: bool = False
+) -> None:
+    for index, file in enumerate(files):
+        place = {"draft_id": draft_id, "position": position, "set_id": set_id}
+        about = {"file_id": file.id, "size": file.size, "is_animation": file.kind == "animation"}
+        chat.later(add_media, quietly=quietly or index > 0, **place, **about)
 
 
 @routes.answer("take_more_media")
@@ -127,6 +142,8 @@ def _receive_media(chat: Chat, incoming: Incoming, files: list[File], question: 
         unsent = (part.position for part in find_draft(chat.id, draft_id).parts.all() if not part.is_sent)
         position = next((position for position in unsent if position >= subject.get("position", 0)), 0)
         _offer_caption(chat, draft_id, position, caption)
+    elif question and (asked_for := _draft_asked_for(chat, question, incoming)):
+        draft_id, position, is_answer = asked_for.pk, 0, True
     else:
         draft_id, position = create_draft(chat.user, divide(caption)).pk, 0
     writing.expect_rest_of_paste(chat, caption, draft_id=draft_id, position=position)
@@ -136,11 +153,20 @@ def _receive_media(chat: Chat, incoming: Incoming, files: list[File], question: 
         chat.expect(take_more_media, draft_id=draft_id, position=position, album="")
         chat.say("draft", draft_id=draft_id, news="file_too_big", file_size=files[0].size)
         return is_answer
-    for index, file in enumerate(files):
-        place = {"draft_id": draft_id, "position": position, "set_id": set_id}
-        about = {"file_id": file.id, "size": file.size, "is_animation": file.kind == "animation"}
-        chat.later(add_media, quietly=bool(first or index), **place, **about)
+    attach_later(chat, files, draft_id=draft_id, position=position, set_id=set_id, quietly=bool(first))
     return is_answer
+
+
+def _draft_asked_for(chat: Chat, question: Question, incoming: Incoming) -> Draft | None:
+    """Make the follow-up or the answer that the user was asked to send, with the caption as its words."""
+    is_reply = incoming.replies_to and incoming.replies_to == questions.message_asking(chat, question)
+    if question.is_aside and not is_reply:
+        return None
+    if question.name == "take_follow_up":
+        return draft_follow_up(chat.user, question.state["post_id"], incoming.written_out)
+    if question.name == "take_answer":
+        return draft_answer(chat.user, question.state["mention_id"], incoming.written_out)
+    return None
 
 
 def _is_open(chat: Chat, draft_id: int) -> bool:
@@ -157,7 +183,7 @@ def _wants_media(chat: Chat, question: Question, incoming: Incoming) -> bool:
         return is_same_post and question.state["album"] in ("", incoming.album)
     if question.is_aside and incoming.text and not incoming.replies_to:
         return False
-    asking = (editing.take_text, editing.take_part, editing.take_image_description)
+    asking = (editing.take_text, editing.take_part, editing.take_image_description, suggestions.take_opinion)
     return question.name in (routes.name_of(answer) for answer in asking)
 
 
@@ -166,8 +192,11 @@ def _place_for_answer(chat: Chat, question: Question, caption: str) -> tuple[int
     if question.name == routes.name_of(editing.take_part):
         return draft.pk, add_part(chat.id, draft.pk, draft.revision, text=caption).position
     position = min(question.state.get("position", 0), len(draft.parts.all()) - 1)
-    if caption and question.name == routes.name_of(editing.take_text) and question.state["revision"] == draft.revision:
+    is_new_text = caption and question.state.get("revision") == draft.revision
+    if is_new_text and question.name == routes.name_of(editing.take_text):
         edit_part(chat.id, draft.pk, draft.revision, position=position, text=caption)
+    elif is_new_text and question.name == routes.name_of(suggestions.take_opinion):
+        retype(chat.id, draft.pk, draft.revision, texts=divide(caption))
     else:
         _offer_caption(chat, draft.pk, position, caption)
     return draft.pk, position

@@ -7,8 +7,9 @@ from contentbot.bot.chat import Chat
 from contentbot.bot.handlers import unclear
 from contentbot.bot.incoming import Incoming
 from contentbot.bot.models import UserMessage
-from publishing.models import Draft
+from publishing.models import Card, Draft
 from publishing.states import find_draft
+from publishing.text.requests import asks_for_thread
 from tenants.model_choice import has_model
 from tenants.models import Notice
 
@@ -30,8 +31,10 @@ _MAX_WORDS_COMPARED = 500
 def receive(chat: Chat, incoming: Incoming) -> bool:
     """If these words are a reply to a card, act on them and return True."""
     subject, text = subject_of(chat, incoming), incoming.written_out
-    if not subject or chat.message is None:
+    if chat.message is None:
         return False
+    if not subject:
+        return _asks_about_last_card(chat, chat.message, text)
     chat.question = None
     if "draft_id" not in subject:
         unclear.ask_what_for(chat, chat.message, why="reply", video_id=subject["video_id"])
@@ -61,6 +64,16 @@ def subject_of(chat: Chat, incoming: Incoming) -> dict[str, int]:
         if (notice.message_id or 0) - incoming.replies_to <= max(map(len, pieces)):
             return {name: notice.data[name] for name in ("draft_id", "video_id") if notice.data.get(name)}
     return {}
+
+
+def _asks_about_last_card(chat: Chat, message: UserMessage, text: str) -> bool:
+    """A bare "make it a thread" is no post, and gives the model nothing to write from. It may mean the last card."""
+    if chat.question or not (_INSTRUCTION.fullmatch(text.strip()) and asks_for_thread(text)):
+        return False
+    card = Card.objects.for_chat(chat.id).exclude(draft=None).order_by("message_id").last()
+    if card:
+        unclear.ask_what_for(chat, message, why="reply", draft_id=card.draft_id)
+    return card is not None
 
 
 def _is_alike(old: str, new: str) -> bool:

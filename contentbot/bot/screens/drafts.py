@@ -17,6 +17,7 @@ from publishing.answering import Stance, stance_of
 from publishing.copies import is_touched
 from publishing.drafts import deleted_drafts, was_restored
 from publishing.holds import open_holds
+from publishing.measuring import price_to_come
 from publishing.models import Card, Draft, Hold, Video
 from publishing.networks import is_by_hand
 from publishing.published import Numbers
@@ -49,7 +50,8 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
     card = Card(chat_id=user.chat_id, draft=draft, state=state_of(draft), media_seen=list(data.get("media_seen", ())))
     variants = variants_of(user, draft)
     waiting = variants_to_check(user, draft)
-    copies = [each for each in deliveries_of(user, draft) if each.draft.pk != draft.pk]
+    deliveries = deliveries_of(user, draft)
+    copies = [each for each in deliveries if each.draft.pk != draft.pk]
     is_several = len(variants) > 1 or bool(copies)
     account = variants[0].connection if variants and not is_several else None
     groups = grouped(waiting if is_open and waiting else (variants or waiting)[:1], names)
@@ -74,6 +76,7 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "send_on_to": send_on_to,
         "takedown_price": pricing.takedown_price(draft),
         "numbers": Numbers.of(draft.metrics),
+        "numbers_price": sum(price_to_come(user, each.connection, each.draft) for each in deliveries),
         "also_delayed": _also_delayed(draft),
         **_overall(copies),
     }

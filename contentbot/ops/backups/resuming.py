@@ -11,7 +11,7 @@ from contentbot.bot.models import Conversation, Job, Update
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.ops.backups.rebuilding import set_last_id
 from publishing.holds import ask_after_restore, mark_bin_after_restore
-from publishing.models import Draft, Video
+from publishing.models import Draft, Inbox, Video
 from tenants.models import Lease, Notice, Throttle
 from tenants.outbox import notify
 from tenants.scoping import TenantOwned
@@ -36,6 +36,9 @@ def make_safe_to_resume(*, since: datetime) -> int:
     deleted = Draft.unscoped.filter(status=Draft.Status.DELETED)
     for chat_id in list(deleted.values_list("chat_id", flat=True).distinct()):
         mark_bin_after_restore(chat_id)
+    # Skipping to now would lose those that came while the bot was down, so they are read again, with a warning.
+    for chat_id in set(Inbox.unscoped.filter(connection__disconnected_at=None).values_list("chat_id", flat=True)):
+        notify(chat_id, "mentions_again", since=since.isoformat())
 
     held = 0
     unfinished = Draft.unscoped.exclude(status__in=Draft.FINISHED)

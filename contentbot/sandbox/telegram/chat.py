@@ -81,8 +81,8 @@ class Chat:
     def send_document(self, data: bytes, name: str, caption: str | None = None, size: int | None = None) -> Json:
         return self._send(_typed(caption), File("document", data, name, mime_type(name), size))
 
-    def send_voice(self, data: bytes) -> Json:
-        return self._send(Formatted(), File("voice", data, mime_type="audio/ogg"))
+    def send_voice(self, data: bytes, reply_to: Message | None = None) -> Json:
+        return self._send(Formatted(), File("voice", data, mime_type="audio/ogg"), reply_to=reply_to)
 
     def send_sticker(self) -> Json:
         return self._send(Formatted(), File("sticker", picture("sticker", 128, 128)))
