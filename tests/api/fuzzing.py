@@ -5,6 +5,7 @@ Left alone it guesses ids, revisions and accounts, so nearly every change is ref
 
 import os
 from collections import Counter
+from pathlib import Path
 
 import django
 import schemathesis
@@ -50,7 +51,7 @@ def before_call(ctx, case, kwargs):
 
 @schemathesis.hook
 def after_call(ctx, case, response):
-    with open(os.environ["ANSWERS_FILE"], "a") as answers:
+    with Path(os.environ["ANSWERS_FILE"]).open("a") as answers:
         print(name_of(case), response.status_code, file=answers)
 
 
