@@ -189,8 +189,8 @@ class UserPage(Page[Tenant]):
         problems = Problem.unscoped.filter(TO_FIX, chat=OuterRef("pk")).order_by("since").values("reason")
         stalls = Stall.unscoped.filter(is_told=True, chat=OuterRef("pk")).order_by("since").values("kind")
         unread = Exists(Inbox.unscoped.filter(UNREAD_INBOX, chat=OuterRef("pk")))
-        troubles = {"first_problem": problems[:1], "first_stall": stalls[:1], "has_unread_inbox": unread}
-        return super().get_queryset(request).annotate(**troubles)
+        users = super().get_queryset(request)
+        return users.annotate(first_problem=problems[:1], first_stall=stalls[:1], has_unread_inbox=unread)
 
     def matching(self, word: str) -> Q:
         accounts = Connection.unscoped.filter(searching.contains(Connection, "handle", word.lstrip("@") or word))
