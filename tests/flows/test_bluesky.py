@@ -1,7 +1,6 @@
 import io
 import itertools
 import random
-from contextlib import contextmanager
 from ipaddress import ip_address
 from unittest import mock
 from urllib.parse import quote, unquote
@@ -247,14 +246,6 @@ class TestPosting:
         assert texts(ada) == [] and ada.drafts.last().status == Draft.Status.TAKEN_DOWN
 
 
-class GuardedMortal(Mortal):
-    @contextmanager
-    def running(self):
-        send = GuardedClient.send
-        with mock.patch.object(GuardedClient, "send", lambda *a, **k: self.around(send, *a, **k)), super().running():
-            yield
-
-
 class TestExactlyOnce:
     @pytest.fixture
     def new_thread(self, ada, clock, tmp_path):
@@ -286,7 +277,7 @@ class TestExactlyOnce:
     @pytest.mark.parametrize("earlier_fault", [None, *slow("lose_reply", "drop")])
     def test_a_death_at_every_request_and_commit(self, sb, new_thread, earlier_fault):
         for moment in itertools.count(1):
-            see_through, process = new_thread(), GuardedMortal(dies_at=moment)
+            see_through, process = new_thread(), Mortal(dies_at=moment)
             if earlier_fault:
                 sb.fail("bluesky", WRITE, earlier_fault)
                 sb.fail("bluesky", "getRecord", "drop")

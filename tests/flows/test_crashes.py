@@ -20,6 +20,7 @@ from publishing.media.attaching import put_on, stored
 from publishing.models import Draft
 from publishing.scheduling import schedule
 from tenants import gate
+from tenants.clients.guarded import GuardedClient
 from tests.bot.accounts import Elsewhere
 from tests.clock import travelling
 from tests.marks import slow
@@ -45,7 +46,11 @@ class Mortal:
     def running(self):
         """A dead process cleans nothing up, so every later write and request in the block fails too."""
         self.is_dead = False
-        send, commit = httpx.Client.send, connection.commit
+        commit = connection.commit
+
+        def mortal_requests(client):
+            send = client.send
+            return mock.patch.object(client, "send", lambda *args, **kwargs: self.around(send, *args, **kwargs))
 
         def mortal_commit():
             try:
@@ -55,7 +60,8 @@ class Mortal:
                 raise
 
         with (
-            mock.patch.object(httpx.Client, "send", lambda *args, **kwargs: self.around(send, *args, **kwargs)),
+            mortal_requests(httpx.Client),
+            mortal_requests(GuardedClient),
             mock.patch.object(connections["default"], "commit", mortal_commit),
             connection.execute_wrapper(self.execute),
             suppress(Died),

@@ -1,11 +1,9 @@
 """On every kind of server, a thread with media that is interrupted anywhere ends as exactly one correct chain."""
 
 import itertools
-from unittest import mock
 
 import pytest
 
-from tenants.clients.guarded import GuardedClient
 from tests.flows.test_crashes import Mortal, publish
 from tests.mastodon.writers import POST
 from tests.media_samples import gif, jpeg
@@ -50,7 +48,6 @@ def see_a_thread_through(cy, clock, server, *, run=publish, first=lambda: None):
 )
 def test_a_death_at_every_request_and_commit(sb, cy, clock, server, earlier_fault):
     """With an earlier fault on the last part, the moments are those of finding out and carrying on."""
-    send = GuardedClient.send
 
     def first():
         if earlier_fault:
@@ -61,8 +58,7 @@ def test_a_death_at_every_request_and_commit(sb, cy, clock, server, earlier_faul
         process = Mortal(dies_at=moment)
 
         def run(process=process):
-            mortal_send = mock.patch.object(GuardedClient, "send", lambda *a, **k: process.around(send, *a, **k))
-            with mortal_send, process.running():
+            with process.running():
                 publish()
 
         see_a_thread_through(cy, clock, server, run=run, first=first)
