@@ -55,7 +55,7 @@ def refresh(context: Context, accounts: list[TwitterAccount]) -> dict[int, Publi
         claim = uuid.uuid4()
         rows = PublicFeed.objects.filter(pk__in=stale)
         try:
-            _fetch(context, _claim(context, stale, claim, now), account_of)
+            _fetch(context, _claim(context, {pk: feeds[pk].checked_at for pk in stale}, claim, now), account_of)
         finally:
             rows.filter(claim=claim).update(claim=None, claimed_until=None)
         # Another job may be fetching some. One that is known to fail is not worth the wait.
@@ -87,14 +87,18 @@ def _is_stale(feed: PublicFeed, account: TwitterAccount, now: datetime, *, too_o
     return not is_new_to(account, feed) or not feed.checked_at or feed.checked_at < too_old
 
 
-def _claim(context: Context, ids: list[int], claim: uuid.UUID, now: datetime) -> list[PublicFeed]:
-    """Returns those that were won: the healthy first, and of those the longest wait."""
-    rows = PublicFeed.objects.filter(pk__in=ids)
-    unclaimed = rows.filter(Q(claimed_until=None) | Q(claimed_until__lte=now)).exclude(checked_at__gt=now)
+def _claim(context: Context, seen: dict[int, datetime | None], claim: uuid.UUID, now: datetime) -> list[PublicFeed]:
+    """Claim the feeds that nobody has checked since the time `seen` for each.
+
+    Returns those that were won: the healthy first, and of those the longest wait.
+    """
+    rows = PublicFeed.objects.filter(pk__in=seen)
+    unclaimed = rows.filter(Q(claimed_until=None) | Q(claimed_until__lte=now))
     until = now + timedelta(seconds=context.deadline.remaining + _CLAIM_MARGIN_SECONDS)
     with transaction.atomic():
         # Locked in one order, or two jobs with feeds in common could each wait for the other.
-        won = list(unclaimed.select_for_update(no_key=True).order_by("pk").values_list("pk", flat=True))
+        locked = unclaimed.select_for_update(no_key=True).order_by("pk").values_list("pk", "checked_at")
+        won = [pk for pk, checked_at in locked if checked_at == seen[pk]]
         if not unclaimed.filter(pk__in=won).update(claim=claim, claimed_until=until):
             return []
     return list(rows.filter(claim=claim).order_by("failures", F("checked_at").asc(nulls_first=True)))

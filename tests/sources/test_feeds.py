@@ -5,9 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.core.management import CommandError
+from django.db.models import F
 
 from tests.people import labels, run_bot
 from tests.sources.conftest import announced
+from twitter import sharing
 from twitter.models import PublicEntry, PublicFeed, Tweet
 from twitter.watching import accounts_of
 
@@ -67,6 +69,28 @@ def test_one_conditional_fetch_a_cycle_serves_every_watcher(sb, ada, cy, blog):
     assert [call.status for call in sb.calls("web")] == [200, 304]
     assert announced(ada) == ["Between the two [score 8]", "For both [score 8]"]
     assert announced(cy) == ["For both [score 8]"]
+
+
+def test_a_fetch_that_another_job_commits_at_the_last_moment_is_not_repeated(sb, ada, cy, blog, clock, monkeypatch):
+    def let_a_rival_in(*args):
+        monkeypatch.setattr(sharing, "_claim", claim)
+        ada.cycle()
+        # The rival read the clock before this job did, and committed after this job had looked.
+        PublicFeed.objects.update(checked_at=F("checked_at") - timedelta(seconds=30))
+        return claim(*args)
+
+    for person in (ada, cy):
+        person.run("watch", blog.url)
+    blog.add("For both [score 8]")
+    clock.advance(minutes=1)
+    sb.requests.clear()
+    claim = sharing._claim
+    monkeypatch.setattr(sharing, "_claim", let_a_rival_in)
+
+    cy.cycle()
+
+    assert len(sb.calls("web")) == 1
+    assert announced(ada) == announced(cy) == ["For both [score 8]"]
 
 
 @pytest.mark.slow
