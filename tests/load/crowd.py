@@ -95,6 +95,8 @@ def connect_everywhere(sb, members):
             token = sb.mastodon.issue_token(mastodon)
             add_account(member.id, "mastodon", {"SERVER": sb.mastodon.url, "ACCESS_TOKEN": token})
             Connection.objects.for_chat(member.id).update(is_default=True)
+            # They would not all have joined in the same five minutes.
+            sb.mastodon.calls_by_window.clear()
     sb.latency = latency
 
 
