@@ -37,8 +37,8 @@ def main():
         parser.error("--users must be at least 10")
 
     if options.beside:
-        if not (options.beside / "tests/load/bench.py").exists() or options.rounds < 1:
-            parser.error("--beside takes another checkout of this project, and --rounds at least 1")
+        if not (options.beside / comparing.PYTHON).exists() or options.rounds < 1:
+            parser.error("--beside takes a checkout where `make setup` has run, and --rounds at least 1")
         for users in options.users or [USERS]:
             comparing.compare(options.beside, users=users, rounds=options.rounds, sqlite=options.sqlite)
         return

@@ -3,13 +3,14 @@
 import os
 import re
 import subprocess
-import sys
 from pathlib import Path
 from statistics import median
 
 from tests.load.reporting import report, require
 
 HERE = Path(__file__).parents[2]
+# Each checkout has its own, because their dependencies differ.
+PYTHON = ".venv/bin/python"
 
 
 def compare(other, *, users, rounds, sqlite):
@@ -27,7 +28,7 @@ def compare(other, *, users, rounds, sqlite):
 
 def _cpu_per_user(checkout, arguments):
     ran = subprocess.run(
-        [sys.executable, "-m", "tests.load", "bench", *arguments],
+        [checkout / PYTHON, "-m", "tests.load", "bench", *arguments],
         cwd=checkout,
         env={**os.environ, "PYTHONPATH": str(checkout)},
         stdout=subprocess.PIPE,
