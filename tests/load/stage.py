@@ -12,8 +12,8 @@ from django.db import connection, connections
 from django.utils import timezone
 from django_q.models import Schedule
 from django_q.tasks import async_task
-from environ import Env
 
+from contentbot.environment import database
 from contentbot.sandbox import Sandbox
 from tests.postgres import Postgres
 from tests.processes import Serve, shared_environment
@@ -74,6 +74,5 @@ def analyse():
 
 def _connect(url):
     connections.close_all()
-    options = {"timeout": 30, "init_command": "PRAGMA journal_mode=WAL"} if url.startswith("sqlite") else {}
-    settings.DATABASES["default"].update(Env.db_url_config(url), OPTIONS=options)
+    settings.DATABASES["default"].update(database(url, sqlite_file=None))
     del connections["default"]
