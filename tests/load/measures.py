@@ -117,15 +117,12 @@ def measure_coordinator(*, sqlite, users=100_000, tweets_each=10):
         Tenant.objects.bulk_create((Tenant(chat_id=n) for n in chat_ids), batch_size=2000)
         accounts = (TwitterAccount(chat_id=n, x_id=n, handle=f"a{n}", is_paused=n % 100 > 0) for n in chat_ids)
         TwitterAccount.unscoped.bulk_create(accounts, batch_size=2000)
-        with connection.cursor() as cursor:
-            for number in range(tweets_each):
-                cursor.execute(
-                    f"INSERT INTO {Tweet._meta.db_table} (chat_id, account_id, first_id, x_id, conversation_id, text, "
-                    "has_media, posted_at, fetched_at, is_purged, status, reason, story, wants_draft) "
-                    "SELECT chat_id, id, %s, %s, %s, %s, false, watch_from, watch_from, false, %s, '', '', false "
-                    f"FROM {TwitterAccount._meta.db_table}",
-                    [number, number, number, "word " * 40, "low" if number % 2 else "announced"],
-                )
+        for number in range(tweets_each):
+            status, ids = (
+                "low" if number % 2 else "announced",
+                dict.fromkeys(["first_id", "x_id", "conversation_id"], number),
+            )
+            _copy_to_every_account(Tweet(text="word " * 40, status=status, posted_at=timezone.now(), **ids))
         analyse()
         times = []
         for _ in range(11):
@@ -135,3 +132,15 @@ def measure_coordinator(*, sqlite, users=100_000, tweets_each=10):
     require("it finds exactly the users with work", set(found) ^ set(chat_ids[99::100]))
     median, worst = percentile(times, 0.5) * 1000, max(times) * 1000
     report(f"Coordinator query, {users:,} users", f"{median:.0f} ms (median of 11; worst {worst:.0f} ms)")
+
+
+def _copy_to_every_account(tweet):
+    """In SQL, because the ORM takes minutes over a million rows."""
+    fields = [field for field in Tweet._meta.concrete_fields if field.column not in ("id", "chat_id", "account_id")]
+    columns = ", ".join(connection.ops.quote_name(field.column) for field in fields)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {Tweet._meta.db_table} (chat_id, account_id, {columns}) "
+            f"SELECT chat_id, id{', %s' * len(fields)} FROM {TwitterAccount._meta.db_table}",
+            [field.get_db_prep_save(field.pre_save(tweet, add=True), connection) for field in fields],
+        )
