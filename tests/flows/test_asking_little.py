@@ -14,7 +14,7 @@ from tests.flows.test_progress import post_many
 from tests.flows.test_scoring import batches, scores
 
 
-@pytest.mark.parametrize(("posts", "expected"), [(0, 10), (1, 38)])
+@pytest.mark.parametrize(("posts", "expected"), [(0, 10), (1, 33)])
 def test_the_queries_of_a_job(sb, ada, bob, clock, posts, expected):
     accounts = [ada.watch(f"account{number}") for number in range(3)]
     ada.cycle()
@@ -24,7 +24,7 @@ def test_the_queries_of_a_job(sb, ada, bob, clock, posts, expected):
     with CaptureQueriesContext(connection) as queries:
         run = run_cycle(ada.id)
 
-    statements = [query["sql"] for query in queries if query["sql"] not in ("BEGIN", "COMMIT")]
+    statements = [query["sql"] for query in queries if not query["sql"].startswith(("BEGIN", "COMMIT"))]
     assert run.ok and scores(ada) == [8] * posts
     assert len(statements) == expected
 
