@@ -37,7 +37,8 @@ def main():
         parser.error("--users must be at least 10")
 
     if options.beside:
-        if not (options.beside / comparing.PYTHON).exists() or options.rounds < 1:
+        is_ready = all((options.beside / path).exists() for path in ("tests/load/bench.py", comparing.PYTHON))
+        if not is_ready or options.rounds < 1:
             parser.error("--beside takes a checkout where `make setup` has run, and --rounds at least 1")
         for users in options.users or [USERS]:
             comparing.compare(options.beside, users=users, rounds=options.rounds, sqlite=options.sqlite)

@@ -1,6 +1,5 @@
 """This checkout's CPU beside another's. They take turns, because a shared host's speed drifts."""
 
-import os
 import re
 import subprocess
 from pathlib import Path
@@ -30,7 +29,6 @@ def _cpu_per_user(checkout, arguments):
     ran = subprocess.run(
         [checkout / PYTHON, "-m", "tests.load", "bench", *arguments],
         cwd=checkout,
-        env={**os.environ, "PYTHONPATH": str(checkout)},
         stdout=subprocess.PIPE,
         text=True,
     )

@@ -118,10 +118,8 @@ def measure_coordinator(*, sqlite, users=100_000, tweets_each=10):
         accounts = (TwitterAccount(chat_id=n, x_id=n, handle=f"a{n}", is_paused=n % 100 > 0) for n in chat_ids)
         TwitterAccount.unscoped.bulk_create(accounts, batch_size=2000)
         for number in range(tweets_each):
-            status, ids = (
-                "low" if number % 2 else "announced",
-                dict.fromkeys(["first_id", "x_id", "conversation_id"], number),
-            )
+            status = "low" if number % 2 else "announced"
+            ids = {"first_id": number, "x_id": number, "conversation_id": number}
             _copy_to_every_account(Tweet(text="word " * 40, status=status, posted_at=timezone.now(), **ids))
         analyse()
         times = []
