@@ -18,7 +18,7 @@ from publishing.states import open_attempt, open_hold
 from publishing.takedown import can_take_down
 from publishing.variants import chosen_accounts
 from tenants.connections import Accounts
-from tenants.model_choice import has_model
+from tenants.model_choice import has_model, takes_attachments
 from tenants.models import Tenant
 
 
@@ -152,7 +152,7 @@ def _while_changeable(tenant: Tenant, draft: Draft, hold: Hold | None) -> dict[A
             and not (draft.model_text or draft.reply_url),
             Action.OTHER_ANGLES: is_one_post and bool(draft.model_text),
             Action.ASK_ME: bool(draft.source_text),
-            Action.SUGGEST_ALT_TEXT: tenant.model_choice == Tenant.ModelChoice.GEMINI and bool(draft.pictures),
+            Action.SUGGEST_ALT_TEXT: takes_attachments(tenant) and bool(draft.pictures),
         }
     if has_problem or not chosen:
         return rules

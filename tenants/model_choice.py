@@ -7,7 +7,9 @@ from django.db import transaction
 from django.db.models import Q
 
 from tenants.clients.errors import Refused
+from tenants.clients.gemini import GeminiModel
 from tenants.clients.guarded import parse_address
+from tenants.clients.openai.client import OpenAIModel
 from tenants.context import GEMINI_KEY, MODEL_KEY, MODEL_NAME, MODEL_URL, Context, open_context
 from tenants.encryption import seal
 from tenants.errors import InvalidInput
@@ -27,6 +29,11 @@ def has_shared_model() -> bool:
 def has_model(tenant: Tenant) -> bool:
     """`Context.has_model`, for where there is no context."""
     return Context(tenant, _sealed_keys(tenant.chat_id, GEMINI_KEY), seconds=0).has_model
+
+
+def takes_attachments(tenant: Tenant) -> bool:
+    """Whether the kind of model that they chose looks at pictures and listens to speech."""
+    return (GeminiModel if tenant.model_choice == Choice.GEMINI else OpenAIModel).takes_attachments
 
 
 def use_shared_model(chat_id: int) -> None:

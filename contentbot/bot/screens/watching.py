@@ -9,7 +9,7 @@ from contentbot.bot.messages import MAX_MESSAGE_UNITS, Values, screen
 from publishing.drafts import approved_about
 from publishing.standing import Standing
 from tenants.ledger import x_price
-from tenants.model_choice import has_model
+from tenants.model_choice import has_model, takes_attachments
 from tenants.models import Tenant
 from twitter import explaining
 from twitter.catching_up import catch_up_price
@@ -74,7 +74,7 @@ def accounts(user: Tenant, *, page: int = 1) -> Values:
 @screen("account")
 def account(user: Tenant, *, account_id: int, menu: str = "main") -> Values:
     account = TwitterAccount.objects.for_chat(user.chat_id).get(pk=account_id)
-    can_look = account.is_on_x and user.model_choice == Tenant.ModelChoice.GEMINI and has_model(user)
+    can_look = account.is_on_x and takes_attachments(user) and has_model(user)
     reading = Standing(user).reading
     return {
         "account": account,
