@@ -1,4 +1,7 @@
-"""Names that release 1 left in Telegram and in databases. Add to these tables at each release; never take away."""
+"""Names that releases left in Telegram and in databases. These are release 1's; `record.py` keeps the later ones.
+
+A button or a command stays for good. A question, a job or a notice goes only with a migration of its rows.
+"""
 
 import inspect
 from itertools import product
@@ -10,6 +13,7 @@ from contentbot.bot import routes
 from contentbot.bot.delivery import deliver_next
 from tenants.models import Notice
 from tests.people import run_bot
+from tests.released.releases import Release
 from twitter.models import TwitterAccount
 
 ACCOUNT_FIELDS = "tone|language|hashtags|persona|topics|style|recent_themes"
@@ -174,9 +178,12 @@ NOTICES = [
 ]
 
 
-@pytest.mark.parametrize("action", BUTTONS)
-def test_a_button_that_was_sent_still_means_the_same(action):
-    choices = dict(argument.split("=") for argument in BUTTONS[action].split())
+RELEASE_2 = Release(2).outside
+
+
+@pytest.mark.parametrize(("action", "arguments"), [*BUTTONS.items(), *RELEASE_2["buttons"]])
+def test_a_button_that_was_sent_still_means_the_same(action, arguments):
+    choices = dict(argument.split("=") for argument in arguments.split())
     for values in product(*(choice.split("|") for choice in choices.values())):
         press = routes.parse_press(":".join([action, *values]))
 
@@ -187,19 +194,28 @@ def test_a_button_that_was_sent_still_means_the_same(action):
         assert [bound[name] for name in choices] == expected
 
 
-@pytest.mark.parametrize(("stored", "handlers"), [(ANSWERS, routes.answers), (JOBS, routes.jobs)])
+@pytest.mark.parametrize(
+    ("stored", "handlers"),
+    [
+        (ANSWERS, routes.answers),
+        (JOBS, routes.jobs),
+        (dict(RELEASE_2["answers"]), routes.answers),
+        (dict(RELEASE_2["jobs"]), routes.jobs),
+    ],
+)
 def test_a_stored_question_or_job_still_fits_its_handler(stored, handlers):
     for name, arguments in stored.items():
         assert inspect.signature(handlers[name]).bind("chat", "text or context", **dict.fromkeys(arguments.split()))
 
 
 def test_no_command_has_gone():
-    assert set(COMMANDS.split()) <= set(routes.commands)
+    assert {*COMMANDS.split(), *RELEASE_2["commands"].split()} <= set(routes.commands)
 
 
 @pytest.mark.slow
-def test_a_notice_that_was_waiting_is_still_put_into_words(people, upgraded, wait):
-    ada = people[0]
+@pytest.mark.parametrize("release", [Release(1)])
+def test_a_notice_that_was_waiting_is_still_put_into_words(cast, upgraded, wait):
+    ada = cast.ada
     notices = Notice.objects.for_chat(ada.id)
     wait(minutes=1)
     TwitterAccount.objects.for_chat(ada.id).update(trouble="protected")

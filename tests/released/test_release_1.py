@@ -1,15 +1,12 @@
 """Data that release 1 wrote has to survive every later migration. `make test-postgres` runs this on PostgreSQL."""
 
-import json
-
 import pytest
-from django.apps import apps
-from django.core.files.storage import default_storage
 
 from contentbot.bot import jobs
 from contentbot.ops import schema
 from tests.people import command, run_bot
-from tests.released.release_1 import BACKUP, MADE_AT, UNANSWERED
+from tests.released.cast import MADE_AT, UNANSWERED
+from tests.released.releases import Release
 
 # So that nothing goes out twice, a restore holds the queue, outdates buttons and drops work in progress.
 CHANGED_ON_PURPOSE = {
@@ -21,34 +18,19 @@ CHANGED_ON_PURPOSE = {
 }
 
 
-def differences(backup):
-    """Returns (table, id, column) for each value that is no longer stored, with no column if the row is gone."""
-    manifest = json.loads(backup.read("manifest.json"))
-    models = {model._meta.db_table: model for model in apps.get_models(include_auto_created=True)}
-    found = set()
-    for table in manifest["rows"]:
-        meta = models[table]._meta
-        fields = {field.attname: field for field in meta.concrete_fields}
-        for old in map(json.loads, backup.read(f"tables/{table}.jsonl").splitlines()):
-            pk = old[meta.pk.attname]
-            if new := models[table]._base_manager.filter(pk=pk).values().first():
-                found |= {(table, pk, name) for name in old if new[name] != fields[name].to_python(old[name])}
-            else:
-                found.add((table, pk, None))
-    for name in manifest["files"]:
-        with default_storage.open(name) as file:
-            assert file.read() == backup.read(f"media/{name}")
-    return found
+@pytest.fixture
+def release():
+    return Release(1)
 
 
 @pytest.mark.slow
-def test_its_backup_restores_whole(sb, backup, people, wait):
-    ada, bob, _ = people
+def test_its_backup_restores_whole(sb, release, cast, world, wait):
+    ada, bob = cast.ada, cast.bob
 
-    assert "Held 4 scheduled drafts" in command("restore", BACKUP, "--replace")
+    assert "Held 4 scheduled drafts" in command("restore", release.backup, "--replace")
 
     assert schema.is_migrated()
-    assert {(table, column) for table, _, column in differences(backup)} == CHANGED_ON_PURPOSE
+    assert {(table, column) for table, _, column in release.differences()} == CHANGED_ON_PURPOSE
     wait(minutes=1)
     bob.press("Keep", bob.told("Queued by Bob")[0])
     wait(hours=3)
@@ -56,17 +38,17 @@ def test_its_backup_restores_whole(sb, backup, people, wait):
 
 
 @pytest.mark.slow
-def test_this_release_backs_up_its_database_before_migrating_and_restores_that(backup, not_upgraded, tmp_path):
+def test_this_release_backs_up_its_database_before_migrating_and_restores_that(release, not_upgraded, tmp_path):
     command("backup", tmp_path / "before.zip")
     command("restore", tmp_path / "before.zip", "--replace")
 
     assert schema.is_migrated()
-    assert {(table, column) for table, _, column in differences(backup)} == CHANGED_ON_PURPOSE
+    assert {(table, column) for table, _, column in release.differences()} == CHANGED_ON_PURPOSE
 
 
-def test_its_database_migrates_whole_and_carries_on(sb, backup, people, upgraded, wait):
-    ada, bob, nasa = people
-    assert differences(backup) == set()
+def test_its_database_migrates_whole_and_carries_on(sb, release, cast, upgraded, wait):
+    ada, bob, nasa = cast.ada, cast.bob, cast.nasa
+    assert release.differences() == set()
     sb.x.refuses_duplicates = False
     sb.x.post(ada.x, UNANSWERED, at=MADE_AT)
     sb.x.add_user("esa")
