@@ -61,8 +61,8 @@ def mentions_in(chat_id: int, group: int) -> QuerySet[Mention]:
 
 
 def hold_if_quiet(notice: Notice) -> bool:
-    """Take back a message that was delayed into quiet hours, and say so. Its mentions come when those end."""
-    if not is_quiet_now(notice.chat):
+    """Take back a message that was delayed into quiet hours, or until its user stopped, and say so."""
+    if notice.chat.is_working and not is_quiet_now(notice.chat):
         return False
     Mention.objects.for_chat(notice.chat_id).filter(group=notice.data["group"]).update(group=None)
     return True

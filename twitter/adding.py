@@ -1,11 +1,11 @@
 """One request to watch: first all its look-ups, then one transaction."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import partial
 
 from django.db import transaction
 
-from tenants.budget import require_within_cap
 from tenants.clients.errors import Reason, ServiceError
 from tenants.clients.x.client import MAX_PAGE
 from tenants.clients.x.objects import User
@@ -19,15 +19,16 @@ from twitter.models.accounts import fresh_start
 from twitter.naming import Named
 from twitter.sources import github
 from twitter.sources.base import Fetched, Profile
-from twitter.waiting import apply_thresholds
+from twitter.waiting import apply_thresholds, unmute
 
 
 @dataclass
 class Watched:
-    """What came of a request. `added` and `already` are handles; those that take no @ are also in `titles`."""
+    """What came of a request. The first three hold handles; those that take no @ are also in `titles`."""
 
     added: list[str] = field(default_factory=list)
     already: list[str] = field(default_factory=list)
+    left_off: list[str] = field(default_factory=list)  # paused or removed, and named only in a file or a List
     unknown: list[str] = field(default_factory=list)  # not found on X
     titles: list[str] = field(default_factory=list)
     failed: list[tuple[str, str]] = field(default_factory=list)  # what was named, and why it cannot be read
@@ -50,8 +51,10 @@ class Adding:
         self._users: list[User] = []
         self._found: list[tuple[Profile, Fetched | None]] = []
         self._private: list[Profile] = []
+        # Addresses and X ids that came in a file or a List. That does not undo the user's Pause or Remove.
+        self._in_bulk: set[str | int | None] = set()
 
-    def look_up(self, named: Named) -> None:
+    def look_up(self, named: Named, *, imported: Collection[str] = ()) -> None:
         context, result = self._context, self._result
         result.words, result.unknown = named.words, named.unreadable
         new_addresses = set(named.addresses) - self._addresses
@@ -60,7 +63,7 @@ class Adding:
             result.previews.append(offers.keep_handles(context.chat_id, named.handles).pk)
         elif named.handles:
             try:
-                self._look_up_handles(named.handles)
+                self._look_up_or_offer(named.handles)
             except (InvalidInput, ServiceError) as error:
                 if not (named.addresses or named.lists or named.follows):
                     raise
@@ -68,6 +71,7 @@ class Adding:
         for typed, outcome in find_sources(context, named.addresses).items():
             if not isinstance(outcome, ServiceError):
                 self._found.append(outcome)
+                self._in_bulk |= {outcome[0].address} if typed in imported else set()
             elif outcome.reason == Reason.NOT_FOUND and (name := github.repository_in(typed)):
                 self._look_up_private(typed, name, missing=str(outcome))
             else:
@@ -85,8 +89,9 @@ class Adding:
             self._look_up_handles(offer.members)
         elif offer.x_id:
             offers.require_room(offer.chat_id, offer.count)
-            require_within_cap(self._context.tenant, offers.price_of(offer))
+            offers.require_affordable(self._context, offers.price_of(offer))
             self._users = self._context.x.list_members(offer.x_id, most=offer.count)
+            self._in_bulk = {user.id for user in self._users}
         else:
             self._found = [(Profile(*member), None) for member in offer.members]
             offers.require_room(offer.chat_id, sum(each.address not in self._addresses for each, _ in self._found))
@@ -103,12 +108,20 @@ class Adding:
         else:
             self._private.append(github.profile_of(name))
 
+    def _look_up_or_offer(self, handles: list[str]) -> None:
+        new = self._new(handles)
+        if len(new) > offers.MOST_HANDLES_UNASKED:
+            offers.require_affordable(self._context, len(new) * x_price("user_read"))
+            self._result.previews.append(offers.keep_handles(self._context.chat_id, new).pk)
+            handles = [handle for handle in handles if handle not in new]
+        self._look_up_handles(handles)
+
     def _look_up_handles(self, handles: list[str]) -> None:
         """X bills each profile, so only new handles are looked up."""
         self._known += [self._by_handle[handle.lower()] for handle in handles if handle.lower() in self._by_handle]
         if new := self._new(handles):
             offers.require_room(self._context.chat_id, len(new))
-            require_within_cap(self._context.tenant, len(new) * x_price("user_read"))
+            offers.require_affordable(self._context, len(new) * x_price("user_read"))
         for start in range(0, len(new), MAX_PAGE):
             self._users += self._context.x.users(new[start : start + MAX_PAGE])
         found = {user.handle.lower() for user in self._users}
@@ -131,6 +144,9 @@ class Adding:
                 account, created = self._store(profile._asdict() | {"name": profile.name[:200]}, feed=feeds[profile])
                 stored.setdefault(account, created)
                 in_hand |= {account.pk: first} if first else {}
+            for account in [each for each in stored if each.is_paused and (each.x_id or each.address) in self._in_bulk]:
+                del stored[account]
+                self._list(account, self._result.left_off)
             for account, created in stored.items():
                 self._start(account, is_new=created or account.is_paused, first=in_hand.get(account.pk))
             if "threshold" in self._options:
@@ -140,16 +156,21 @@ class Adding:
         return self._result
 
     def _start(self, account: TwitterAccount, *, is_new: bool, first: Fetched | None) -> None:
-        (self._result.added if is_new else self._result.already).append(account.handle)
+        self._list(account, self._result.added if is_new else self._result.already)
         self._result.ids.append(account.pk)
-        if not account.is_person:
-            self._result.titles.append(account.handle)
         start = {**fresh_start(), "is_paused": False, "is_removed": False} if is_new else {}
         if is_new and first and account.feed:
             # The shared feed may be behind the fetch just made, so what that fetch held is named too.
             had = [*first.keys, *(entry.last_key for entry in first.entries)]
             start["cursor"] = {"after": account.feed.last_number, "had": had}
         self._accounts.filter(pk=account.pk).update(**self._options, **start)
+        if account.is_paused:
+            unmute(account)
+
+    def _list(self, account: TwitterAccount, names: list[str]) -> None:
+        names.append(account.handle)
+        if not account.is_person:
+            self._result.titles.append(account.handle)
 
     def _new(self, handles: list[str]) -> list[str]:
         return [handle for handle in handles if handle.lower() not in self._by_handle]

@@ -14,6 +14,7 @@ from tenants.leases import Held
 from tenants.models import Notice, Tenant
 from tenants.outbox import notify
 from twitter.models import Digest, Tweet
+from twitter.rechecking import drop_deleted
 from twitter.sources.text import bare_link
 from twitter.waiting import is_unwanted, recall, withdraw_unwanted
 
@@ -39,6 +40,10 @@ def make_digest(context: Context, lease: Held, *, is_asked_for: bool = False) ->
     now = timezone.now()
     if not is_asked_for:
         picked = _due(context.tenant, picked, now, read_at=context.started_at, read_before=context.previous_cycle_at)
+    if drop_deleted(context, picked):
+        # The user may also have muted some meanwhile.
+        left = {tweet.pk for tweet in _picked(context.chat_id)}
+        picked = [tweet for tweet in picked if tweet.pk in left]
     if not picked:
         return 0
     with lease.guarding():
@@ -77,9 +82,10 @@ def times_in_quiet_hours(tenant: Tenant) -> list[str]:
     return [at for at in tenant.digest_times if _is_quiet_at(tenant, time.fromisoformat(at))]
 
 
-def hold_if_quiet(notice: Notice) -> bool:
-    """Undo a digest that was delayed into quiet hours, and say so. Its items come when those end."""
-    if not _is_quiet(notice.chat, timezone.now()) or _is_quiet(notice.chat, notice.created_at):
+def hold_if_untimely(notice: Notice) -> bool:
+    """Undo a digest that was delayed into quiet hours, or until its user stopped, and say so. Its items wait."""
+    has_gone_quiet = _is_quiet(notice.chat, timezone.now()) and not _is_quiet(notice.chat, notice.created_at)
+    if notice.chat.is_working and not has_gone_quiet:
         return False
     with transaction.atomic():
         recall(notice.chat_id, Tweet.objects.for_chat(notice.chat_id).filter(digest=notice.data["digest_id"]))

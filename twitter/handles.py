@@ -13,7 +13,7 @@ _FLAGS = re.IGNORECASE | re.ASCII
 
 _SEPARATORS = re.compile(r"[\s,;，；、،]+")
 _WRAPPING = "\"'“”‘’«»<>()[].:!"
-_BARE_HANDLE = re.compile(rf"[@＠]?({_HANDLE})")
+_AT_HANDLE = re.compile(rf"[@＠]({_HANDLE})")
 _ACCOUNT_LINK = re.compile(rf"{_SITE}@?({_HANDLE})(?:[/?#].*)?", _FLAGS)
 _FOLLOW_LINK = re.compile(rf"{_SITE}intent/(?:follow|user)\?(?:.*&)?screen_name=({_HANDLE})(?:&.*)?", _FLAGS)
 _LIST_LINK = re.compile(rf"{_SITE}(?:i|{_HANDLE})/lists/(\d{{1,19}})(?:[/?#].*)?", _FLAGS)
@@ -38,7 +38,7 @@ class PostLink(NamedTuple):
 
 
 def parse_handles(text: str) -> tuple[list[str], list[str]]:
-    """Return the distinct handles in `text`, without their @, and the pieces that are not handles."""
+    """Return the distinct handles that `text` names with an @ or a link, and the pieces that name none."""
     handles: dict[str, str] = {}
     rejected: list[str] = []
     for piece in filter(None, _SEPARATORS.split(strip_invisible(text))):
@@ -80,7 +80,7 @@ def post_url(handle: str, post_id: int | str) -> str:
 
 
 def _handle_in(piece: str) -> str | None:
-    if match := _BARE_HANDLE.fullmatch(piece) or _FOLLOW_LINK.fullmatch(piece):
+    if match := _AT_HANDLE.fullmatch(piece) or _FOLLOW_LINK.fullmatch(piece):
         return match[1]
     if (match := _ACCOUNT_LINK.fullmatch(piece)) and not _RESERVED_PATHS.fullmatch(match[1]):
         return match[1]

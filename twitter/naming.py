@@ -28,8 +28,8 @@ _FOLLOWS = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-# Any of these makes a sentence of what might have been a list of names.
-_SENTENCE = re.compile(
+# These are not worth pointing out as words that may have been meant as handles.
+_FILLER = re.compile(
     "about|add|all|also|and|any|are|for|from|hello|hi|i|is|it|me|my|no|none|not|nothing|of|ok|or|please|plus|skip|some"
     "|thanks|that|the|them|these|this|to|too|want|watch|what|who|with|yes|you|everyone|follows?",
     re.IGNORECASE,
@@ -47,8 +47,8 @@ class Named:
     unreadable: list[str] = field(default_factory=list)
 
 
-def sort_names(text: str, *, is_list: bool = False) -> Named:
-    """A word with no @ is a handle only among others like it, or where the caller knows that this `is_list`."""
+def sort_names(text: str, *, words_are_handles: bool = False) -> Named:
+    """X bills each look-up, so only an @handle or a link names an account there, unless `words_are_handles`."""
     if len(text) > MAX_CHARACTERS:
         raise InvalidInput("That is too long to be a list of sources.")
     text = _MARKDOWN_LINK.sub(" (", _ITEM_NUMBER.sub("", " ".join(strip_invisible(text).split())))
@@ -65,10 +65,9 @@ def sort_names(text: str, *, is_list: bool = False) -> Named:
             named.addresses.append(piece)
         else:
             on_x.append(piece)
-    names = [word for word in words if _WORD.fullmatch(word) and not _SENTENCE.fullmatch(word)]
-    is_alone = not (on_x or named.addresses or named.lists or named.follows)
-    if is_list or (is_alone and names == words):
-        on_x += names
+    names = [word for word in words if _WORD.fullmatch(word) and not _FILLER.fullmatch(word)]
+    if words_are_handles:
+        on_x += [f"@{name}" for name in names]
     else:
         named.words = names
     named.handles, named.unreadable = parse_handles(" ".join(on_x))

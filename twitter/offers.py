@@ -1,13 +1,14 @@
-"""Many accounts at once: an X List, or everyone that an account follows. The user sees what it means first."""
+"""Many accounts at once: X handles, an X List, or an account's follows. The user sees what it means first."""
 
 from decimal import Decimal
 
 from django.db.models import QuerySet
 
 from tenants import ledger
-from tenants.budget import require_within_cap
+from tenants.budget import Allowance, require_within_cap
 from tenants.context import Context
 from tenants.errors import InvalidInput
+from tenants.money import dollars
 from twitter.models import Offer, TwitterAccount
 from twitter.models.accounts import MAX_ACCOUNTS
 from twitter.naming import network_of
@@ -15,9 +16,12 @@ from twitter.sources import NETWORKS
 from twitter.sources.base import Profile
 from twitter.sources.web import Web
 
+# More new X handles than this wait for a yes to their price.
+MOST_HANDLES_UNASKED = 10
+
 
 def offer_list(context: Context, list_id: int) -> Offer:
-    require_within_cap(context.tenant, ledger.x_price("list_read"))
+    require_affordable(context, ledger.x_price("list_read"))
     name, count = context.x.list_summary(list_id)
     if not count:
         raise InvalidInput("That List has no members.")
@@ -31,11 +35,10 @@ def offer_follows(context: Context, typed: str) -> Offer:
         raise InvalidInput(f"@{follows.of.handle} follows more than {MAX_ACCOUNTS} accounts, which is the limit.")
     if not follows.members:
         raise InvalidInput(f"@{follows.of.handle} follows nobody whom I can read, or keeps the list private.")
-    watched = TwitterAccount.objects.for_chat(context.chat_id).filter(is_removed=False)
-    known = set(watched.values_list("address", flat=True))
+    known = set(TwitterAccount.objects.for_chat(context.chat_id).values_list("address", flat=True))
     new = list({profile.address: profile for profile in follows.members if profile.address not in known}.values())
     if not new:
-        raise InvalidInput(f"You already watch everyone that @{follows.of.handle} follows.")
+        raise InvalidInput(f"You already watch everyone that @{follows.of.handle} follows, or have removed them.")
     require_room(context.chat_id, len(new))
     return Offer.objects.for_chat(context.chat_id).create(
         kind=Offer.Kind.FOLLOWS, title=follows.of.handle, count=len(new), members=new, hidden=follows.hidden
@@ -43,7 +46,7 @@ def offer_follows(context: Context, typed: str) -> Offer:
 
 
 def keep_handles(chat_id: int, handles: list[str]) -> Offer:
-    """For X handles that were named before X was connected."""
+    """For X handles that wait for X to be connected, or for a yes to their price."""
     return Offer.objects.for_chat(chat_id).create(kind=Offer.Kind.HANDLES, count=len(handles), members=handles)
 
 
@@ -58,6 +61,16 @@ def handles_in(offer: Offer) -> list[str]:
 
 def price_of(offer: Offer) -> Decimal:
     return Decimal(0) if offer.kind == Offer.Kind.FOLLOWS else offer.count * ledger.x_price("user_read")
+
+
+def require_affordable(context: Context, price: Decimal) -> None:
+    """Look-ups are part of reading X, and stop at the budget as the rest of it does."""
+    require_within_cap(context.tenant, price)
+    if price > (left := Allowance(context.tenant, held_back=context.held_back).dollars):
+        raise InvalidInput(
+            f"X charges {dollars(price)} to look that up, and this month’s budget has {dollars(left)} left "
+            "for reading. The budget is in /settings."
+        )
 
 
 def require_room(chat_id: int, more: int) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from tenants.budget import REACHED, Allowance, OverBudget, has_priced_model, warn_if_near_limit
@@ -29,7 +29,7 @@ _OVER_BUDGET = "Not scored: this month’s budget is used up."
 
 def score_pending(context: Context, lease: Held, allowance: Allowance | None = None) -> int:
     """With no model, everything goes to the digest unscored. `allowance` pays for quoted posts on X."""
-    pending = _pending(context.chat_id)
+    pending = _pending(context.chat_id, has_model=context.has_model)
     if any(map(is_unwanted, pending)):
         withdraw_unwanted(context.chat_id)
     wanted = [tweet for tweet in pending if not is_unwanted(tweet)]
@@ -109,7 +109,9 @@ def _score(context: Context, lease: Held, items: dict[str, Tweet]) -> None:
             for post_id in verdicts.keys() - withdrawn:
                 tweet = items[post_id]
                 outcome = _outcome(tweet, verdicts[post_id], threshold=thresholds[tweet.account_id])
-                Tweet.objects.for_chat(chat_id).filter(pk=tweet.pk).update(scored_at=timezone.now(), **outcome)
+                # One that was already waiting for a digest keeps its place in it.
+                scored_at = tweet.scored_at if tweet.status == Status.PICKED else timezone.now()
+                Tweet.objects.for_chat(chat_id).filter(pk=tweet.pk).update(scored_at=scored_at, **outcome)
         if any(verdicts.values()):
             context.clear_problems(activity="scoring")
 
@@ -132,8 +134,10 @@ def _leave_unscored(lease: Held, chat_id: int, ids: list[int], *, reason: str = 
         items.exclude(announced_at=None).update(status=Status.ANNOUNCED)
 
 
-def _pending(chat_id: int) -> list[Tweet]:
-    pending = Tweet.objects.for_chat(chat_id).filter(status=Status.PENDING)
+def _pending(chat_id: int, *, has_model: bool) -> list[Tweet]:
+    """Those that wait for a digest unscored, for want of a model or of budget, get their turn once there is one."""
+    never_asked = Q(status=Status.PICKED, score=None, reason__in=["", _OVER_BUDGET], is_purged=False)
+    pending = Tweet.objects.for_chat(chat_id).filter(Q(status=Status.PENDING) | (never_asked if has_model else Q()))
     return list(pending.select_related("account__overview").order_by("posted_at", "x_id", "pk")[:MAX_ITEMS])
 
 
@@ -152,7 +156,7 @@ def _outcome(tweet: Tweet, verdict: Verdict | None, *, threshold: int) -> dict[s
         "status": status,
         "is_suspect": False,
         "score": verdict.score if verdict else None,
-        "reason": verdict.reason if verdict else "",
+        "reason": verdict.reason if verdict else "The model gave it no score.",
         "story": verdict.story if verdict else "",
         "wants_draft": is_worthwhile and tweet.account.auto_approve and not tweet.extras.get("unlisted"),
     }

@@ -7,7 +7,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from tenants.models import Notice
-from twitter.models import Digest, Tweet
+from twitter.models import Digest, Tweet, TwitterAccount
 
 Status = Tweet.Status
 
@@ -39,6 +39,18 @@ def apply_thresholds(chat_id: int) -> None:
     withdraw_unwanted(chat_id)
     missed = Tweet.objects.for_chat(chat_id).filter(status=Status.LOW, scored_at__gte=timezone.now() - RECENT)
     missed.filter(score__gte=F("account__threshold"), account__is_paused=False).update(status=Status.PICKED)
+
+
+def unmute(account: TwitterAccount) -> None:
+    """Put back in line the recent items that were waiting when this source was muted."""
+    tweets = Tweet.objects.for_chat(account.chat_id)
+    muted = tweets.filter(account=account, status=Status.MUTED, fetched_at__gte=timezone.now() - RECENT)
+    muted.exclude(scored_at=None).update(status=Status.PICKED)
+    # On X, it may have been in a thread that was still being put together.
+    muted.exclude(x_id=None).exclude(last_part_at=None).update(status=Status.SETTLING)
+    muted.exclude(parent_id=None).update(status=Status.UNLINKED)
+    muted.update(status=Status.PENDING)
+    apply_thresholds(account.chat_id)
 
 
 def recall(chat_id: int, items: QuerySet[Tweet]) -> None:

@@ -17,7 +17,7 @@ from twitter.models.accounts import MAX_ACCOUNTS as MAX_ACCOUNTS
 from twitter.models.accounts import fresh_start
 from twitter.naming import sort_names
 from twitter.sources.base import Profile
-from twitter.waiting import apply_thresholds
+from twitter.waiting import apply_thresholds, unmute
 
 MAX_SETTING_LENGTH = 200
 MAX_HASHTAGS = 3
@@ -39,19 +39,21 @@ def watch(
     auto_approve: bool | None = None,
     feeds: Sequence[str] = (),
     catch_up: bool = False,
-    is_list: bool = False,
+    words_are_handles: bool = False,
     is_mine: bool = False,
 ) -> Watched:
     """Watch, from now, every source named in the text or in `feeds`. One that fails does not stop the others.
 
-    Settings that are given apply to those already watched too. For `is_list`, see `sort_names`.
+    Settings that are given apply to those already watched too. Only the text brings back one that was paused or
+    removed. For `words_are_handles`, see `sort_names`.
     """
     adding = Adding(context, _options(threshold, auto_approve) | ({"is_mine": True} if is_mine else {}))
-    named = sort_names(text, is_list=is_list)
+    named = sort_names(text, words_are_handles=words_are_handles)
+    imported = set(feeds) - set(named.addresses)
     named.addresses = list(dict.fromkeys([*named.addresses, *feeds]))
     if not any(vars(named).values()):
         raise InvalidInput("Name at least one source, such as @nasa or blog.rust-lang.org.")
-    adding.look_up(named)
+    adding.look_up(named, imported=imported)
     return adding.save(catch_up=catch_up)
 
 
@@ -76,8 +78,10 @@ def pause(account: TwitterAccount) -> None:
     _adjust(account, is_paused=True)
 
 
+@transaction.atomic
 def resume(account: TwitterAccount) -> None:
     start_from_now(_row(account).filter(is_paused=True), is_paused=False, is_removed=False)
+    unmute(account)
 
 
 def remove(account: TwitterAccount) -> None:

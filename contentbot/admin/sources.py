@@ -11,6 +11,7 @@ from contentbot.admin.columns import list_url
 from contentbot.admin.filters import users_called
 from contentbot.admin.permissions import require
 from contentbot.admin.stopped import still_stopped
+from publishing.pricing import held_back
 from tenants.clients.errors import ServiceError
 from tenants.context import open_context
 from tenants.encryption import CannotDecrypt
@@ -31,7 +32,7 @@ class SourcesForm(forms.Form):
     sources = forms.CharField(
         required=False,
         widget=forms.Textarea({"rows": 5, "class": "vLargeTextField"}),
-        help_text="Whatever /watch takes: sites, feeds, repositories and accounts. X bills each new handle’s look-up.",
+        help_text="Whatever /watch takes: sites, feeds, repositories and accounts. X bills each new @handle’s look-up.",
     )
     catch_up = forms.BooleanField(required=False)
     offer = forms.IntegerField(required=False, widget=forms.HiddenInput)
@@ -52,8 +53,9 @@ class SourcesForm(forms.Form):
         user, offer_id, catch_up = (self.cleaned_data[name] for name in ("user", "offer", "catch_up"))
         try:
             with open_context(user.chat_id, seconds=_SECONDS) as context:
+                context.held_back = held_back(user.chat_id)
                 if not offer_id:
-                    return watch(context, self.cleaned_data["sources"], catch_up=catch_up, is_list=True)
+                    return watch(context, self.cleaned_data["sources"], catch_up=catch_up)
                 if not Offer.objects.for_chat(user.chat_id).filter(pk=offer_id, accepted_at=None).exists():
                     raise InvalidInput("That preview has been taken up already, or has expired.")
                 return accept_offer(context, offer_id, catch_up=catch_up)
@@ -69,8 +71,9 @@ def add_sources(request: HttpRequest, page: admin.ModelAdmin[TwitterAccount]) ->
     if form.is_valid() and (watched := form.save()):
         user = form.cleaned_data["user"]
         offers = list(Offer.objects.for_chat(user.chat_id).filter(pk__in=watched.previews))
-        previews = [(each, price_of(each) if each.x_id else 0) for each in offers if each.kind != Offer.Kind.HANDLES]
-        problems = _problems(watched, offers)
+        without_x = [each for each in offers if each.kind == Offer.Kind.HANDLES and not user.x_user_id]
+        previews = [(each, price_of(each)) for each in offers if each not in without_x]
+        problems = _problems(watched, without_x)
         _report(request, watched, problems, user)
         if watched.added:
             page.log_change(request, user, f"Added {len(watched.added)} watched sources")
@@ -81,15 +84,18 @@ def add_sources(request: HttpRequest, page: admin.ModelAdmin[TwitterAccount]) ->
     return TemplateResponse(request, "admin/contentbot/sources.html", page.admin_site.each_context(request) | context)
 
 
-def _problems(watched: Watched, offers: list[Offer]) -> list[str]:
+def _problems(watched: Watched, without_x: list[Offer]) -> list[str]:
     # A query can be the user's secret.
     problems = [f"{name.partition('?')[0][:200]}: {why}" for name, why in watched.failed]
     if watched.unknown:
         problems.append(f"Not found on X: {', '.join(name[:40] for name in watched.unknown)}.")
-    for offer in offers:
-        if offer.kind == Offer.Kind.HANDLES:
-            handles = ", ".join(f"@{handle}" for handle in handles_in(offer))
-            problems.append(f"{handles}: this user has not connected X. Use Set keys on their page.")
+    if watched.words:
+        problems.append(f"Left out as plain words: {', '.join(watched.words)[:200]}. An X handle needs its @.")
+    if watched.left_off:
+        problems.append(f"Left paused or removed, as the user had them: {', '.join(watched.left_off)}.")
+    for offer in without_x:
+        handles = ", ".join(f"@{handle}" for handle in handles_in(offer))
+        problems.append(f"{handles}: this user has not connected X. Use Set keys on their page.")
     return problems
 
 

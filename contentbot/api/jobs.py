@@ -56,7 +56,7 @@ def require_budget_to_draft(user: Tenant, *, reads_x: bool) -> None:
 
 
 def require_budget_to_watch(user: Tenant, source: str) -> None:
-    if sort_names(source, is_list=True).handles:
+    if sort_names(source).handles:
         limits.require_budget(user, x_price("user_read"))
 
 
@@ -114,10 +114,10 @@ def add_media(context: Context, row: ApiJob, *, draft_id: int, revision: int, pa
 
 @_job("api_add_source")
 def add_source(context: Context, row: ApiJob, *, source: str, threshold: int | None) -> Result:
-    if sort_names(source, is_list=True).handles:
+    if sort_names(source).handles:
         context.check_wanted()
     require_budget_to_watch(context.tenant, source)
-    watched = watching.watch(context, source, threshold=threshold, is_list=True)
+    watched = watching.watch(context, source, threshold=threshold)
     if not watched.ids:
         raise InvalidInput(watched.failed[0][1] if watched.failed else "That account was not found on X.")
     proposals.note_change_of_sources(row.token)

@@ -23,7 +23,7 @@ from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
 from tenants.clients.telegram import UPLOAD_TIMEOUT_FACTOR
 from tenants.erasing import unless_erased
 from tenants.models import Notice
-from twitter.digests import hold_if_quiet
+from twitter.digests import hold_if_untimely
 
 logger = logging.getLogger(__name__)
 
@@ -140,7 +140,7 @@ def _send(notice: Notice, *, patiently: bool) -> int | None:
         if message_id := _message_to_erase(notice):
             Sender(notice).erase(message_id)
         return None
-    if notice.kind == "digest" and not notice.is_answer and hold_if_quiet(notice):
+    if notice.kind == "digest" and not notice.is_answer and hold_if_untimely(notice):
         return None
     if notice.kind == mentions.MENTIONS and not notice.is_answer and mentions.hold_if_quiet(notice):
         return None

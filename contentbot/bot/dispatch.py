@@ -14,6 +14,7 @@ from contentbot.bot.handlers import (
     mastodon,
     models,
     replies,
+    setup,
     unclear,
     writing,
 )
@@ -148,6 +149,8 @@ def _receive_text(chat: Chat, incoming: Incoming) -> bool:
         writing.receive(chat, text, hidden_links=incoming.hidden_links)
         return False
     answer = _text_for(question.name, incoming)
+    if setup.take_typed_skip(chat, question, answer):
+        return True
     unclear.note_question(chat, question, answer)
     if question.is_aside and not is_reply_to_question:
         unclear.ask_if_answer(chat, question)

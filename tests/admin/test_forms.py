@@ -195,7 +195,7 @@ def test_a_cap_on_a_user_with_their_own_keys_says_that_it_does_nothing(ada, bob,
 
 def test_the_operator_adds_sources_and_is_told_which_failed(sb, ada, bob, operator, staff):
     sb.x.add_user("nasa")
-    typed = {"user": "@ADA", "sources": f"nasa @nobody\n{sb.web.feed('/feed', 'A blog').url}"}
+    typed = {"user": "@ADA", "sources": f"@nasa @nobody\n{sb.web.feed('/feed', 'A blog').url}"}
     assert staff("change_twitteraccount").post(ADD_SOURCES, typed).status_code == 403
     assert "no such user" in operator.post(ADD_SOURCES, typed | {"user": "cy"}).text
 

@@ -96,7 +96,7 @@ class TestSlowWork:
     def test_one_job_a_user_runs_at_a_time(self, ada, bob):
         running = leases.acquire(f"jobs:{ada.id}", seconds=60)
         for person in (ada, bob):
-            person.say("/watch bob")
+            person.say("/watch @bob")
         assert (len(ada.told("Watching")), len(bob.told("Watching"))) == (0, 1)
 
         running.release()
@@ -106,7 +106,7 @@ class TestSlowWork:
         assert ada.told("Watching")
 
     def test_a_job_that_was_cut_off_is_told_and_not_paid_for_again(self, sb, ada, clock):
-        ada.chat.say("/watch ada")
+        ada.chat.say("/watch @ada")
         handle_updates()
         Job.objects.for_chat(ada.id).update(started_at=ada.tenant.joined_at)
 

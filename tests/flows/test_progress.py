@@ -85,10 +85,10 @@ class TestStopping:
         during_first(sb, "gemini", lambda: users.disable(ada.tenant))
 
         ada.chat.press("Shorter")
-        ada.say("/watch nasa")
+        ada.say("/watch @nasa")
 
         assert len(sb.gemini.prompts) == 1 and not sb.calls("x") and "turned off" in ada.last.text
-        assert "nasa" in bob.say("/watch nasa").text
+        assert "nasa" in bob.say("/watch @nasa").text
 
     @pytest.mark.slow
     @pytest.mark.parametrize("stage", ["thread", "score", "draft", "digest", "delivery"])

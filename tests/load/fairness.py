@@ -71,7 +71,7 @@ def _time_bystanders(sb, bystanders, situation):
         member.chat.say("/help")
         answers.append(_seconds_until(lambda member=member: member.chat.messages))
         reached_x.clear()
-        member.chat.say("/watch user1")
+        member.chat.say("/watch @user1")
         starts.append(_seconds_until(reached_x.is_set))
         wait_until(lambda member=member: any("Watching" in message.text for message in member.chat.messages))
     for what, times in {"/help answered": answers, "job started": starts}.items():

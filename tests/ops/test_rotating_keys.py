@@ -30,7 +30,7 @@ def assert_both_can_publish(ada, bob):
 def busy(sb, ada, bob):
     """With a row in every table that is encrypted."""
     sb.x.add_user("nasa")
-    ada.chat.say("/watch nasa")
+    ada.chat.say("/watch @nasa")
     bob.chat.say("/watch")
     handle_updates()
     bob.chat.say("nasa")
@@ -44,7 +44,7 @@ def test_after_a_rotation_the_old_key_is_not_needed(busy, ada, bob, settings):
     assert "Re-encrypted 0 rows" in command("rotate_keys")
 
     settings.ENCRYPTION_KEYS = [NEW_KEY]
-    assert {message.unseal()["text"] for message in UserMessage.unscoped.all()} == {"/watch nasa", "/watch"}
+    assert {message.unseal()["text"] for message in UserMessage.unscoped.all()} == {"/watch @nasa", "/watch"}
     run_bot()
 
     assert "@nasa" in ada.last.text

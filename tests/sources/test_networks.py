@@ -184,7 +184,8 @@ class TestOnX:
             ("@a and @b", "ab"),
             ("please watch @a, @b. Great stuff!", "ab"),
             ("@a y @b", "ab"),
-            ("a, b", "ab"),
+            ("a, b", ""),
+            ("and/y,a", ""),
             ("a and b", ""),
         ],
     )

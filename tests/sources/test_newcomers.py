@@ -12,8 +12,8 @@ from twitter.naming import kinds_of, sort_names
 @pytest.mark.parametrize(
     ("text", "handles", "addresses"),
     [
-        ("1. nasa\n2) esa", ["nasa", "esa"], []),
-        ("- nasa\n• esa 🙏", ["nasa", "esa"], []),
+        ("1. @nasa\n2) @esa", ["nasa", "esa"], []),
+        ("- @nasa\n• @esa 🙏", ["nasa", "esa"], []),
         ("who I follow", [], []),
         ("@a and/or @b", ["a", "b"], []),
         ("@a,a.example/feed,b.example/feed", ["a"], ["a.example/feed", "b.example/feed"]),

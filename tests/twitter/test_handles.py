@@ -7,7 +7,6 @@ from twitter.handles import PostLink, find_post_link, parse_handles, post_url
     "text",
     [
         "@NASA",
-        "NASA",
         "＠NASA",
         "\u200e@NASA\u200f",
         "\u2066@NASA\u2069,",
@@ -19,7 +18,7 @@ from twitter.handles import PostLink, find_post_link, parse_handles, post_url
         "https://mobile.twitter.com/NASA/status/20?ref_src=twsrc%5Etfw",
         "https://twitter.com/#!/NASA",
         "https://x.com/intent/follow?lang=en&screen_name=NASA",
-        "@NASA nasa x.com/Nasa",
+        "@NASA @nasa x.com/Nasa",
     ],
 )
 def test_one_handle(text):
@@ -28,14 +27,24 @@ def test_one_handle(text):
 
 @pytest.mark.parametrize(
     "piece",
-    ["x.com/home", "https://x.com/i/status/20", "x.com/search?q=a", "netflix.com/nasa", "@", "a" * 16, "né", "a@b.co"],
+    [
+        "x.com/home",
+        "https://x.com/i/status/20",
+        "x.com/search?q=a",
+        "netflix.com/nasa",
+        "@",
+        "a" * 16,
+        "né",
+        "a@b.co",
+        "word",
+    ],
 )
 def test_other_pieces_are_returned(piece):
     assert parse_handles(f"@a {piece}") == (["a"], [piece])
 
 
 def test_lists():
-    assert parse_handles(" a, @b;c\r\nd\te，f ") == (list("abcdef"), [])
+    assert parse_handles(" @a, @b;@c\r\n@d\t@e，@f ") == (list("abcdef"), [])
     assert parse_handles("") == ([], [])
 
 

@@ -25,7 +25,7 @@ def get_source(token: ApiToken, source_id: int) -> outputs.Source:
 
 def add_source(token: ApiToken, asked: inputs.NewSource) -> outputs.Job:
     require_valid_text(asked.source)
-    named = sort_names(asked.source, is_list=True)
+    named = sort_names(asked.source)
     if named.lists or named.follows:
         raise InvalidInput("A List or a set of follows needs the user's yes. They can send it to /watch.")
     if len(named.handles) + len(named.addresses) != 1 or named.unreadable:

@@ -15,7 +15,7 @@ from twitter.sources.text import web_link
 from twitter.watching import resume_user
 
 Screen = Literal["help", "accounts", "drafts", "queue", "status", "settings", "spend", "missed", "taste", "voice"]
-Listing = Literal["accounts", "drafts", "queue", "deleted"]
+Listing = Literal["accounts", "drafts", "queue", "deleted", "missed"]
 
 
 def _show_on_command(screen: str) -> None:

@@ -1,5 +1,6 @@
 """Onboarding. Each step is also a setting, so this only knows what comes next."""
 
+import re
 from collections.abc import Callable
 from itertools import dropwhile
 from typing import Literal, get_args
@@ -12,6 +13,9 @@ from twitter.offers import waiting_for_x
 
 Step = Literal["interests", "accounts", "gemini", "x", "budget", "threshold", "zone", "digest_times"]
 STEPS: tuple[Step, ...] = get_args(Step)
+
+_SKIP = re.compile(r"\W*(skip( (it|this|that))?( for now)?|(maybe )?later|not now|next|pass)\W*", re.IGNORECASE)
+_NOTHING = re.compile(r"\W*(no|none|nothing|no,? thanks)\W*", re.IGNORECASE)
 
 # How to ask for each step, filled in by the module that takes the answer.
 prompts: dict[str, Callable[[Chat], None]] = {}
@@ -33,6 +37,19 @@ def skip(chat: Chat, step: Step) -> None:
     else:
         chat.toast = "already_done"
         chat.carry_on()
+
+
+def take_typed_skip(chat: Chat, question: Question, text: str) -> bool:
+    """Take "skip" for the button of that name, and not for the user's interests. Says whether it was one."""
+    asked = current_question(chat)
+    if asked and (asked.name, asked.state.get("field")) == (question.name, question.state.get("field")):
+        step = chat.user.setup_left[0]
+        is_skip = _SKIP.fullmatch(text) or (step in ("interests", "accounts") and _NOTHING.fullmatch(text))
+        return bool(is_skip) and finish(chat, step)
+    if question.name in ("take_setting", "take_handles") and not question.is_aside and _SKIP.fullmatch(text):
+        chat.say("left_as_is")
+        return True
+    return False
 
 
 def finish(chat: Chat, *steps: str) -> bool:

@@ -46,6 +46,7 @@ def take_handles(chat: Chat, text: str, *, is_mine: bool = False) -> None:
 
 @routes.job("look_up_handles")
 def look_up_handles(chat: Chat, context: Context, *, text: str, is_mine: bool = False) -> None:
+    context.held_back = held_back(chat.id)
     _report(chat, watching.watch(context, text, is_mine=is_mine), is_mine=is_mine)
 
 
@@ -68,6 +69,7 @@ def decide_on_offer(chat: Chat, offer_id: int, is_wanted: bool) -> None:
 
 @routes.job("accept_offer")
 def accept_offer(chat: Chat, context: Context, *, offer_id: int) -> None:
+    context.held_back = held_back(chat.id)
     _report(chat, watching.accept_offer(context, offer_id))
 
 
@@ -95,7 +97,12 @@ def _report(chat: Chat, watched: watching.Watched, *, is_mine: bool = False) -> 
         chat.show("watched", is_mine=is_mine, **asdict(watched))
     for offer_id in watched.previews:
         chat.show("offer", offer_id=offer_id)
-    if watched.added or watched.already or waiting_for_x(chat.id).filter(pk__in=watched.previews).exists():
+    if (
+        watched.added
+        or watched.already
+        or watched.left_off
+        or waiting_for_x(chat.id).filter(pk__in=watched.previews).exists()
+    ):
         setup.finish(chat, "accounts")
     elif chat.question:
         chat.reopen(chat.question)

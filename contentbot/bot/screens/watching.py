@@ -21,7 +21,7 @@ from twitter.standing import Halt
 from twitter.watching import accounts_of
 
 ACCOUNTS_PAGE_SIZE = 10
-MAX_MISSED = 5
+MISSED_PAGE_SIZE = 5
 # A page has to fit one message, or it could not be turned in place.
 HEADING_UNITS = 150
 ITEM_FRAME_UNITS = 250
@@ -155,10 +155,11 @@ def why_link(user: Tenant, *, link: str) -> Values:
 
 
 @screen("missed")
-def missed(user: Tenant) -> Values:
-    misses = explaining.near_misses(user.chat_id)[:MAX_MISSED]
-    rows = [{"number": number, "tweet": tweet, **_preview(tweet, 250)} for number, tweet in enumerate(misses, 1)]
-    return {"rows": rows, "reason_room": 200}
+def missed(user: Tenant, *, page: int = 1) -> Values:
+    shown = Paginator(explaining.near_misses(user.chat_id), MISSED_PAGE_SIZE).get_page(page)
+    numbered = enumerate(shown, shown.start_index())
+    rows = [{"number": number, "tweet": tweet, **_preview(tweet, 250)} for number, tweet in numbered]
+    return {"page": shown, "rows": rows, "reason_room": 200}
 
 
 def _preview(tweet: Tweet, room: int) -> Values:
