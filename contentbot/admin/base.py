@@ -78,10 +78,11 @@ class Page(admin.ModelAdmin[Row]):
             by_id = queryset.filter(Q(*((field, int(term)) for field in self.id_fields), _connector=Q.OR))
             if by_id.exists():
                 return by_id, False
-        if len(term) > searching.MAX_CHARACTERS:
+        wanted = searching.words_in(term[: searching.MAX_PASTED])
+        if len(" ".join(wanted)) > searching.MAX_CHARACTERS:
             messages.error(request, f"Search for {searching.MAX_CHARACTERS} characters at most.")
             return queryset.none(), False
-        found = self.searchable(queryset).filter(*map(self.matching, searching.words_in(term)))
+        found = self.searchable(queryset).filter(*map(self.matching, wanted))
         return found, any(lookup_spawns_duplicates(self.opts, field) for field in self.search_fields)
 
     def matching(self, word: str) -> Q:

@@ -1,6 +1,6 @@
 """Filters that are typed rather than listed, because there may be thousands of users and accounts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, date, datetime, time
 from typing import Any
 
@@ -83,7 +83,7 @@ def up_to_day(field: str) -> type[TypedFilter]:
     return DayFilter
 
 
-def one_of(name: str, conditions: dict[str, Q]) -> type[admin.SimpleListFilter]:
+def one_of(name: str, conditions: Mapping[str, Q | Callable[[], Q]]) -> type[admin.SimpleListFilter]:
     """A fixed list of choices, which costs no query to draw."""
 
     class ChoiceFilter(admin.SimpleListFilter):
@@ -97,7 +97,8 @@ def one_of(name: str, conditions: dict[str, Q]) -> type[admin.SimpleListFilter]:
                 return queryset
             if choice not in conditions:
                 raise IncorrectLookupParameters(choice)
-            return queryset.filter(conditions[choice])
+            condition = conditions[choice]
+            return queryset.filter(condition() if callable(condition) else condition)
 
     return ChoiceFilter
 

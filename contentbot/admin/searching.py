@@ -12,7 +12,11 @@ from functools import cache
 from django.contrib.admin.utils import get_fields_from_path
 from django.db.models import JSONField, Model, Q
 
+from contentbot.admin import links
+
 MAX_CHARACTERS = 300
+# A link can be much longer before its tracking is dropped.
+MAX_PASTED = 4000
 
 _LAST_LETTER_WITH_A_CASE = 0x1E943
 _STRAIGHT = str.maketrans(dict.fromkeys("‘’‚‛ʼ‹›＇", "'") | dict.fromkeys("“”„‟«»＂", '"'))
@@ -23,10 +27,13 @@ _DOTS = str.maketrans("İı", "ii")
 def words_in(search: str) -> list[str]:
     """Split a search at spaces, keeping a phrase in double quotes whole."""
     found = re.findall(r'"([^"]+)"|(\S+)', search.translate(_STRAIGHT))
-    return [phrase or word.strip("'\"") or word for phrase, word in found]
+    return [phrase or links.tidied(word.strip("'\"") or word) for phrase, word in found]
 
 
 def contains(model: type[Model], field: str, text: str) -> Q:
+    if links.is_link(text):
+        profiles = [equals(field, handle) for handle in links.handles_in(text) if field.endswith("handle")]
+        return Q(Q((f"{field}__iregex", links.pattern(text))), *profiles, _connector=Q.OR)
     is_json = isinstance(get_fields_from_path(model, field)[-1], JSONField)
     return Q((f"{field}__regex", _pattern(text, is_json=is_json)))
 

@@ -33,6 +33,10 @@ class _Inputs(HTMLParser):
             self.values[attrs["name"]] = attrs.get("value", "on" if attrs["type"] == "checkbox" else "")
 
 
+def inputs_of(html):
+    return _Inputs(html).values
+
+
 class Operator(Client):
     def __init__(self, user):
         super().__init__()
@@ -51,7 +55,7 @@ class Operator(Client):
 
     def open_form(self, row):
         """Returns a function that saves the form as it was when opened, with any changes."""
-        shown = _Inputs(self.page(row)).values
+        shown = inputs_of(self.page(row))
         return lambda **changes: self.post(page_url(type(row), row.pk), shown | changes)
 
     def act(self, action, *rows):

@@ -17,7 +17,7 @@ from publishing.states import hold, locked
 from tenants.models import ErasedSpend, Notice, Problem, Stall
 from tenants.users import create_invite
 from tests.admin.browsing import MARKUP, PRIVATE, Operator
-from twitter.models import AccountOverview, Feedback, Offer, Taste, TwitterAccount
+from twitter.models import AccountOverview, Feedback, Offer, Taste, Tweet, TwitterAccount
 
 
 @pytest.fixture
@@ -85,6 +85,7 @@ def populate(sb, clock, tmp_path):
         add(Inbox, connection=draft.connection, last_error=MARKUP, is_told=True)
         add(Mention, connection=draft.connection, remote_id="1", author=MARKUP, text=PRIVATE, posted_at=now, group=1)
         ErasedSpend.objects.create(month="2026-01-01", digest=PRIVATE[:64], dollars=1)
+        Tweet.objects.for_chat(person.id).update(wants_draft=True)
         add(Problem, reason="x_keys", activity="polling", message=MARKUP)
         add(Stall, kind="threads", is_told=True, cause=MARKUP)
         add(Notice, kind="error", data={"message": PRIVATE}, status="failed", error=MARKUP)

@@ -112,3 +112,33 @@ def test_a_users_rows_are_found_by_their_name_or_handle(ada, bob, operator):
     for name in ("élodie", "ÉLODIE o'neil", "@ADA", "ada"):
         assert operator.listed(Tenant, q=name) == [ada.tenant], name
         assert operator.listed(Draft, q=f"{name} hello") == operator.listed(Draft, user=name) == [draft], name
+
+
+def test_a_link_is_found_however_it_was_pasted(sb, ada, bob, operator):
+    pastes = {
+        "https://www.blog.example/post-1/?utm_source=rss": [
+            "blog.example/post-1",
+            "<HTTP://Blog.example/post-1#comments>",
+            "https://blog.example/post-1?si=abc&fbclid=" + "a" * 400,
+        ],
+        "https://blog.example/post-12": ["https://www.blog.example/post-12/?utm_medium=social"],
+        "https://videos.example/watch?v=one": ["https://videos.example/watch?feature=share&v=one"],
+        "https://videos.example/watch?v=two": ["videos.example/watch?v=two&t=5"],
+        "https://wiki.example/caf%C3%A9": ["https://wiki.example/café", "wiki.example/caf%C3%A9"],
+        "https://bsky.app/profile/did:plc:abc/post/3kabc": ["https://bsky.app/profile/nasa.gov/post/3kabc"],
+    }
+    stored = {link: store(ada, "nasa", number, link=link) for number, link in enumerate(pastes, start=1)}
+    draft = ada.schedule("Hello")
+    bob.schedule("Hello")
+    ada.cycle()
+    feed = sb.web.feed("/feed", "A blog")
+    bob.run("watch", feed.url)
+
+    for link, ways in pastes.items():
+        for pasted in ways:
+            assert operator.listed(Tweet, q=pasted) == [stored[link]], pasted
+    assert operator.listed(Draft, q=ada.posts[0].url.replace("x.com", "mobile.twitter.com") + "?s=20") == [draft]
+    assert operator.listed(Tenant, q="https://x.com/ada?s=21") == [ada.tenant]
+    for pasted, handle in (("twitter.com/NASA/", "nasa"), (feed.url, "A blog")):
+        assert [source.handle for source in operator.listed(TwitterAccount, q=pasted)] == [handle]
+    assert operator.listed(Tweet, q="http://[ https://a.example:x/(?") == []

@@ -10,8 +10,9 @@ from contentbot.admin.site import site
 from contentbot.api.models import ApiToken
 from tenants import users
 from tenants.context import GEMINI_KEY
-from tenants.models import Credential, Invite, Tenant
+from tenants.models import Connection, Credential, Invite, Tenant
 from tenants.scoping import TenantOwned
+from tests.admin.browsing import inputs_of
 from tests.people import Person, command, run_bot
 from twitter import watching
 from twitter.models import AccountOverview, TwitterAccount
@@ -187,10 +188,46 @@ def test_the_operator_sets_a_name_zone_and_budget_and_the_user_is_told(ada, bob,
     assert ada.told("budget to $7.50") and ada.told("Europe/Lisbon") and not bob.told("operator")
 
 
-def test_a_cap_on_a_user_with_their_own_keys_says_that_it_does_nothing(ada, bob, operator):
-    response = operator.open_form(ada.tenant)(budget_cap="5")
+def test_a_cap_is_offered_only_for_a_user_on_the_operators_app(ada, bob, operator):
+    bob.tenant.change(on_operator_app=True)
 
-    assert "Set their budget instead" in operator.read(response.url)
+    operator.open_form(ada.tenant)(budget_cap="5")
+
+    assert ada.tenant.budget_cap is None
+    assert ["budget_cap" in operator.page(each.tenant) for each in (ada, bob)] == [False, True]
+
+
+def test_a_reload_repeats_nothing_but_a_new_form_does(sb, ada, bob, operator):
+    forms = {
+        "/admin/api/apitoken/add/": {"chat": ada.id, "label": "Ops"},
+        "/admin/tenants/invite/add/": {"note": "For Cy"},
+        ADD_SOURCES: {"user": ada.id, "sources": "@nobody"},
+    }
+    for url, typed in forms.items():
+        first, second = (inputs_of(operator.read(url)) | typed for _ in range(2))
+        operator.post(url, first)
+        assert "sent already" in operator.post(url, first, follow=True).text
+        assert "sent already" not in operator.post(url, second, follow=True).text
+
+    assert (ApiToken.unscoped.count(), Invite.objects.count()) == (2, 2)
+
+
+@pytest.mark.parametrize("by", ["operator", "user"])
+def test_erasing_a_user_takes_them_out_of_the_log(ada, bob, operator, by):
+    for person in (ada, bob):
+        operator.act("pause", person.tenant)
+        operator.act("disconnect", Connection.objects.for_chat(person.id).get())
+
+    if by == "operator":
+        operator.act("disable", ada.tenant)
+        operator.post(f"/admin/tenants/tenant/{ada.id}/delete/", {"post": "yes"})
+    else:
+        ada.say("/forget")
+        ada.press("Erase everything")
+
+    log = str(list(LogEntry.objects.values_list("object_id", "object_repr", "change_message")))
+    assert "@ada" not in log and str(ada.id) not in log
+    assert log.count("@bob") == 2 and ("An erased user" in log) == (by == "operator")
 
 
 def test_the_operator_adds_sources_and_is_told_which_failed(sb, ada, bob, operator, staff):

@@ -1,5 +1,6 @@
 import pytest
 from django.apps import apps
+from django.contrib.auth.models import Group, Permission
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils.html import escape
@@ -9,7 +10,8 @@ from contentbot.admin.site import site
 from contentbot.cron.models import CycleRun
 from publishing.models import Media
 from tenants.models import Credential, Invite, Tenant
-from tests.admin.browsing import MARKUP, PRIVATE, every_page
+from tests.admin.browsing import MARKUP, PRIVATE, Operator, every_page
+from tests.people import command
 from twitter.models import Tweet
 
 REPORTS = ["/admin/", "/admin/spend/", "/admin/spend/1001/"]
@@ -101,6 +103,23 @@ def test_staff_with_no_permissions_see_nobody(ada, bob, populate, staff):
     assert "@ada" not in nobody.read("/admin/")
     for url in (*REPORTS[1:], "/admin/tenants/tenant/1001/keys/", "/admin/tenants/tenant/add/", *every_page()):
         assert nobody.get(url).status_code == 403, url
+
+
+def test_the_view_only_group_follows_the_models_and_changes_nothing(ada, bob, django_user_model):
+    group = Group.objects.get(name="View only")
+    Permission.objects.filter(codename="view_tweet").update(codename="view_its_old_name")
+    group.permissions.add(Permission.objects.get(codename="change_tenant"))
+
+    command("migrate")
+
+    assert {each.codename for each in group.permissions.all()} == {
+        "view_failure",
+        *(f"view_{model._meta.model_name}" for model in OUR_MODELS),
+    }
+    viewer = Operator(group.user_set.create(username="viewer", is_staff=True))
+    assert "@ada" in viewer.read("/admin/spend/1001/") and "Run cycle now" not in viewer.page(ada.tenant)
+    assert viewer.open_form(ada.tenant)(budget="1").status_code == 403
+    assert viewer.get(list_url(django_user_model)).status_code == 403
 
 
 def test_hidden_columns_cannot_be_filtered_on(ada, bob, operator):

@@ -7,8 +7,8 @@ from django.utils import timezone
 from contentbot.admin.columns import list_url
 from contentbot.cron.models import Alert
 from publishing.models import Draft
-from tenants import ledger
-from tenants.models import Charge, Tenant
+from tenants import ledger, users
+from tenants.models import Charge, Stall, Tenant
 from tenants.outbox import report_problem
 from tests.people import run_bot
 from twitter.models import TwitterAccount
@@ -45,7 +45,7 @@ def test_each_trouble_links_to_a_list_of_just_those_rows(sb, ada, bob, populate,
     bob.schedule("Delayed")
     bob.cycle()
     populate(ada)
-    bob.tenant.change(blocked_at=timezone.now())
+    Tenant.objects.create(chat_id=3003, blocked_at=timezone.now())
 
     troubles = operator.get("/admin/").context["troubles"]
 
@@ -73,7 +73,7 @@ def test_spend_is_this_months_by_user_and_by_account(clock, ada, bob, operator):
     assert (cost.account, cost.dollars, cost.drafts) == (TwitterAccount.unscoped.get(), Decimal(4), 1)
 
 
-def test_a_user_with_dead_keys_is_in_trouble_until_they_are_replaced(sb, ada, bob, operator):
+def test_a_user_with_dead_keys_is_in_trouble_until_they_are_replaced(sb, ada, bob, operator, clock):
     ada.watch("nasa")
     ada.x_keys.revoked = True
     ada.cycle()
@@ -85,6 +85,7 @@ def test_a_user_with_dead_keys_is_in_trouble_until_they_are_replaced(sb, ada, bo
         assert "X refuses the keys" in html
         assert 'good">Working' not in html and "x_keys" not in html
 
+    clock.advance(minutes=1)
     operator.post(f"/admin/tenants/tenant/{ada.id}/keys/", sb.x.issue_keys(ada.x).as_env())
     assert operator.listed(Tenant, state="in trouble") == []
 
@@ -123,3 +124,47 @@ def test_raising_a_spent_budget_ends_the_trouble_at_once(ada, bob, operator):
     operator.open_form(ada.tenant)(budget="2000")
 
     assert operator.listed(Tenant, state="in trouble") == []
+
+
+def listed_troubles(operator):
+    return [trouble.title for trouble in operator.get("/admin/").context["troubles"]]
+
+
+def test_a_user_is_in_trouble_for_as_long_as_a_feed_fails(sb, ada, bob, operator, clock):
+    ada.run("watch", sb.web.feed("/feed", "A blog").url)
+    sb.fail("web", "/feed", "error")
+    clock.advance(hours=1)
+    ada.cycle()
+
+    assert operator.listed(Tenant, state="working") == [bob.tenant]
+    assert "A source cannot be read" in operator.read(list_url(Tenant, state="in trouble"))
+    assert "A blog" in operator.page(ada.tenant)
+
+    clock.advance(hours=2)
+    ada.cycle()
+    assert operator.listed(Tenant, state="in trouble") == listed_troubles(operator) == []
+
+
+def test_troubles_end_with_the_work_that_met_them(ada, bob, operator, clock):
+    ada.watch("nasa")
+    ada.x_keys.revoked = True
+    ada.cycle()
+    source = TwitterAccount.unscoped.get()
+    Stall.objects.for_chat(ada.id).update_or_create(kind="source", object_id=source.pk, defaults={"is_told": True})
+    assert {"Problems that a user has to fix", "Work that has stalled"} <= set(listed_troubles(operator))
+
+    operator.act("pause", source)
+    clock.advance(hours=1)
+
+    assert operator.listed(Tenant, state="in trouble") == listed_troubles(operator) == []
+
+
+def test_a_budget_that_its_user_raised_is_no_trouble_before_their_next_cycle(ada, bob, operator):
+    for person in (ada, bob):
+        person.watch("nasa")
+        charge(person, 1000)
+        person.cycle()
+
+    users.set_budget(ada.tenant, "2000")
+
+    assert operator.listed(Tenant, state="in trouble") == [bob.tenant]

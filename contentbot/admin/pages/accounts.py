@@ -7,12 +7,13 @@ from django.contrib import admin
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
-from contentbot.admin import sources
+from contentbot.admin import links, searching, sources
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import OwnedPage
 from contentbot.admin.columns import badge, column, excerpt, link, list_url, moment, named, on_x, user, yes_no
 from contentbot.admin.filters import AccountFilter, one_of
 from contentbot.admin.permissions import may
+from contentbot.admin.resubmitting import once
 from contentbot.admin.site import site
 from contentbot.admin.stopped import still_stopped
 from contentbot.admin.troubles import FAILING_ACCOUNT
@@ -129,7 +130,12 @@ class AccountPage(OwnedPage[TwitterAccount]):
         return may(request, "add", TwitterAccount)
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        return sources.add_sources(request, self)
+        return once(request, lambda: sources.add_sources(request, self), then=request.get_full_path())
+
+    def matching(self, word: str) -> Q:
+        """A feed's own address is not searched, so any link finds the feeds of its site."""
+        on_site = Q(searching.contains(TwitterAccount, "page_url", links.site_of(word)), kind=TwitterAccount.Kind.FEED)
+        return super().matching(word) | on_site if links.is_link(word) else super().matching(word)
 
     def searchable(self, rows: Any) -> Any:
         """All of them: an old account is as current as a new one."""

@@ -1,5 +1,6 @@
 """Tokens and what they have done. A secret is shown once, on the page that makes it."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -10,9 +11,10 @@ from django.template.response import TemplateResponse
 
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import OwnedPage
-from contentbot.admin.columns import badge, column, excerpt, moment, status, user, yes_no
+from contentbot.admin.columns import badge, column, excerpt, list_url, moment, status, user, yes_no
 from contentbot.admin.filters import one_of
 from contentbot.admin.permissions import may
+from contentbot.admin.resubmitting import once
 from contentbot.admin.site import site
 from contentbot.admin.troubles import FAILING_WEBHOOK
 from contentbot.api import tokens
@@ -61,6 +63,10 @@ class TokenPage(OwnedPage[ApiToken]):
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return may(request, "add", ApiToken)
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        advice = "A token is shown only once. If you did not copy it, revoke it and add another."
+        return once(request, partial(super().add_view, request), then=list_url(ApiToken), advice=advice)
 
     def get_fields(self, request: HttpRequest, obj: ApiToken | None = None) -> Any:
         return super().get_fields(request, obj) if obj else ["chat", "label", "can_schedule"]

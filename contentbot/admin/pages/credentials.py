@@ -7,7 +7,8 @@ from contentbot.admin.base import OwnedPage
 from contentbot.admin.columns import column, excerpt, moment, named, user
 from contentbot.admin.filters import one_of
 from contentbot.admin.site import site
-from contentbot.admin.troubles import TO_FIX
+from contentbot.admin.troubles import STALLED, to_fix
+from tenants.budget import WARNING
 from tenants.context import KEY_NAMES, MODEL_KEY
 from tenants.models import Credential, Problem, Stall
 
@@ -26,7 +27,7 @@ class CredentialPage(OwnedPage[Credential]):
 @admin.register(Problem, site=site)
 class ProblemPage(OwnedPage[Problem]):
     list_display = (named("problem"), user, column("message", "message", excerpt), column("since", "since", moment))
-    list_filter = (one_of("state", {"to fix": TO_FIX, "warning": ~TO_FIX}), "reason", "since")
+    list_filter = (one_of("state", {"to fix": to_fix, "warning": Q(reason=WARNING)}), "reason", "since")
     search_fields = ("reason", "message")
 
 
@@ -39,5 +40,5 @@ class StallPage(OwnedPage[Stall]):
         column("cause", "cause", excerpt),
         column("since", "since", moment),
     )
-    list_filter = ("kind", "is_told", "since")
+    list_filter = (one_of("state", {"stalled": STALLED}), "kind", "is_told", "since")
     search_fields = ("kind", "cause")

@@ -10,6 +10,7 @@ from contentbot.admin.base import OwnedPage, Page
 from contentbot.admin.columns import badge, column, excerpt, moment, named, user
 from contentbot.admin.filters import one_of, up_to_day
 from contentbot.admin.site import site
+from contentbot.admin.troubles import failing_cycle
 from contentbot.cron.models import Alert, CycleRun, Heartbeat
 from tenants.models import Lease, Throttle
 
@@ -25,7 +26,7 @@ class CyclePage(OwnedPage[CycleRun]):
         "work",
         "failures",
     )
-    list_filter = ("ok", "started_at", up_to_day("started_at"))
+    list_filter = (one_of("state", {"still failing": failing_cycle}), "ok", "started_at", up_to_day("started_at"))
     search_fields = ("steps",)
     ordering = ("-started_at",)
     fields = ("chat", "started_at", "ok")

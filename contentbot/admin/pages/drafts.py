@@ -16,13 +16,13 @@ from contentbot.admin.filters import one_of, up_to_day
 from contentbot.admin.permissions import may_view
 from contentbot.admin.site import site
 from contentbot.admin.stopped import require_working
-from contentbot.admin.troubles import DELAYED_DRAFT, OPEN_HOLD
+from contentbot.admin.troubles import DELAYED_DRAFT, IN_DOUBT, OPEN_HOLD
 from publishing import retrying
 from publishing.actions import Action, allowed_actions
 from publishing.models import Attempt, Card, Draft, Hold, Media, Part, Stoppage, Version
 from tenants.errors import InvalidInput
 
-IS_UNSURE = Q(pk__in=Attempt.unscoped.filter(outcome=Attempt.Outcome.UNKNOWN).values("part__draft"))
+IS_UNSURE = Q(pk__in=Attempt.unscoped.filter(IN_DOUBT).values("part__draft"))
 # What comes from a private repository is its user's alone, until they have said to publish it. They never say that
 # of an original's own words: its copies have what goes out.
 SECRET_DRAFTS = Draft.unscoped.filter(
@@ -90,7 +90,7 @@ class DraftPage(OwnedPage[Draft]):
         "created_at",
         up_to_day("created_at"),
     )
-    search_fields = ("parts__text", "last_error")
+    search_fields = ("parts__text", "parts__url", "source_url", "reply_url", "last_error")
     list_select_related = ("chat", "connection")
     actions = (retry, ask_again)
     fieldsets = (
@@ -134,7 +134,7 @@ class PartPage(OwnedPage[Part]):
     )
     list_select_related = ("chat", "draft")
     list_filter = (one_of("state", {"posted": ~Q(remote_id=""), "not posted": Q(remote_id="")}),)
-    search_fields = ("text", "remote_id")
+    search_fields = ("text", "url", "remote_id")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Part]:
         return super().get_queryset(request).exclude(draft__in=SECRET_DRAFTS)
@@ -171,7 +171,7 @@ class AttemptPage(OwnedPage[Attempt]):
         column("error", "error", excerpt),
     )
     list_select_related = ("chat", "part__draft")
-    list_filter = ("outcome", "started_at")
+    list_filter = (one_of("state", {"in doubt": IN_DOUBT}), "outcome", "started_at")
     search_fields = ("text", "error")
 
 
@@ -186,7 +186,7 @@ class HoldPage(OwnedPage[Hold]):
         column("answered", "resolved_at", moment),
     )
     list_select_related = ("chat", "draft")
-    list_filter = (one_of("state", {"open": OPEN_HOLD, "answered": ~OPEN_HOLD}), "reason", "created_at")
+    list_filter = (one_of("state", {"open": OPEN_HOLD, "answered": ~Q(resolved_at=None)}), "reason", "created_at")
     search_fields = ("detail",)
 
 

@@ -1,5 +1,6 @@
 """One-use links that let a person join."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -8,9 +9,10 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from contentbot.admin.base import Page
-from contentbot.admin.columns import column, moment, named, page_url
+from contentbot.admin.columns import column, list_url, moment, named, page_url
 from contentbot.admin.filters import one_of
 from contentbot.admin.permissions import may
+from contentbot.admin.resubmitting import once
 from contentbot.admin.site import site
 from contentbot.bot.api import invite_link
 from tenants.clients.errors import ServiceError
@@ -32,6 +34,9 @@ class InvitePage(Page[Invite]):
 
     def has_delete_permission(self, request: HttpRequest, obj: Invite | None = None) -> bool:
         return may(request, "delete", Invite)
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        return once(request, partial(super().add_view, request), then=list_url(Invite))
 
     def get_fields(self, request: HttpRequest, obj: Invite | None = None) -> Any:
         return ["note", "created_at", "used_at"] if obj else ["note"]

@@ -25,4 +25,4 @@ class MentionPage(OwnedPage[Mention]):
     hidden_fields = ("text", "extras")
     list_display = ("__str__", user, "author", column("received", "received_at", moment))
     list_filter = ("is_private", "received_at")
-    search_fields = ("author", "remote_id")
+    search_fields = ("author", "url", "remote_id")

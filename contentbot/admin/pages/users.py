@@ -1,17 +1,19 @@
 """The bot's users, and what the operator can do to them."""
 
+from collections.abc import Callable
 from decimal import Decimal
 from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.models import DELETION, LogEntry
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Model, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.html import format_html, format_html_join
 
-from contentbot.admin import connecting, keys, searching, words
+from contentbot.admin import connecting, keys, searching, troubles, words
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import Page
 from contentbot.admin.columns import badge, column, excerpt, link, list_url, moment, page_url, yes_no
@@ -19,7 +21,7 @@ from contentbot.admin.filters import one_of
 from contentbot.admin.permissions import may, may_view
 from contentbot.admin.site import site
 from contentbot.admin.stopped import require_working, still_stopped, why_stopped
-from contentbot.admin.troubles import BLOCKED_USER, IN_TROUBLE, TO_FIX, UNREAD_INBOX
+from contentbot.api.models import Webhook
 from contentbot.cron.manual import run_now
 from contentbot.cron.models import CycleRun
 from publishing.models import Draft, Inbox, Video
@@ -36,18 +38,28 @@ from tenants.money import dollars
 from tenants.outbox import clear_problems, notify
 from tenants.zones import find_zone
 from twitter.models import Tweet, TwitterAccount
+from twitter.sharing import forget_unwatched
 from twitter.watching import accounts_of, resume_user
 
 # They run one after another while the browser waits.
 MAX_CYCLES_AT_ONCE = 5
 LINKED_LISTS = (TwitterAccount, Tweet, Draft, Video, CycleRun, Problem, Notice)
 _NOT_STOPPED = "If nothing arrives, use Run cycle now to see each step."
-STATES = {
-    "working": is_working() & ~IN_TROUBLE,
-    "in trouble": is_working() & IN_TROUBLE,
+STATES: dict[str, Q | Callable[[], Q]] = {
+    "working": lambda: is_working() & ~troubles.in_trouble(),
+    "in trouble": lambda: is_working() & troubles.in_trouble(),
     "paused": Q(paused_at__isnull=False),
-    "blocked": BLOCKED_USER,
+    "blocked": troubles.BLOCKED_USER,
     "disabled": Q(is_active=False),
+}
+# For each of `troubles.of_users`, the column that a list of users reads, and its words for it.
+_IN_BRIEF: dict[type[Model], tuple[str, Callable[[Any], str]]] = {
+    Problem: ("reason", words.problem),
+    Stall: ("kind", words.stall),
+    Draft: ("pk", "Draft {} is delayed".format),
+    TwitterAccount: ("pk", lambda _: "A source cannot be read"),
+    Inbox: ("pk", lambda _: "Mentions are not being read"),
+    Webhook: ("pk", lambda _: "A webhook is failing"),
 }
 
 
@@ -114,7 +126,7 @@ class UserForm(forms.ModelForm[Tenant]):
         help_texts: ClassVar = {
             "timezone": "Such as Europe/Lisbon, or a city. They are told of a change.",
             "budget": "Dollars a month, on whichever keys. They are told of a change, and can change it themselves.",
-            "budget_cap": "Binds only while they are signed in on your X app. Blank: the default cap.",
+            "budget_cap": "Dollars a month that they may spend on your X app. Blank: the default cap.",
         }
 
     def clean_timezone(self) -> str:
@@ -145,7 +157,7 @@ class UserPage(Page[Tenant]):
     )
     list_filter = (one_of("state", STATES), "on_operator_app", "joined_at")
     search_fields = ("name", "x_handle")
-    search_help_text = "A chat id, a name, or a handle on any network."
+    search_help_text = "A chat id, a name, or a handle or profile link on any network."
     id_fields = ("chat_id", "x_user_id")
     ordering = ("-joined_at",)
     actions = (run_cycle, pause, resume, disable, enable)
@@ -186,11 +198,16 @@ class UserPage(Page[Tenant]):
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Tenant]:
-        problems = Problem.unscoped.filter(TO_FIX, chat=OuterRef("pk")).order_by("since").values("reason")
-        stalls = Stall.unscoped.filter(is_told=True, chat=OuterRef("pk")).order_by("since").values("kind")
-        unread = Exists(Inbox.unscoped.filter(UNREAD_INBOX, chat=OuterRef("pk")))
-        users = super().get_queryset(request)
-        return users.annotate(first_problem=problems[:1], first_stall=stalls[:1], has_unread_inbox=unread)
+        first_of_each = {
+            kind.model.__name__: kind.rows.filter(chat=OuterRef("pk")).values(_IN_BRIEF[kind.model][0])[:1]
+            for kind in troubles.of_users()
+        }
+        return super().get_queryset(request).annotate(**first_of_each)
+
+    def get_fieldsets(self, request: HttpRequest, obj: Tenant | None = None) -> Any:
+        if obj and obj.on_operator_app:
+            return self.fieldsets
+        return [(title, {"fields": ("budget",)} if title == "Money" else shown) for title, shown in self.fieldsets]
 
     def matching(self, word: str) -> Q:
         accounts = Connection.unscoped.filter(searching.contains(Connection, "handle", word.lstrip("@") or word))
@@ -200,15 +217,10 @@ class UserPage(Page[Tenant]):
         stops = {"disabled": not user.is_active, "blocked": user.blocked_at, "paused": user.paused_at}
         if stop := next((state for state, applies in stops.items() if applies), None):
             return badge(stop)
-        if user.first_problem:
-            why = words.problem(user.first_problem)
-        elif user.first_stall:
-            why = words.stall(user.first_stall)
-        elif user.has_unread_inbox:
-            why = "Mentions are not being read"
-        else:
-            return badge("working")
-        return format_html("{} {}", badge("in_trouble"), excerpt(why))
+        for model, (_, in_words) in _IN_BRIEF.items():
+            if (found := getattr(user, model.__name__)) is not None:
+                return format_html("{} {}", badge("in_trouble"), excerpt(in_words(found)))
+        return badge("working")
 
     def publishes_to(self, user: Tenant) -> str:
         return format_html_join(", ", "{}", ((link(each),) for each in Accounts(user).connected)) or "Nowhere"
@@ -221,11 +233,7 @@ class UserPage(Page[Tenant]):
         user = users.find_user(obj.pk)
         if not Allowance(user, held_back=held_back(user.chat_id)).is_spent:
             clear_problems(user.chat_id, activity=REACHED)
-        if "budget_cap" in form.changed_data and user.budget_cap is not None and not user.on_operator_app:
-            messages.warning(
-                request, "The cap does nothing while they are not on your X app. Set their budget instead."
-            )
-        elif {"budget", "budget_cap"} & set(form.changed_data) and user.operators_cap not in (None, user.budget):
+        if {"budget", "budget_cap"} & set(form.changed_data) and user.operators_cap not in (None, user.budget):
             messages.info(request, f"The lower of the budget and the cap applies: {dollars(user.monthly_limit)}.")
 
     def save_field(self, row: Tenant, name: str, value: Any) -> None:
@@ -236,23 +244,17 @@ class UserPage(Page[Tenant]):
                 users.set_budget_cap(row, value)
             case _:
                 row.change(**{name: value})
-        if name in ("budget", "timezone") and row.is_active:
+        if name in ("budget", "budget_cap", "timezone") and row.is_active:
             notify(row.chat_id, "operator_changed", setting=name)
 
     def details(self, request: HttpRequest, row: Tenant) -> dict[str, Any]:
         visible = [model for model in LINKED_LISTS if may_view(request, model)]
-        troubles: list[tuple[Problem | Stall | Inbox, str]] = []
-        if Problem in visible:
-            troubles += [(each, each.message) for each in Problem.objects.for_chat(row.pk).filter(TO_FIX)]
-        if may_view(request, Stall):
-            troubles += [(each, each.cause) for each in Stall.objects.for_chat(row.pk).filter(is_told=True)[:5]]
-        if may_view(request, Inbox):
-            troubles += [(each, each.last_error) for each in Inbox.objects.for_chat(row.pk).filter(UNREAD_INBOX)]
+        kinds = [kind for kind in troubles.of_users() if may_view(request, kind.model)]
         runs = CycleRun.objects.for_chat(row.pk).order_by("started_at", "pk")
         return {
             "lists": [(model._meta.verbose_name_plural, list_url(model, user=row.pk)) for model in visible],
             "stopped": why_stopped(row),
-            "troubles": troubles,
+            "troubles": [each for kind in kinds for each in kind.explained(kind.rows.filter(chat=row))],
             "run": runs.last() if CycleRun in visible else None,
         }
 
@@ -277,6 +279,9 @@ class UserPage(Page[Tenant]):
 
     def delete_model(self, request: HttpRequest, obj: Tenant) -> None:
         erase(obj)
+        forget_unwatched()
+        # Django's own entry named them, and has gone with their others.
+        LogEntry.objects.create(user_id=str(request.user.pk), action_flag=DELETION, object_repr="An erased user")
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Django would list every tweet, and refuse because no one may delete a draft by itself.

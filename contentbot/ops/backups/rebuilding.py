@@ -13,7 +13,15 @@ from contentbot.ops.schema import MigrationKey
 
 ROWS_AT_ONCE = 500
 # A database with rows only in these tables has been migrated, and perhaps served, but holds nobody's data.
-BOOKKEEPING = ("django_", "auth_permission", "cron_alert", "cron_heartbeat", "tenants_lease", "tenants_throttle")
+BOOKKEEPING = (
+    "django_",
+    "auth_group",
+    "auth_permission",
+    "cron_alert",
+    "cron_heartbeat",
+    "tenants_lease",
+    "tenants_throttle",
+)
 
 
 def holds_data() -> bool:
