@@ -28,6 +28,7 @@ from publishing.states import (
     require_changeable,
 )
 from publishing.text.dividers import divide
+from publishing.text.matching import new_positions
 from publishing.variants import best_quote, chosen_accounts, set_override, share_quote, variants_to_check
 from tenants.connections import Accounts
 from tenants.errors import InvalidInput
@@ -94,9 +95,11 @@ def edit_part(chat_id: int, draft_id: int, revision: int | None, *, position: in
         # Edits are shown to whatever model the user has later.
         if draft.model_text and part.text != text and not draft.is_private:
             voice.record_correction(chat_id, before=part.text, after=text)
+        (kept_at,) = new_positions([part.text], [text, *rest])
         part.text = text
         part.save(update_fields=["text"])
-        _insert_parts(draft, rest, at=position + 1)
+        parts = [part, *_insert_parts(draft, rest, at=position + 1)]
+        Media.objects.for_chat(chat_id).filter(part=part).update(part=parts[kept_at])
 
 
 def add_part(chat_id: int, draft_id: int, revision: int, *, text: str) -> Part:
@@ -229,14 +232,19 @@ def live_draft_about(chat_id: int, first_id: int) -> Draft | None:
 
 
 def _replace_texts(draft: Draft, texts: Sequence[str]) -> None:
+    """Files stay with their words."""
     check_storable(texts)
     unsent_part(draft, 0)
     parts = Part.objects.for_chat(draft.chat_id)
-    for position, text in enumerate(texts):
-        last, _ = parts.update_or_create(draft=draft, position=position, defaults={"text": text})
-    surplus = parts.filter(draft=draft, position__gte=len(texts))
-    Media.objects.for_chat(draft.chat_id).filter(part__in=surplus).update(part=last)
-    surplus.delete()
+    old = list(parts.filter(draft=draft).prefetch_related("media"))
+    new = [
+        parts.update_or_create(draft=draft, position=position, defaults={"text": text})[0]
+        for position, text in enumerate(texts)
+    ]
+    for part, position in zip(old, new_positions([part.text for part in old], texts), strict=True):
+        files = [media.pk for media in part.media.all()]
+        Media.objects.for_chat(draft.chat_id).filter(pk__in=files).update(part=new[position])
+    parts.filter(draft=draft, position__gte=len(texts)).delete()
 
 
 def _renumber(parts: list[Part]) -> None:

@@ -106,6 +106,23 @@ class TestEditing:
 
         assert edit(ada, typed, "Hello") is card and ada.drafts.get().status == "scheduled"
 
+    @pytest.mark.parametrize(
+        ("old", "new", "after"),
+        [
+            ("The oven", "First\n---\nThe oven", [("First", 0), ("The oven", 1)]),
+            ("The oven\n---\nBye", "Hi\n---\nThe new oven\n---\nBye", [("Hi", 0), ("The new oven", 1), ("Bye", 0)]),
+            ("The oven\n---\nBye", "Bye\n---\nThe oven", [("Bye", 0), ("The oven", 1)]),
+            ("The oven\n---\nBye", "Look\n---\nBye", [("Look", 1), ("Bye", 0)]),
+        ],
+    )
+    def test_a_picture_stays_with_its_words(self, ada, old, new, after):
+        typed = ada.chat.send_photo(jpeg(), caption=old)["message"]["message_id"]
+        run_bot()
+
+        edit(ada, typed, new)
+
+        assert parts(ada) == after
+
     def test_a_caption(self, ada):
         typed = ada.chat.send_photo(jpeg(), caption="At 8")["message"]["message_id"]
         run_bot()
