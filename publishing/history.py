@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -10,6 +11,8 @@ from publishing.copies import is_touched, unbind
 from publishing.models import Draft, Media, Part, Version
 from publishing.variants import keep_times, kept_times
 from tenants.errors import InvalidInput
+
+MAX_VERSIONS = 50
 
 Content = dict[str, Any]
 
@@ -24,6 +27,7 @@ def recording(draft: Draft) -> Iterator[None]:
         # What was undone is not dropped: it now lies further back.
         _versions(draft).filter(is_undone=True).update(is_undone=False)
         _versions(draft).create(draft=draft, content=before)
+        _forget_oldest(draft)
 
 
 def can_step(draft: Draft, *, forward: bool) -> bool:
@@ -50,6 +54,24 @@ def set_aside(draft: Draft, **which: object) -> None:
 
 def _versions(draft: Draft) -> QuerySet[Version]:
     return Version.objects.for_chat(draft.chat_id).filter(draft=draft)
+
+
+def _forget_oldest(draft: Draft) -> None:
+    """Drop the versions past the limit, with the files that nothing else could bring back."""
+    newest_first = _versions(draft).order_by("-pk")
+    if not (oldest := list(newest_first.values_list("pk", flat=True)[MAX_VERSIONS:])):
+        return
+    _versions(draft).filter(pk__in=oldest).delete()
+    contents = [_content_of(draft), *newest_first.values_list("content", flat=True)]
+    wanted = {media_id for content in contents for media_id in _files_in(content)}
+    Media.objects.for_chat(draft.chat_id).filter(removed_from=draft).exclude(pk__in=wanted).delete()
+
+
+def _files_in(content: Content) -> Iterator[int]:
+    for part in content["parts"]:
+        yield from (media["id"] for media in part["media"])
+    for override in content.get("overrides", {}).values():
+        yield from chain.from_iterable(override.get("files", ()))
 
 
 def _parts(draft: Draft) -> QuerySet[Part]:

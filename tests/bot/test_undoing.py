@@ -3,6 +3,7 @@
 import pytest
 
 from contentbot.cron.housekeeping import tidy
+from publishing.media.attaching import detach
 from publishing.models import Video
 from tests.media_samples import jpeg, mp4, png
 from tests.people import do, labels
@@ -178,3 +179,17 @@ class TestVideos:
         card = do(ada, ">/video", "More", "Oops", "Undo", "Undo")
 
         assert "Mine" in card.text and "Pay and render" in labels(card)
+
+
+def test_the_oldest_versions_go_with_the_files_that_only_they_had(ada, bob, monkeypatch, settings):
+    monkeypatch.setattr("publishing.history.MAX_VERSIONS", 2)
+    do(ada, ">One", "Edit", jpeg())
+    draft = ada.drafts.get()
+    detach(ada.id, draft.pk, draft.revision, media_id=draft.pictures[0].pk)
+    do(ada, ">/drafts", "One", "Edit", ">Two")
+    assert list(settings.MEDIA_ROOT.rglob("*.*"))
+
+    do(ada, "Edit", ">Three", "Undo", "Undo")
+
+    assert ada.drafts.get().text == "One" and "Undo" not in " ".join(labels(ada.last))
+    assert not list(settings.MEDIA_ROOT.rglob("*.*"))
