@@ -14,6 +14,7 @@ from publishing.networks import publisher_of, rules_of
 from publishing.networks.base import NotFound, Outgoing, Posted, Publisher, Thread
 from publishing.networks.x.publisher import posted
 from publishing.states import leave_queue, locked, open_hold
+from publishing.threads import move_to_end
 from publishing.variants import override_for
 from tenants.clients.errors import OutcomeUnknown, Reason, ServiceError, TryLater
 from tenants.context import Context
@@ -100,6 +101,8 @@ def record_sent(attempt: Attempt, post_id: int) -> None:
 
 def _thread(publisher: Publisher, parts: Sequence[Part], out: Sequence[Posted]) -> Thread:
     draft, connection, is_start = parts[0].draft, publisher.connection, parts[0].position == 0
+    if is_start:
+        move_to_end(draft)
     return Thread(
         draft,
         [Outgoing(part.outgoing_text, list(part.media.all())) for part in parts],

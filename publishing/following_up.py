@@ -35,7 +35,7 @@ def require_places(tenant: Tenant, draft_id: int) -> dict[Connection, Draft]:
 
 @transaction.atomic
 def draft_follow_up(tenant: Tenant, draft_id: int, text: str) -> Draft:
-    """On each account it goes under the post's last part, for the same audience."""
+    """On each account it goes at the end of the post's thread, for the same audience."""
     places = require_places(tenant, draft_id)
     urls = {connection: row.live_parts[-1].url for connection, row in places.items()}
     draft = create_draft(

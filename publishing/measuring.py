@@ -9,10 +9,11 @@ from django.utils import timezone
 
 from publishing.attempts import post_of
 from publishing.cards import outdate_cards
-from publishing.models import Draft
+from publishing.models import Draft, Part
 from publishing.networks import is_by_hand, publisher_of, rules_of
 from publishing.pricing import held_back
 from publishing.published import published_rows
+from publishing.threads import own_reactions
 from tenants.budget import Allowance, warn_if_near_limit
 from tenants.clients.errors import NeedsUser, ServiceError
 from tenants.connections import Accounts
@@ -77,7 +78,11 @@ def measure(context: Context, connection: Connection, drafts: Sequence[Draft]) -
             return 0
     found = publisher_of(context, connection).numbers([post_of(part) for part in firsts])
     for part in firsts:
-        _record(part.draft, found.get(part.remote_id), next_at=None if price else _second_look(part.draft))
+        _record(
+            part.draft,
+            _by_others(part, found.get(part.remote_id, {})),
+            next_at=None if price else _second_look(part.draft),
+        )
     if price:
         context.record_spend()
         warn_if_near_limit(context.tenant)
@@ -88,13 +93,18 @@ def _may_measure(connection: Connection) -> bool:
     return not is_by_hand(connection) and (connection.chat.pays_for_numbers or not rules_of(connection).numbers_price())
 
 
+def _by_others(part: Part, metrics: dict[str, int]) -> dict[str, int]:
+    own = own_reactions(part)
+    return {name: max(count - own.get(name, 0), 0) for name, count in metrics.items()}
+
+
 def _second_look(draft: Draft) -> datetime | None:
     moment = draft.published_at and draft.published_at + _AGAIN_AFTER
     return moment if moment and moment > timezone.now() else None
 
 
 @transaction.atomic
-def _record(draft: Draft, metrics: dict[str, int] | None, *, next_at: datetime | None) -> None:
+def _record(draft: Draft, metrics: dict[str, int], *, next_at: datetime | None) -> None:
     """A post that is gone keeps the numbers that it had."""
     now, row = timezone.now(), Draft.objects.for_chat(draft.chat_id).filter(pk=draft.pk)
     row.update(metrics=metrics or draft.metrics, measured_at=now)

@@ -41,7 +41,7 @@ class Result(Generic[K]):
 
 @dataclass(frozen=True)
 class Stats:
-    """A post counts once however many accounts it went to. Answers to other people are left out."""
+    """A post counts once however many accounts it went to. Answers and follow-ups are left out."""
 
     posts: int
     unmeasured: int
@@ -66,7 +66,7 @@ def stats_of(tenant: Tenant) -> Stats:
     mondays = [_monday_of(today) - timedelta(weeks=back) for back in reversed(range(WEEKS))]
     start = datetime.combine(mondays[0], datetime.min.time(), tenant.zone)
     recent = published_rows(tenant.chat_id).filter(published_at__gte=start)
-    drafts = [draft for draft in recent.defer("source_text", "model_text") if not draft.is_answer]
+    drafts = [draft for draft in recent.defer("source_text", "model_text") if not draft.reply_url]
     name_of = _source_names(tenant.chat_id, drafts)
     rows = [
         _Row(draft.original_id or draft.pk, accounts[draft.connection_id], at, name_of(draft), numbers.reactions)

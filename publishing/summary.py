@@ -8,8 +8,9 @@ from decimal import Decimal
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from publishing.measuring import MAX_MEASURED, measure
+from publishing.measuring import FIRST_AFTER, MAX_MEASURED, measure
 from publishing.models import Draft
+from publishing.networks import rules_of
 from tenants import ledger
 from tenants.clients.errors import ServiceError
 from tenants.clock import resolve_local
@@ -79,10 +80,16 @@ def _charges(chat_id: int, until: datetime) -> QuerySet[Charge]:
 
 def _measure(context: Context, drafts: list[Draft]) -> None:
     for connection in Accounts(context.tenant).connected:
+        own = [each for each in drafts if each.connection_id == connection.pk]
+        if own and rules_of(connection).numbers_price():
+            # The receipt named the price of one reading, after a day.
+            own = [each for each in own if not each.measured_at and _is_a_day_old(each)]
         with suppress(ServiceError):
-            measure(
-                context, connection, [each for each in drafts if each.connection_id == connection.pk][:MAX_MEASURED]
-            )
+            measure(context, connection, own[:MAX_MEASURED])
+
+
+def _is_a_day_old(draft: Draft) -> bool:
+    return bool(draft.published_at and draft.published_at <= timezone.now() - FIRST_AFTER)
 
 
 def _never_useful(chat_id: int) -> list[TwitterAccount]:

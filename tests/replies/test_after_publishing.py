@@ -9,6 +9,7 @@ from PIL import Image
 from contentbot.cron.coordinator import users_with_work
 from publishing.drafts import create_draft
 from publishing.models import Draft
+from publishing.stats import stats_of
 from tenants.connections import Accounts
 from tests.media_samples import jpeg
 from tests.people import do, labels, run_bot
@@ -91,6 +92,62 @@ def test_a_follow_up_goes_under_the_last_part_on_every_account_once(sb, cy, wait
     for network in NETWORKS:
         _, second, third = cy.posts_on(network)
         assert (third.text, third.parent) == ("Three", second)
+
+
+@pytest.mark.slow
+def test_follow_ups_form_one_thread_even_if_they_were_written_before_any_went_out(cy, wait):
+    receipt = cy.post_everywhere("One")
+    for text, when in (("Two", ">in 1h"), ("Three", ">in 2h")):
+        cy.press("Add a follow-up", receipt)
+        do(cy, f">{text}", "Schedule", when)
+    wait(hours=1, minutes=1)
+    wait(hours=1)
+
+    for network in NETWORKS:
+        posts = cy.posts_on(network)
+        assert [post.parent for post in posts] == [None, *posts[:2]]
+
+
+def test_a_second_follow_up_goes_under_the_first(ada, bob):
+    receipt = do(ada, ">One", "Publish")
+    for text in (">Two\n---\nThree", ">Four"):
+        ada.press("Add a follow-up", receipt)
+        do(ada, text, "Publish")
+
+    assert [post.parent for post in ada.posts] == [None, *ada.posts[:3]]
+
+
+def test_the_users_own_parts_follow_ups_and_quotes_are_no_reactions(ada, bob, clock):
+    do(ada, ">Thread\n---\nIts end", "Publish", ">Single", "Publish", "Add a follow-up", ">More", "Publish")
+    thread, _, single, _ = ada.posts
+    ada.schedule(f"As I said {single.url}")
+    run_bot()
+    thread.metrics["reply_count"] = 1
+    single.metrics |= {"reply_count": 3, "quote_count": 1, "like_count": 1}
+    clock.advance(days=1, minutes=1)
+    ada.cycle()
+
+    stats = stats_of(ada.tenant)
+    assert (stats.posts, sum(week.reactions for week in stats.weeks)) == (3, 3)
+    assert "2 replies" in ada.say("/posts Single").text
+
+
+@pytest.mark.slow
+def test_a_thread_that_nobody_answered_has_no_replies_on_any_network(cy):
+    do(cy, ">One\n---\nTwo", "+ Bluesky", "+ Mastodon", "Publish")
+    cy.later(days=1, minutes=1)
+
+    assert [draft.metrics["reply_count"] for draft in cy.drafts.exclude(connection=None)] == [0, 0, 0]
+
+
+def test_the_weekly_summary_does_not_pay_for_numbers_again(sb, ada, bob, clock):
+    do(ada, ">Hello", "Publish")
+    for days in (2, 5):
+        clock.advance(days=days)
+        ada.cycle()
+    run_bot()
+
+    assert ada.told("Your week") and sb.x.bill(ada.x) == Decimal("0.015") + Decimal("0.005")
 
 
 @pytest.mark.slow
