@@ -13,8 +13,8 @@ from publishing.cards import outdate_cards
 from publishing.holds import open_holds
 from publishing.inboxes import close_inbox, open_inbox_if_free
 from publishing.models import Draft, Hold
-from publishing.networks import network_named
-from publishing.networks.base import Account, Network
+from publishing.networks import network_named, rules_of
+from publishing.networks.base import Account, Network, Publisher
 from publishing.states import back_to_draft, hold, locked
 from publishing.stoppages import allow_a_try
 from tenants import connections, credentials
@@ -90,6 +90,19 @@ def disconnect(tenant: Tenant, connection_id: int) -> Consequences:
         tenant.change(x_user_id=None, x_handle="", x_premium=False)
     _outdate_cards(tenant.chat_id)
     return consequences
+
+
+def refresh_limits(publisher: Publisher) -> None:
+    """Learn what has changed on the network since connecting, such as who usually sees the account's posts."""
+    connection, limits = publisher.connection, publisher.read_limits()
+    if limits == connection.limits:
+        return
+    shown = rules_of(connection).options
+    connection.limits = limits
+    with transaction.atomic():
+        Connection.objects.for_chat(connection.chat_id).filter(pk=connection.pk).update(limits=limits)
+        if rules_of(connection).options != shown:
+            _outdate_cards(connection.chat_id)
 
 
 def _signed_in_as(tenant: Tenant, token: dict[str, str]) -> int:

@@ -1,5 +1,6 @@
 """Reading mentions and telling the user of them. Nothing here answers one: see `publishing.answering`."""
 
+from contextlib import suppress
 from datetime import timedelta
 from decimal import Decimal
 
@@ -7,13 +8,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from publishing.connecting import refresh_limits
 from publishing.inboxes import open_inboxes
 from publishing.models import Inbox, Mention
 from publishing.networks import publisher_of, rules_of
 from publishing.pricing import held_back
 from publishing.surprises import as_service_error
 from tenants.budget import DAILY_SHARE, MIN_DAILY_POSTS, Allowance, warn_if_near_limit
-from tenants.clients.errors import NeedsUser
+from tenants.clients.errors import NeedsUser, ServiceError
 from tenants.clients.x.client import MAX_PAGE, MIN_PAGE
 from tenants.connections import Accounts
 from tenants.context import Context, Stopped
@@ -71,6 +73,10 @@ def hold_if_quiet(notice: Notice) -> bool:
 def _read(context: Context, lease: Held, inbox: Inbox) -> None:
     connection = inbox.connection
     price, publisher = rules_of(connection).mention_price(), publisher_of(context, connection)
+    # This is the one regular call that an account makes, so once a day its settings are read with it.
+    if context.previous_cycle_at and context.previous_cycle_at.date() != timezone.now().date():
+        with suppress(ServiceError):
+            refresh_limits(publisher)
     for _ in range(_PAGES_A_CYCLE):
         context.check_wanted()
         if not (most := _affordable(context, inbox, price) if price else MAX_PAGE):

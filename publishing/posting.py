@@ -16,7 +16,7 @@ from publishing.copies import tell_outcome
 from publishing.measuring import FIRST_AFTER as MEASURE_AFTER
 from publishing.media.uploading import forget_uploads, upload_media
 from publishing.models import Attempt, Draft, Hold, Part
-from publishing.networks import is_by_hand, publisher_of
+from publishing.networks import is_by_hand, publisher_of, source_change
 from publishing.networks.base import NotFound, Posted, Publisher
 from publishing.pricing import is_past_cap, room_under_cap
 from publishing.summary import start_summaries
@@ -216,7 +216,7 @@ def _check_still_wanted(publisher: Publisher, draft: Draft) -> None:
             cap = f"The ${context.tenant.operators_cap:.2f} a month that this bot’s operator allows you on X"
             too_dear = Q(price__gt=room_under_cap(context.tenant, draft))
             raise _MustAsk(Hold.Reason.CAP, f"{cap} would be passed.", also=too_dear)
-    if not draft.source_waived and not draft.live_parts and (change := publisher.check_source(draft)):
+    if not draft.source_waived and not draft.live_parts and (change := source_change(publisher, draft)):
         raise _MustAsk(change)
 
 

@@ -22,8 +22,8 @@ def can_take_down(draft: Draft) -> bool:
 def take_down(context: Context, draft_id: int) -> None:
     """Stop the draft and delete its live parts, last first. If it is interrupted, call it again.
 
-    It counts as taken down only once its network has removed something. For an original, every account is tried
-    before the first failure is raised.
+    A published post stays listed as up until its last part is gone. For an original, every account is tried before
+    the first failure is raised.
     """
     with locked(context.chat_id, draft_id) as draft:
         if not can_take_down(draft):
@@ -58,7 +58,9 @@ def _take_down(context: Context, draft_id: int) -> None:
         publisher_of(context, _author_of(part)).delete(post_of(part))
         with locked(context.chat_id, draft_id) as current:
             Part.objects.for_chat(context.chat_id).filter(pk=part.pk).update(removed_at=timezone.now())
-            leave_queue(current, Draft.Status.TAKEN_DOWN)
+            # An unfinished thread is marked at once, or Undo could carry on under a part that is gone.
+            if current.status != Draft.Status.PUBLISHED or not current.live_parts:
+                leave_queue(current, Draft.Status.TAKEN_DOWN)
 
 
 def _author_of(part: Part) -> Connection:

@@ -102,6 +102,10 @@ class Variant:
         live = Part.objects.for_chat(self.draft.chat_id).exclude(remote_id="").filter(removed_at=None)
         return bool(self.connection.pk) and live.filter(text__in=texts, draft__connection=self.connection).exists()
 
+    @property
+    def warning(self) -> str:
+        return self.rules.warning([media for piece in self.pieces if not piece.is_sent for media in piece.media])
+
     @cached_property
     def problem(self) -> str:
         """Why the network would refuse it."""

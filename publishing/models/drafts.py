@@ -117,6 +117,10 @@ class Draft(TenantOwned):
         return [part for part in self.parts.all() if part.is_live]
 
     @property
+    def is_partly_down(self) -> bool:
+        return bool(self.live_parts) and any(part.removed_at for part in self.parts.all())
+
+    @property
     def is_answer(self) -> bool:
         """Whether it replies to its source. A follow-up replies to the user's own post, and has no source."""
         return bool(self.reply_url and self.source_url)

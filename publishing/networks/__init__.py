@@ -1,17 +1,21 @@
 """The networks that can be published to. Code outside this package never asks which one it has."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
+from publishing.models import Draft, Hold
 from publishing.networks.base import Network, Publisher, Rules
 from publishing.networks.bluesky.network import Bluesky
 from publishing.networks.by_hand import XByHand
 from publishing.networks.mastodon.network import Mastodon
 from publishing.networks.x.network import X
+from tenants.clients.errors import ServiceError
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.models import Connection
 
 NETWORKS: dict[str, Network] = {network.key: network for network in (X(), Bluesky(), Mastodon(), XByHand())}
+_SECONDS_FOR_A_SOURCE = 5
 
 
 def network_named(key: str) -> Network:
@@ -32,3 +36,14 @@ def publisher_of(context: Context, connection: Connection) -> Publisher:
     if (publisher := NETWORKS[connection.network].publisher) is None:
         raise InvalidInput(f"You publish as {connection} yourself, so I cannot do that there.")
     return publisher(context, connection)
+
+
+def source_change(publisher: Publisher, draft: Draft) -> Hold.Reason | None:
+    """Whether the post that a draft is about has gone or changed, on whichever network it is."""
+    if change := publisher.check_source(draft):
+        return change
+    # A stranger's server that is down proves nothing, and must not hold up the user's own post.
+    with suppress(ServiceError), publisher.context.deadline.narrowed(_SECONDS_FOR_A_SOURCE):
+        changes = (network.check_source(publisher.context, draft) for network in NETWORKS.values())
+        return next(filter(None, changes), None)
+    return None

@@ -22,6 +22,7 @@ from typing import IO, Any, ClassVar, NamedTuple
 
 from publishing.media.prepared import Prepared
 from publishing.models import Attempt, Draft, Hold, Media, Mention
+from publishing.text.links import AS_ON_X
 from publishing.text.splitting import split_into_thread
 from tenants import connections
 from tenants.context import Context
@@ -47,6 +48,8 @@ class Rules(ABC):
 
     max_images = 4
     max_alt_text = 1000
+    # How much of what follows a host belongs to its link.
+    link_tail = AS_ON_X
     # Kept free in a first part that quotes natively, for a publisher that may have to append the link after all.
     quote_room = 0
     # Whether X's own composer can take the post instead.
@@ -99,7 +102,13 @@ class Rules(ABC):
             raise InvalidInput(f"Alt text can have {self.max_alt_text:,} characters there. Shorten it.")
 
     def split(self, text: str, *, reserve_first: int = 0) -> list[str]:
-        return split_into_thread(text, limit=self.limit, reserve_first=reserve_first, length=self.length)
+        return split_into_thread(
+            text, limit=self.limit, reserve_first=reserve_first, length=self.length, tail=self.link_tail
+        )
+
+    def warning(self, media: Sequence[Media]) -> str:
+        """What the user has to see to on the network before a post with these files can go."""
+        return ""
 
     def needs_fitting(self, media: Media) -> bool:
         """Whether a saved file, which is always fit for X, has to go through `fit`."""
@@ -232,6 +241,10 @@ class Publisher(ABC):
     def check(self) -> None:
         """Make a free call that fails if the account could not publish now."""
 
+    def read_limits(self) -> dict[str, Any]:
+        """`Account.limits` as they are now, where that is free to ask."""
+        return self.connection.limits
+
     def check_source(self, draft: Draft) -> Hold.Reason | None:
         """`SOURCE_DELETED` or `SOURCE_EDITED`, if the post that the draft is about is no longer as it was."""
         return None
@@ -308,6 +321,10 @@ class Network(ABC):
     has_global_ids: ClassVar[bool] = False
     # The key of a network whose name also means this one, for a user with no account there.
     stands_in_for: ClassVar[str | None] = None
+
+    def check_source(self, context: Context, draft: Draft) -> Hold.Reason | None:
+        """`Publisher.check_source` with no account, if the source is on this network and anyone may look for free."""
+        return None
 
     @abstractmethod
     def identify(self, context: Context, values: Mapping[str, str]) -> Account:

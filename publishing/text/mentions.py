@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from publishing.text.links import find_links
+from publishing.text.links import WHOLE, find_links
 
 _NAME = r"[A-Za-z0-9_]+(?:[.-]+[A-Za-z0-9_]+)*"
 _MENTION = re.compile(rf"(?<![A-Za-z0-9_@＠])[@＠]++({_NAME}(?:@{_NAME})?)")
@@ -12,7 +12,7 @@ _MENTION = re.compile(rf"(?<![A-Za-z0-9_@＠])[@＠]++({_NAME}(?:@{_NAME})?)")
 def without_mentions(text: str, is_foreign: Callable[[str], bool]) -> tuple[str, list[str]]:
     """Take the @ off each handle that `is_foreign`. Returns the text and those handles. Links are left alone."""
     dropped: list[str] = []
-    links = find_links(text) if "@" in text else []
+    links = find_links(text, WHOLE) if "@" in text else []
 
     def replace(mention: re.Match[str]) -> str:
         is_in_link = any(link.start < mention.start() < link.end for link in links)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import regex
 
 from publishing.text.length import LIMIT, MAX_CHARACTERS, weighted_length
-from publishing.text.links import find_links
+from publishing.text.links import AS_ON_X, Tail, find_links
 from tenants.errors import InvalidInput
 
 _CLOSERS = "\"'”’»)\\]」』）"
@@ -47,12 +47,12 @@ class _Atom(NamedTuple):
 
 
 def split_into_thread(
-    text: str, *, limit: int = LIMIT, reserve_first: int = 0, length: _Measure = weighted_length
+    text: str, *, limit: int = LIMIT, reserve_first: int = 0, length: _Measure = weighted_length, tail: Tail = AS_ON_X
 ) -> list[str]:
     """Return parts that each fit `limit`, leaving `reserve_first` free in the first. Only whitespace is lost."""
     if len(text) > MAX_CHARACTERS:
         raise InvalidInput(f"The text has {len(text):,} characters, which is too long for a thread. Shorten it.")
-    atoms = list(_atoms(text, length))
+    atoms = list(_atoms(text, length, tail))
     breaks = _breaks(text)
     parts: list[str] = []
     first = 0
@@ -88,9 +88,9 @@ def _take_part(
     raise InvalidInput("There is no room left in the post for the text. Leave out the quoted link.")
 
 
-def _atoms(text: str, length: _Measure) -> Iterator[_Atom]:
+def _atoms(text: str, length: _Measure, tail: Tail) -> Iterator[_Atom]:
     measure = cache(length)
-    link_ends = {link.start: link.end for link in find_links(text)}
+    link_ends = {link.start: link.end for link in find_links(text, tail)}
     start = 0
     while start < len(text):
         if start in link_ends:

@@ -231,6 +231,47 @@ class TestPosting:
         assert post.parent is answered and post.written["reply"]["root"]["uri"] == root.uri
         assert ada.told("does not allow your reply")
 
+    def test_a_link_in_any_script_gets_its_card_from_tags_in_the_body(self, sb, ada):
+        page = '<html><head></head><body><div>…</div><meta property="og:title" content="東京の壁"></body></html>'
+        link = unquote(sb.web.page(quote("/wiki/東京"), page)).replace("127.0.0.1", "wiki.example.com")
+        with mock.patch("tenants.clients.addresses.resolve", return_value=[ip_address("127.0.0.1")]):
+            do(ada, f">{'語' * 290}{link} 終", "Split", "Publish")
+        assert (posts(ada)[1].text, posts(ada)[1].link) == (f"{link} 終", (link, "東京の壁"))
+
+    def test_the_accounts_own_rules_on_replies_and_quotes_are_applied(self, sb, ada, bob):
+        no_quotes = [{"$type": "app.bsky.feed.postgate#disableRule"}]
+        rules = {"threadgateAllowRules": [], "postgateEmbeddingRules": no_quotes}
+        ada.sky.preferences = [{"$type": "app.bsky.actor.defs#postInteractionSettingsPref", **rules}]
+        ada.schedule("One", "Two")
+        schedule_about(ada, "In another's thread", reply_url=sb.bluesky.post(bob.sky, "Root").url)
+        ada.sky.preferences = []
+        do(ada, ">Open to all", "Publish")
+
+        gates = {key: record["allow"] for (kind, key), record in ada.sky.records.items() if "threadgate" in kind}
+        assert gates == {posts(ada)[0].rkey: []}
+        assert [post.allows_quotes for post in posts(ada)] == [False, False, False, True]
+
+    def test_the_language_is_the_chosen_one_or_else_the_accounts_usual(self, sb, ada):
+        do(ada, ">おはようございます", "Publish")
+        do(ada, ">Good morning", "Publish")
+        for text in ("Guten Morgen", "Guten Tag"):
+            do(ada, f">{text}", "Options", "Language", ">de", "Publish")
+        do(ada, ">Guten Abend", "Publish")
+        assert [post.written.get("langs") for post in posts(ada)] == [None, ["en"], ["de"], ["de"], ["de"]]
+
+    def test_a_video_that_could_not_play_is_warned_of_and_held(self, sb, ada):
+        ada.sky.is_email_confirmed = False
+        connect(ada, ada.sky.app_passwords[0])
+        assert "verified" not in do(ada, ">Only words").text
+        ada.chat.send_document(mp4(), "a.mp4")
+        run_bot()
+        assert "email address is verified" in ada.last.text
+        assert "Not published" in ada.press("Publish").text and texts(ada) == []
+
+        ada.sky.is_email_confirmed = True
+        ada.press("Publish")
+        assert [len(post.media) for post in posts(ada)] == [1]
+
     def test_numbers_and_taking_down(self, sb, ada):
         draft = ada.schedule("One", "Two")
         run_bot()
@@ -303,7 +344,7 @@ class TestExactlyOnce:
             see_through()
             if not any(call.fault for call in sb.requests):
                 break
-        assert requests_before == 4
+        assert requests_before == 6
 
     def test_a_post_deleted_before_the_look_up_is_not_revived(self, sb, ada, wait):
         sb.fail("bluesky", WRITE, "lose_reply")

@@ -186,6 +186,31 @@ def test_a_post_counts_as_taken_down_only_when_it_is_gone(sb, cy, can_delete):
     assert bool(cy.told("still up")) != can_delete
 
 
+def test_a_take_down_that_stops_halfway_is_still_listed_and_then_removes_the_pictures(sb, cy):
+    cy.connect()
+    cy.queue("First words", "Two", files={0: (jpeg(), "")})
+    run_bot()
+    sb.fail("mastodon", "DELETE", "error", skip=1)
+
+    do(cy, "Take down", "Yes")
+    assert "1 of 2 is live" in cy.told("Partly taken down")[-1].text and "First words" in cy.say("/posts").text
+
+    do(cy, "Take down", "Yes")
+    assert (cy.toots, sb.mastodon.attachments) == ([], {}) and "First words" not in cy.say("/posts").text
+
+
+def test_a_change_to_the_usual_visibility_is_learned_within_a_day(sb, cy, clock):
+    cy.connect()
+    cy.cycle()
+    cy.account.usual_visibility = "private"
+    clock.advance(days=1)
+    cy.cycle()
+
+    do(cy, ">Just for you", "Publish")
+
+    assert [post.visibility for post in cy.toots] == ["private"]
+
+
 def test_numbers_leave_out_what_is_gone(sb, cy):
     cy.connect()
     draft = cy.schedule("One", "Two")

@@ -31,6 +31,24 @@ def test_facets_cover_the_right_bytes(text, expected):
     assert facets(text) == expected
 
 
+@pytest.mark.parametrize(
+    "link",
+    [
+        "https://wiki.example.com/wiki/東京タワー",
+        "https://news.example.com/he/מאמר-חדש",
+        "https://wiki.example.com/wiki/Αθήνα_(πόλη)",
+        "https://wiki.example.com/s?q=café",
+        "https://wiki.example.com/wiki/हिन्दी#इतिहास",
+        "https://wiki.example.com/wiki/Москва_—_Петушки",
+        "https://wiki.example.com/wiki/L’Été",
+        "https://example.com#part",
+    ],
+)
+@pytest.mark.parametrize("around", ["{}", "Read {}.", "({})", "見て{}。次", "«{}», he said", "{}❤️", "{}—or not"])
+def test_a_link_in_any_script_is_whole(link, around):
+    assert facets(around.format(link)) == [(link, link)]
+
+
 def test_a_link_is_shortened_only_to_make_room():
     label = "example.com/2026/a-rathe..."
     text = f"{'語' * (300 - len(label) - 6)} {LONG_LINK} #tag"

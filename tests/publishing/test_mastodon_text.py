@@ -14,6 +14,7 @@ MASTODON, OTHER = Instance(version="4.7.2"), Instance(version="0.19.1+git-1a2b3c
         ("https://a.co", 23, 23),
         ("See https://example.com/" + "a" * 40 + ".", 28, 65),
         ("example.com/" + "a" * 40, 52, 52),
+        ("https://example.com/東京" + "タ" * 40 + "?q=é.", 24, 67),
         ("@ada@social.example hi", 7, 22),
     ],
 )
@@ -21,7 +22,7 @@ def test_length(text, on_mastodon, elsewhere):
     assert (length(text, MASTODON), length(text, OTHER)) == (on_mastodon, elsewhere)
 
 
-@pytest.mark.parametrize("text", ["@ada@social.example", "ada@example.com", "https://example.com/a,@ada", "5 @ $2"])
+@pytest.mark.parametrize("text", ["@ada@social.example", "ada@example.com", "https://example.com/東,@ada", "5 @ $2"])
 def test_what_notifies_no_stranger_is_left_alone(text):
     assert without_bare_mentions(text) == text
 

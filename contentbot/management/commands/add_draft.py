@@ -85,6 +85,8 @@ class Command(base.Command):
             for variant in variants:
                 count = len(variant.pieces)
                 self.stdout.write(f"{variant.connection}: {count} part{pluralize(count)}, ${variant.price}.")
+        for warning in {variant.warning for variant in variants} - {""}:
+            self.stdout.write(f"Warning: {warning}")
         if when and when.notice:
             self.stdout.write(when.notice)
         self.warn_if_stopped(user)

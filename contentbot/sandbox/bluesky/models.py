@@ -8,6 +8,7 @@ from .identifiers import record_cid
 
 POST = "app.bsky.feed.post"
 GATE = "app.bsky.feed.postgate"
+THREAD_GATE = "app.bsky.feed.threadgate"
 
 
 class Blob(NamedTuple):
@@ -24,6 +25,8 @@ class User:
     deactivated: bool = False
     follows: list["User"] = field(default_factory=list, repr=False)  # newest first
     feed: list["Post | Repost"] = field(default_factory=list, repr=False)
+    is_email_confirmed: bool = True
+    preferences: list[Json] = field(default_factory=list, repr=False)
     password: str = "the main password"
     app_passwords: list[str] = field(default_factory=list, repr=False)
     records: dict[tuple[str, str], Json] = field(default_factory=dict, repr=False)  # by collection and key

@@ -22,6 +22,7 @@ ENDPOINTS: dict[str, Callable[[Call], Json]] = {
     "POST /xrpc/com.atproto.server.refreshSession": sessions.refresh_session,
     "POST /xrpc/com.atproto.server.deleteSession": sessions.delete_session,
     "GET /xrpc/com.atproto.server.getSession": sessions.get_session,
+    "GET /xrpc/app.bsky.actor.getPreferences": sessions.get_preferences,
     "POST /xrpc/com.atproto.repo.uploadBlob": repository.upload_blob,
     "POST /xrpc/com.atproto.repo.createRecord": repository.create_record,
     "POST /xrpc/com.atproto.repo.putRecord": repository.put_record,

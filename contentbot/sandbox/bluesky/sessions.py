@@ -45,6 +45,10 @@ def get_session(call: Call) -> Json:
     return _account(logged_in(call))
 
 
+def get_preferences(call: Call) -> Json:
+    return {"preferences": logged_in(call).preferences}
+
+
 def logged_in(call: Call) -> User:
     return call.world.users[_verified(call, is_refresh=False)["sub"]]
 
@@ -99,7 +103,8 @@ def _session(call: Call, user: User, password: str, grant_id: str) -> Json:
 
 def _account(user: User) -> Json:
     status = {"status": "deactivated"} if user.deactivated else {}
-    return {"did": user.did, "handle": user.handle, "emailConfirmed": True, "active": not user.deactivated, **status}
+    email = {"emailConfirmed": user.is_email_confirmed}
+    return {"did": user.did, "handle": user.handle, "active": not user.deactivated, **email, **status}
 
 
 def _token(seconds: int, **claims: str) -> str:

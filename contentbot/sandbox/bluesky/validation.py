@@ -8,11 +8,12 @@ import regex
 
 from ..wire import Json, Refusal
 from .call import error
-from .models import GATE, POST, User
+from .models import GATE, POST, THREAD_GATE, User
 
 _TID = re.compile(r"[2-7a-j][2-7a-z]{12}")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 _CID = re.compile(r"b[a-z2-7]{58}")
+_LANGUAGE = re.compile(r"[a-z]{2,3}(-[A-Za-z0-9]+)*")
 _URI = re.compile(r"\w+:\S+")
 _AT_URI = re.compile(r"at://\S+")
 _EMBED, _FACET = "app.bsky.embed", "app.bsky.richtext.facet"
@@ -28,8 +29,10 @@ def check_record(user: User, collection: str, rkey: str, record: Json) -> None:
     try:
         if collection == POST:
             _post(record)
-        elif collection == GATE:
+        elif collection in (GATE, THREAD_GATE):
             _string(record["post"], shape=_AT_URI)
+            for rule in _array(record.get("embeddingRules" if collection == GATE else "allow", []), 5):
+                _string(rule["$type"])
     except (KeyError, TypeError, AttributeError) as problem:
         raise _invalid(f"Missing or mistyped key {problem}") from None
     for blob in blobs_in(record):
@@ -52,7 +55,8 @@ def blobs_in(value: Any) -> Iterator[Json]:
 
 def _post(record: Json) -> None:
     _string(record["text"], size=3000, graphemes=300)
-    _array(record.get("langs", []), 3)
+    for language in _array(record.get("langs", []), 3):
+        _string(language, shape=_LANGUAGE)
     for facet in record.get("facets", []):
         if min(facet["index"]["byteStart"], facet["index"]["byteEnd"]) < 0:
             raise _invalid("integer too small")

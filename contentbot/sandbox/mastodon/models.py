@@ -89,6 +89,7 @@ class Post:
     language: str = "en"
     sensitive: bool = False
     quote_approval: str = "automatic"  # or manual, or denied
+    foreign_url: str = ""  # as other software writes it, on a server that cannot be reached just now
     edited_at: float | None = None
     deleted: bool = False
     favourites: int = 0
@@ -98,7 +99,7 @@ class Post:
 
     @property
     def url(self) -> str:
-        return f"{self.author.url}/{self.id}"
+        return self.foreign_url or f"{self.author.url}/{self.id}"
 
     @property
     def uri(self) -> str:

@@ -52,6 +52,8 @@ def delete(call: Call) -> Response:
     if post.author is not call.user or not call.world.can_delete:
         raise not_found()
     call.world.delete(post)
+    for file in post.media if call.flag("delete_media") else ():
+        call.world.attachments.pop(file.id, None)
     return json_response(call.views.status(post) | {"text": post.text})
 
 

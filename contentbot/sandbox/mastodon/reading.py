@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from urllib.parse import parse_qs
 
 from ..wire import Refusal, Response, json_response
 from .call import Call, not_found
@@ -67,21 +68,25 @@ def status(call: Call) -> Response:
 def search(call: Call) -> Response:
     """Finds a post by its address, and only when asked to resolve it."""
     address = call.request.query.get("q") if call.flag("resolve") else None
-    found = [post for post in call.world.posts.values() if address in (post.url, post.uri)]
+    found = [post for post in call.world.posts.values() if address in (post.url, post.uri) and not post.foreign_url]
     shown = [call.views.status(post) for post in found if post.is_visible_to(call.reader)]
     return json_response({"accounts": [], "statuses": shown, "hashtags": []})
 
 
 def notifications(call: Call) -> Response:
-    """Only mentions. A reply that does not name the account notifies nobody."""
-    posts = call.world.posts
-    named = (post.id for post in posts.values() if call.user in post.mentions and post.author is not call.user)
-    is_wanted = call.request.query.get("types[]", "mention") == "mention"
-    ids, headers = _page(call, (each for each in named if is_wanted and not posts[each].deleted), 40, "min_id")
-    statuses = (call.views.status(posts[each]) for each in ids)
+    """Only mentions and quotes. A reply that does not name the account notifies nobody."""
+    posts, wanted = call.world.posts, parse_qs(call.request.target.partition("?")[2]).get("types[]")
+
+    def kind_of(post: Post) -> str | None:
+        kinds = {"mention": call.user in post.mentions, "quote": post.quoted and post.quoted.author is call.user}
+        return next((kind for kind, applies in kinds.items() if applies and (not wanted or kind in wanted)), None)
+
+    others = (post for post in posts.values() if post.author is not call.user and not post.deleted)
+    ids, headers = _page(call, (post.id for post in others if kind_of(post)), 40, "min_id")
     listed = [
-        {"type": "mention", "status": view} | {name: view[name] for name in ("id", "created_at", "account")}
-        for view in statuses
+        {"type": kind_of(posts[each]), "status": view} | {name: view[name] for name in ("id", "created_at", "account")}
+        for each in ids
+        for view in [call.views.status(posts[each])]
     ]
     return json_response(listed, headers=headers)
 

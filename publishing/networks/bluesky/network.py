@@ -5,10 +5,14 @@ from collections.abc import Mapping
 
 from django.conf import settings
 
+from publishing.models import Draft, Hold
 from publishing.networks.base import Account, Field, Network
-from publishing.networks.bluesky.publisher import BlueskyPublisher, secrets_of
+from publishing.networks.bluesky.addresses import parse_post_url
+from publishing.networks.bluesky.publisher import BlueskyPublisher, limits_of, secrets_of
 from publishing.networks.bluesky.rules import BlueskyRules
 from tenants.clients.bluesky import identity, sessions
+from tenants.clients.bluesky.records import uri_of
+from tenants.clients.bluesky.xrpc import call, reading
 from tenants.context import Context
 from tenants.decoding import strip_invisible
 from tenants.errors import InvalidInput
@@ -36,7 +40,18 @@ class Bluesky(Network):
             server = _find_server(context, handle)
         session = sessions.log_in(context.web(), server, handle, password)
         secrets = {"APP_PASSWORD": password, **secrets_of(session)}
-        return Account(session.did, handle, server, secrets=secrets)
+        return Account(session.did, handle, server, limits_of(is_unverified=session.is_unverified), secrets)
+
+    def check_source(self, context: Context, draft: Draft) -> Hold.Reason | None:
+        if not (address := parse_post_url(draft.source_url)):
+            return None
+        appview, did = settings.BLUESKY_API_URL, address.author
+        web = context.web(appview)
+        if not did.startswith("did:") and not (did := identity.resolve_handle(web, appview, did)):
+            return Hold.Reason.SOURCE_DELETED
+        answer = call(web, appview, "GET app.bsky.feed.getPosts", params={"uris": uri_of(did, address.key)})
+        with reading():
+            return None if answer["posts"] else Hold.Reason.SOURCE_DELETED
 
 
 def clean_handle(typed: str) -> str:

@@ -8,8 +8,8 @@ from twitter.sources.feed_formats import within_caps
 from twitter.sources.text import line, web_link
 
 _MAX_PAGE_BYTES = 5 * 2**20
-_MAX_HEAD_BYTES = 2**20
-_END_OF_HEAD = re.compile(rb"</head\s*>", re.IGNORECASE)
+_MAX_READ_BYTES = 2**20
+_CHARSET = re.compile(rb"""charset=["']?([\w-]+)""", re.IGNORECASE)
 
 
 class Page(NamedTuple):
@@ -23,21 +23,20 @@ def read_page(web: GuardedClient, url: str) -> Page | None:
     reply = web.get(url, headers={"Accept": "text/html"}, max_bytes=_MAX_PAGE_BYTES)
     if not reply.is_success or "html" not in reply.headers.get("content-type", ""):
         return None
-    head = _END_OF_HEAD.split(reply.body[:_MAX_HEAD_BYTES], maxsplit=1)[0]
-    page = within_caps(_described, Reply(reply.status, reply.headers, head, reply.url))
+    page = within_caps(_described, Reply(reply.status, reply.headers, reply.body[:_MAX_READ_BYTES], reply.url))
     return page if page.title else None
 
 
 def _described(reply: Reply) -> Page:
-    from bs4 import BeautifulSoup, SoupStrainer  # only a process that meets a link loads the parser
+    """Not only the head is read: pages that scripts build, such as YouTube's, put these tags in the body."""
+    from lxml import html  # only a process that meets a link loads the parser
 
-    charset = re.search(r"charset=\"?([\w-]+)", reply.headers["content-type"])
-    wanted = SoupStrainer(["meta", "title"])
-    head = BeautifulSoup(reply.body, "html.parser", parse_only=wanted, from_encoding=charset[1] if charset else None)
-    tags = reversed(head.find_all("meta", content=True))  # so that the first of each name wins
-    meta = {str(tag.get("property") or tag.get("name")).lower(): tag["content"] for tag in tags}
+    charset = _CHARSET.search(reply.headers["content-type"].encode() + b" " + reply.body[:4096])
+    page = html.document_fromstring(reply.body, html.HTMLParser(encoding=charset[1].decode() if charset else "utf-8"))
+    tags = reversed(page.xpath("//meta[@content]"))  # so that the first of each name wins
+    meta = {str(tag.get("property") or tag.get("name")).lower(): tag.get("content") for tag in tags}
     return Page(
-        line(meta.get("og:title") or meta.get("twitter:title") or (head.title and head.title.get_text())),
+        line(meta.get("og:title") or meta.get("twitter:title") or page.xpath("string(//title[not(ancestor::svg)])")),
         line(meta.get("og:description") or meta.get("twitter:description") or meta.get("description")),
         web_link(meta.get("og:image") or meta.get("twitter:image"), base=reply.url),
     )

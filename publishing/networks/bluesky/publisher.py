@@ -1,6 +1,6 @@
 """Publishing to Bluesky. A thread is one write, under keys that are chosen and stored beforehand.
 
-Beside the posts goes a postgate with no rules, which changes nothing for readers. It outlives a deleted post, and the
+Beside the posts goes a postgate, which with no rules changes nothing for readers. It outlives a deleted post, and the
 server refuses a write whose keys are in use. So it tells "deleted since" from "never written", and no repeat of the
 write, however late, can bring a post back.
 """
@@ -10,16 +10,20 @@ from datetime import datetime, timedelta
 from functools import cache, cached_property, partial
 from typing import IO, Any
 
+from django.conf import settings
 from django.utils import timezone
 
 from publishing.models import Attempt, Draft, Hold, Media
 from publishing.networks.base import MentionPage, NotFound, Outgoing, Posted, Publisher, Thread, Uploaded
 from publishing.networks.bluesky import addresses
 from publishing.networks.bluesky.cards import link_card
+from publishing.networks.bluesky.gates import gates_for
+from publishing.networks.bluesky.language import languages_of, usual_language
 from publishing.networks.bluesky.mentions import fetch_notifications
 from publishing.networks.bluesky.richtext import first_link, rich_text
+from publishing.networks.bluesky.rules import UNVERIFIED
 from publishing.networks.notifications import read_back
-from tenants.clients.bluesky.client import BlueskyClient, Post, Write
+from tenants.clients.bluesky.client import BlueskyClient, Post, Restrictions, Write
 from tenants.clients.bluesky.records import GATE, POST, cid_of, key_of, new_key, uri_of
 from tenants.clients.bluesky.repository import Repository
 from tenants.clients.bluesky.sessions import Session
@@ -31,6 +35,8 @@ from tenants.models import Connection
 _EMBED = "app.bsky.embed"
 _UPLOAD_LIFE = timedelta(hours=1)
 _MAX_CARDS = 5
+# The name by which a PDS knows the AppView at an address. With no name, it asks its own.
+_APPVIEWS = {"https://public.api.bsky.app": "did:web:api.bsky.app#bsky_appview"}
 _COUNTS = {"like": "like_count", "repost": "retweet_count", "reply": "reply_count", "quote": "quote_count"}
 
 
@@ -45,13 +51,18 @@ class BlueskyPublisher(Publisher):
         self._cards_left = _MAX_CARDS
 
     def check(self) -> None:
-        self._client.check()
+        self._client.is_unverified()
+
+    def read_limits(self) -> dict[str, Any]:
+        return limits_of(is_unverified=self._client.is_unverified())
 
     def check_source(self, draft: Draft) -> Hold.Reason | None:
         is_gone = addresses.parse_post_url(draft.source_url) and not self._post_at(draft.source_url)
         return Hold.Reason.SOURCE_DELETED if is_gone else None
 
     def upload(self, media: Media, file: IO[bytes], on_progress: Callable[[], object]) -> Uploaded:
+        if media.kind != Media.Kind.IMAGE and self._client.is_unverified():
+            raise Refused(UNVERIFIED)
         expires_at = timezone.now() + _UPLOAD_LIFE
         blob = self._client.upload(file.read(), media.mime)
         shape = {"aspectRatio": {"width": media.width, "height": media.height}} if media.width and media.height else {}
@@ -60,6 +71,8 @@ class BlueskyPublisher(Publisher):
     def plan(self, attempt: Attempt, thread: Thread) -> None:
         contents = [self._content(part, "" if at else thread.quote_url) for at, part in enumerate(thread.parts)]
         root, parent = self._place(thread)
+        restrictions = self._client.restrictions()
+        language = thread.options["language"] or usual_language(self._repository.latest(POST))
         # With the same keys, an earlier request that is still on its way and this one cannot both succeed.
         keys = [post["key"] for post in thread.earlier.plan["posts"]] if thread.earlier else []
         posts, now = [], timezone.now()
@@ -68,26 +81,26 @@ class BlueskyPublisher(Publisher):
             moment = now + timedelta(milliseconds=at)
             key = keys[at] if at < len(keys) else new_key(moment)
             record = {"$type": POST, "createdAt": _timestamp(moment), **content}
+            if languages := languages_of(content["text"], language):
+                record["langs"] = languages
             if parent:
                 record["reply"] = {"root": root, "parent": parent}
             parent = {"uri": uri_of(self._did, key), "cid": cid_of(record)}
             root = root or parent
             posts.append({"key": key, "cid": parent["cid"], "record": record})
-        attempt.plan, attempt.part_count = {"posts": posts, "root": root}, len(posts)
+        attempt.plan = {"posts": posts, "root": root, "restrictions": restrictions._asdict()}
+        attempt.part_count = len(posts)
 
     def send(self, attempt: Attempt) -> list[Posted]:
         writes = [Write(POST, post["key"], post["record"]) for post in attempt.plan["posts"]]
-        first = writes[0]
-        gate = {"$type": GATE, "post": uri_of(self._did, first.key), "createdAt": first.record["createdAt"]}
-        self._client.create([*writes, Write(GATE, first.key, gate)])
+        self._client.create([*writes, *gates_for(self._did, writes, Restrictions(**attempt.plan["restrictions"]))])
         return self._posted(attempt)
 
     def find(self, attempt: Attempt) -> list[Posted] | NotFound:
-        repository = Repository(self.context.web(), self.connection.server, self._did)
         key = attempt.plan["posts"][0]["key"]
-        if repository.has(POST, key) or repository.has(GATE, key):
+        if self._repository.has(POST, key) or self._repository.has(GATE, key):
             return self._posted(attempt)
-        repository.require_open()
+        self._repository.require_open()
         return NotFound.ABSENT
 
     def delete(self, post: Posted) -> None:
@@ -101,6 +114,10 @@ class BlueskyPublisher(Publisher):
         return read_back(partial(fetch_notifications, self._client), cursor, since=since)
 
     @cached_property
+    def _repository(self) -> Repository:
+        return Repository(self.context.web(), self.connection.server, self._did)
+
+    @cached_property
     def _client(self) -> BlueskyClient:
         secrets = self.secrets
         session = Session(self._did, secrets["ACCESS_TOKEN"], secrets["REFRESH_TOKEN"])
@@ -110,6 +127,7 @@ class BlueskyPublisher(Publisher):
             session,
             secrets["APP_PASSWORD"],
             keep=lambda renewed: self.remember(**secrets_of(renewed)),
+            appview=_APPVIEWS.get(settings.BLUESKY_API_URL, ""),
         )
 
     def _content(self, part: Outgoing, quote_url: str) -> Json:
@@ -159,6 +177,10 @@ class BlueskyPublisher(Publisher):
             )
             for post in attempt.plan["posts"]
         ]
+
+
+def limits_of(*, is_unverified: bool) -> dict[str, Any]:
+    return {"is_unverified": True} if is_unverified else {}
 
 
 def secrets_of(session: Session) -> dict[str, str]:

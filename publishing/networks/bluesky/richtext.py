@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import regex
 
-from publishing.text.links import find_links
+from publishing.text.links import WHOLE, find_links
 from tenants.clients.bluesky.identity import HANDLE
 from tenants.clients.bluesky.xrpc import Json
 
@@ -18,7 +18,7 @@ _FACET = "app.bsky.richtext.facet"
 # The bound keeps an endless pile of accents, or of flag letters, quick to count.
 _SLICE = 4 * MAX_BYTES
 _GRAPHEME = regex.compile(r"\X")
-_LINK_PIECES = regex.compile(r"(?i:https?://)?([^/?]*)(.*)")
+_LINK_PIECES = regex.compile(r"(?i:https?://)?([^/?#]*)(.*)")
 # Not the first half of a Mastodon address, such as @ada.l@example.social.
 _MENTION = regex.compile(rf"(?<![^\s(\[“\"])@((?>{HANDLE}))(?![\w@])")
 _TAG = regex.compile(r"(?<!\S)[#＃](?![\ufe0f\u20e3])([^\s\u00ad\u2060\u200a-\u200d\u20e2]*[^\s\p{P}\p{Cf}])")
@@ -74,7 +74,7 @@ def _joined(text: str, spans: list[_Span]) -> tuple[str, list[Json]]:
 
 
 def _links(text: str, *, shorten: bool) -> Iterator[_Span]:
-    for link in find_links(text):
+    for link in find_links(text, WHOLE):
         scheme, found, rest = link.url.partition("://")
         has_scheme = found and scheme.lower() in ("http", "https")
         uri = f"{scheme.lower()}://{rest}" if has_scheme else f"https://{link.url}"

@@ -8,19 +8,25 @@ from pathlib import Path
 from publishing.media.prepared import Prepared
 from publishing.media.videos import shrink_video
 from publishing.models import Draft, Media
-from publishing.networks.base import Rules
+from publishing.networks.base import Option, Rules
 from publishing.networks.bluesky import addresses, richtext
+from publishing.networks.bluesky.language import LANGUAGE
 from publishing.networks.bluesky.richtext import MAX_BYTES, MAX_GRAPHEMES
+from publishing.text.links import WHOLE
 from tenants.clients.bluesky.identity import HANDLE
 from tenants.errors import InvalidInput
 
 # Half of what Bluesky's own servers take, and all that an older server does.
 MAX_PICTURE_BYTES = 1_000_000
 _MAX_VIDEO_BYTES = 50_000_000
+UNVERIFIED = (
+    "Bluesky plays a video or a GIF only if your email address is verified. Verify it there, under Settings → Account."
+)
 
 
 class BlueskyRules(Rules):
     limit = MAX_GRAPHEMES
+    link_tail = WHOLE
     quote_room = len(richtext.shortest(f" {addresses.post_url('did:plc:someone', 'key')}"))
 
     def length(self, text: str) -> int:
@@ -31,6 +37,14 @@ class BlueskyRules(Rules):
 
     def is_own_handle(self, handle: str) -> bool:
         return bool(re.fullmatch(HANDLE, handle))
+
+    def offers(self) -> dict[str, Option]:
+        hint = "A code such as en, de or ja. With none, it is that of your latest posts."
+        return {"language": Option("Language", pattern=f"({LANGUAGE})?", hint=hint)}
+
+    def warning(self, media: Sequence[Media]) -> str:
+        has_video = any(item.kind != Media.Kind.IMAGE for item in media)
+        return UNVERIFIED if has_video and self.connection.limits.get("is_unverified") else ""
 
     def check(self, text: str, media: Sequence[Media]) -> None:
         shortest = richtext.shortest(text)

@@ -1,13 +1,14 @@
 from collections.abc import Mapping
 
+from publishing.models import Draft, Hold
 from publishing.networks.base import Account, Field, Network
-from publishing.networks.mastodon.publisher import MastodonPublisher
+from publishing.networks.mastodon.publisher import MastodonPublisher, limits_of
 from publishing.networks.mastodon.rules import MastodonRules
+from publishing.networks.mastodon.sources import check_at_home
 from tenants.clients.mastodon.client import MastodonClient
 from tenants.clients.mastodon.signin import SCOPES, find_server
 from tenants.context import Context
 from tenants.errors import InvalidInput
-from twitter.sources.text import web_link
 
 
 class Mastodon(Network):
@@ -28,5 +29,7 @@ class Mastodon(Network):
         instance = MastodonClient(context.web(), server).instance()
         me = MastodonClient(context.web(), server, token).me()
         handle = f"{me.username}@{instance.domain or server.partition('://')[2]}"
-        limits = instance.model_dump() | me.source.model_dump() | {"url": web_link(me.url)}
-        return Account(me.id, handle, server, limits, {"ACCESS_TOKEN": token})
+        return Account(me.id, handle, server, limits_of(instance, me), {"ACCESS_TOKEN": token})
+
+    def check_source(self, context: Context, draft: Draft) -> Hold.Reason | None:
+        return check_at_home(context, draft)

@@ -12,17 +12,19 @@ from typing import IO, Any
 
 from django.utils import timezone
 
-from publishing.models import Attempt, Media
+from publishing.models import Attempt, Draft, Hold, Media
 from publishing.networks.base import MentionPage, NotFound, Posted, Publisher, Thread, Uploaded
-from publishing.networks.mastodon.mentions import fetch_notifications
+from publishing.networks.mastodon.local_ids import local_id
+from publishing.networks.mastodon.mentions import MENTION_KINDS, fetch_notifications
 from publishing.networks.mastodon.plans import Approved, Key, Plan
 from publishing.networks.mastodon.reading_back import Anchor, is_same, posts_since, read_anchor
 from publishing.networks.mastodon.rules import VISIBILITIES
+from publishing.networks.mastodon.sources import change_in
 from publishing.networks.mastodon.text import without_bare_mentions
 from publishing.networks.notifications import read_back
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError, TryLater
 from tenants.clients.mastodon.client import MastodonClient
-from tenants.clients.mastodon.objects import Instance, Status
+from tenants.clients.mastodon.objects import Account, Instance, Status
 from twitter.sources.text import web_link
 
 _UPLOAD_LIFE = timedelta(hours=23)
@@ -44,6 +46,13 @@ class MastodonPublisher(Publisher):
 
     def check(self) -> None:
         self._client.me()
+
+    def read_limits(self) -> dict[str, Any]:
+        return limits_of(self._client.instance(), self._client.me())
+
+    def check_source(self, draft: Draft) -> Hold.Reason | None:
+        known = local_id(self.connection, draft.source_url)
+        return change_in(self._client.status(known), draft) if known else None
 
     def upload(self, media: Media, file: IO[bytes], on_progress: Callable[[], object]) -> Uploaded:
         media_id = self._client.upload(
@@ -126,12 +135,14 @@ class MastodonPublisher(Publisher):
 
     def mentions(self, cursor: Mapping[str, Any], *, since: datetime, most: int) -> MentionPage:
         domain = self.connection.handle.partition("@")[2]
-        return read_back(partial(fetch_notifications, self._client, domain), cursor, since=since)
+        # Mastodon ignores a kind that it does not have, where other software may refuse the call.
+        kinds = MENTION_KINDS if self._instance.is_mastodon or self._instance.has_quotes else ("mention",)
+        return read_back(partial(fetch_notifications, self._client, domain, kinds), cursor, since=since)
 
     def _new_plan(self, approved: Approved, thread: Thread) -> Plan:
         text, reply_to = without_bare_mentions(approved.text), approved.parent_id
         if approved.reply_url:
-            if not (answered := self._client.resolve(approved.reply_url)):
+            if not (answered := self._status_at(approved.reply_url)):
                 raise Refused(f"{self._client.host} cannot find the post that it answers.")
             reply_to = answered.id
         quote = self._quotable(thread) if approved.quote_url else None
@@ -141,13 +152,17 @@ class MastodonPublisher(Publisher):
         anchor = Anchor(ids=[reply_to]) if reply_to and thread.parent else self._anchor()
         return Plan(approved=approved, text=text, reply_to=reply_to, quote=quote, anchor=anchor)
 
+    def _status_at(self, url: str) -> Status | None:
+        known = local_id(self.connection, url)
+        return self._client.status(known) if known else self._client.resolve(url)
+
     def _anchor(self) -> Anchor:
         return read_anchor(self._client, self.connection.remote_id)
 
     def _quotable(self, thread: Thread) -> str | None:
         """The post's id on this server, if it can be quoted with no wait for its author's approval."""
         try:
-            status = self._client.resolve(thread.quote_url)
+            status = self._status_at(thread.quote_url)
         except (Refused, NeedsUser):
             # A token may be good for posting and not for searching.
             return None
@@ -164,6 +179,10 @@ class MastodonPublisher(Publisher):
             if self._instance.is_mastodon and (plan.approved.reply_url or status.mentions):
                 return self._client.status(status.id) is None
         return False
+
+
+def limits_of(instance: Instance, me: Account) -> dict[str, Any]:
+    return instance.model_dump() | me.source.model_dump() | {"url": web_link(me.url)}
 
 
 def _carried_on(earlier: Attempt | None, approved: Approved) -> Plan | None:

@@ -9,7 +9,8 @@ from publishing.media.prepared import Prepared
 from publishing.models import Draft, Media
 from publishing.networks.base import Option, Rules
 from publishing.networks.mastodon import files
-from publishing.networks.mastodon.text import length, without_bare_mentions
+from publishing.networks.mastodon.local_ids import local_id
+from publishing.networks.mastodon.text import LINK_TAIL, length, without_bare_mentions
 from tenants.clients.mastodon.objects import Instance
 from tenants.models import Connection
 
@@ -24,6 +25,8 @@ _AUTHOR = re.compile(r"https?://(?P<host>[^/]+)/(@|users/|(?=[\w.-]+/p/))(?P<nam
 
 
 class MastodonRules(Rules):
+    link_tail = LINK_TAIL
+
     def __init__(self, connection: Connection, options: Mapping[str, str] | None = None) -> None:
         self.instance = Instance.model_validate(connection.limits)
         super().__init__(connection, options)
@@ -72,13 +75,13 @@ class MastodonRules(Rules):
         return self.instance.is_mastodon and self.instance.has_quotes and self.can_reply(draft.source_url)
 
     def can_reply(self, url: str) -> bool:
-        return bool(_POST_LINK.fullmatch(url))
+        return bool(_POST_LINK.fullmatch(url) or local_id(self.connection, url))
 
     def names_author(self, url: str) -> bool:
-        return bool(_AUTHOR.match(url))
+        return bool(_POST_LINK.fullmatch(url) and _AUTHOR.match(url))
 
     def reply_opening(self, url: str, *, author: str = "") -> str:
-        if named := _AUTHOR.match(url):
+        if not author and (named := _AUTHOR.match(url)):
             author = named["name"] if "@" in named["name"] else f"{named['name']}@{named['host']}"
         return "" if author in ("", self.connection.handle) else f"@{author} "
 

@@ -11,6 +11,13 @@ from tenants.clients.mastodon.objects import Instance
 
 _NAME = r"[A-Za-z0-9_]++(?:[.-]++[A-Za-z0-9_]++)*+"
 _MENTION = re.compile(rf"(?<![=/\w])@(?P<name>{_NAME})(?P<domain>@\w++(?:[.-]++\w++)*+)?")
+# Mastodon takes a path in any script up to the next space, and a query in any script too.
+_IN_PATH = r"[^\s<>()?]"
+_BRACKETS = rf"\((?:{_IN_PATH}|\({_IN_PATH}++\))++\)"
+_PATH = rf"""/(?:(?:{_IN_PATH}|{_BRACKETS})*(?:[^\s()?!*"'「」<>;:=,.$%\[\]~&|@]|{_BRACKETS}))?"""
+_QUERY_END = r"\w&=#/\-\u00a1-\ud7ff\U00010000-\U000efffd"
+_QUERY = rf"\?(?:(?!\s)[{_QUERY_END}!?*'();:+$%\[\].,~|@^])*(?!\s)[{_QUERY_END}]"
+LINK_TAIL = regex.compile(rf"(?::[0-9]+)?(?:{_PATH})?(?:{_QUERY})?")
 _WORD_JOINER = "\u2060"
 # The bound keeps an endless pile of accents, or of flag letters, quick to scan.
 _SLICE = 2000
@@ -46,7 +53,7 @@ def without_mention_domains(text: str) -> str:
 def _rewritten(text: str, *, links: Callable[[str], str], prose: Callable[[str], str]) -> str:
     """Only a link with a scheme is a link here."""
     pieces, position = [], 0
-    for link in find_links(text):
+    for link in find_links(text, LINK_TAIL):
         if link.url.lower().startswith(("http://", "https://")):
             pieces += [prose(text[position : link.start]), links(link.url)]
             position = link.end

@@ -11,6 +11,7 @@ from tenants.clients.errors import Reason, TryLater
 from tenants.clients.guarded import GuardedClient
 
 MENTION_REASONS = ("mention", "reply", "quote")
+_RESTRICTIONS = "app.bsky.actor.defs#postInteractionSettingsPref"
 _POSTS_A_CALL = 25
 _UPLOAD_SECONDS = 30
 _SLOWEST_BYTES_PER_SECOND = 500_000
@@ -20,6 +21,13 @@ class Write(NamedTuple):
     collection: str
     key: str
     record: Json
+
+
+class Restrictions(NamedTuple):
+    """The rules that an account wants on its new posts."""
+
+    replying: list[Json] | None  # with None anyone may, and with no rule nobody
+    quoting: list[Json]
 
 
 @dataclass(frozen=True)
@@ -34,21 +42,36 @@ class Post:
 
 
 class BlueskyClient:
-    """`keep` is given each new session, to store."""
+    """`keep` is given each new session, to store. `appview` names the service that the PDS is to pass reads on to."""
 
     def __init__(
-        self, web: GuardedClient, server: str, session: Session, password: str, keep: Callable[[Session], None]
+        self,
+        web: GuardedClient,
+        server: str,
+        session: Session,
+        password: str,
+        keep: Callable[[Session], None],
+        appview: str,
     ) -> None:
         self._web = web
         self._server = server
         self._session = session
         self._password = password
         self._keep = keep
+        self._appview = appview
         self._is_renewed = False
         self.did = session.did
 
-    def check(self) -> None:
-        self._logged_in("GET com.atproto.server.getSession")
+    def is_unverified(self) -> bool:
+        """Whether its email address has yet to be verified."""
+        return sessions.is_unverified(self._logged_in("GET com.atproto.server.getSession"))
+
+    def restrictions(self) -> Restrictions:
+        # No AppView is named, since the PDS keeps these itself and would pass the call on to any but its own.
+        answer = self._logged_in("GET app.bsky.actor.getPreferences")
+        with reading():
+            chosen: Json = next((each for each in answer["preferences"] if each["$type"] == _RESTRICTIONS), {})
+            return Restrictions(chosen.get("threadgateAllowRules"), chosen.get("postgateEmbeddingRules") or [])
 
     def resolve(self, handle: str) -> str:
         """Return a handle's DID, or nothing if it names nobody."""
@@ -89,7 +112,7 @@ class BlueskyClient:
         found: dict[str, Post] = {}
         for start in range(0, len(uris), _POSTS_A_CALL):
             query = {"uris": list(uris[start : start + _POSTS_A_CALL])}
-            answer = self._logged_in("GET app.bsky.feed.getPosts", params=query)
+            answer = self._logged_in("GET app.bsky.feed.getPosts", params=query, appview=self._appview)
             with reading():
                 found |= {view["uri"]: _post(view) for view in answer["posts"]}
         return found
@@ -97,7 +120,7 @@ class BlueskyClient:
     def notifications(self, cursor: str = "") -> Json:
         """Return a page of the mentions, replies and quotes that this account was notified of, newest first."""
         query = {"reasons": list(MENTION_REASONS), "limit": 50, **({"cursor": cursor} if cursor else {})}
-        return self._logged_in("GET app.bsky.notification.listNotifications", params=query)
+        return self._logged_in("GET app.bsky.notification.listNotifications", params=query, appview=self._appview)
 
     def _logged_in(self, line: str, **options: Any) -> Json:
         if self._session.is_expiring and not self._is_renewed:

@@ -10,6 +10,7 @@ import libipld
 
 POST = "app.bsky.feed.post"
 GATE = "app.bsky.feed.postgate"
+THREAD_GATE = "app.bsky.feed.threadgate"
 
 _TID_ALPHABET = "234567abcdefghijklmnopqrstuvwxyz"
 _CID_PREFIX = bytes.fromhex("01711220")  # version 1, DAG-CBOR, SHA-256

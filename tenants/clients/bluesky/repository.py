@@ -26,6 +26,15 @@ class Repository:
                 raise ValueError("not an answer to this request")
         return True
 
+    def latest(self, collection: str) -> list[Json]:
+        """Return the newest few records, or none if the server will not list them."""
+        try:
+            answer = self._get("com.atproto.repo.listRecords", repo=self._did, collection=collection, limit="20")
+        except Rejected:
+            return []
+        with reading():
+            return [{**record["value"]} for record in answer["records"]]
+
     def require_open(self) -> None:
         """Raise if the account is closed here, since its records would then be "not found" too."""
         with suppress(TryLater):

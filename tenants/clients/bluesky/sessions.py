@@ -22,6 +22,7 @@ class Session:
     did: str
     access_token: str = field(repr=False)
     refresh_token: str = field(repr=False)
+    is_unverified: bool = False  # its email address, when it began
 
     @property
     def is_expiring(self) -> bool:
@@ -62,12 +63,17 @@ def renew(web: GuardedClient, server: str, session: Session, password: str) -> S
         return log_in(web, server, session.did, password)
 
 
+def is_unverified(account: Json) -> bool:
+    """Not every server says."""
+    return account.get("emailConfirmed") is False
+
+
 def _session(answer: Json) -> Session:
     with reading():
         tokens = answer["accessJwt"], answer["refreshJwt"]
         if not all(re.fullmatch(r"[!-~]{1,4000}", token) for token in tokens):
             raise ValueError("not a session")
-        return Session(checked_did(answer["did"]), *tokens)
+        return Session(checked_did(answer["did"]), *tokens, is_unverified=is_unverified(answer))
 
 
 def _claim(token: str, name: str) -> Any:

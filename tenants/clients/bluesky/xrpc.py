@@ -44,11 +44,13 @@ def call(
     password: str = "",
     writes: bool = False,
     mime: str = "",
+    appview: str = "",
     **content: Any,
 ) -> Json:
     """Make a call such as "GET com.atproto.repo.getRecord". `password` names a secret that is in the body."""
     verb, method = line.split()
-    headers = ({"Authorization": f"Bearer {token}"} if token else {}) | ({"Content-Type": mime} if mime else {})
+    given = {"Authorization": token and f"Bearer {token}", "Content-Type": mime, "atproto-proxy": appview}
+    headers = {name: value for name, value in given.items() if value}
     url, is_secret = f"{server}/xrpc/{method}", bool(token or password)
     try:
         reply = web.send(verb, url, is_secret=is_secret, writes=writes, headers=headers, **content)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
+from urllib import parse
 
 from pydantic import BaseModel, RootModel, ValidationError
 
@@ -54,7 +55,7 @@ class MastodonClient:
     def status(self, status_id: str) -> Status | None:
         """Returns None if it is gone, or hidden from this account."""
         try:
-            return self.read(Status, self.call("GET", f"/api/v1/statuses/{status_id}"))
+            return self.read(Status, self.call("GET", f"/api/v1/statuses/{parse.quote(status_id, safe='')}"))
         except Refused as error:
             if error.reason == Reason.NOT_FOUND:
                 return None
@@ -65,9 +66,9 @@ class MastodonClient:
         query = {"limit": limit, "exclude_reblogs": "true", **({"min_id": after} if after else {})}
         return self.read(_Page, self.call("GET", f"/api/v1/accounts/{account_id}/statuses", params=query)).root
 
-    def notifications(self, *, before: str = "") -> list[Notification]:
-        """Return a page of mentions, newest first. Some servers send the other kinds too."""
-        query = {"types[]": "mention", "limit": PAGE, **({"max_id": before} if before else {})}
+    def notifications(self, kinds: Sequence[str], *, before: str = "") -> list[Notification]:
+        """Return a page of these kinds, newest first. Some servers send the other kinds too."""
+        query = {"types[]": list(kinds), "limit": PAGE, **({"max_id": before} if before else {})}
         try:
             return self.read(_Notifications, self.call("GET", "/api/v1/notifications", params=query)).root
         except NeedsUser:
@@ -115,8 +116,10 @@ class MastodonClient:
     def delete(self, status_id: str) -> None:
         """Returns only if the post is gone. A 404 may also mean that the server has no way to delete."""
         try:
+            # Mastodon otherwise leaves its files online for a day, in case the post is to be redrafted.
+            reply = self.call("DELETE", f"/api/v1/statuses/{status_id}", params={"delete_media": "true"})
             with suppress(ValidationError):
-                Status.model_validate(self.call("DELETE", f"/api/v1/statuses/{status_id}").json())
+                Status.model_validate(reply.json())
                 return
         except Refused as error:
             if error.reason != Reason.NOT_FOUND:

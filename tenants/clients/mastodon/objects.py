@@ -13,7 +13,7 @@ Limit = Annotated[int, Field(gt=0)]
 
 _QUOTES_FROM_API_VERSION = 7
 # Other servers add their own name in brackets, or after a plus sign.
-_MASTODON_VERSION = re.compile(r"([4-9]|[1-9]\d)\.\d+\.\d+(-[\w.-]+)?(\+(glitch|hometown)[\w.-]*)?")
+_MASTODON_VERSION = re.compile(r"([4-9]|[1-9]\d)\.\d+\.\d+(-[\w.-]+)?(\+(glitch|hometown|pr-)[\w.-]*)?")
 
 
 class _Answer(BaseModel):
@@ -111,6 +111,7 @@ class QuoteApproval(_Answer):
 class Status(_Answer):
     id: Id
     created_at: AwareDatetime
+    edited_at: AwareDatetime | None = None
     uri: str
     url: str = ""
     account: Account
