@@ -248,7 +248,9 @@ def opening_for(rules: Rules, url: str) -> str:
 
 def with_opening(text: str, opening: str) -> str:
     """An edit or a rewrite may have dropped it."""
-    return text if not opening or opening.strip().lstrip("@").lower() in handles_in(text) else opening + text
+    # `handles_in` reads only Latin names, and no port.
+    is_there = text.startswith(opening) or opening.strip().lstrip("@").lower() in handles_in(text)
+    return text if is_there else opening + text
 
 
 def best_quote(draft: Draft, chosen: Sequence[Connection]) -> Draft.Quote:

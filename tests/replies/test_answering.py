@@ -192,7 +192,7 @@ def test_a_comment_on_a_digest_item_switches_between_reply_quote_and_post(sb, cy
 
 @pytest.mark.parametrize("path", ["notes/9xk2abcd", "objects/f3a1-77c0", "notice/AbC123"])
 def test_a_mention_from_other_software_is_answered_by_its_local_id(sb, cy, path):
-    cy.strangers["mastodon"] = sb.mastodon.add_user("mi", home="https://other.example")
+    cy.strangers["mastodon"] = sb.mastodon.add_user("mi", home="https://bücher.example")
     mention = cy.is_mentioned("mastodon", "Well?")
     mention.foreign_url = f"{sb.web.url}/{path}"
     cy.later()
@@ -200,7 +200,7 @@ def test_a_mention_from_other_software_is_answered_by_its_local_id(sb, cy, path)
 
     cy.press("Publish")
 
-    assert [(post.parent, post.text) for post in cy.posts_on("mastodon")] == [(mention, "@mi@other.example Yes")]
+    assert [(post.parent, post.text) for post in cy.posts_on("mastodon")] == [(mention, "@mi@bücher.example Yes")]
 
 
 def test_a_quote_on_mastodon_is_a_mention(sb, cy):
