@@ -85,7 +85,7 @@ def _listing(*, can_schedule: bool) -> list[types.Tool]:
 
 def _call(token: ApiToken, name: str, given: dict[str, Any]) -> types.CallToolResult:
     try:
-        arguments = TOOLS[name].arguments.model_validate(given)
+        arguments = TOOLS[name].read(given)
     except ValidationError as error:
         return _result(malformed(error.errors()).as_json(), is_error=True)
     try:

@@ -1,11 +1,13 @@
 """The MCP tools. A tool's description is all that an assistant knows of it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from pydantic import BaseModel, Field, create_model
+from pydantic_core import from_json
 
 from contentbot.api import idempotency, inputs
 from contentbot.api.models import ApiToken
@@ -40,6 +42,24 @@ class Tool:
         if self.creates:
             more["idempotency_key"] = (str | None, _KEY)
         return create_model(self.name, __base__=self.takes or inputs.Input, **more)
+
+    def read(self, given: dict[str, Any]) -> BaseModel:
+        """Some assistants send every argument as a string, so one that should not be text is read as JSON."""
+        decoded = {}
+        for name in given.keys() & self._not_text:
+            if isinstance(given[name], str):
+                with suppress(ValueError):
+                    decoded[name] = from_json(given[name], allow_inf_nan=False)
+        return self.arguments.model_validate(given | decoded)
+
+    @cached_property
+    def _not_text(self) -> set[str]:
+        fields = self.arguments.model_json_schema()["properties"]
+        return {
+            name
+            for name, field in fields.items()
+            if all(option.get("type") != "string" for option in field.get("anyOf", [field]))
+        }
 
     def call(self, token: ApiToken, arguments: BaseModel) -> dict[str, Any]:
         given = dict(arguments)

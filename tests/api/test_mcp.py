@@ -27,6 +27,18 @@ def test_only_a_token_that_may_schedule_is_offered_those_tools(script, trusted):
     assert all_of_them - few == {"schedule_draft", "unschedule_draft"}
 
 
+def test_lists_and_numbers_may_come_as_strings_and_text_stays_text(ada, script):
+    made = script.call("create_draft", parts='[{"text": "[1]"}]', to='["x"]', idempotency_key="12")
+    draft = made["structuredContent"]
+    seen = {"draft_id": str(draft["id"]), "revision": str(draft["revision"])}
+
+    edited = script.call("edit_draft", **seen, parts='[{"text": "2"}]', to="null")
+
+    assert draft["parts"][0]["text"] == "[1]" and not edited["isError"] and ada.drafts.get().text == "2"
+    assert script.call("get_draft", draft_id="true")["isError"]
+    assert script.call("create_draft", parts="[" * 5000)["isError"]
+
+
 def test_bad_calls_say_what_is_wrong(script):
     result = script.call("get_draft", draft_id="one")
     assert result["isError"] and result["structuredContent"]["error"]["message"].startswith("draft_id: ")
