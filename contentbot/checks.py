@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 
 from django.conf import settings
-from django.core.checks import CheckMessage, Error
+from django.core.checks import CheckMessage, Error, Warning
+
+from tenants.clients.prices import Price, Tariff
+from tenants.errors import InvalidInput
 
 MIN_KEY_LENGTH = 32
 ABOVE_ZERO = (
@@ -25,13 +28,14 @@ NOT_NEGATIVE = (
     "DEFAULT_MONTHLY_BUDGET",
     "LOOK_AGAIN_SECONDS",
     "OPERATOR_APP_BUDGET_CAP",
+    "SHARED_MODEL_CAP",
     "STOP_SECONDS",
     "THREAD_QUIET_MINUTES",
 )
 
 
 def check_settings(**_: object) -> list[CheckMessage]:
-    return [*_numbers(), *_keys(), *_addresses()]
+    return [*_numbers(), *_keys(), *_addresses(), *_shared_price()]
 
 
 def _numbers() -> Iterator[CheckMessage]:
@@ -77,4 +81,23 @@ def _addresses() -> Iterator[CheckMessage]:
             "Telegram delivers only to an https:// TELEGRAM_WEBHOOK_URL.",
             hint="Use one like https://bot.example.com/telegram/webhook, or leave it out for long polling.",
             id="contentbot.E005",
+        )
+
+
+def _shared_price() -> Iterator[CheckMessage]:
+    url, price = settings.SHARED_MODEL_URL, settings.SHARED_MODEL_PRICE
+    if price:
+        try:
+            Price.parse(price)
+        except InvalidInput as error:
+            yield Error("SHARED_MODEL_PRICE cannot be read.", hint=str(error), id="contentbot.E020")
+    elif (
+        settings.SHARED_MODEL_KEY
+        and url.startswith("https://")
+        and not Tariff(url, settings.SHARED_MODEL_NAME).is_known
+    ):
+        yield Warning(
+            "The shared model's price is not known, so budgets may count it too high. Set SHARED_MODEL_PRICE.",
+            hint="Give dollars for a million tokens in and out, such as 0.15/0.60, or 0 if it is free.",
+            id="contentbot.W020",
         )

@@ -22,6 +22,7 @@ from tenants.context import X_APP_KEYS, X_KEYS, Context, open_context
 from tenants.errors import InvalidInput
 from tenants.models import Connection, Credential, Problem, Tenant
 from tenants.models.connections import MAX_HANDLE, X
+from twitter.verdicts import try_scoring
 
 MAX_VALUE = 2000
 
@@ -37,7 +38,9 @@ class Consequences(NamedTuple):
 def connect(chat_id: int, keys: dict[str, str], *, on_operator_app: bool = False) -> None:
     """Save the user's own keys. X's take the place of the account that reads: `add_account` adds one instead."""
     had = _identities(chat_id)
-    credentials.save_keys(chat_id, keys, on_operator_app=on_operator_app, on_new_x_account=_outdate_cards)
+    credentials.save_keys(
+        chat_id, keys, on_operator_app=on_operator_app, on_new_x_account=_outdate_cards, try_model=try_scoring
+    )
     if had and _identities(chat_id) > had:
         with transaction.atomic():
             _outdate_cards(chat_id)

@@ -8,6 +8,7 @@ from django.db.models import Count, Sum
 from publishing.models import Draft
 from publishing.pricing import held_back
 from tenants import ledger
+from tenants.budget import left_under_cap
 from tenants.models import Tenant
 from twitter.models import TwitterAccount
 
@@ -30,7 +31,8 @@ class Spending:
     limit: Decimal
     accounts: list[AccountCost]
     other_models: Decimal = Decimal(0)
-    unpriced_tokens: int = 0
+    guessed: Decimal = Decimal(0)  # of `other_models`
+    free_tokens: int = 0
 
 
 def spending_of(tenant: Tenant) -> Spending:
@@ -58,5 +60,13 @@ def spending_of(tenant: Tenant) -> Spending:
         limit=tenant.monthly_limit,
         accounts=sorted(accounts, key=lambda cost: -cost.dollars),
         other_models=ledger.total(charges.filter(service="model")),
-        unpriced_tokens=charges.filter(service="model", dollars=0).aggregate(sum=Sum("tokens", default=0))["sum"],
+        guessed=ledger.total(charges.filter(is_guessed=True)),
+        free_tokens=charges.filter(service="model", dollars=0).aggregate(sum=Sum("tokens", default=0))["sum"],
     )
+
+
+def scheduled_past_cap(tenant: Tenant) -> Decimal:
+    """How much more this month's scheduled posts need than the operator's cap leaves."""
+    if (left := left_under_cap(tenant)) is None:
+        return Decimal(0)
+    return max(Decimal(0), held_back(tenant.chat_id) - max(Decimal(0), left))

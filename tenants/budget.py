@@ -6,6 +6,8 @@ from decimal import Decimal
 from django.conf import settings
 
 from tenants import ledger
+from tenants.clients.errors import NeedsUser, Reason
+from tenants.clients.prices import GUESS, Tariff
 from tenants.clients.x.client import MIN_PAGE
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
@@ -20,6 +22,7 @@ MIN_DAILY_POSTS = 10
 
 WARNING = "budget_warning"
 REACHED = "budget_reached"
+UNPRICED = "model_price"
 
 
 def require_within_cap(tenant: Tenant, dollars: Decimal, *, is_this_month: bool = True) -> None:
@@ -35,11 +38,43 @@ class OverBudget(Exception):
     """The budget does not cover a model call that nobody asked for."""
 
 
+def tariff_of(tenant: Tenant) -> Tariff:
+    """Of the shared model if they chose it, or else of their own server."""
+    if tenant.model_choice == Tenant.ModelChoice.SHARED:
+        return Tariff(settings.SHARED_MODEL_URL, settings.SHARED_MODEL_NAME, settings.SHARED_MODEL_PRICE)
+    return Tariff(tenant.model_url, tenant.model_name, tenant.model_price)
+
+
 def has_priced_model(tenant: Tenant) -> bool:
     if tenant.model_choice == Tenant.ModelChoice.GEMINI:
         return True
-    name = settings.SHARED_MODEL_NAME if tenant.model_choice == Tenant.ModelChoice.SHARED else tenant.model_name
-    return bool(ledger.reported_rate(tenant.chat_id, name))
+    tariff = tariff_of(tenant)
+    return bool(tariff.cost(1, 1) or ledger.last_rate(tenant.chat_id, tariff.model))
+
+
+def ask_for_price(tenant: Tenant) -> None:
+    """Once, for a model whose cost had to be guessed."""
+    is_shared = tenant.model_choice == Tenant.ModelChoice.SHARED
+    message = (
+        f"The price of {'the shared model' if is_shared else tenant.model_name} is not known, so the budget counts it "
+        f"high: ${GUESS.tokens_in} for a million tokens in and ${GUESS.tokens_out} out."
+    )
+    if is_shared:
+        message += " This bot’s operator can give its price in SHARED_MODEL_PRICE."
+    report_problem(tenant.chat_id, UNPRICED, activity=UNPRICED, message=message)
+
+
+def require_shared_model_within_cap(tenant: Tenant) -> None:
+    """Its bill is the operator's, so a user cannot lift this by raising their budget or by asking."""
+    if tenant.model_choice != Tenant.ModelChoice.SHARED:
+        return
+    charges = ledger.this_month(tenant.chat_id).filter(service="model", item=settings.SHARED_MODEL_NAME[:100])
+    if (spent := ledger.total(charges)) and spent >= (cap := settings.SHARED_MODEL_CAP):
+        raise NeedsUser(
+            f"You have used the ${cap:.2f} a month of the shared model that this bot’s operator allows. "
+            "Choose another model in /settings, or wait for next month.",
+            Reason.MODEL_CREDITS,
+        )
 
 
 def can_pay_model(tenant: Tenant, *, held_back: Decimal = Decimal(0)) -> bool:

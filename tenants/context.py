@@ -1,6 +1,6 @@
 """One tenant, with their keys decrypted and their clients built."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from decimal import Decimal
@@ -10,7 +10,14 @@ from hashlib import sha256
 from django.conf import settings
 from django.utils import timezone
 
-from tenants.budget import OverBudget, can_pay_model
+from tenants.budget import (
+    UNPRICED,
+    OverBudget,
+    ask_for_price,
+    can_pay_model,
+    require_shared_model_within_cap,
+    tariff_of,
+)
 from tenants.clients.capacity import Capacity
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, Reason, TryLater
@@ -26,9 +33,9 @@ from tenants.clients.x.client import XClient
 from tenants.clients.x.session import XSession
 from tenants.clients.x.signing import XKeys
 from tenants.encryption import unseal
-from tenants.erasing import record_even_if_erased
+from tenants.erasing import record_even_if_erased, unless_erased
 from tenants.models import Credential, Tenant
-from tenants.outbox import clear_problems
+from tenants.outbox import clear_problems, forget_problems
 from tenants.supervision import SupervisedModel
 from tenants.users import UnknownUser, find_user
 
@@ -39,7 +46,7 @@ GEMINI_KEY = "GEMINI_API_KEY"
 HEYGEN_KEY = "HEYGEN_API_KEY"
 GITHUB_KEY = "GITHUB_TOKEN"
 KEY_NAMES = (*X_KEYS, GEMINI_KEY, HEYGEN_KEY, GITHUB_KEY)
-MODEL_URL, MODEL_NAME, MODEL_KEY = MODEL_FIELDS = ("MODEL_URL", "MODEL_NAME", "MODEL_KEY")
+MODEL_URL, MODEL_NAME, MODEL_KEY, MODEL_PRICE = MODEL_FIELDS = ("MODEL_URL", "MODEL_NAME", "MODEL_KEY", "MODEL_PRICE")
 
 X_NOT_CONNECTED = "X is not connected. Connect it in /settings."
 _ADD_A_MODEL = "Add one in /settings, under Model."
@@ -74,6 +81,7 @@ class Context:
         self._meter = Meter()
         self._x_clients: dict[object, XClient] = {}
         self._capacity_as_read: dict[str, object] = {}
+        self._was_price_guessed: bool | None = None  # for the last answer of a server
 
     @property
     def x_user_id(self) -> int:
@@ -136,6 +144,14 @@ class Context:
         has_room = is_gemini and can_pay_model(self.tenant, held_back=self.held_back + _MOST_THAT_THOSE_COST)
         return _GEMINI_CALLS_AT_ONCE if has_room else 1
 
+    def try_model(self, trial: Callable[[Model], None]) -> None:
+        """Give the model its first work. The user may not be saved yet."""
+        require_shared_model_within_cap(self.tenant)
+        pace = self._capacity.pace
+        trial(self._chosen_model())
+        # One short post, to a model that may still be loading, says little about its speed.
+        self._capacity.pace = pace
+
     def _chosen_model(self) -> Model:
         choice = self.tenant.model_choice
         if not self.has_model:
@@ -156,7 +172,7 @@ class Context:
             key, web = unseal(sealed, chat_id=self.chat_id, name=MODEL_KEY) if sealed else "", self.web()
             name, advice = "Your model", "Check its server, or change it in /settings, under Model."
         return OpenAIModel(
-            Server(*self._model_address, key=key, name=name, advice=advice),
+            Server(tariff_of(self.tenant), key=key, name=name, advice=advice),
             web=web,
             timeout=settings.HTTP_TIMEOUT_SECONDS * _SERVER_TIMEOUT_FACTOR,
             deadline=self.deadline,
@@ -215,7 +231,10 @@ class Context:
             clear_problems(self.chat_id, activity=activity)
 
     def record_spend(self) -> None:
-        record_even_if_erased(self.tenant, list(self._meter.drain()))
+        usage = list(self._meter.drain())
+        record_even_if_erased(self.tenant, usage)
+        if answers := [used for used in usage if used.service == "model" and not used.is_estimate]:
+            self._was_price_guessed = answers[-1].is_guessed
 
     def close(self) -> None:
         """Write down what was spent, and what was learned about the model."""
@@ -223,28 +242,35 @@ class Context:
         if self._capacity_as_read and (learned := asdict(self._capacity)) != self._capacity_as_read:
             same_choice = Tenant.objects.filter(pk=self.chat_id, model_choice=self.tenant.model_choice)
             same_choice.update(model_capacity={"of": self._model_digest, "learned": learned})
+        if self._was_price_guessed or (self._was_price_guessed is False and self.is_troubled):
+            self._settle_price()
+
+    def _settle_price(self) -> None:
+        """Ask for the model's price, or stop asking, unless they gave it or left the model while this job ran."""
+        as_used = {name: getattr(self.tenant, name) for name in ("model_choice", "model_name", "model_price")}
+        if not Tenant.objects.filter(pk=self.chat_id, **as_used).exists():
+            return
+        with unless_erased(self.chat_id):
+            if self._was_price_guessed:
+                ask_for_price(self.tenant)
+            else:
+                forget_problems(self.chat_id, activity=UNPRICED)
 
     def _permit_model_call(self, expected_seconds: float) -> None:
         self.record_spend()
         self.check_wanted()
-        if not self.is_unasked:
-            return
-        if not can_pay_model(self.tenant, held_back=self.held_back):
+        if self.is_unasked and not can_pay_model(self.tenant, held_back=self.held_back):
             raise OverBudget
-        if self.deadline.remaining < expected_seconds:
+        require_shared_model_within_cap(self.tenant)
+        if self.is_unasked and self.deadline.remaining < expected_seconds:
             # A call that is cut short is still billed.
             raise TryLater("Time ran out; the rest is left for next time.", Reason.OUT_OF_TIME)
 
     @property
-    def _model_address(self) -> tuple[str, str]:
-        if self.tenant.model_choice == Tenant.ModelChoice.SHARED:
-            return settings.SHARED_MODEL_URL, settings.SHARED_MODEL_NAME
-        return self.tenant.model_url, self.tenant.model_name
-
-    @property
     def _model_digest(self) -> str:
         """Tells one model from another, without putting the operator's address in a user's export."""
-        return sha256(" ".join(self._model_address).encode()).hexdigest()[:16]
+        tariff = tariff_of(self.tenant)
+        return sha256(f"{tariff.url} {tariff.model}".encode()).hexdigest()[:16]
 
     @cached_property
     def _capacity(self) -> Capacity:

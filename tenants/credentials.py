@@ -8,11 +8,21 @@ from django.db import transaction
 
 from tenants import connections, ledger
 from tenants.clients.x.signin import SignIn, Token
-from tenants.context import GEMINI_KEY, GITHUB_KEY, HEYGEN_KEY, MODEL_FIELDS, MODEL_KEY, X_KEYS, X_TOKEN_KEYS, Context
+from tenants.context import (
+    GEMINI_KEY,
+    GITHUB_KEY,
+    HEYGEN_KEY,
+    MODEL_FIELDS,
+    MODEL_KEY,
+    MODEL_PRICE,
+    X_KEYS,
+    X_TOKEN_KEYS,
+    Context,
+)
 from tenants.encryption import seal
 from tenants.erasing import restore_spend
 from tenants.errors import InvalidInput
-from tenants.model_choice import OwnServer, record_choice
+from tenants.model_choice import OwnServer, Trial, record_choice
 from tenants.models import Credential, Problem, Tenant
 from tenants.users import require_person
 
@@ -20,7 +30,12 @@ CHECK_SECONDS = 90
 
 
 def save_keys(
-    chat_id: int, keys: dict[str, str], *, on_operator_app: bool, on_new_x_account: Callable[[int], None]
+    chat_id: int,
+    keys: dict[str, str],
+    *,
+    on_operator_app: bool,
+    on_new_x_account: Callable[[int], None],
+    try_model: Trial,
 ) -> None:
     """Adds the user if they are new. `on_new_x_account` runs in the same transaction, if it replaces another.
 
@@ -29,7 +44,7 @@ def save_keys(
     if not Tenant.objects.filter(chat_id=chat_id).exists():
         require_person(chat_id)
     for name, value in keys.items():
-        if not re.fullmatch(r"[!-~]{1,500}", value) and (name, value) != (MODEL_KEY, ""):
+        if not re.fullmatch(r"[!-~]{1,500}", value) and (name, value) != (MODEL_KEY, "") and name != MODEL_PRICE:
             raise InvalidInput(f"{name} has spaces or unusual characters in it. Copy it again.")
     of_server = {name: value for name, value in keys.items() if name in MODEL_FIELDS}
     server = OwnServer(chat_id, of_server) if of_server else None
@@ -49,7 +64,7 @@ def save_keys(
     if GITHUB_KEY in keys:
         trial.github.login()
     if server:
-        server.check()
+        server.check(try_model)
 
     with transaction.atomic():
         tenant, _ = Tenant.objects.get_or_create(chat_id=chat_id)

@@ -25,7 +25,7 @@ _LABELS = {
     "GITHUB_TOKEN": "(?:GIT_?HUB|GH)_(?:API_|ACCESS_)?(?:TOKEN|PAT|KEY)",
 }
 # Only as spelled here, since "Model name" is also ordinary English.
-_MODEL_NAMES = ("MODEL_URL", "MODEL_NAME", "MODEL_KEY")
+_MODEL_NAMES = ("MODEL_URL", "MODEL_NAME", "MODEL_KEY", "MODEL_PRICE")
 _UNUSED_LABEL = re.compile(f"{_X}(?:BEARER_TOKEN|CLIENT_ID|CLIENT_SECRET)")
 _QUOTES = "\"'`“”„‘’«»"
 _LINE_PREFIX = re.compile(r"^(?:(?:export|set|[-*•]|\d[.)])\s+|\$env:)", re.IGNORECASE)
@@ -206,6 +206,6 @@ def _unquoted(value: str) -> str:
 def _checked(name: str, value: str) -> str:
     if not value:
         raise InvalidInput(f"{name} has no value. Add its key, or leave the line out.")
-    if not re.fullmatch(r"[!-~]+", value):
+    if name != "MODEL_PRICE" and not re.fullmatch(r"[!-~]+", value):
         raise InvalidInput(f"{name} contains a space or a character that keys never have. Copy it again.")
     return value

@@ -10,6 +10,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
 from tenants.clients.meter import Usage
+from tenants.clients.prices import Price
 from tenants.models import Charge
 
 
@@ -28,7 +29,9 @@ def record(chat_id: int, usage: Sequence[Usage]) -> None:
             object_key=used.object_key,
             author_id=used.author_id,
             tokens=used.tokens_in + used.tokens_out,
+            tokens_out=used.tokens_out,
             dollars=_cost(chat_id, used),
+            is_guessed=used.is_guessed,
         )
         for used in usage
     ]
@@ -59,11 +62,21 @@ def totals_by(charges: QuerySet[Charge], field: str) -> dict[object, Decimal]:
     return dict(charges.values_list(field).annotate(total=Sum("dollars")))
 
 
-def reported_rate(chat_id: int, model: str) -> Decimal:
-    """Dollars a token, by the last cost that this model's server reported. 0 if it has reported none."""
-    priced = Charge.objects.for_chat(chat_id).filter(service="model", item=model[:100], dollars__gt=0)
-    last = priced.order_by("pk").last()
-    return last.dollars / max(last.tokens, 1) if last else Decimal(0)
+def last_rate(chat_id: int, model: str) -> Decimal:
+    """Dollars a token, by this model's last answer."""
+    charges = Charge.objects.for_chat(chat_id).filter(service="model", item=model[:100], tokens__gt=0)
+    last = charges.order_by("pk").last()
+    return last.dollars / last.tokens if last else Decimal(0)
+
+
+def replace_guesses(chat_id: int, model: str, price: Price) -> None:
+    """Count again, at its real price, what a model was guessed to have cost."""
+    charges = Charge.objects.for_chat(chat_id)
+    guessed = list(charges.filter(is_guessed=True, item=model[:100]))
+    for charge in guessed:
+        charge.dollars = round(price.of(charge.tokens - charge.tokens_out, charge.tokens_out), 8)
+        charge.is_guessed = False
+    charges.bulk_update(guessed, ["dollars", "is_guessed"], batch_size=200)
 
 
 def projection(spent: Decimal, *, since: date) -> Decimal:
@@ -81,8 +94,8 @@ def _cost(chat_id: int, used: Usage) -> Decimal:
         return x_price(used.item)
     if used.service == "gemini":
         return used.pictures * settings.PRICES["picture"] or _gemini_cost(used)
-    # Any other model has no known price, and may well be free.
-    rate = reported_rate(chat_id, used.item) if used.is_estimate else Decimal(0)
+    # A server with no price is free, unless this is a lost answer and its others had a cost.
+    rate = last_rate(chat_id, used.item) if used.is_estimate else Decimal(0)
     return round(rate * (used.tokens_in + used.tokens_out), 8)
 
 

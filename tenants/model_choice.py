@@ -1,25 +1,33 @@
 """Choosing the model that scores and drafts for a user. It is tried first, and a failure changes nothing."""
 
+from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 
+from tenants import ledger
+from tenants.budget import UNPRICED
 from tenants.clients.errors import Refused
 from tenants.clients.gemini import GeminiModel
 from tenants.clients.guarded import parse_address
+from tenants.clients.model import Model
 from tenants.clients.openai.client import OpenAIModel
-from tenants.context import GEMINI_KEY, MODEL_KEY, MODEL_NAME, MODEL_URL, Context, open_context
+from tenants.clients.prices import Price
+from tenants.context import GEMINI_KEY, MODEL_KEY, MODEL_NAME, MODEL_PRICE, MODEL_URL, Context, open_context
 from tenants.encryption import seal
 from tenants.errors import InvalidInput
 from tenants.models import Credential, Problem, Tenant
+from tenants.outbox import forget_problems
 
 CHECK_SECONDS = 150
 MAX_ADDRESS = 500
 MAX_NAME = 200
 
 Choice = Tenant.ModelChoice
+# Gives a model real work, and raises unless it does it.
+Trial = Callable[[Model], None]
 
 
 def has_shared_model() -> bool:
@@ -36,16 +44,14 @@ def takes_attachments(tenant: Tenant) -> bool:
     return (GeminiModel if tenant.model_choice == Choice.GEMINI else OpenAIModel).takes_attachments
 
 
-def use_shared_model(chat_id: int) -> None:
-    choose_model(chat_id, Choice.SHARED)
-
-
-def choose_model(chat_id: int, choice: str) -> None:
+def choose_model(chat_id: int, choice: str, *, try_out: Trial) -> None:
     """Switch to a model that needs nothing typed. The keys and the address of the others are kept."""
     with open_context(chat_id, seconds=CHECK_SECONDS) as trial:
         trial.tenant.model_choice, trial.tenant.model_capacity = choice, {}
-        if choice != Choice.NONE:
-            trial.model.check()
+        if choice == Choice.GEMINI:
+            trial.gemini.check(settings.GEMINI_SCORING_MODEL)
+        elif choice != Choice.NONE:
+            trial.try_model(try_out)
         with transaction.atomic():
             record_choice(trial.tenant, choice)
 
@@ -56,10 +62,27 @@ def record_choice(tenant: Tenant, choice: str) -> None:
     Problem.objects.for_chat(tenant.chat_id).filter(of_a_model).delete()
 
 
+@transaction.atomic
+def set_price(tenant: Tenant, text: str) -> None:
+    """Of their own server's model."""
+    price = Price.parse(text)
+    tenant.change(model_price=str(price))
+    ledger.replace_guesses(tenant.chat_id, tenant.model_name, price)
+    if tenant.model_choice == Choice.OWN:
+        forget_problems(tenant.chat_id, activity=UNPRICED)
+
+
+def price_question(chat_id: int) -> str:
+    """What the user has been told of a price that is not known, if they have."""
+    problem = Problem.objects.for_chat(chat_id).filter(reason=UNPRICED).first()
+    return problem.message if problem else ""
+
+
 class OwnServer:
-    """A user's own server, from MODEL_URL, MODEL_NAME and MODEL_KEY. An empty key means that it needs none.
+    """A user's own server, from the values of `MODEL_FIELDS`. An empty key means that it needs none.
 
     What is left out stays as it was, unless the address is new: a stored key goes only where it was given for.
+    A price belongs to one name at one address.
     """
 
     def __init__(self, chat_id: int, given: dict[str, str]) -> None:
@@ -74,15 +97,27 @@ class OwnServer:
         if given.get(MODEL_KEY):
             self._sealed = {MODEL_KEY: seal(given[MODEL_KEY], chat_id=chat_id, name=MODEL_KEY)}
         tenant = Tenant(chat_id=chat_id, model_choice=Choice.OWN, model_url=url, model_name=clean_name(name))
+        if MODEL_PRICE in given:
+            tenant.model_price = str(Price.parse(given[MODEL_PRICE]))
+        elif is_same and tenant.model_name == before.model_name:
+            tenant.model_price = before.model_price
         self._trial = Context(tenant, self._sealed, seconds=CHECK_SECONDS)
 
-    def check(self) -> None:
-        self._trial.model.check()
+    def check(self, try_out: Trial) -> None:
+        try:
+            self._trial.try_model(try_out)
+        finally:
+            # An answer that is of no use is billed too.
+            if Tenant.objects.filter(pk=self._trial.chat_id).exists():
+                self._trial.record_spend()
 
     def save(self, tenant: Tenant) -> None:
         """Call it in a transaction, so that the address and its key change together."""
-        tenant.change(model_url=self._trial.tenant.model_url, model_name=self._trial.tenant.model_name)
+        tried = self._trial.tenant
+        tenant.change(model_url=tried.model_url, model_name=tried.model_name, model_price="")
         record_choice(tenant, Choice.OWN)
+        if tried.model_price:
+            set_price(tenant, tried.model_price)
         credentials = Credential.objects.for_chat(tenant.chat_id)
         credentials.filter(name=MODEL_KEY).delete()
         for name, sealed in self._sealed.items():

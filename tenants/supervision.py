@@ -23,9 +23,6 @@ class SupervisedModel:
         self._permit = permit
         self._seconds: dict[Task, float] = {}
 
-    def check(self) -> None:
-        self._model.check()
-
     def room(self, instruction: str) -> int:
         return self._model.room(instruction)
 

@@ -23,7 +23,7 @@ os.environ.update(
     **dict.fromkeys(("X_API_URL", "TELEGRAM_API_URL", "GEMINI_API_URL", "HEYGEN_API_URL"), "http://127.0.0.1:9"),
     **dict.fromkeys(("BLUESKY_API_URL", "PLC_API_URL", "GITHUB_URL", "GITHUB_API_URL"), "http://127.0.0.1:9"),
     ALLOW_PRIVATE_HOSTS="",
-    **dict.fromkeys(("SHARED_MODEL_URL", "SHARED_MODEL_KEY", "SHARED_MODEL_NAME"), ""),
+    **dict.fromkeys(("SHARED_MODEL_URL", "SHARED_MODEL_KEY", "SHARED_MODEL_NAME", "SHARED_MODEL_PRICE"), ""),
     **dict.fromkeys(("TELEGRAM_BOT_TOKEN", "TELEGRAM_WEBHOOK_URL", "ADMIN_SECRET", "X_APP_KEY", "X_APP_SECRET"), ""),
 )
 

@@ -7,7 +7,7 @@ from tenants.errors import InvalidInput
 from twitter import taste
 from twitter.models import Feedback, Taste
 from twitter.models.accounts import DEFAULT_THRESHOLD
-from twitter.verdicts import Candidate, judge
+from twitter.verdicts import Candidate, Verdict, judge
 
 MIN_FEEDBACK = 10
 
@@ -55,6 +55,6 @@ def _replay(context: Context, examples: list[Feedback], reader: dict[str, object
         liked[post_id]
         for verdicts in judge(context, candidates, reader=reader)
         for post_id, verdict in verdicts.items()
-        if verdict and verdict.score >= threshold
+        if isinstance(verdict, Verdict) and verdict.score >= threshold
     ]
     return Picks(picked=len(picked), liked=sum(picked))

@@ -15,7 +15,7 @@ from tenants.outbox import open_problems, report_if_lasting, report_problem
 from twitter import taste
 from twitter.models import Tweet, TwitterAccount
 from twitter.quotes import add_quoted_posts
-from twitter.verdicts import Candidate, Verdict, judge
+from twitter.verdicts import MAX_REASON, Candidate, Unscored, Verdict, judge
 from twitter.waiting import is_unwanted, withdraw_unwanted
 
 Status = Tweet.Status
@@ -112,7 +112,7 @@ def _score(context: Context, lease: Held, items: dict[str, Tweet]) -> None:
                 # One that was already waiting for a digest keeps its place in it.
                 scored_at = tweet.scored_at if tweet.status == Status.PICKED else timezone.now()
                 Tweet.objects.for_chat(chat_id).filter(pk=tweet.pk).update(scored_at=scored_at, **outcome)
-        if any(verdicts.values()):
+        if any(isinstance(verdict, Verdict) for verdict in verdicts.values()):
             context.clear_problems(activity="scoring")
 
 
@@ -146,7 +146,8 @@ def _waiting_stories(chat_id: int) -> list[str]:
     return list(picked.exclude(story="").values_list("story", flat=True))
 
 
-def _outcome(tweet: Tweet, verdict: Verdict | None, *, threshold: int) -> dict[str, object]:
+def _outcome(tweet: Tweet, answer: Verdict | Unscored, *, threshold: int) -> dict[str, object]:
+    verdict = answer if isinstance(answer, Verdict) else None
     is_worthwhile = verdict is not None and verdict.score >= threshold
     if tweet.announced_at:
         status = Status.ANNOUNCED
@@ -156,7 +157,7 @@ def _outcome(tweet: Tweet, verdict: Verdict | None, *, threshold: int) -> dict[s
         "status": status,
         "is_suspect": False,
         "score": verdict.score if verdict else None,
-        "reason": verdict.reason if verdict else "The model gave it no score.",
+        "reason": answer.reason if isinstance(answer, Verdict) else f"Not scored: {answer.why}"[:MAX_REASON],
         "story": verdict.story if verdict else "",
         "wants_draft": is_worthwhile and tweet.account.auto_approve and not tweet.extras.get("unlisted"),
     }

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
 from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError
 from tenants.clients.model import Model, Task, shrink, size_of
@@ -15,6 +15,7 @@ MAX_BATCH_POSTS = 20
 MAX_BATCH_CHARACTERS = 40_000
 MAX_POST_CHARACTERS = 25_000
 MAX_STORIES = 40
+MAX_REASON = 200
 _MAX_EXTRAS_SIZE = 8000
 _REQUEST_REFUSED = (Reason.GEMINI_REQUEST, Reason.MODEL_REQUEST)
 
@@ -35,10 +36,22 @@ about that same event, and reused from stories_seen where it fits. Otherwise emp
 
 
 class Verdict(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     id: str
     score: int
     reason: str
     story: str | None = None
+
+    @field_validator("score", mode="before")
+    @classmethod
+    def _round(cls, score: Any) -> Any:
+        return round(score) if isinstance(score, float) and 1 <= score <= 10 else score
+
+
+@dataclass(frozen=True)
+class Unscored:
+    why: str
 
 
 class _Verdicts(BaseModel):
@@ -47,7 +60,9 @@ class _Verdicts(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _wrap(cls, answer: Any) -> Any:
-        """A model that is not held to the schema often gives the bare list."""
+        """A model that is not held to the schema often gives the bare list, a lone verdict or another name."""
+        if isinstance(answer, dict) and "verdicts" not in answer:
+            answer = [answer] if "score" in answer else next(iter(answer.values()), None)
         return {"verdicts": answer} if isinstance(answer, list) else answer
 
 
@@ -66,6 +81,9 @@ class Candidate:
         return min(len(self.text), MAX_POST_CHARACTERS) + sum(map(len, self.about_author.values())) + extras
 
 
+_SAMPLE = Candidate("1", "Version 2 of our library is out, and it starts twice as fast.", "example")
+
+
 def judge(
     context: Context,
     candidates: Sequence[Candidate],
@@ -75,8 +93,8 @@ def judge(
     is_stalled: bool = False,
     withdrawn: Container[str] = (),
     on_suspects: Callable[[Collection[str]], None] = lambda ids: None,
-) -> Iterator[dict[str, Verdict | None]]:
-    """Verdicts by id, a request at a time, until every candidate has one. None: it cannot be scored.
+) -> Iterator[dict[str, Verdict | Unscored]]:
+    """Verdicts by id, a request at a time, until every candidate has one, or the reason why it cannot.
 
     `is_stalled` says that these have waited for hours, so what looks like an outage may be a post's doing.
 
@@ -124,12 +142,26 @@ def judge(
                 batches.append(rest)
                 yield dict(verdicts)
             elif rest[0].id in suspects:
-                yield {rest[0].id: None}
+                yield {rest[0].id: Unscored(str(answer) if isinstance(answer, ServiceError) else _no_verdict(model))}
             else:
                 suspects.update(ids := [each.id for each in rest])
                 on_suspects(ids)
                 batches.extend([each] for each in rest)
                 yield {}
+
+
+def try_scoring(model: Model) -> None:
+    """Raise unless the model scores a sample post, asked and checked just as in a cycle."""
+    request = _request(model, [_SAMPLE], {"reader": {"interests": "Software"}, "stories_seen": []})
+    # Even a good model misses now and then, so a cycle asks twice too.
+    for _ in range(2):
+        if _checked(model.ask(Task.SCORING, INSTRUCTION, *request, answer=_Verdicts), [_SAMPLE], same_as=[]):
+            return
+    raise Refused(_no_verdict(model))
+
+
+def _no_verdict(model: Model) -> str:
+    return f"{model.name} gave the post no score from 1 to 10."
 
 
 def _raise_unless_posts_are_to_blame(model: Model, error: ServiceError, *, is_stalled: bool) -> None:
@@ -142,8 +174,7 @@ def _raise_unless_posts_are_to_blame(model: Model, error: ServiceError, *, is_st
 def _require_working_model(model: Model) -> None:
     """If a harmless post fails too, the posts are not to blame, and they wait rather than go out unscored."""
     try:
-        request = _request(model, [Candidate("1", "Good morning.", "example")], {})
-        model.ask(Task.SCORING, INSTRUCTION, *request, answer=_Verdicts)
+        model.ask(Task.SCORING, INSTRUCTION, *_request(model, [_SAMPLE], {}), answer=_Verdicts)
     except Refused as error:
         reason = Reason.GEMINI_MODEL if error.reason == Reason.GEMINI_REQUEST else Reason.MODEL_SETUP
         raise NeedsUser(f"{error} {model.advice}", reason) from None
@@ -185,7 +216,7 @@ def _checked(answer: _Verdicts, batch: list[Candidate], *, same_as: list[str]) -
 def _tidied(verdict: Verdict, stories: list[str]) -> Verdict:
     reason, story = " ".join(verdict.reason.split()), " ".join((verdict.story or "").lower().split())[:80]
     story = next((other for other in stories if _is_one_story(story, other)), story)
-    return verdict.model_copy(update={"reason": reason[:200], "story": story})
+    return verdict.model_copy(update={"reason": reason[:MAX_REASON], "story": story})
 
 
 def _is_one_story(name: str, other: str) -> bool:

@@ -10,14 +10,16 @@ from contentbot.admin.columns import page_url
 from contentbot.admin.permissions import may, require
 from publishing.connecting import connect
 from tenants.clients.errors import ServiceError
-from tenants.context import KEY_NAMES, MODEL_FIELDS, MODEL_NAME, MODEL_URL
+from tenants.context import KEY_NAMES, MODEL_FIELDS, MODEL_NAME, MODEL_PRICE, MODEL_URL
 from tenants.errors import InvalidInput
+from tenants.model_choice import price_question
 from tenants.models import Credential, Tenant
 from tenants.users import find_user, parse_chat_id, require_person
 
 _NOT_SECRET = {
     MODEL_URL: "An OpenAI-compatible server to use in place of Gemini, such as https://api.openai.com/v1.",
     MODEL_NAME: "The model’s name there. A new address needs its name again, and its key if it has one.",
+    MODEL_PRICE: "Only if it is not known: dollars for a million tokens in and out, such as 0.15/0.60, or 0.",
 }
 
 
@@ -88,6 +90,8 @@ def _saved(request: HttpRequest, page: admin.ModelAdmin[Tenant], tenant: Tenant,
     message = f"Checked and saved {', '.join(names)}." if names else "Added with no keys."
     page.log_change(request, tenant, message)
     messages.success(request, message)
+    if set(names) & set(MODEL_FIELDS) and (question := price_question(tenant.chat_id)):
+        messages.warning(request, f"{question} Set {MODEL_PRICE} with their keys, or let them answer in the bot.")
     return HttpResponseRedirect(page_url(Tenant, tenant.pk))
 
 

@@ -11,6 +11,7 @@ from tenants.models import Notice, Problem, Stall
 
 _PROBLEMS: dict[str, str] = {
     budget.WARNING: "Most of the budget is used",
+    budget.UNPRICED: "The model’s price is not known",
     budget.REACHED: "The budget is used up",
     Reason.X_KEYS: "X refuses the keys",
     Reason.X_READ_ONLY: "The X keys cannot post",

@@ -14,7 +14,7 @@ from contentbot.home import load_env_file
 
 HOME_PREFIX = "contentbot-demo-"
 SOURCE_ADDRESSES = ("BLUESKY_API_URL", "PLC_API_URL", "GITHUB_URL", "GITHUB_API_URL")
-_SHARED_MODEL = ("SHARED_MODEL_URL", "SHARED_MODEL_KEY", "SHARED_MODEL_NAME")
+_SHARED_MODEL = ("SHARED_MODEL_URL", "SHARED_MODEL_KEY", "SHARED_MODEL_NAME", "SHARED_MODEL_PRICE")
 # Only what it takes to run Python. Any other variable might name a real database, key, address or proxy.
 _KEPT = re.compile(r"PATH|HOME|USER|LANG|LC_\w+|TMPDIR|TERM|VIRTUAL_ENV|PYTHON\w+|(DY)?LD_\w+|SSL_CERT_(FILE|DIR)")
 

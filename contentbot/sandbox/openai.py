@@ -1,6 +1,7 @@
-"""An OpenAI-compatible server, with the habits of OpenAI, OpenRouter, Ollama or llama.cpp."""
+"""An OpenAI-compatible server, with the habits of OpenAI, OpenRouter, DeepSeek, Mistral, Ollama or llama.cpp."""
 
 import json
+import re
 from collections import defaultdict, deque
 from collections.abc import Callable
 from decimal import Decimal
@@ -11,10 +12,12 @@ from .gemini.prompt import Prompt, count_tokens
 from .service import Service, random_token
 from .wire import Json, Refusal, Request, Response, json_response
 
-Flavour = Literal["openai", "openrouter", "ollama", "llama.cpp"]
+Flavour = Literal["openai", "openrouter", "deepseek", "mistral", "ollama", "llama.cpp"]
 
 MODEL = "sandbox-small"
 PRICE_PER_TOKEN = Decimal("0.000002")
+_DEEPSEEK_MOST_TOKENS = 8192
+_SKETCHED_TYPE = re.compile(r"\b(string|integer|number|boolean)\b(?!\")")
 _NOT_STRICT = {"minimum", "maximum", "minLength", "maxLength", "pattern", "minItems", "maxItems", "default"}
 
 
@@ -70,7 +73,8 @@ class OpenAI(Service):
             prompt, cap = self._read(key, request.json), self._cap(request.json)
         except (AttributeError, KeyError, TypeError, ValueError):
             raise self._error(400, "We could not parse the JSON body of your request.") from None
-        return json_response(self._complete(self._within_context(prompt), cap))
+        may_think = not (self.flavour == "ollama" and request.json.get("reasoning_effort") == "none")
+        return json_response(self._complete(self._within_context(prompt), cap, may_think=may_think))
 
     def server_error(self) -> Response:
         if self.flavour == "openrouter":
@@ -89,9 +93,14 @@ class OpenAI(Service):
             "\n".join(message["content"] for message in body["messages"] if message["role"] == role)
             for role in ("system", "user")
         )
-        # Only this nested form constrains an answer. Any other gets prose.
+        # Only this nested form constrains an answer. Any other gets prose, except from DeepSeek.
         asked = body.get("response_format", {}).get("json_schema", {})
         schema = asked.get("schema")
+        if self.flavour == "deepseek":
+            if asked:
+                raise self._error(400, "This response_format type is unavailable now", code="invalid_request_error")
+            if body.get("response_format") == {"type": "json_object"}:
+                schema = _schema_in_words(system)
         if self.flavour == "openai" and schema and asked.get("strict") and (fault := _strictness_fault(schema)):
             raise self._error(400, f"Invalid schema for response_format: {fault}", param="response_format")
         return Prompt(key, body["model"], system, text.split("\n"), _first_json(text), [], {"responseSchema": schema})
@@ -101,6 +110,8 @@ class OpenAI(Service):
             for name in body.keys() & {"max_tokens", "temperature", "provider"}:
                 message = f"Unsupported parameter: '{name}' is not supported with this model."
                 raise self._error(400, message, code="unsupported_parameter", param=name)
+        if self.flavour == "deepseek" and body.get("max_tokens", 0) > _DEEPSEEK_MOST_TOKENS:
+            raise self._error(400, "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]")
         newer = None if self.flavour == "ollama" else body.get("max_completion_tokens")
         return body.get("max_tokens") or newer or self.context
 
@@ -109,7 +120,8 @@ class OpenAI(Service):
             return prompt
         self.overflows += 1
         if self.flavour == "ollama":
-            end = prompt.whole_text[1 - 4 * self.context :]
+            # It keeps just over half a context.
+            end = prompt.whole_text[1 - 4 * (self.context // 2 + 2) :]
             return Prompt(prompt.key, prompt.model, "", [end], None, [], prompt.config)
         if self.flavour == "llama.cpp":
             message = f"request ({prompt.tokens} tokens) exceeds the available context size ({self.context} tokens)"
@@ -118,11 +130,11 @@ class OpenAI(Service):
         message = f"This model's maximum context length is {self.context} tokens."
         raise self._error(400, message, code="context_length_exceeded", param="messages")
 
-    def _complete(self, prompt: Prompt, cap: int) -> Json:
+    def _complete(self, prompt: Prompt, cap: int, *, may_think: bool) -> Json:
         self.prompts.append(prompt)
         if self.flavour != "ollama":
             cap = min(cap, self.context - prompt.tokens)
-        thought = min(cap, self.thinking_tokens)
+        thought = min(cap, self.thinking_tokens) if may_think else 0
         whole = self.wrap(self._answer(prompt))
         text = whole[: len(whole) // 2 if "[truncate]" in prompt.whole_text else 4 * (cap - thought)]
         message: Json = {"role": "assistant", "content": text}
@@ -135,6 +147,9 @@ class OpenAI(Service):
             with self.lock:
                 self._bills[prompt.key] += (cost := PRICE_PER_TOKEN * (prompt.tokens + written))
             usage |= {"cost": float(cost)} if self.flavour == "openrouter" else {}
+        elif self.flavour == "mistral":
+            thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm. " * thought}]}
+            message["content"] = [thinking, *({"type": "text", "text": half} for half in (text[:9], text[9:]))]
         elif thought:
             message["reasoning" if self.flavour == "ollama" else "reasoning_content"] = "Hm. " * thought
         choice = {"index": 0, "message": message, "finish_reason": "stop" if text == whole else "length"}
@@ -160,6 +175,18 @@ def _first_json(text: str) -> Any:
         return json.JSONDecoder().raw_decode(text)[0]
     except ValueError:
         return None
+
+
+def _schema_in_words(system: str) -> Json | None:
+    """The shape that the instruction's last line sketches, such as `{"parts": [string]}`."""
+
+    def schema(sketch: Any) -> Json:
+        if isinstance(sketch, dict):
+            return {"type": "object", "properties": {name: schema(each) for name, each in sketch.items()}}
+        return {"type": "array", "items": schema(sketch[0])} if isinstance(sketch, list) else {"type": sketch}
+
+    _, brace, sketch = system.rpartition("\n")[2].partition("{")
+    return schema(json.loads(_SKETCHED_TYPE.sub(r'"\1"', brace + sketch))) if brace else None
 
 
 def _strictness_fault(schema: Json, *, is_root: bool = True) -> str:

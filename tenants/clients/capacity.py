@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 BYTES_PER_TOKEN = 3
 MIN_CONTEXT = 500
 MAX_ANSWER_TOKENS = 4096
+_MAX_THINKING_TOKENS = 32_768
 # The rest of the context is left for the answer.
 _PROMPT_SHARE = 0.65
 _TOKENS_PER_ITEM = 90
@@ -28,12 +29,16 @@ class Capacity:
     context_day: str = ""
     pace: float = _FIRST_PACE  # the share of a full request that is answered in good time
     reasons: bool = False  # it spends tokens on thinking before it answers
+    thinking_cap: int = 0  # the limit on an answer, once its thoughts have outgrown the usual one
+    is_at_ceiling: bool = False  # the server refused a higher `thinking_cap`
+    is_ollama: bool = False
+    formats_refused: int = 0  # of the ways to ask for JSON, strictest first
     takes_bounds: bool = False  # it enforces lengths in a schema, which other servers refuse
     cap_name: str = ""  # what the server calls the limit on an answer, once it has refused the other name
 
     def forget_if_old(self) -> None:
         if self.context and date.fromisoformat(self.context_day) < _today() - _RELEARN_AFTER:
-            self.context, self.context_day = 0, ""
+            self.context, self.context_day, self.is_at_ceiling = 0, "", False
 
     @property
     def is_slow(self) -> bool:
@@ -55,7 +60,19 @@ class Capacity:
         """A batch gets little more than it needs, because a weak model can ramble until it is stopped."""
         if items and not self.reasons:
             return min(self._answer_tokens, 2 * _TOKENS_PER_ITEM * (items + 1))
-        return self._answer_tokens
+        return max(self._answer_tokens, self.thinking_cap)
+
+    def ran_out_thinking(self, cap: int) -> None:
+        """The limit goes up only on need, because servers count it against the context, rate limits and credit."""
+        if not self.is_at_ceiling and cap >= self._answer_tokens:
+            self.thinking_cap = min(_MAX_THINKING_TOKENS, 4 * cap)
+
+    def lower_thinking_cap(self) -> bool:
+        """After a refusal. Returns whether it was above the usual limit."""
+        if self.thinking_cap <= self._answer_tokens:
+            return False
+        self.thinking_cap, self.is_at_ceiling = self.thinking_cap // 2, True
+        return True
 
     def limit_context(self, tokens: int) -> bool:
         """Returns whether that is less than was known."""

@@ -55,9 +55,6 @@ class GeminiModel:
         self._drafting = drafting
         self._drawing = drawing
 
-    def check(self) -> None:
-        self._client.check(self._scoring)
-
     def room(self, instruction: str) -> int:
         return sys.maxsize
 

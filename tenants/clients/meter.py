@@ -21,9 +21,10 @@ class Usage:
     tokens_in: int = 0
     tokens_out: int = 0
     day: date = field(default_factory=lambda: datetime.now(UTC).date())
-    dollars: Decimal | None = None  # what the service itself said it cost
+    dollars: Decimal | None = None  # a server's own figure, or its tokens at its price
     pictures: int = 0
     is_estimate: bool = False
+    is_guessed: bool = False  # `dollars` is at a price that stands in for an unknown one
 
     @classmethod
     def of_lost_answer(cls, service: str, model: str, *, sent: int, seconds: float, cap: int) -> "Usage":

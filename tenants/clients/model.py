@@ -30,9 +30,6 @@ class Model(Protocol):
     advice: str  # what to do when it refuses everything
     takes_attachments: bool
 
-    def check(self) -> None:
-        """Raise unless the model can be used."""
-
     def room(self, instruction: str) -> int:
         """How much data, by `size_of`, one request may hold. It can be less after a `TOO_LONG` refusal."""
 

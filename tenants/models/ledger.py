@@ -12,7 +12,9 @@ class Charge(TenantOwned):
     object_key = models.CharField(max_length=32, null=True, blank=True)  # noqa: DJ001 - nulls never conflict
     author_id = models.BigIntegerField(null=True, blank=True, help_text="The X account that was read.")
     tokens = models.PositiveIntegerField(default=0)
+    tokens_out = models.PositiveIntegerField(default=0, help_text="Those of the tokens that the model wrote.")
     dollars = models.DecimalField(max_digits=14, decimal_places=8)
+    is_guessed = models.BooleanField(default=False, help_text="The model's price was not known.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["chat", "day", "object_key"], name="x_bills_once_a_day")]

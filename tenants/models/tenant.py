@@ -54,6 +54,9 @@ class Tenant(models.Model):
     model_choice = models.CharField("model", max_length=8, choices=ModelChoice, default=ModelChoice.GEMINI)
     model_url = models.CharField("own model’s address", max_length=500, blank=True)
     model_name = models.CharField("own model’s name", max_length=200, blank=True)
+    model_price = models.CharField(
+        "own model’s price", max_length=32, blank=True, help_text="Dollars for a million tokens, as in/out."
+    )
     model_capacity = models.JSONField(default=dict, blank=True, help_text="What it was found to take at once.")
 
     budget = models.DecimalField(

@@ -139,6 +139,7 @@ EVERY_BUTTON = [
     ("connect:heygen", "HeyGen"),
     ("sign_in", "send me the PIN"),
     ("models", "Now: Gemini"),
+    ("model_price", "Now: Gemini"),
     ("server", "Send the server’s address"),
     ("server_keyless", "That step is done"),
     ("model:gemini", "Gemini is connected"),

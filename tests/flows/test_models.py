@@ -1,5 +1,6 @@
 """Scoring and drafting with an OpenAI-compatible server, or with no model."""
 
+import re
 from decimal import Decimal
 
 import pytest
@@ -10,7 +11,7 @@ from tenants.models import Charge
 from tests.flows.test_scoring import scores
 from tests.people import Person, command, key_lines, run_bot
 
-FLAVOURS = ["openai", "openrouter", "ollama", "llama.cpp"]
+FLAVOURS = ["openai", "openrouter", "deepseek", "mistral", "ollama", "llama.cpp"]
 
 
 def use_server(sb, person, flavour="openai", **switches):
@@ -22,7 +23,7 @@ def use_server(sb, person, flavour="openai", **switches):
 
 
 def batches(sb):
-    return [prompt.data for prompt in sb.openai.prompts if prompt.kind == "score"]
+    return [prompt.data for prompt in sb.openai.prompts if prompt.kind == "score"][1:]  # but for the setup's
 
 
 @pytest.mark.slow
@@ -39,7 +40,7 @@ def test_each_kind_of_server_scores_and_drafts_for_its_user_alone(sb, ada, bob, 
 
     assert scores(ada) == scores(bob) == [8, None, 2, None] and "simulated take" in ada.last.text
     assert {prompt.key for prompt in sb.gemini.prompts} == {bob.gemini_key}
-    assert [call.status for call in sb.calls("openai")].count(400) == (flavour == "openai")
+    assert [call.status for call in sb.calls("openai")].count(400) == (flavour in ("openai", "deepseek"))
     charges = Charge.objects.for_chat(ada.id).filter(service="model")
     assert ledger.total(charges) == (sb.openai.bill(key) if flavour == "openrouter" else Decimal(0))
     assert charges.filter(tokens__gt=0).count() == len(sb.openai.prompts)
@@ -52,18 +53,78 @@ def test_each_kind_of_server_scores_and_drafts_for_its_user_alone(sb, ada, bob, 
     [
         {"wrap": "<think>Maybe {{this}}?</think>\n```json\n{}\n```".format},
         {"wrap": "Here you are:\n```\n{}\n```".format},
-        {"thinking_tokens": 1500},
+        {"wrap": '<thought>Or {{"verdicts": [{{"id": "1", "score": 2, "reason": "No"}}]}}?</thought>{}'.format},
+        {"wrap": "Here are the results [1]:\n{}\nI scored by relevance {{}}.".format},
+        {"wrap": lambda answer: answer.replace('"verdicts"', '"results"').replace('"score": 8', '"score": 7.9')},
+        {"wrap": lambda answer: answer.replace("Simulated", "</think>\nSimulated")},
+        {"flavour": "deepseek"},
+        {"flavour": "mistral", "thinking_tokens": 20},
     ],
-    ids=["think block", "fence", "long thought"],
+    ids=["think block", "fence", "attempt in a thought", "remarks", "other names", "quoted tag", "no schema", "chunks"],
 )
 def test_an_answer_is_found_behind_what_a_model_puts_around_it(sb, ada, switches):
-    use_server(sb, ada, "llama.cpp")
-    vars(sb.openai).update(switches)
+    use_server(sb, ada, **{"flavour": "llama.cpp", **switches})
     sb.x.post(ada.watch("nasa"), "News [score 8]")
 
     ada.cycle()
+    ada.press("1 Draft")
 
-    assert scores(ada) == [8]
+    assert scores(ada) == [8] and "simulated take" in ada.last.text
+
+
+@pytest.mark.parametrize(
+    ("flavour", "thought"), [("llama.cpp", 1500), ("openai", 20_000), ("deepseek", 6000), ("ollama", 50_000)]
+)
+def test_a_model_that_reasons_is_given_room_and_that_is_remembered(sb, ada, flavour, thought):
+    use_server(sb, ada, flavour, thinking_tokens=thought)
+    sb.x.post(ada.watch("nasa"), "News [score 8]")
+    sb.requests.clear()
+
+    ada.cycle()
+    ada.press("1 Draft")
+
+    assert scores(ada) == [8] and "simulated take" in ada.last.text
+    assert [prompt.data[0]["text"] for prompt in sb.openai.prompts if prompt.kind == "score"].count(
+        "News [score 8]"
+    ) == 1
+
+
+@pytest.mark.parametrize(
+    ("switches", "cause"),
+    [
+        ({"wrap": lambda answer: "I am ready."}, "did not answer in the form asked for"),
+        ({"wrap": lambda answer: re.sub(r'"score": \d+', '"score": 85', answer)}, "no score from 1 to 10"),
+        ({"thinking_tokens": 50_000}, "ran out of room"),
+    ],
+    ids=["prose", "another scale", "endless thought"],
+)
+def test_a_model_that_cannot_score_is_refused_and_one_that_stops_says_why(sb, ada, switches, cause):
+    with pytest.raises(CommandError, match=cause):
+        use_server(sb, ada, "openrouter", **switches)
+    assert ada.tenant.model_choice == "gemini" and ledger.total(ledger.this_month(ada.id).filter(service="model")) > 0
+
+    use_server(sb, ada, wrap=str, thinking_tokens=0)
+    vars(sb.openai).update(switches)
+    sb.x.post(ada.watch("nasa"), "News [score 8]")
+    ada.cycle()
+
+    assert scores(ada) == [None] and re.search(f"Not scored: Your model .*{cause}", ada.last.text)
+
+
+@pytest.mark.parametrize("flavour", ["openai", "ollama"])
+def test_a_whole_prompt_of_just_a_contexts_length_is_not_taken_for_a_cut_one(sb, ada, flavour):
+    use_server(sb, ada, flavour)
+    nasa = ada.watch("nasa")
+    sb.x.post(nasa, "First [score 8]")
+    ada.cycle()
+    short = [prompt for prompt in sb.openai.prompts if prompt.kind == "score"][-1].tokens
+    length = 4 * (1024 - short)
+    for extra in (-4, 0):
+        sb.x.post(nasa, "Again [score 8]" + ("so on " * 999)[: length + extra - 1] + ".")
+        ada.cycle()
+
+    assert {1023, 1024} & {prompt.tokens for prompt in sb.openai.prompts} and scores(ada) == [8] * 3
+    assert ada.tenant.model_capacity["learned"]["context"] == (4096 if flavour == "ollama" else 0)
 
 
 @pytest.mark.slow
@@ -86,7 +147,7 @@ def test_requests_shrink_to_a_small_context_which_is_remembered(sb, ada, flavour
 
     assert scores(ada) == [9, *[4] * 8] * 2 and sb.openai.overflows == overflows
     assert "Essay 2" in ada.drafts.get().text
-    assert all("Rockets" in prompt.parts[1] for prompt in sb.openai.prompts if prompt.kind == "score")
+    assert all("Rockets" in prompt.parts[1] for prompt in sb.openai.prompts[1:] if prompt.kind == "score")
 
 
 def test_a_draft_too_long_for_the_context_is_not_rewritten_from_a_part_of_it(sb, ada):
@@ -98,7 +159,10 @@ def test_a_draft_too_long_for_the_context_is_not_rewritten_from_a_part_of_it(sb,
 
 
 def test_a_context_too_small_for_anything_is_told_and_posts_wait(sb, ada):
-    use_server(sb, ada, "llama.cpp", context=256)
+    with pytest.raises(CommandError, match="too small a context"):
+        use_server(sb, ada, "llama.cpp", context=256)
+    use_server(sb, ada, "llama.cpp", context=4096)
+    sb.openai.context = 256
     sb.x.post(ada.watch("nasa"), "News [score 8]")
     ada.cycle(), ada.cycle()
     assert len(ada.chat.messages) == len(ada.told("too small a context")) == 1

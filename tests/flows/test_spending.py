@@ -176,6 +176,23 @@ def test_the_operators_cap_also_binds_what_the_user_asks_for(sb, ada, clock, tmp
     assert ada.drafts.count() == 3
 
 
+@pytest.mark.parametrize(("cap", "goes_out"), [("0.21", True), ("0.10", False)])
+def test_what_is_said_of_scheduled_posts_under_a_lowered_cap_comes_true(sb, ada, clock, settings, cap, goes_out):
+    ada.watch("nasa")
+    settings.X_APP_KEY, settings.X_APP_SECRET = ada.x_keys.api_key, ada.x_keys.api_secret
+    ada.tenant.change(on_operator_app=True)
+    ada.schedule("Read example.com", at="in 1h")
+    ada.tenant.change(budget_cap=spent(ada, "x") + Decimal(cap))
+    ada.cycle()
+    assert bool(ada.told("Scheduled posts still go out")) == goes_out
+    assert bool(ada.told("more than the operator’s cap leaves")) != goes_out
+
+    clock.advance(minutes=61)
+    ada.cycle()
+
+    assert bool(ada.posted) == goes_out
+
+
 def test_a_user_who_only_publishes_is_warned_too(ada):
     set_budget(ada, "0.45")
     for number in range(3):

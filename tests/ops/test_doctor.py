@@ -76,7 +76,7 @@ def test_the_chosen_model_is_tried_and_having_no_x_or_model_is_no_failure(sb, ad
     command("add_user", 7)
     key = sb.openai.issue_key()
     ada.run("add_user", stdin=f"MODEL_URL={sb.openai.base_url}\nMODEL_NAME={sb.openai.model}\nMODEL_KEY={key}")
-    assert "Your model answered" in command("doctor")
+    assert "Your model scored a sample post" in command("doctor")
 
     sb.openai.revoke(key)
 

@@ -13,6 +13,7 @@ from tenants.clients.errors import ServiceError
 from tenants.context import MODEL_KEY, MODEL_NAME, MODEL_URL, Context
 from tenants.errors import InvalidInput
 from tenants.keytext import is_for_another_service, parse_key_block
+from twitter.verdicts import try_scoring
 
 # A server's key can be any word, however short.
 _KEY = re.compile(
@@ -35,7 +36,7 @@ def choose(chat: Chat, choice: Literal["gemini", "own", "shared", "none"]) -> No
 
 @routes.job("switch_model")
 def switch_model(chat: Chat, context: Context, *, choice: str) -> None:
-    model_choice.choose_model(chat.id, choice)
+    model_choice.choose_model(chat.id, choice, try_out=try_scoring)
     if choice == "none":
         chat.show("no_model")
         setup.finish(chat, "gemini")
@@ -92,6 +93,24 @@ def check_server(chat: Chat, context: Context, *, url: str, name: str, key: str)
         chat.show("ask_server", wanted="key", problem=str(error))
     else:
         keys.say_connected(chat, "model")
+
+
+@routes.button("model_price")
+def ask_for_price(chat: Chat) -> None:
+    if chat.user.model_choice != model_choice.Choice.OWN:
+        offer_models(chat)
+        return
+    chat.expect(take_server_price, url=chat.user.model_url, name=chat.user.model_name)
+    chat.say("ask_model_price")
+
+
+@routes.answer("take_server_price")
+def take_server_price(chat: Chat, text: str, *, url: str, name: str) -> None:
+    if (url, name) != (chat.user.model_url, chat.user.model_name):
+        chat.say("gone")
+        return
+    model_choice.set_price(chat.user, text)
+    chat.say("model_price_set")
 
 
 def holds_secret(incoming: Incoming, question: Question | None) -> bool:

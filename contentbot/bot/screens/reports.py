@@ -6,11 +6,12 @@ from contentbot.bot.messages import Values, screen
 from contentbot.cycle_runs import CycleRun
 from publishing import scheduling
 from publishing.holds import open_holds
-from publishing.spending import spending_of
+from publishing.spending import scheduled_past_cap, spending_of
 from publishing.standing import Standing
 from publishing.summary import summary_of
 from publishing.voice import build_price, voice_of
 from tenants import ledger
+from tenants.clients.prices import Price
 from tenants.connections import with_problem
 from tenants.credentials import saved_key_names
 from tenants.model_choice import has_model, has_shared_model
@@ -47,7 +48,16 @@ def status(user: Tenant) -> Values:
 
 @screen("problem")
 def problem(user: Tenant, *, reason: str = "", **_: str) -> Values:
-    return {"spent": ledger.total(ledger.this_month(user.chat_id)), "account": with_problem(user.chat_id, reason)}
+    return {
+        "spent": ledger.total(ledger.this_month(user.chat_id)),
+        "account": with_problem(user.chat_id, reason),
+        "past_cap": scheduled_past_cap(user),
+    }
+
+
+@screen("operator_changed")
+def operator_changed(user: Tenant, **_: str) -> Values:
+    return {"past_cap": scheduled_past_cap(user)}
 
 
 @screen("problem_cleared")
@@ -66,14 +76,19 @@ def settings(user: Tenant) -> Values:
 
 @screen("models")
 def models(user: Tenant) -> Values:
-    return {**settings(user), "has_shared": has_shared_model()}
+    return {**settings(user), **model_price(user), "has_shared": has_shared_model()}
+
+
+@screen("model_price_set")
+def model_price(user: Tenant) -> Values:
+    return {"price": Price.parse(user.model_price) if user.model_price else None}
 
 
 @screen("spend")
 def spend(user: Tenant) -> Values:
     standing = Standing(user)
     paced = [account for account, halt in standing.halted_alone if halt == Halt.PACED]
-    return {"spending": spending_of(user), "standing": standing, "paced": paced}
+    return {"spending": spending_of(user), "standing": standing, "paced": paced, "past_cap": scheduled_past_cap(user)}
 
 
 @screen("summary")

@@ -8,17 +8,18 @@ from django.core.management.base import CommandParser
 from contentbot.management import base
 from publishing.connecting import connect
 from tenants.connections import Accounts
-from tenants.context import KEY_NAMES, MODEL_FIELDS, MODEL_KEY
+from tenants.context import KEY_NAMES, MODEL_FIELDS, MODEL_KEY, MODEL_NAME, MODEL_PRICE, MODEL_URL
 from tenants.decoding import decode_text
 from tenants.errors import InvalidInput
 from tenants.keytext import parse_key_block
-from tenants.model_choice import has_model
+from tenants.model_choice import has_model, price_question, set_price
 from tenants.models import Tenant
 from tenants.users import find_user
 from tenants.zones import find_zone
 from twitter.watching import resume_user
 
 MAX_INPUT_BYTES = 1_000_000
+_PRICE = "in/out, such as 0.15/0.60, or 0"
 _HAS_A_VALUE = re.compile(r"""(?!\W*#|[^=]*=[\s"']*(#.*)?$).*\w""")
 
 
@@ -45,11 +46,17 @@ class Command(base.Command):
             self.stdout.write("No account is connected, so nothing can be published yet. See `connect`.")
         if not has_model(user):
             self.stdout.write("There is no GEMINI_API_KEY or other model, so digests will come unscored.")
+        if user.model_choice == Tenant.ModelChoice.OWN and (question := price_question(chat_id)):
+            self.stdout.write(question)
+            if sys.stdin.isatty() and (price := input(f"{MODEL_PRICE} ({_PRICE}; Enter to leave it): ").strip()):
+                set_price(user, price)
+            else:
+                self.stdout.write(f"Run this again with {MODEL_PRICE} ({_PRICE}), or let them answer in the bot.")
 
 
 def _prompted() -> dict[str, str]:
     typed = {name: getpass(f"{name} (Enter to leave as it is): ").strip() for name in KEY_NAMES}
-    for name in MODEL_FIELDS:
+    for name in (MODEL_URL, MODEL_NAME, MODEL_KEY):
         typed[name] = (getpass if name == MODEL_KEY else input)(f"{name} (Enter to leave as it is): ").strip()
     return {name: value for name, value in typed.items() if value}
 

@@ -12,6 +12,7 @@ from tenants.connections import Accounts
 from tenants.context import HEYGEN_KEY, Context, open_context
 from tenants.credentials import saved_key_names
 from tenants.models import Connection, Tenant
+from twitter.verdicts import try_scoring
 
 MODEL_SETTINGS = ("GEMINI_SCORING_MODEL", "GEMINI_DRAFTING_MODEL", "GEMINI_IMAGE_MODEL")
 
@@ -70,8 +71,8 @@ def _check_model(context: Context, ask: Callable[..., Finding]) -> Iterator[Find
 
 
 def _completion(context: Context) -> str:
-    context.model.check()
-    return f"{context.model.name} answered a tiny request."
+    try_scoring(context.model)
+    return f"{context.model.name} scored a sample post."
 
 
 def _x_account(context: Context) -> str:

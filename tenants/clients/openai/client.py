@@ -5,29 +5,25 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from pydantic import BaseModel
-
-from tenants.clients.capacity import MIN_CONTEXT, Capacity
+from tenants.clients.capacity import BYTES_PER_TOKEN, MIN_CONTEXT, Capacity
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError, TryLater
 from tenants.clients.guarded import GuardedClient, Reply, parse_address
-from tenants.clients.meter import Meter, Usage
+from tenants.clients.meter import Meter
 from tenants.clients.model import Attachment, Task
 from tenants.clients.openai import failures, wire
+from tenants.clients.openai.billing import Billing
 from tenants.clients.openai.failures import Server
 
 T = TypeVar("T")
 
-SERVICE = "model"
 _CAP_NAMES = ("max_tokens", "max_completion_tokens")
-_CHECK_TOKENS = 200
+_FORMATS = ("json_schema", "json_object", None)
 _OLLAMA_CONTEXT = 4096
 # For the answer's shape in words, and the server's chat template.
 _PROMPT_OVERHEAD = 200
-
-
-class _Ready(BaseModel):
-    ready: bool
+_PADDING = " ".join("0123456789" * 3)
+_PROBE_TOKENS = 16
 
 
 class OpenAIModel:
@@ -50,13 +46,9 @@ class OpenAIModel:
         self._web = web
         self._timeout = timeout
         self._deadline = deadline
-        self._meter = meter
+        self._billing = Billing(server, meter)
         self._capacity = capacity
         self._full_time = 0.0  # what this job's first batch was allowed
-
-    def check(self) -> None:
-        """Ask for a tiny completion. The list of models would not do: some servers show it to any key."""
-        self._complete(f"Say that you are ready. {wire.shape_in_words(_Ready)}", "{}", _Ready, cap=_CHECK_TOKENS)
 
     def room(self, instruction: str) -> int:
         return self._capacity.room(len(instruction.encode()) + _PROMPT_OVERHEAD)
@@ -74,7 +66,7 @@ class OpenAIModel:
         items = len(data[0]) if data and isinstance(data[0], list) else 0
         choice = self._complete(f"{instruction}\n{wire.shape_in_words(answer)}", text, answer, items=items)
         if choice.finish_reason == "length":
-            raise Refused(f"{self.name} had its answer cut short.")
+            raise Refused(f"{self.name} ran out of room, so its answer was cut short.")
         if choice.message.refusal or choice.finish_reason == "content_filter" or not choice.message.content:
             raise Refused(f"{self.name} declined to answer.")
         if (parsed := wire.parse_answer(choice.message.content, answer)) is None:
@@ -84,73 +76,107 @@ class OpenAIModel:
     def draw(self, description: str) -> Attachment:
         raise Refused(f"{self.name} cannot make pictures here: it writes only text. You can send one of your own.")
 
-    def _complete(self, system: str, text: str, answer: type, *, items: int = 0, cap: int = 0) -> wire.Choice:
-        capacity, sent = self._capacity, len(f"{system}{text}".encode(errors="replace"))
-        cap = cap or capacity.answer_cap(items)
-        completion = self._request(self._body(system, text, answer, items), cap=cap, items=items, sent=sent)
+    def _complete(self, system: str, text: str, answer: type, *, items: int) -> wire.Choice:
+        capacity, cap = self._capacity, self._capacity.answer_cap(items)
+        completion = self._request(system, text, answer, cap=cap, items=items)
+        cap = min(cap, capacity.answer_cap(items))  # The server may have refused the first.
         if not completion.choices:
             raise TryLater(f"{self.name} sent something that is not a chat completion. Is its address right?")
         choice, usage = completion.choices[0], completion.usage or wire.Tokens()
-        read, written = usage.prompt_tokens or 0, usage.completion_tokens or 0
         if choice.finish_reason == "error":
             raise TryLater(f"{self.name} failed while answering.")
-        if failures.was_cut(system + text, read):
-            raise self._overflow(sent, stated=read)
-        if completion.system_fingerprint == "fp_ollama":
+        if failures.may_be_cut(system + text, completion) and self._reads_no_more(system, text, answer, usage.read):
+            raise self._overflow(_size(system, text), stated=failures.context_that_cut(usage.read))
+        capacity.is_ollama = completion.is_from_ollama
+        if capacity.is_ollama:
             # A slight cut is hard to see, so stay within its default context.
             capacity.limit_context(_OLLAMA_CONTEXT)
         capacity.takes_bounds = completion.timings is not None
         capacity.reasons |= completion.shows_reasoning
         if choice.finish_reason == "length":
-            capacity.reasons |= not choice.message.content
+            content, used = choice.message.content or "", usage.read + usage.written
+            reached_cap = usage.written >= 0.9 * cap or not completion.usage
+            # Not every server shows thoughts, but then most of the tokens are missing from the text.
+            if not content or (reached_cap and (completion.shows_reasoning or len(content) < cap)):
+                capacity.reasons = True
+                if reached_cap:
+                    capacity.ran_out_thinking(cap)
             if capacity.answer_cap(items) > cap:
                 return self._complete(system, text, answer, items=items)
-            ran_out_of_context = written < cap and read + written >= 2 * MIN_CONTEXT
-            if ran_out_of_context and capacity.limit_context(read + written):
+            if not reached_cap and used >= 2 * MIN_CONTEXT and capacity.limit_context(used):
                 raise self._too_long()
         return choice
 
+    def _reads_no_more(self, system: str, text: str, answer: type, read: int) -> bool:
+        """A whole prompt can look cut by chance. Only a server that cuts reads no more of a longer one."""
+        longer = self._request(f"{system}\n{_PADDING}", text, answer, cap=_PROBE_TOKENS, items=0)
+        return longer.usage is not None and abs(longer.usage.read - read) <= 1
+
     def _body(self, system: str, text: str, answer: type, items: int) -> dict[str, Any]:
-        shape = wire.strict_schema(answer, with_counts=self._capacity.takes_bounds)
-        if items and self._capacity.takes_bounds:
-            wire.bound_to_batch(shape, items)
-        schema = {"name": "answer", "strict": True, "schema": shape}
-        body = {
+        capacity = self._capacity
+        body: dict[str, Any] = {
             "model": self._server.model,
             "messages": [{"role": "system", "content": system}, {"role": "user", "content": text}],
-            "response_format": {"type": "json_schema", "json_schema": schema},
         }
+        if form := _FORMATS[capacity.formats_refused]:
+            body["response_format"] = {"type": form}
+        if form == "json_schema":
+            shape = wire.strict_schema(answer, with_counts=capacity.takes_bounds)
+            if items and capacity.takes_bounds:
+                wire.bound_to_batch(shape, items)
+            body["response_format"]["json_schema"] = {"name": "answer", "strict": True, "schema": shape}
+        if capacity.is_ollama and capacity.thinking_cap:
+            # Long thoughts would push the prompt out of its small context.
+            body["reasoning_effort"] = "none"
         return body | ({"provider": {"require_parameters": True}} if self._host == "openrouter.ai" else {})
 
     def _request(
-        self, body: dict[str, Any], *, cap: int, items: int, sent: int, may_swap: bool = True
+        self, system: str, text: str, answer: type, *, cap: int, items: int, may_swap: bool = True
     ) -> wire.Completion:
-        cap_name = self._capacity.cap_name or _CAP_NAMES[self._host == "api.openai.com"]
-        started = time.monotonic()
-
-        def meter_loss() -> None:
-            seconds, model = time.monotonic() - started, self._server.model[:100]
-            self._meter.add(Usage.of_lost_answer(SERVICE, model, sent=sent, seconds=seconds, cap=cap))
-
-        reply = self._post({**body, cap_name: cap}, items=items, on_loss=meter_loss)
-        completion = wire.Completion.read(reply.json())
-        if reply.is_success and not (completion.usage or completion.choices or completion.failure):
-            meter_loss()
-        if usage := completion.usage:
-            tokens: dict[str, Any] = {"tokens_in": usage.prompt_tokens or 0, "tokens_out": usage.completion_tokens or 0}
-            self._meter.add(Usage(SERVICE, self._server.model[:100], dollars=usage.cost, **tokens))
+        """After a refusal of how it was asked, this asks another way, and that way is remembered."""
+        capacity, sent = self._capacity, _size(system, text)
+        cap_name = capacity.cap_name or _CAP_NAMES[self._host == "api.openai.com"]
+        reply, completion = self._exchange(self._body(system, text, answer, items), cap_name, cap, items, sent)
         if reply.is_success and not completion.failure:
             return completion
 
         error = completion.failure or wire.Error(message=completion.message)
         # A failure during generation arrives inside a 200, with its status as its code.
         status = reply.status if not reply.is_success else error.code if isinstance(error.code, int) else 502
-        if failures.is_too_long(status, error):
-            raise self._overflow(sent, stated=failures.stated_context(error, sent))
+        if failures.thought_past_cap(status, error):
+            self._billing.answered(wire.Tokens(prompt_tokens=sent // BYTES_PER_TOKEN, completion_tokens=cap))
+            return wire.Completion(choices=[wire.Choice(finish_reason="length")])
         if may_swap and failures.refuses_parameter(status, error, cap_name):
-            self._capacity.cap_name = next(name for name in _CAP_NAMES if name != cap_name)
-            return self._request(body, cap=cap, items=items, sent=sent, may_swap=False)
-        raise failures.failure(self._server, status, error, reply.retry_at)
+            capacity.cap_name, may_swap = next(name for name in _CAP_NAMES if name != cap_name), False
+        elif failures.refuses_cap(status, error) and capacity.lower_thinking_cap():
+            cap = min(cap, capacity.answer_cap(items))
+        elif failures.is_too_long(status, error):
+            raise self._overflow(sent, stated=failures.stated_context(error, sent))
+        elif failures.refuses_format(status, error) and _FORMATS[capacity.formats_refused]:
+            capacity.formats_refused += 1
+        else:
+            raise failures.failure(self._server, status, error, reply.retry_at)
+        return self._request(system, text, answer, cap=cap, items=items, may_swap=may_swap)
+
+    def _exchange(
+        self, body: dict[str, Any], cap_name: str, cap: int, items: int, sent: int
+    ) -> tuple[Reply, wire.Completion]:
+        """Send one request, and meter it however it ends."""
+        started = time.monotonic()
+
+        def meter_loss() -> None:
+            self._billing.lost(sent=sent, seconds=time.monotonic() - started, cap=cap)
+
+        reply = self._post({**body, cap_name: cap}, items=items, on_loss=meter_loss)
+        completion = wire.Completion.read(reply.json())
+        if completion.usage:
+            self._billing.answered(completion.usage)
+        elif completion.choices:
+            written = _size(completion.choices[0].message.content or "") // BYTES_PER_TOKEN
+            self._billing.answered(wire.Tokens(prompt_tokens=sent // BYTES_PER_TOKEN, completion_tokens=written))
+        elif reply.is_success and not completion.failure:
+            meter_loss()
+        return reply, completion
 
     def _post(self, body: dict[str, Any], *, items: int, on_loss: Callable[[], None]) -> Reply:
         key, url = self._server.key, f"{self._server.url}/chat/completions"
@@ -199,3 +225,7 @@ class OpenAIModel:
 
     def _too_long(self) -> Refused:
         return Refused(f"{self.name} has too small a context for that.", Reason.TOO_LONG)
+
+
+def _size(*texts: str) -> int:
+    return len("".join(texts).encode(errors="replace"))

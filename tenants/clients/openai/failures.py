@@ -6,22 +6,35 @@ from datetime import UTC, datetime, timedelta
 
 from tenants.clients.capacity import BYTES_PER_TOKEN, MIN_CONTEXT
 from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError, TryLater, quote_safely
-from tenants.clients.openai.wire import Error
+from tenants.clients.openai.wire import Completion, Error
+from tenants.clients.prices import Tariff
 
 _TOO_LONG = re.compile(r"context[ _](length|size|window)|(prompt|input) is too long|too many tokens")
 _UNKNOWN_PARAMETER = re.compile("unsupported|not supported|unrecognized|unknown|not permitted")
+_FORMAT = re.compile(r"response[ _]?format|json[ _]?(schema|object|mode)|structured[ _]output|requested parameters")
+_CAP = re.compile(r"max[ _](completion[ _]|new[ _]|output[ _])?tokens")
 _STATED_CONTEXT = re.compile(r"context (?:length|size|window)(?: is| of)? \(?(\d{3,8})\b")
 # No tokenizer packs ordinary text this tightly.
 _MOST_CHARACTERS_PER_TOKEN = 6
+_USUAL_CONTEXTS = [2**power for power in range(9, 18)]
+# Ollama keeps the first few tokens of a prompt that it cuts.
+_KEPT_TOKENS = 8
 
 
 @dataclass(frozen=True)
 class Server:
-    url: str
-    model: str
+    tariff: Tariff
     key: str = field(repr=False)
     name: str  # what messages call it
     advice: str  # who can put it right, and where
+
+    @property
+    def url(self) -> str:
+        return self.tariff.url
+
+    @property
+    def model(self) -> str:
+        return self.tariff.model
 
 
 def failure(server: Server, status: int, error: Error, retry_at: datetime | None) -> ServiceError:
@@ -56,7 +69,23 @@ def is_too_long(status: int, error: Error) -> bool:
 
 def refuses_parameter(status: int, error: Error, name: str) -> bool:
     said = str(error.message).lower()
-    return status in (400, 422) and (error.param == name or (name in said and bool(_UNKNOWN_PARAMETER.search(said))))
+    is_named = error.param == name or name in said
+    return status in (400, 422) and is_named and bool(_UNKNOWN_PARAMETER.search(f"{error.code} {said}"))
+
+
+def refuses_format(status: int, error: Error) -> bool:
+    """OpenRouter says it with a 404, when none of a model's providers takes it."""
+    return status in (400, 404, 422) and bool(_FORMAT.search(f"{error.param} {error.message}".lower()))
+
+
+def refuses_cap(status: int, error: Error) -> bool:
+    """Whether a lower limit on the answer might be taken."""
+    is_named = bool(_CAP.search(f"{error.param} {error.message}".lower()))
+    return is_too_long(status, error) or (status in (400, 402, 422) and is_named)
+
+
+def thought_past_cap(status: int, error: Error) -> bool:
+    return status == 400 and "output limit was reached" in str(error.message)
 
 
 def stated_context(error: Error, sent: int) -> int:
@@ -66,10 +95,15 @@ def stated_context(error: Error, sent: int) -> int:
     return int(context * min(1, sent / BYTES_PER_TOKEN / (error.n_prompt_tokens or 1)))
 
 
-def was_cut(prompt: str, tokens_read: int) -> bool:
-    """Ollama drops what does not fit and says nothing, so it reads too few tokens, or just a context's worth."""
-    if tokens_read < MIN_CONTEXT:
+def may_be_cut(prompt: str, completion: Completion) -> bool:
+    """Some servers drop what does not fit and say nothing. Then they read too few tokens, or Ollama a round number."""
+    read = completion.usage.read if completion.usage else 0
+    if read < MIN_CONTEXT:
         return False
-    characters = len(re.sub(r"(.)\1{3,}", r"\1", prompt))
-    fills_a_context = any(0 <= 2**power - tokens_read <= 1 for power in range(9, 16))
-    return characters > tokens_read * (BYTES_PER_TOKEN if fills_a_context else _MOST_CHARACTERS_PER_TOKEN)
+    is_round = completion.is_from_ollama and any(abs(read - size) <= _KEPT_TOKENS for size in _USUAL_CONTEXTS)
+    return is_round or len(re.sub(r"(.)\1{3,}", r"\1", prompt)) > read * _MOST_CHARACTERS_PER_TOKEN
+
+
+def context_that_cut(read: int) -> int:
+    """Ollama cuts a prompt to just over half its context. Its older releases, and other servers, fill theirs."""
+    return next((2 * size for size in _USUAL_CONTEXTS if 0 < read - size <= _KEPT_TOKENS), read)

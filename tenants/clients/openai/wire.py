@@ -1,16 +1,23 @@
 """The schema that is sent and the completion that comes back."""
 
 import json
-import re
 from decimal import Decimal
 from functools import cache
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import (
+    BaseModel,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
+
+from tenants.clients.openai.answers import find_answer, has_thought
 
 T = TypeVar("T")
-
-_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 def _or_none(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
@@ -23,17 +30,46 @@ def _or_none(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
 
 _Count = Annotated[Annotated[int, Field(ge=0, lt=10**9)] | None, WrapValidator(_or_none)]
 _MAX_BATCH_STRING = 140
+_Dollars = Annotated[Annotated[Decimal, Field(ge=0, lt=10**5)] | None, WrapValidator(_or_none)]
 
 
 class _Details(BaseModel):
     reasoning_tokens: _Count = None
+    cached_tokens: _Count = None
+    upstream_inference_cost: _Dollars = None
+
+
+_AnyDetails = Annotated[_Details | None, WrapValidator(_or_none)]
 
 
 class Tokens(BaseModel):
     prompt_tokens: _Count = None
     completion_tokens: _Count = None
-    completion_tokens_details: _Details | None = None
-    cost: Annotated[Annotated[Decimal, Field(ge=0, lt=10**5)] | None, WrapValidator(_or_none)] = None
+    total_tokens: _Count = None
+    prompt_tokens_details: _AnyDetails = None
+    completion_tokens_details: _AnyDetails = None
+    cost: _Dollars = None
+    cost_details: _AnyDetails = None
+    is_byok: Any = None
+
+    @property
+    def read(self) -> int:
+        return self.prompt_tokens or 0
+
+    @property
+    def cached(self) -> int:
+        return (self.prompt_tokens_details or _Details()).cached_tokens or 0
+
+    @property
+    def written(self) -> int:
+        """Some servers count thoughts, which are billed as output, only in the total."""
+        return max(self.completion_tokens or 0, (self.total_tokens or 0) - self.read)
+
+    @property
+    def dollars(self) -> Decimal | None:
+        """With the user's own key for a provider, OpenRouter's `cost` is only its fee."""
+        upstream = self.cost_details and self.cost_details.upstream_inference_cost
+        return (self.cost or 0) + upstream if self.is_byok and upstream else self.cost
 
 
 class Error(BaseModel):
@@ -50,6 +86,16 @@ class Message(BaseModel):
     refusal: str | None = None
     reasoning: Any = None
     reasoning_content: Any = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _join_chunks(cls, message: Any) -> Any:
+        """Mistral may give the content as a list of chunks, of which some are thoughts."""
+        if not isinstance(message, dict) or not isinstance(message.get("content"), list):
+            return message
+        chunks = [chunk for chunk in message["content"] if isinstance(chunk, dict)]
+        text = "".join(str(chunk.get("text") or "") for chunk in chunks if chunk.get("type") == "text")
+        return {"reasoning": any(chunk.get("type") == "thinking" for chunk in chunks), **message, "content": text}
 
 
 class Choice(BaseModel):
@@ -69,7 +115,8 @@ class Completion(BaseModel):
     @classmethod
     def read(cls, body: Any) -> "Completion":
         try:
-            return cls.model_validate(body)
+            # Google's errors come in a list.
+            return cls.model_validate(body[0] if isinstance(body, list) and body else body)
         except ValidationError:
             return cls()
 
@@ -79,25 +126,21 @@ class Completion(BaseModel):
         return Error(message=error) if isinstance(error, str) else error
 
     @property
+    def is_from_ollama(self) -> bool:
+        return self.system_fingerprint == "fp_ollama"
+
+    @property
     def shows_reasoning(self) -> bool:
         details = self.usage and self.usage.completion_tokens_details
         message = self.choices[0].message if self.choices else Message()
-        in_content = "think>" in (message.content or "")
+        in_content = has_thought(message.content or "")
         return bool(
             message.reasoning or message.reasoning_content or in_content or (details and details.reasoning_tokens)
         )
 
 
 def parse_answer(content: str, answer: type[T]) -> T | None:
-    """The answer itself, or else what is left of it without a think block and code fences."""
-    content = content.replace("\\u0000", "")
-    after_thinking = content.split("</think>", 1)[-1]
-    for text in (content, after_thinking, *_FENCED.findall(after_thinking)):
-        try:
-            return _adapter(answer).validate_json(text)  # type: ignore[arg-type]
-        except ValidationError:
-            continue
-    return None
+    return find_answer(content, _adapter(answer))  # type: ignore[arg-type]
 
 
 @cache
