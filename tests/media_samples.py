@@ -17,7 +17,7 @@ H264 = "-c:v libx264 -preset ultrafast -pix_fmt yuv420p -c:a aac"
 
 def encoded(image, format_name, **options):
     if format_name == "HEIF":
-        register_heif_opener()  # the product's own build cannot encode
+        register_heif_opener()
     buffer = BytesIO()
     image.save(buffer, format_name, **options)
     return buffer.getvalue()

@@ -1,7 +1,6 @@
 """Fitting a saved file for the servers that would not take it as it is."""
 
 import copy
-import shutil
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from django.core.files import File
 
 from publishing.media.prepared import Prepared
-from publishing.media.storage import open_stored
+from publishing.media.storage import on_disk
 from publishing.models import Media
 from publishing.networks import rules_of
 from tenants.clients.errors import Refused
@@ -56,10 +55,8 @@ def as_fitted(media: Media, connection: Connection) -> Media:
         return media
     fittings = media.fittings.filter(fitted_for=connection.fitting_key)
     if not fittings.exists():
-        with open_stored(media) as stored, waiting(), tempfile.NamedTemporaryFile() as source:
-            shutil.copyfileobj(stored, source)
-            source.flush()
-            fit_for([connection], media, Path(source.name))
+        with on_disk(media) as source, waiting():
+            fit_for([connection], media, source)
         save_fittings(media)
     if (fitting := fittings.first()) is None:
         raise Refused(media.unfit[connection.fitting_key])

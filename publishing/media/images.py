@@ -1,7 +1,6 @@
-"""Pictures and GIFs: within X's limits, and without the place where they were taken."""
+"""Pictures and GIFs: within X's limits, and with only what is needed to show them."""
 
 import math
-import re
 import struct
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,10 +9,11 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from pi_heif import open_heif, register_heif_opener
 from PIL import ExifTags, Image, ImageOps
+from pillow_heif import open_heif, register_heif_opener
 
-from publishing.media.prepared import MB, Prepared, megabytes
+from publishing.media.bare_pictures import bare_picture
+from publishing.media.prepared import MADE_BARE, MB, Prepared, megabytes
 from tenants.confinement import confined
 from tenants.errors import InvalidInput
 
@@ -33,8 +33,7 @@ _SHRUNK_SIDE = 4096  # the largest size at which X shows a picture
 _READABLE = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "HEIF")
 _ACCEPTED = ("JPEG", "PNG", "GIF", "WEBP")
 _SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
-# A motion photo has a video appended, with a location of its own.
-_XMP_LOCATION = re.compile(rb"GPS|Location|:City|MotionPhoto|MicroVideo")
+_MAX_COPIED_BYTES = 32 * MB  # a larger file is over every limit, and so is encoded afresh or refused
 
 register_heif_opener()
 
@@ -64,6 +63,21 @@ def prepare_image(
 
 
 def _prepare(source: Path, workdir: Path, max_bytes: int, max_pixels: int) -> Prepared:
+    bare = _bare(source, workdir)
+    prepared = _fitted(bare, workdir, max_bytes, max_pixels)
+    return prepared if bare == source else prepared._replace(note=f"{MADE_BARE} {prepared.note}".strip())
+
+
+def _bare(source: Path, workdir: Path) -> Path:
+    """Other formats lose their hidden data as they are converted."""
+    data = source.read_bytes() if source.stat().st_size <= _MAX_COPIED_BYTES else b""
+    if (bare := bare_picture(data)) is None or bare == data:
+        return source
+    (path := workdir / uuid4().hex).write_bytes(bare)
+    return path
+
+
+def _fitted(source: Path, workdir: Path, max_bytes: int, max_pixels: int) -> Prepared:
     try:
         _check_webp(source)
         with Image.open(source, formats=_READABLE) as image:
@@ -144,8 +158,6 @@ def _animated_gif(source: Path, image: Image.Image) -> Prepared:
 
 def _changes_needed(image: Image.Image, *, is_heavy: bool) -> list[str]:
     changes = []
-    if _has_location(image):
-        changes.append("Location data was removed.")
     if is_heavy or max(image.size) > _MAX_SIDE:
         changes.append("The picture was shrunk to fit X's limits.")
     if image.format not in _ACCEPTED or image.mode == "CMYK":
@@ -153,13 +165,6 @@ def _changes_needed(image: Image.Image, *, is_heavy: bool) -> list[str]:
     elif getattr(image, "is_animated", False):
         changes.append("Only the first frame was kept: X animates GIFs and videos only.")
     return changes
-
-
-def _has_location(image: Image.Image) -> bool:
-    if image.format == "PNG":
-        image.load()  # its metadata may follow the pixels
-    xmp = image.info.get("xmp") or b""
-    return ExifTags.IFD.GPSInfo in image.getexif() or bool(_XMP_LOCATION.search(xmp))
 
 
 def _untouched(source: Path, image: Image.Image) -> Prepared:

@@ -33,14 +33,18 @@ class Video(NamedTuple):
     hdr: bool = False
 
 
-class _Box(NamedTuple):
+class Box(NamedTuple):
     file: BinaryIO
     kind: bytes
     start: int  # of the content, after the header
     end: int
 
-    def children(self) -> Iterator["_Box"]:
-        position = self.start + _CHILDREN_AT.get(self.kind, 0)
+    @property
+    def children_start(self) -> int:
+        return self.start + _CHILDREN_AT.get(self.kind, 0)
+
+    def children(self) -> Iterator["Box"]:
+        position = self.children_start
         for _ in range(_MAX_SIBLINGS):
             if position + 8 > self.end:
                 return
@@ -53,13 +57,13 @@ class _Box(NamedTuple):
                 if kind in (b"moov", b"mdat"):
                     raise InvalidInput(DAMAGED)
                 return  # some cameras append data of their own
-            yield _Box(self.file, kind, self.file.tell(), end)
+            yield Box(self.file, kind, self.file.tell(), end)
             position = end
 
-    def every(self, kind: bytes) -> list["_Box"]:
+    def every(self, kind: bytes) -> list["Box"]:
         return [child for child in self.children() if child.kind == kind]
 
-    def find(self, path: bytes) -> "_Box":
+    def find(self, path: bytes) -> "Box":
         box = self
         for kind in path.split(b"/"):
             box = box.every(kind)[0]
@@ -74,12 +78,12 @@ def read_mp4(path: Path) -> Video | None:
     """Describe an H.264 MP4, or return None for anything else. A file that was cut short raises InvalidInput."""
     with path.open("rb") as file:
         try:
-            return _describe(_Box(file, b"", 0, file.seek(0, SEEK_END)))
+            return _describe(Box(file, b"", 0, file.seek(0, SEEK_END)))
         except (IndexError, ValueError, ZeroDivisionError, struct.error):
             return None
 
 
-def _describe(root: _Box) -> Video | None:
+def _describe(root: Box) -> Video | None:
     quicktime = root.find(b"ftyp").read().startswith(b"qt")
     movie = root.find(b"moov")
     if movie.every(b"mvex") or not root.every(b"mdat"):  # a fragmented file's header does not give its length
@@ -106,13 +110,13 @@ def _describe(root: _Box) -> Video | None:
     return Video(width, height, _seconds(movie.find(b"mvhd")), fps, standard)
 
 
-def _seconds(header: _Box) -> float:
+def _seconds(header: Box) -> float:
     content = header.read()
     per_second, ticks = struct.unpack_from(">20xIQ" if content[0] else ">12xII", content)
     return ticks / per_second
 
 
-def _is_aac_lc(track: _Box) -> bool:
+def _is_aac_lc(track: Box) -> bool:
     """Whether the track is AAC-LC in mono or stereo, going by the nested descriptors in its esds box."""
     stream = _descriptor(track.find(b"mdia/minf/stbl/stsd/mp4a/esds").read()[4:])
     decoder = _descriptor(stream[3:])

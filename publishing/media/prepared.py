@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 MB = 1024 * 1024
+MADE_BARE = "Location tags and other hidden data are left out."
 
 
 class Prepared(NamedTuple):

@@ -1,6 +1,11 @@
 """Reading a stored file, which may be in a bucket on another host."""
 
 import logging
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import IO
 
 from publishing.models import Media
@@ -27,3 +32,13 @@ def open_stored(media: Media) -> IO[bytes]:
             logger.warning("chat=%s media storage failed: %s", media.chat_id, type(error).__name__)
             raise StorageDown("The media storage could not be read.") from None
     return file
+
+
+@contextmanager
+def on_disk(media: Media) -> Iterator[Path]:
+    """A copy of the file, in a temporary folder of its own."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "source")
+        with open_stored(media) as stored, waiting(), path.open("wb") as file:
+            shutil.copyfileobj(stored, file)
+        yield path

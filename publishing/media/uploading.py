@@ -1,13 +1,17 @@
 """Getting a draft's media to its network, all of it before any part is posted."""
 
+import copy
 from collections.abc import Callable
 from datetime import timedelta
+from pathlib import Path
 
 from django.utils import timezone
 
 from publishing.claims import require_working
+from publishing.media.bare_pictures import bare_picture
+from publishing.media.bare_videos import bare_video
 from publishing.media.fitting import as_fitted
-from publishing.media.storage import open_stored
+from publishing.media.storage import on_disk
 from publishing.models import Draft, Media
 from publishing.networks import is_by_hand, publisher_of
 from publishing.networks.base import Publisher, Uploaded
@@ -15,8 +19,10 @@ from publishing.pricing import is_past_cap
 from publishing.states import UPLOAD_AHEAD, find_draft
 from publishing.stoppages import in_force
 from tenants.clients.errors import Refused
+from tenants.clients.http import waiting
 from tenants.context import Context
 from tenants.erasing import unless_erased
+from tenants.errors import InvalidInput
 
 # An upload with less than this left to live is made again.
 EXPIRY_MARGIN = UPLOAD_AHEAD + timedelta(minutes=5)
@@ -70,8 +76,21 @@ def forget_uploads(draft: Draft) -> None:
 
 def _upload(publisher: Publisher, media: Media, on_progress: Callable[[], object]) -> Uploaded:
     try:
-        fitted = as_fitted(media, publisher.connection)
-        with open_stored(fitted) as file:
+        fitted = copy.copy(as_fitted(media, publisher.connection))
+        with on_disk(fitted) as stored, (path := _made_bare(fitted, stored)).open("rb") as file:
+            fitted.size = path.stat().st_size
             return publisher.upload(fitted, file, on_progress)
     except FileNotFoundError:
         raise Refused("One of its files is missing from storage. Remove it and attach it again.") from None
+
+
+def _made_bare(media: Media, path: Path) -> Path:
+    """A file that an earlier release stored, or that a backup brought back, may still have hidden data."""
+    if media.kind != Media.Kind.VIDEO:
+        path.write_bytes(bare_picture(data := path.read_bytes()) or data)
+        return path
+    try:
+        with waiting():
+            return bare_video(path, path.parent)
+    except InvalidInput as error:
+        raise Refused(str(error)) from None

@@ -1,12 +1,13 @@
-"""Videos: sent as they are when X accepts them, and converted when it does not."""
+"""Videos: left as they were encoded when X accepts them, and converted when it does not."""
 
 import math
 from pathlib import Path
 from uuid import uuid4
 
 from publishing.media import ffmpeg
+from publishing.media.bare_videos import bare_video
 from publishing.media.mp4 import DAMAGED, Video, read_mp4
-from publishing.media.prepared import MB, Prepared, megabytes
+from publishing.media.prepared import MADE_BARE, MB, Prepared, megabytes
 from tenants.errors import InvalidInput
 
 MAX_VIDEO_BYTES = 512 * MB
@@ -29,7 +30,8 @@ def prepare_video(source: Path, workdir: Path, *, is_subscriber: bool = True) ->
     if video and video.standard:
         _check_length_and_shape(video)
         if _can_go_as_it_is(video, frame) and source.stat().st_size <= MAX_VIDEO_BYTES:
-            return _prepared(source, video)
+            bare = bare_video(source, workdir)
+            return _prepared(bare, video, "" if bare == source else MADE_BARE)
     if not ffmpeg.is_installed():
         raise InvalidInput(
             f"{_why_convert(source, video, frame)} Export it as a {frame[1]}p H.264 MP4, "
