@@ -8,6 +8,7 @@ from publishing.copies import new_copy
 from publishing.models import Draft, Part
 from publishing.sheets.marks import Destination
 from publishing.states import goes_itself, record_consent
+from publishing.text.dividers import divide
 from publishing.variants import Piece, Variant, adapt
 from tenants.connections import Accounts
 from tenants.models import Connection
@@ -30,7 +31,12 @@ def accounts_for(accounts: Accounts, destinations: Sequence[Destination]) -> set
 def new_draft(accounts: Accounts, text: str, *, chat_id: int, to: Iterable[int]) -> tuple[Draft, list[Variant]]:
     """A draft that is not saved, and what each account would get of it."""
     draft = Draft(chat_id=chat_id, origin=Draft.Origin.IMPORTED, accounts=sorted(to))
-    return draft, adapt(draft, [Piece(text, [], part=Part(text=text))], accounts)
+    return draft, adapt(draft, [Piece(each, [], part=Part(text=each)) for each in divide(text)], accounts)
+
+
+def describe(variant: Variant) -> str:
+    split = f" in {len(variant.pieces)} parts" if len(variant.pieces) > 1 else ""
+    return f"{variant.connection}{split}{' without the @ of others’ handles' if variant.dropped_handles else ''}"
 
 
 def save_all(chat_id: int, posts: Sequence[tuple[Draft, str, list[Variant], datetime | None]]) -> None:
@@ -51,7 +57,11 @@ def save_all(chat_id: int, posts: Sequence[tuple[Draft, str, list[Variant], date
     drafts = Draft.objects.for_chat(chat_id)
     drafts.bulk_create(draft for draft, *_ in posts)
     drafts.bulk_create(copy for copy, _ in copies)
-    parts = [Part(draft=draft, position=0, text=text) for draft, text, *_ in posts]
+    parts = [
+        Part(draft=draft, position=position, text=each)
+        for draft, text, *_ in posts
+        for position, each in enumerate(divide(text))
+    ]
     for copy, variant in copies:
         parts += (Part(draft=copy, position=index, text=piece.text) for index, piece in enumerate(variant.pieces))
     Part.objects.for_chat(chat_id).bulk_create(parts)

@@ -4,30 +4,32 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 
 from django.db import transaction
 from django.utils import timezone
 
+from publishing.amending import amend
 from publishing.checks import check_storable, length_limit
 from publishing.dates import depends_on_order
 from publishing.drafts import delete_draft
-from publishing.import_accounts import accounts_at, accounts_for, new_draft, save_all
-from publishing.imported import Earlier, EarlierRows, key_of
+from publishing.import_accounts import accounts_at, accounts_for, describe, new_draft, save_all
+from publishing.import_changes import Amendment, correct, stop
+from publishing.import_keys import key_of, same_time
+from publishing.import_slots import FreeSlots
+from publishing.imported import Earlier, EarlierRows
 from publishing.models import Draft, Part
 from publishing.pricing import require_affordable, text_price
-from publishing.scheduling import slots_of, taken_times
 from publishing.sheets.marks import Marks
 from publishing.sheets.reading import Problem, Row, date_order, day_of, read_rows, read_table, unused_columns
 from publishing.sheets.table import Picks, Table
-from publishing.slots import Slot, next_free_slot
-from publishing.states import NO_ACCOUNT
+from publishing.states import NO_ACCOUNT, find_draft
+from publishing.text.dividers import divide
 from publishing.text.rules import check_text
 from publishing.times import HORIZON, MAX_YEARS_AHEAD
-from publishing.unimporting import Receipt, how_to_restore
+from publishing.unimporting import Receipt, Step, how_to_restore
 from publishing.variants import Variant
 from tenants.connections import Accounts
 from tenants.errors import InvalidInput
@@ -36,7 +38,6 @@ from tenants.models import Connection, Tenant
 
 _GOES_TO = "Goes to"
 _FOR_OTHERS = "Imported before for another account, and that stays."
-_Slots = tuple[Slot, ...]
 
 
 @dataclass
@@ -53,7 +54,10 @@ class Plan:
     unused_columns: list[str] = field(default_factory=list)
     unused_sheets: tuple[str, ...] = ()
     corrects: dict[int, list[Earlier]] = field(default_factory=dict)  # by row
-    replaces: bool = False  # whether what it corrects is deleted
+    replaces: bool = False  # whether what it corrects gives way to it
+    amendments: list[Amendment] = field(default_factory=list)
+    withdrawn: dict[int, list[Earlier]] = field(default_factory=dict)  # by the row that cancels them
+    missing: list[Earlier] = field(default_factory=list)  # scheduled by earlier imports, and not in this file
     keys: dict[int, str] = field(default_factory=dict)  # by row
     deleted_before: set[int] = field(default_factory=set)  # the ids of the drafts whose rows it imports again
     accounts: dict[int, set[int]] = field(default_factory=dict)  # the ids of its connections, by row
@@ -61,11 +65,13 @@ class Plan:
 
     @property
     def price(self) -> Decimal:
-        return sum(map(self.price_of, self.new), Decimal(0))
+        return sum([*map(self.price_of, self.new), *(each.price for each in self.amendments)], Decimal(0))
 
     @property
     def replaced(self) -> list[Earlier]:
-        return [each for drafts in self.corrects.values() for each in drafts] if self.replaces else []
+        """The drafts that are deleted: those that are withdrawn, and those that a new one takes the place of."""
+        rows = self.new + self.drafts if self.replaces else []
+        return [*chain(*self.withdrawn.values(), *(self.corrects.get(row.number, ()) for row in rows))]
 
     def price_of(self, row: Row) -> Decimal:
         variants = self.variants.get(row.number)
@@ -76,6 +82,7 @@ class Plan:
         """Equal for two plans only if they would do the same."""
         rows = "".join(key_of(row, UTC) for row in self.new + self.drafts)
         replaced = "".join(f" {each.draft_id}:{each.revision}" for each in self.replaced)
+        replaced += "".join(f" {each.earlier[:2]}{each.change}" for each in self.amendments)
         # The remarks name the accounts, unless there is only the X account that reads.
         rows += "".join(row.notice for row in self.new if _GOES_TO in row.notice)
         return hashlib.sha256((rows + replaced).encode()).hexdigest()
@@ -98,29 +105,24 @@ def plan_import(
         )
 
     earlier = EarlierRows(tenant, accounts)
-    rows = [row for row in sheet.rows if row.number not in plan.left_out]
+    ours = [row for row in sheet.rows if not row.destinations or accounts_for(accounts, row.destinations)]
+    plan.withdrawn, plan.amendments, settled = stop(tenant, earlier, ours)
+    for number in (*plan.withdrawn, *(each.number for each in plan.amendments)):
+        plan.left_out.pop(number, None)
+    rows = [row for row in ours if not row.is_over and row.number not in settled]
     fresh = _fresh(tenant, accounts, rows, earlier, plan)
     plan.corrects = earlier.corrected_by(rows, plan.accounts)
+    plan.missing = earlier.missing_from(ours)
     plan.deleted_before = {each for row in fresh for each in earlier.deleted_before(row, plan.accounts[row.number])}
-    slots = _FreeSlots(tenant, plan, fresh)
+    slots = FreeSlots(tenant, fresh, plan.corrects if replace else {})
     for row in fresh:
         try:
-            check_storable([row.text])
+            check_storable(divide(row.text))
             if looks_like_key(row.text):
                 raise InvalidInput("The text looks like a key or a token.")
-            if row.unready:
-                plan.drafts.append(row)
-                continue
-            plan.variants[row.number] = variants = _checked(tenant, accounts, row, plan.accounts[row.number])
-            at = row.at or slots.take(row, [variant.connection for variant in variants])
-            if not now <= at <= now + HORIZON:
-                why = "in the past" if at < now else f"more than {MAX_YEARS_AHEAD} years away"
-                raise InvalidInput(f"{at.astimezone(tenant.zone):%Y-%m-%d %H:%M} is {why}.")
+            _add(tenant, accounts, row, plan, slots)
         except InvalidInput as problem:
             plan.problems.append(Problem(row.number, str(problem)))
-        else:
-            plan.new.append(row._replace(at=at, notice=_notice(accounts, row, variants)))
-            plan.slotted += [] if row.at else [row.number]
     plan.problems.sort(key=lambda problem: problem.number)
     _find_repeats(tenant, accounts, plan)
     _require_affordable(tenant, plan, (row for row in plan.new if not (replace and row.number in plan.corrects)))
@@ -132,26 +134,28 @@ def carry_out(tenant: Tenant, plan: Plan) -> Receipt:
     if plan.problems:
         raise InvalidInput("The file has errors, so nothing was scheduled.")
     accounts = Accounts(tenant)
-    if not accounts.connected and (plan.new or not plan.drafts):
+    if not accounts.connected and (plan.new or not (plan.drafts or plan.withdrawn or plan.amendments)):
         raise InvalidInput(NO_ACCOUNT)
     for connection_id in set().union(*plan.accounts.values()):
         accounts.require(connection_id)
     replaced = plan.corrects if plan.replaces else {}
     for earlier in plan.replaced:
         delete_draft(tenant.chat_id, earlier.draft_id, earlier.revision)
+    receipt = [how_to_restore(drafts) for drafts in plan.withdrawn.values()]
+    receipt += (_amend(tenant, each) for each in plan.amendments)
     _require_affordable(tenant, plan, plan.new)
 
     rows = plan.new + plan.drafts
     owned = Draft.objects.for_chat(tenant.chat_id)
     owned.filter(status=Draft.Status.DELETED, pk__in=plan.deleted_before).update(origin_key="")
-    posts = []
+    posts, now = [], timezone.now()
     for row in rows:
         draft, variants = new_draft(accounts, row.text, chat_id=tenant.chat_id, to=plan.accounts.get(row.number, ()))
-        draft.origin_key = plan.keys[row.number]
+        draft.origin_key, draft.created_at = plan.keys[row.number], now
         posts.append((draft, row.text, variants, None if row.unready else row.at))
     save_all(tenant.chat_id, posts)
     made = zip((draft for draft, *_ in posts), rows, strict=True)
-    return [{"id": draft.pk, **how_to_restore(replaced.get(row.number, []))} for draft, row in made]
+    return receipt + [{"id": draft.pk, **how_to_restore(replaced.get(row.number, []))} for draft, row in made]
 
 
 def name_rows(numbers: Iterable[int]) -> str:
@@ -165,6 +169,37 @@ def rows_by_reason(reasons: Iterable[tuple[int, str]]) -> dict[str, list[int]]:
     for number, reason in sorted(reasons):
         grouped[reason].append(number)
     return grouped
+
+
+def _add(tenant: Tenant, accounts: Accounts, row: Row, plan: Plan, slots: FreeSlots) -> None:
+    """Plan a new draft for the row or, if it corrects one that the user has worked on, a change to that one."""
+    to, corrected = plan.accounts[row.number], plan.corrects.get(row.number, []) if plan.replaces else []
+    if any(each.is_worked_on for each in corrected):
+        has_moved = not row.unready and not same_time(plan.keys[row.number], corrected[0].key)
+        at = _time_of(tenant, row, slots, accounts.among(to)) if has_moved else None
+        plan.amendments += correct(tenant, row, corrected, to, at)
+    elif row.unready:
+        plan.drafts.append(row)
+    else:
+        plan.variants[row.number] = variants = _checked(tenant, accounts, row, to)
+        at = _time_of(tenant, row, slots, [variant.connection for variant in variants])
+        plan.new.append(row._replace(at=at, notice=_notice(accounts, row, variants)))
+        plan.slotted += [] if row.at else [row.number]
+
+
+def _time_of(tenant: Tenant, row: Row, slots: FreeSlots, connections: Sequence[Connection]) -> datetime:
+    now, at = timezone.now(), row.at or slots.take(row, connections)
+    if not now <= at <= now + HORIZON:
+        why = "in the past" if at < now else f"more than {MAX_YEARS_AHEAD} years away"
+        raise InvalidInput(f"{at.astimezone(tenant.zone):%Y-%m-%d %H:%M} is {why}.")
+    return at
+
+
+def _amend(tenant: Tenant, amendment: Amendment) -> Step:
+    draft_id = amendment.earlier.draft_id
+    was = amend(tenant, draft_id, amendment.earlier.revision, amendment.change)
+    draft = find_draft(tenant.chat_id, draft_id)
+    return {"id": draft_id, "was": was, "key": draft.origin_key, "revision": draft.revision}
 
 
 def _not_for_us(accounts: Accounts, table: Table) -> dict[int, str]:
@@ -181,8 +216,8 @@ def _not_for_us(accounts: Accounts, table: Table) -> dict[int, str]:
 
 def _checked(tenant: Tenant, accounts: Accounts, row: Row, to: set[int]) -> list[Variant]:
     _, variants = new_draft(accounts, row.text, chat_id=tenant.chat_id, to=to)
-    if not variants:
-        check_text(row.text, limit=length_limit(tenant))
+    for text in [] if variants else divide(row.text):
+        check_text(text, limit=length_limit(tenant))
     for variant in variants:
         if variant.problem:
             raise InvalidInput(f"{variant.connection}: {variant.problem}" if len(variants) > 1 else variant.problem)
@@ -192,15 +227,12 @@ def _checked(tenant: Tenant, accounts: Accounts, row: Row, to: set[int]) -> list
 def _notice(accounts: Accounts, row: Row, variants: list[Variant]) -> str:
     remarks = [row.notice]
     if len(accounts.connected) > 1 or not all(variant.connection.is_reader for variant in variants):
-        remarks.append(f"{_GOES_TO} {', '.join(map(_describe, variants))}.")
+        remarks.append(f"{_GOES_TO} {', '.join(map(describe, variants))}.")
+    elif (parts := len(divide(row.text))) > 1:
+        remarks.append(f"A thread of {parts} parts.")
     if missing := ", ".join(str(each) for each in row.destinations if not accounts_at(accounts, each)):
         remarks.append(f"Not sent to {missing}, which is not connected.")
     return " ".join(filter(None, remarks))
-
-
-def _describe(variant: Variant) -> str:
-    split = f" in {len(variant.pieces)} parts" if len(variant.pieces) > 1 else ""
-    return f"{variant.connection}{split}{' without the @ of others’ handles' if variant.dropped_handles else ''}"
 
 
 def _fresh(tenant: Tenant, accounts: Accounts, rows: list[Row], earlier: EarlierRows, plan: Plan) -> list[Row]:
@@ -245,39 +277,3 @@ def _find_repeats(tenant: Tenant, accounts: Accounts, plan: Plan) -> None:
 
 def _require_affordable(tenant: Tenant, plan: Plan, rows: Iterable[Row]) -> None:
     require_affordable(tenant, ((row.at, plan.price_of(row)) for row in rows if row.at))
-
-
-class _FreeSlots:
-    """Hands the user's weekly slots to rows with no time, passing over the queue's times and the file's."""
-
-    def __init__(self, tenant: Tenant, plan: Plan, rows: list[Row]) -> None:
-        self._zone, self._now = tenant.zone, timezone.now()
-        self._slots_of = cache(lambda connection: tuple(slots_of(tenant, connection)))
-        self._taken = taken_times(tenant.chat_id) | {row.at for row in rows if row.at}
-        self._inherited = {number: drafts[0].at for number, drafts in plan.corrects.items() if plan.replaces}
-        self._last: dict[_Slots, datetime] = {}
-
-    def take(self, row: Row, connections: Sequence[Connection]) -> datetime:
-        """A row has one time, so accounts whose slots differ get one of the user's."""
-        at = self._inherited.get(row.number)
-        if at and at > self._now and row.day in (None, at.astimezone(self._zone).date()):
-            return at
-        each_own = {self._slots_of(connection) for connection in connections}
-        slots = each_own.pop() if len(each_own) == 1 else self._slots_of(None)
-        if row.day:
-            return self._take_on(slots, row.day)
-        self._last[slots] = self._take_after(slots, self._last.get(slots, self._now))
-        return self._last[slots]
-
-    def _take_on(self, slots: _Slots, day: date) -> datetime:
-        start = datetime.combine(day, time.min, self._zone)
-        return self._take_after(slots, max(self._now, start - timedelta(seconds=1)), before=start + timedelta(days=1))
-
-    def _take_after(self, slots: _Slots, at: datetime, before: datetime | None = None) -> datetime:
-        while True:
-            at = next_free_slot(slots, zone=self._zone, after=at, taken=()).at
-            if before and at >= before:
-                raise InvalidInput("That date has no time of day and no free slot. Add a time, such as 9am or 18:30.")
-            if at not in self._taken:
-                self._taken.add(at)
-                return at

@@ -1,43 +1,83 @@
-"""Undoing an import."""
+"""Undoing imports, in any order."""
 
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
+from publishing.amending import Change, amend
 from publishing.cards import outdate_cards
 from publishing.copies import copies_of
 from publishing.drafts import delete_draft, undelete
-from publishing.imported import Earlier
+from publishing.import_keys import marks_of
+from publishing.imported import Earlier, is_imported_again
 from publishing.models import Attempt, Draft, Part
+from publishing.scheduling import times_to_keep
 from publishing.states import OUT_OF_QUEUE, give_consent, locked, open_attempt
 from tenants.connections import Accounts
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 
-# What an import did, as JSON: each draft that it made, with those that it replaced.
-Receipt = list[dict[str, Any]]
+# One thing that an import did, as JSON. It has any of:
+#   "id"        the draft that it made or, with "was", changed
+#   "was"       the change that takes that back, with the "key" and the "revision" that the import left
+#   "replaced"  how to restore the drafts that it deleted
+#   "then"      the steps of earlier imports that were undone while this one stood on them
+Step = dict[str, Any]
+Receipt = list[Step]
 _BATCH = 500
 
 
-class Undone(NamedTuple):
-    removed: int
-    restored: int
-    out: int  # on their way or published, and so left alone
+@dataclass
+class Undone:
+    removed: int = 0
+    restored: set[int] = field(default_factory=set)  # the ids of the drafts that are as they were
+    out: int = 0  # on their way or published, and so left alone
+    corrected: int = 0  # by a later import, which they now belong to
 
 
-def undo_import(tenant: Tenant, receipt: Receipt) -> Undone:
-    """Delete the drafts that have not gone out, and bring back those that they replaced."""
-    removed = restored = 0
-    for start in range(0, len(receipt), _BATCH):
-        batch = receipt[start : start + _BATCH]
-        gone = _delete_untried(tenant.chat_id, [made["id"] for made in batch if "replaced" not in made])
-        rest = _undo_each(tenant, [made for made in batch if made["id"] not in gone])
-        removed, restored = removed + len(gone) + rest.removed, restored + rest.restored
-    return Undone(removed, restored, len(receipt) - removed)
+def undo_import(tenant: Tenant, receipt: Receipt, *, later: Sequence[Receipt] = ()) -> Undone:
+    """Delete the drafts that have not gone out, and bring back what they replaced.
+
+    A step that one of the `later` imports has corrected is added to that receipt, to be undone with it.
+    """
+    undone, own = Undone(), []
+    successors = {pk: step for each in reversed(later) for step in _all_steps(each) for pk in _corrected_in(step)}
+    for step in receipt:
+        if successor := successors.get(step.get("id", 0)):
+            successor.setdefault("then", []).append(step)
+            undone.corrected += 1
+        else:
+            own.append(step)
+    for start in range(0, len(own), _BATCH):
+        batch = own[start : start + _BATCH]
+        gone = _delete_untried(tenant.chat_id, [step["id"] for step in batch if step.keys() == {"id"}])
+        undone.removed += len(gone)
+        for step in batch:
+            if step.get("id") not in gone:
+                _undo(tenant, step, undone)
+    return undone
+
+
+def how_to_restore(replaced: list[Earlier]) -> Step:
+    ways = [[each.draft_id, each.revision + 1, each.at and each.at.isoformat()] for each in replaced]
+    return {"replaced": ways} if ways else {}
+
+
+def _all_steps(receipt: Receipt) -> Iterator[Step]:
+    """The oldest of each chain comes last."""
+    for step in receipt:
+        yield step
+        yield from _all_steps(step.get("then", []))
+
+
+def _corrected_in(step: Step) -> list[int]:
+    return [step["id"]] if "was" in step else [draft_id for draft_id, *_ in step.get("replaced", ())]
 
 
 @transaction.atomic
@@ -60,30 +100,49 @@ def _delete_untried(chat_id: int, draft_ids: list[int]) -> set[int]:
     return gone
 
 
-def _undo_each(tenant: Tenant, receipt: Receipt) -> Undone:
-    removed = restored = 0
-    for made in receipt:
-        with locked(tenant.chat_id, made["id"]) as draft:
-            rows = (draft, *copies_of(draft))
-            is_out = any(row.claim or row.published_at or row.live_parts or open_attempt(row) for row in rows)
-        if is_out:
-            continue
-        with suppress(InvalidInput), transaction.atomic():  # a worker has just taken it
-            if draft.status != Draft.Status.DELETED:
-                delete_draft(tenant.chat_id, draft.pk, draft.revision)
-            removed += 1
-            restored += sum(_restore(tenant, *each) for each in made.get("replaced", ()))
-    return Undone(removed, restored, len(receipt) - removed)
+def _undo(tenant: Tenant, step: Step, undone: Undone) -> None:
+    try:
+        with transaction.atomic():
+            if "id" in step:
+                _take_back(tenant, step, undone)
+            undone.restored |= {way[0] for way in step.get("replaced", ()) if _restore(tenant, *way)}
+            for earlier in step.get("then", ()):
+                _undo(tenant, earlier, undone)
+    except InvalidInput:
+        undone.out += 1
 
 
-def how_to_restore(replaced: list[Earlier]) -> dict[str, Any]:
-    ways = [[each.draft_id, each.revision + 1, each.at and each.at.isoformat()] for each in replaced]
-    return {"replaced": ways} if ways else {}
+def _take_back(tenant: Tenant, step: Step, undone: Undone) -> None:
+    with locked(tenant.chat_id, step["id"]) as draft:
+        rows = (draft, *copies_of(draft))
+        if any(row.claim or row.published_at or row.live_parts or open_attempt(row) for row in rows):
+            raise InvalidInput("It has gone out.")
+    if "was" in step and not is_imported_again(draft, step["was"]["key"]):
+        # With another key, the import_drafts command has corrected it since.
+        if draft.status != Draft.Status.DELETED and marks_of(draft.origin_key) == marks_of(step["key"]):
+            _change_back(tenant, draft, step)
+            undone.restored.add(draft.pk)
+        return
+    if draft.status != Draft.Status.DELETED:
+        delete_draft(tenant.chat_id, draft.pk, draft.revision)
+    undone.removed += draft.pk not in undone.restored
+    undone.restored.discard(draft.pk)
+
+
+def _change_back(tenant: Tenant, draft: Draft, step: Step) -> None:
+    """It gets its old time if it still can, unless the user has since changed it and not confirmed that."""
+    was: Change = step["was"]
+    if draft.revision == step["revision"] or draft.status in (Draft.Status.SCHEDULED, Draft.Status.COPIED):
+        with suppress(InvalidInput):
+            amend(tenant, draft.pk, draft.revision, was)
+            return
+    amend(tenant, draft.pk, draft.revision, {**was, "at": None})
 
 
 def _restore(tenant: Tenant, draft_id: int, deleted_revision: int, scheduled_for: str | None) -> bool:
     """Bring a replaced draft back, to its time if that is still ahead and it can be paid for."""
-    deleted = Draft.objects.for_chat(tenant.chat_id).filter(pk=draft_id, revision=deleted_revision)
+    drafts = Draft.objects.for_chat(tenant.chat_id)
+    deleted = drafts.filter(pk=draft_id, revision=deleted_revision, status=Draft.Status.DELETED)
     # With no key, the same row has been imported again since.
     if not deleted.exclude(origin_key="").exists():
         return False
@@ -92,5 +151,6 @@ def _restore(tenant: Tenant, draft_id: int, deleted_revision: int, scheduled_for
     with suppress(InvalidInput), locked(tenant.chat_id, draft_id) as draft:
         named = draft.accounts or [draft.connection_id]
         if at and at > timezone.now() and set(named) <= {each.pk for each in Accounts(tenant).connected}:
-            give_consent(tenant, draft, at)
+            times = {connection.pk: own for connection, own in times_to_keep(tenant, draft).items()}
+            give_consent(tenant, draft, at, times=times)
     return True

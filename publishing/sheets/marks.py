@@ -18,7 +18,9 @@ _ANY_NETWORK = ("", "all", "any", "both", "everywhere", "social", "socialmedia",
 _YES = ("yes", "y", "true", "1", "x", "✓", "✔", "✅", "approved", "ok")
 _NO = ("", "no", "n", "false", "0")
 _READY = re.compile(r"approved|scheduled?|ready(?:to\w+)?|queued?|planned|final|confirmed|active|publish|ok|yes|go")
-_OVER = re.compile(r"published|posted|sent|live|deleted|takendown|cancell?ed|archived|skip(?:ped)?")
+_OVER = re.compile(
+    r"published|posted|sent|live|deleted?|takendown|cancel(?:l?ed)?|archived|skip(?:ped)?|withdrawn|removed|dropped"
+)
 _HANDLE = re.compile(r"@([\w.@-]+)")
 _MAX_CELL_LENGTH = 200
 
@@ -49,7 +51,7 @@ class Marks:
         self._ticks = {column: name for column, name in named.items() if name and _holds_ticks(table, column)}
         self.columns = {self._network, self._account, self._status, self._approved, self._draft, *self._ticks}
         # In our own export, "approved" is what auto-approve wrote and nobody has agreed to.
-        self._is_export = table.header.cells[:3] == ["number", "part", "status"]
+        self.is_export = table.header.cells[:3] == ["number", "part", "status"]
 
     def destinations(self, line: Line) -> tuple[Destination, ...]:
         """Empty if the row does not say."""
@@ -68,7 +70,7 @@ class Marks:
     def unready(self, line: Line) -> str:
         """The mark that keeps a row from being scheduled. A status that is not known to mean "go" is one."""
         status = line.cell(self._status)
-        is_ready = status == "scheduled" if self._is_export else status in _YES or _READY.fullmatch(plain_name(status))
+        is_ready = status == "scheduled" if self.is_export else status in _YES or _READY.fullmatch(plain_name(status))
         if status and not is_ready:
             return status[:30]
         if self._approved is not None and line.cell(self._approved).lower() not in _YES:

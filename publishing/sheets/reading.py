@@ -34,6 +34,7 @@ class Row(NamedTuple):
     day: date | None = None  # if the file gives only that
     destinations: tuple[Destination, ...] = ()
     unready: str = ""  # the mark, such as "draft", that keeps it from being scheduled
+    is_over: bool = False  # whether that mark, such as "cancelled", leaves nothing to publish
 
 
 class Problem(NamedTuple):
@@ -73,21 +74,29 @@ def read_rows(table: Table, *, zone: ZoneInfo, now: datetime, day_first: bool | 
     if day_first is None:
         day_first = date_order(table, now)
     width = max((column for column, name in enumerate(table.header.cells, start=1) if name.strip()), default=0)
-    sheet = Sheet([], [])
+    sheet, post = Sheet([], []), ""
     for line in table.lines:
         try:
             if table.is_delimited:
                 _check_width(line, table, width)
             text, notice = _text(line, table)
-            row = Row(line.number, text, None, notice, None, marks.destinations(line), marks.unready(line))
+            unready, is_over = marks.unready(line), bool(marks.over(line))
+            row = Row(line.number, text, None, notice, None, marks.destinations(line), unready, is_over)
             cells = [line.cell(column) for column in table.columns.when]
-            if any(cells) and not row.unready:
+            if any(cells):
                 row_zone = zones[line.cell(table.columns.zone)]
-                row = _timed(row, cells, row_zone, now, day_first, is_time_blank=len(cells) == 2 or table.is_picked)
+                # The time of a row that is not to go out serves only to know it again.
+                with suppress(*[InvalidInput] if unready else []):
+                    row = _timed(row, cells, row_zone, now, day_first, is_time_blank=len(cells) == 2 or table.is_picked)
         except InvalidInput as error:
             sheet.problems.append(Problem(line.number, str(error)))
         else:
-            sheet.rows.append(row)
+            if marks.is_export and sheet.rows and line.cell(1) not in ("", "1") and line.cell(0) == post:
+                # Our own export has a row for each part of a thread.
+                sheet.rows[-1] = sheet.rows[-1]._replace(text=f"{sheet.rows[-1].text}\n---\n{text}")
+            else:
+                sheet.rows.append(row)
+            post = line.cell(0)
     return sheet
 
 

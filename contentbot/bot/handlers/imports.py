@@ -15,7 +15,7 @@ from contentbot.bot.incoming import File
 from contentbot.bot.models import ImportPreview
 from publishing.importing import Plan, carry_out, name_rows, plan_import, rows_by_reason
 from publishing.sheets.table import MAX_BYTES, UnclearColumns
-from publishing.unimporting import undo_import
+from publishing.unimporting import Receipt, undo_import
 from tenants.context import Context
 from tenants.decoding import decode_text
 from tenants.errors import InvalidInput
@@ -24,6 +24,7 @@ from twitter.sources.opml import is_opml
 
 SHOWN_ROWS = 5
 SHOWN_PROBLEMS = 100
+_SHOWN_MISSING = 10
 _SHOWN_REASONS = 30
 _SHOWN_COLUMNS = 200
 MAX_KEY_FILE_BYTES = 20_000
@@ -100,9 +101,7 @@ def import_rows(chat: Chat, context: Context, *, preview_id: int) -> None:
         with transaction.atomic():
             shown.receipt, shown.scheduled = carry_out(chat.user, plan), len(plan.new)
             shown.save()
-    replaced = sum(len(made.get("replaced", ())) for made in shown.receipt)
-    drafts = len(shown.receipt) - shown.scheduled
-    chat.show("imported", preview_id=preview_id, count=shown.scheduled, drafts=drafts, replaced=replaced)
+    chat.show("imported", preview_id=preview_id, count=shown.scheduled, **_counts(shown.receipt, shown.scheduled))
 
 
 @routes.button("import_undo")
@@ -113,10 +112,14 @@ def start_undoing(chat: Chat, preview_id: int) -> None:
 @routes.job("undo_rows")
 def undo_rows(chat: Chat, context: Context, *, preview_id: int) -> None:
     shown = _find(chat, preview_id)
-    undone = undo_import(chat.user, shown.receipt)._asdict() if shown.receipt else {}
+    previews = ImportPreview.objects.for_chat(chat.id)
+    later = list(previews.filter(pk__gt=shown.pk, receipt__isnull=False).order_by("pk"))
+    undone = undo_import(chat.user, shown.receipt or [], later=[each.receipt for each in later])
     shown.receipt = None
-    shown.save()
-    chat.show("import_undone", preview_id=preview_id, **undone)
+    with transaction.atomic():
+        for each in (shown, *(later if undone.corrected else ())):
+            each.save()
+    chat.show("import_undone", preview_id=preview_id, **vars(undone) | {"restored": len(undone.restored)})
 
 
 # Previews that an earlier release sent keep their file in the open question.
@@ -209,9 +212,28 @@ def _show(chat: Chat, shown: ImportPreview, data: bytes, *, has_changed: bool = 
         unused_sheets=", ".join(plan.unused_sheets),
         replaces_earlier=plan.replaces,
         corrects=[[number, each.text[:100], each.at and each.at.isoformat()] for number, each in corrects[:SHOWN_ROWS]],
-        corrected=_grouped((number, "") for number in plan.corrects),
+        corrected=_grouped((number, "") for number in plan.corrects.keys() - {each.number for each in plan.amendments}),
         corrected_count=len(corrects),
+        amendments=[
+            [each.number, each.text[:200], each.at and each.at.isoformat(), each.remark]
+            for each in plan.amendments[:SHOWN_PROBLEMS]
+        ],
+        amended_count=len(plan.amendments),
+        withdrawn=_grouped((number, "") for number in plan.withdrawn),
+        withdrawn_count=sum(map(len, plan.withdrawn.values())),
+        missing=[[each.text[:100], each.at and each.at.isoformat()] for each in plan.missing[:_SHOWN_MISSING]],
+        missing_count=len(plan.missing),
     )
+
+
+def _counts(receipt: Receipt, scheduled: int) -> dict[str, int]:
+    made = [step for step in receipt if "id" in step and "was" not in step]
+    return {
+        "drafts": len(made) - scheduled,
+        "replaced": sum(len(step.get("replaced", ())) for step in made),
+        "amended": sum("was" in step for step in receipt),
+        "withdrawn": sum(len(step["replaced"]) for step in receipt if "id" not in step),
+    }
 
 
 def _grouped(reasons: Iterable[tuple[int, str]]) -> list[dict[str, Any]]:

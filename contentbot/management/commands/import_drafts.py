@@ -1,4 +1,5 @@
 from argparse import ArgumentTypeError
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from django.utils import timezone
 from contentbot.management import base
 from publishing.importing import Plan, carry_out, name_rows, plan_import, rows_by_reason
 from publishing.sheets.table import MAX_BYTES, Picks, UnclearColumns, letter_of
+from tenants.models import Tenant
 from tenants.users import find_user
 
 
@@ -22,7 +24,7 @@ class Command(base.Command):
         order.add_argument("--day-first", action="store_true", help="03/04 is 3 April")
         order.add_argument("--month-first", action="store_true", help="03/04 is March 4")
         parser.add_argument("--columns", type=_picks, metavar="TEXT[,DATE[,TIME]]", help="by letter, such as B,A")
-        parser.add_argument("--replace", action="store_true", help="delete the imported rows that this file corrects")
+        parser.add_argument("--replace", action="store_true", help="replace the imported rows that this file corrects")
 
     def handle(
         self,
@@ -55,20 +57,23 @@ class Command(base.Command):
         if not dry_run:
             carry_out(user, plan)
         for row in plan.new:
-            at = timezone.localtime(row.at, user.zone)
-            self.stdout.write(f"{at:%Y-%m-%d %H:%M %Z}  {row.text!r}  {row.notice}".rstrip())
+            self.stdout.write(f"{_when(user, row.at)}  {row.text!r}  {row.notice}".rstrip())
+        for each in plan.amendments:
+            self.stdout.write(f"{_when(user, each.at)}  {each.text!r}  Changed by row {each.number}. {each.remark}")
+        for gone in plan.missing:
+            self.stdout.write(f"Warning: not in this file, and still goes out: {_when(user, gone.at)}  {gone.text!r}")
         self._remark_on(plan)
         self.warn_if_stopped(user)
         verb = "Would schedule" if dry_run else "Scheduled"
-        self.stdout.write(
-            f"{verb} {len(plan.new)}, for about ${plan.price}. Already imported: {plan.already_imported}."
-        )
+        count = len(plan.new) + sum(bool(each.at) for each in plan.amendments)
+        self.stdout.write(f"{verb} {count}, for about ${plan.price}. Already imported: {plan.already_imported}.")
 
     def _remark_on(self, plan: Plan) -> None:
         remarks = {
             "No time, so given a free slot: rows {}.": plan.slotted,
             "Warning: the text of these rows is already queued or posted: {}.": plan.repeats,
             "Warning: these rows repeat the text of an earlier row: {}.": plan.repeats_in_file,
+            "Withdrawing what was imported before: rows {}.": list(plan.withdrawn),
             "Replacing what was imported before: rows {}.": list(plan.corrects) if plan.replaces else [],
             "Warning: these rows seem to correct earlier ones, which stay unless you add --replace: {}.": (
                 [] if plan.replaces else list(plan.corrects)
@@ -84,6 +89,10 @@ class Command(base.Command):
         for kind, names in (("Columns", plan.unused_columns), ("Sheets", plan.unused_sheets)):
             if names:
                 self.stdout.write(f"{kind} not used: {', '.join(names)}.")
+
+
+def _when(user: Tenant, at: datetime | None) -> str:
+    return f"{timezone.localtime(at, user.zone):%Y-%m-%d %H:%M %Z}" if at else "Unscheduled"
 
 
 def _picks(text: str) -> Picks:
