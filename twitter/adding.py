@@ -12,10 +12,11 @@ from tenants.clients.x.objects import User
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.ledger import x_price
+from tenants.storable import storable_json
 from twitter import catching_up, offers, sharing
 from twitter.finding import find_sources
 from twitter.models import Offer, TwitterAccount
-from twitter.models.accounts import fresh_start
+from twitter.models.accounts import fresh_start, key_of
 from twitter.naming import Named
 from twitter.sources import github
 from twitter.sources.base import Fetched, Profile
@@ -45,7 +46,7 @@ class Adding:
         self._accounts = TwitterAccount.objects.for_chat(context.chat_id)
         accounts = self._accounts.filter(is_removed=False)
         self._by_handle = {account.handle.lower(): account for account in accounts if account.is_on_x}
-        self._addresses = {account.address for account in accounts}
+        self._addresses = {account.key for account in accounts}
         self._known: list[TwitterAccount] = []
         self._result = Watched()
         self._users: list[User] = []
@@ -57,7 +58,7 @@ class Adding:
     def look_up(self, named: Named, *, imported: Collection[str] = ()) -> None:
         context, result = self._context, self._result
         result.words, result.unknown = named.words, named.unreadable
-        new_addresses = set(named.addresses) - self._addresses
+        new_addresses = [each for each in named.addresses if self._addresses.isdisjoint({each, key_of("feed", each)})]
         offers.require_room(context.chat_id, len(self._new(named.handles)) + len(new_addresses))
         if named.handles and context.tenant.x_user_id is None:
             result.previews.append(offers.keep_handles(context.chat_id, named.handles).pk)
@@ -135,13 +136,13 @@ class Adding:
             in_order = sorted(self._found, key=lambda found: found[0])
             feeds = {profile: sharing.feed_for(profile, first) for profile, first in in_order}
             for profile in self._private:
-                private = {**profile._asdict(), "feed": None, "is_private": True, "is_mine": True}
-                stored.setdefault(*self._store(private, kind=profile.kind, address=profile.address))
+                private = {**self._fields(profile), "feed": None, "is_private": True, "is_mine": True}
+                stored.setdefault(*self._store(private, kind=profile.kind, key=profile.address))
             for profile, first in self._found:
                 if profile.kind == TwitterAccount.Kind.GITHUB:
-                    gone_public = self._accounts.filter(is_private=True, address=profile.address)
+                    gone_public = self._accounts.filter(is_private=True, key=profile.address)
                     gone_public.update(is_private=False, feed=feeds[profile], **fresh_start())
-                account, created = self._store(profile._asdict() | {"name": profile.name[:200]}, feed=feeds[profile])
+                account, created = self._store(self._fields(profile), feed=feeds[profile])
                 stored.setdefault(account, created)
                 in_hand |= {account.pk: first} if first else {}
             for account in [each for each in stored if each.is_paused and (each.x_id or each.address) in self._in_bulk]:
@@ -162,7 +163,7 @@ class Adding:
         if is_new and first and account.feed:
             # The shared feed may be behind the fetch just made, so what that fetch held is named too.
             had = [*first.keys, *(entry.last_key for entry in first.entries)]
-            start["cursor"] = {"after": account.feed.last_number, "had": had}
+            start["cursor"] = {"after": account.feed.last_number, "had": storable_json(had)}
         self._accounts.filter(pk=account.pk).update(**self._options, **start)
         if account.is_paused:
             unmute(account)
@@ -174,6 +175,10 @@ class Adding:
 
     def _new(self, handles: list[str]) -> list[str]:
         return [handle for handle in handles if handle.lower() not in self._by_handle]
+
+    def _fields(self, profile: Profile) -> dict[str, object]:
+        fields = profile._asdict() | {"name": profile.name[:200]}
+        return TwitterAccount.storing(self._context.chat_id, profile.kind, fields.pop("address")) | fields
 
     def _store_user(self, user: User) -> tuple[TwitterAccount, bool]:
         return self._store({"handle": user.handle, "name": user.name[:200], "bio": user.bio}, x_id=user.id)

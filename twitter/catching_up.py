@@ -15,9 +15,8 @@ from tenants.ledger import x_price
 from twitter import fetching
 from twitter.models import TwitterAccount
 from twitter.polling import left_out_by_x
-from twitter.sources import SOURCES
+from twitter.sharing import fetch, pace_of
 from twitter.sources.base import LATEST, Fetched
-from twitter.sources.web import Web
 from twitter.storing import store_entries, store_posts
 
 Failures = list[tuple[str, str]]
@@ -39,13 +38,16 @@ def catch_up(
     `in_hand` has, by account id, first fetches that have just been made.
     """
     outcomes: dict[TwitterAccount, Fetched | ServiceError] = {}
-    web, calls = Web(context), {}
+    calls = {}
     for account in accounts:
         if in_hand and account.pk in in_hand:
             outcomes[account] = in_hand[account.pk]
-        elif (source := SOURCES.get(account.kind)) and not account.is_private:
-            calls[account] = source.pace(account.address), partial(source.fetch, web, account.address, {})
-    for some in fetching.within_limits(web, calls):
+        elif not account.is_on_x and not account.is_private:
+            try:
+                calls[account] = pace_of(account)._replace(purpose="catch-ups"), partial(fetch, account, {})
+            except ServiceError as error:
+                outcomes[account] = error
+    for some in fetching.within_limits(context, calls):
         outcomes |= some
     for account, outcome in outcomes.items():
         if isinstance(outcome, Fetched):

@@ -4,6 +4,7 @@ from functools import partial
 
 from tenants.clients.errors import Reason, Refused, ServiceError
 from tenants.context import Context
+from tenants.storable import storable_json
 from twitter import fetching
 from twitter.naming import kinds_of
 from twitter.sources import NETWORKS, SOURCES
@@ -15,9 +16,8 @@ Found = tuple[Profile, Fetched]
 
 def find_sources(context: Context, addresses: list[str]) -> dict[str, Found | ServiceError]:
     """Each is really fetched, even if another user watches it: that must not show."""
-    web = Web(context)
-    calls = {typed: (_pace(typed), partial(_find, web, typed)) for typed in addresses}
-    outcomes = {typed: outcome for some in fetching.within_limits(web, calls) for typed, outcome in some.items()}
+    calls = {typed: (_pace(typed), partial(_find, typed=typed)) for typed in addresses}
+    outcomes = {typed: outcome for some in fetching.within_limits(context, calls) for typed, outcome in some.items()}
     return {typed: outcomes[typed] for typed in addresses}
 
 
@@ -29,7 +29,7 @@ def latest_posts(context: Context, network: str, *, server: str, handle: str) ->
 
 
 def _pace(typed: str) -> Pace:
-    """Look-ups are few, so they have a limit of their own and a busy cycle never shuts a user out."""
+    """Each user's look-ups have a limit of their own, so that no cycle and no other user shuts them out."""
     return Pace(path_of(typed)[0].rpartition("@")[2], purpose="look-ups")
 
 
@@ -37,7 +37,10 @@ def _find(web: Web, typed: str) -> Found:
     errors: list[ServiceError] = []
     for kind in kinds_of(typed):
         try:
-            return SOURCES[kind].resolve(web, typed)
+            profile, first = SOURCES[kind].resolve(web, typed)
+            # An address that could never be fetched again is refused now.
+            SOURCES[profile.kind].pace(profile.address)
+            return Profile(*storable_json(list(profile))), first
         except ServiceError as error:
             # It was found, and is not to be read in some other way.
             if error.reason in (Reason.PROTECTED, Reason.SUSPENDED):

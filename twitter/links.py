@@ -14,9 +14,8 @@ from twitter.sources.web import Web, path_of
 
 
 def read_link(context: Context, url: str) -> Page:
-    web = Web(context)
-    call = Pace(path_of(url)[0], purpose="look-ups"), partial(_read_public, web, url)
-    (outcome,) = (some[url] for some in fetching.within_limits(web, {url: call}))
+    call = Pace(path_of(url)[0], purpose="look-ups"), partial(_read_public, url=url)
+    (outcome,) = (some[url] for some in fetching.within_limits(context, {url: call}))
     try:
         return outcome if isinstance(outcome, Page) else _read_with_token(context, url, outcome)
     except ServiceError as error:

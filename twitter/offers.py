@@ -35,7 +35,7 @@ def offer_follows(context: Context, typed: str) -> Offer:
         raise InvalidInput(f"@{follows.of.handle} follows more than {MAX_ACCOUNTS} accounts, which is the limit.")
     if not follows.members:
         raise InvalidInput(f"@{follows.of.handle} follows nobody whom I can read, or keeps the list private.")
-    known = set(TwitterAccount.objects.for_chat(context.chat_id).values_list("address", flat=True))
+    known = set(TwitterAccount.objects.for_chat(context.chat_id).values_list("key", flat=True))
     new = list({profile.address: profile for profile in follows.members if profile.address not in known}.values())
     if not new:
         raise InvalidInput(f"You already watch everyone that @{follows.of.handle} follows, or have removed them.")

@@ -1,5 +1,6 @@
 """Reading every watched source, several at a time. The pool's threads do HTTP only; the job's thread writes."""
 
+import logging
 from collections import deque
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import nullcontext
@@ -15,13 +16,16 @@ from tenants.clients.http import request_threads, waiting
 from tenants.clients.x.client import MAX_PAGE, MIN_PAGE
 from tenants.clients.x.objects import Page
 from tenants.context import Context
-from tenants.leases import Held
+from tenants.leases import Busy, Held
 from tenants.models.tenant import is_working
 from tenants.outbox import notify, report_problem
 from twitter.cursor import Cursor
+from twitter.fetching import UNREADABLE
 from twitter.models import TwitterAccount
 from twitter.reading import read_free_sources
 from twitter.scoring import is_scoring_stuck
+
+logger = logging.getLogger(__name__)
 
 ACCOUNT_TROUBLES = (Reason.SUSPENDED, Reason.PROTECTED, Reason.NOT_FOUND)
 GATHER_SECONDS = 1
@@ -146,8 +150,15 @@ class _Poll:
             self._failed(cursor.account, error)
             return
         self._allowance.give_back(cursor.account.x_user_id, size - len(page.posts))
-        with self._lease.guarding() if cursor.is_moved_by(page) else nullcontext():
-            self.new_posts += cursor.advance(page)
+        try:
+            with self._lease.guarding() if cursor.is_moved_by(page) else nullcontext():
+                self.new_posts += cursor.advance(page)
+        except Busy:
+            raise
+        except Exception:
+            logger.exception("chat=%s source=%s could not be stored", self._context.chat_id, cursor.account.pk)
+            self._failed(cursor.account, TryLater(UNREADABLE))
+            return
         if self.new_posts:
             self._context.expect_model_call()
         if cursor.is_finished:

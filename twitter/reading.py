@@ -1,16 +1,22 @@
 """Taking what is new in a user's free sources, and telling them of one that fails or comes back."""
 
+import logging
 from datetime import timedelta
 
+from django.db import transaction
 from django.utils import timezone
 
+from tenants.clients.errors import Reason
 from tenants.context import Context
 from tenants.leases import Held
 from tenants.outbox import notify
 from twitter import sharing
+from twitter.fetching import UNREADABLE
 from twitter.models import PublicEntry, PublicFeed, TwitterAccount
 from twitter.sources.base import MAX_NEW_ENTRIES, Entry
 from twitter.storing import store_entries
+
+logger = logging.getLogger(__name__)
 
 # How far a network's clock may be behind ours.
 _CLOCK_MARGIN = timedelta(hours=1)
@@ -23,13 +29,29 @@ def read_free_sources(context: Context, lease: Held, accounts: list[TwitterAccou
     feeds = sharing.refresh(context, accounts)
     pairs = [(account, feeds[account.feed_id or 0]) for account in accounts]
     with lease.guarding():
-        new = sum(_take(account, feed) for account, feed in pairs if account.cursor.get("after") != feed.last_number)
+        new = sum(_take_alone(account, feed) for account, feed in pairs if _has_news(account, feed))
         _note_troubles(context.chat_id, pairs)
-        _note_renames(pairs)
         # One that another job is still fetching has not been read, and that fetch will serve next time.
         read = [account.pk for account, feed in pairs if sharing.is_new_to(account, feed)]
         TwitterAccount.objects.for_chat(context.chat_id).filter(pk__in=read).update(last_polled_at=timezone.now())
     return new
+
+
+def _has_news(account: TwitterAccount, feed: PublicFeed) -> bool:
+    return account.cursor.get("after") != feed.last_number or _is_renamed(account, feed)
+
+
+def _take_alone(account: TwitterAccount, feed: PublicFeed) -> int:
+    """Whatever goes wrong becomes this source's trouble, and its entries wait for the next cycle."""
+    try:
+        with transaction.atomic():
+            if _is_renamed(account, feed):
+                _rename(account, feed.handle or "")
+            return _take(account, feed)
+    except Exception:
+        logger.exception("chat=%s source=%s could not be stored", account.chat_id, account.pk)
+        feed.error, feed.trouble = UNREADABLE, Reason.OUTAGE
+        return 0
 
 
 def _take(account: TwitterAccount, feed: PublicFeed) -> int:
@@ -63,13 +85,15 @@ def _is_news(account: TwitterAccount, entry: Entry) -> bool:
     return not is_old and entry.last_key not in account.cursor.get("had", ())
 
 
-def _note_renames(pairs: list[tuple[TwitterAccount, PublicFeed]]) -> None:
-    for account, feed in pairs:
-        if feed.handle and feed.handle != account.handle and sharing.is_new_to(account, feed) and not feed.error:
-            # One with no display name goes by its handle.
-            account.name = feed.handle if account.name == account.handle else account.name
-            account.handle = feed.handle
-            account.save(update_fields=["handle", "name"])
+def _is_renamed(account: TwitterAccount, feed: PublicFeed) -> bool:
+    return feed.handle not in (None, "", account.handle) and sharing.is_new_to(account, feed) and not feed.error
+
+
+def _rename(account: TwitterAccount, handle: str) -> None:
+    # One with no display name goes by its handle.
+    account.name = handle if account.name == account.handle else account.name
+    account.handle = handle
+    account.save(update_fields=["handle", "name"])
 
 
 def _note_troubles(chat_id: int, pairs: list[tuple[TwitterAccount, PublicFeed]]) -> None:

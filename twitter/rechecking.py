@@ -29,14 +29,13 @@ def drop_deleted(context: Context, items: list[Tweet]) -> bool:
     # Each thread's first post comes before any later one, in case a server's turns run out.
     for post in sorted(posts.select_related("account"), key=lambda post: post.head_id is not None):
         keys[deletions.checker_for(post.account.kind, post.account.address)].append(post.key)
-    web = Web(context)
-    calls: dict[str, tuple[Pace, Callable[[], list[str]]]] = {
-        batch[0]: (checker.pace, partial(checker.gone, web, batch))
+    calls: dict[str, tuple[Pace, Callable[[Web], list[str]]]] = {
+        batch[0]: (checker.pace, partial(checker.gone, keys=batch))
         for checker, theirs in keys.items()
         for batch in checker.batches(theirs)
     }
     with context.deadline.narrowed(_SECONDS):
-        answers = [answer for some in fetching.within_limits(web, calls) for answer in some.values()]
+        answers = [answer for some in fetching.within_limits(context, calls) for answer in some.values()]
     gone = posts.filter(key__in=[key for each in answers if not isinstance(each, ServiceError) for key in each])
 
     gone.update(status=Tweet.Status.DROPPED, reason=DELETED, head=None, text="", wants_draft=False)

@@ -3,8 +3,9 @@
 The first job that finds one stale claims it and fetches it, and the others read what that job stored.
 """
 
-import hashlib
+import logging
 import uuid
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -15,14 +16,20 @@ from django.db.models.fields.json import KT
 from django.utils import timezone
 
 from tenants.clients.deadline import Deadline
-from tenants.clients.errors import Reason, ServiceError, TryLater
+from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
 from tenants.context import Context
-from twitter import fetching
+from tenants.decoding import storable
+from tenants.encryption import CannotDecrypt
+from tenants.storable import storable_json
+from twitter import fetching, turns
 from twitter.digests import last_digest_time
 from twitter.models import PublicEntry, PublicFeed, TwitterAccount
+from twitter.models.public import digest_of
 from twitter.sources import SOURCES
-from twitter.sources.base import Fetched, Profile
+from twitter.sources.base import Fetched, Json, Pace, Profile
 from twitter.sources.web import NotAsked, Web
+
+logger = logging.getLogger(__name__)
 
 # Just under a cycle.
 FRESH_FOR = timedelta(minutes=14)
@@ -37,8 +44,11 @@ _HEALTHY = {"failures": 0, "error": "", "trouble": ""}
 
 def feed_for(profile: Profile, first: Fetched | None) -> PublicFeed:
     """Find or make the shared row. `first` is a fetch just made with an empty cursor. Call it in a transaction."""
-    key = hashlib.sha256(f"{profile.kind} {profile.address}".encode()).hexdigest()
-    feed, _ = PublicFeed.objects.get_or_create(key=key, defaults={"cursor": first.cursor if first else {}})
+    start = {
+        "host": SOURCES[profile.kind].pace(profile.address).host,
+        **PublicFeed.storing(first.cursor if first else {}),
+    }
+    feed, _ = PublicFeed.objects.get_or_create(key=digest_of(profile.kind, profile.address), defaults=start)
     if first and feed.failures:
         PublicFeed.objects.filter(pk=feed.pk).update(next_check_at=None, **_HEALTHY)
     return feed
@@ -51,7 +61,16 @@ def refresh(context: Context, accounts: list[TwitterAccount]) -> dict[int, Publi
     feeds = _feeds(list(account_of))
     # A digest holds what was posted up to its time, so another user's fetch from before then will not do.
     too_old = max(filter(None, [now - FRESH_FOR, last_digest_time(context.tenant, now)]))
-    if stale := [pk for pk, feed in feeds.items() if _is_stale(feed, account_of[pk], now, too_old=too_old)]:
+    paces = {}
+    for pk, feed in feeds.items():
+        try:
+            pace = pace_of(account_of[pk])
+            if _is_stale(feed, account_of[pk], now, too_old=too_old):
+                paces[feed] = pace
+        except Refused as error:
+            # The fault is in this user's row, so it is not stored for the feed's other watchers.
+            feed.error, feed.trouble = str(error), error.reason
+    if paces and (stale := [feed.pk for feed in turns.with_a_turn(context, paces)]):
         claim = uuid.uuid4()
         rows = PublicFeed.objects.filter(pk__in=stale)
         try:
@@ -64,6 +83,22 @@ def refresh(context: Context, accounts: list[TwitterAccount]) -> dict[int, Publi
             patience.sleep(_LOOK_SECONDS)
         feeds |= _feeds(stale)
     return feeds
+
+
+def pace_of(account: TwitterAccount) -> Pace:
+    """Raises `Refused` if the source's address cannot be used."""
+    try:
+        address = account.address
+    except CannotDecrypt as error:
+        raise Refused(str(error)) from None
+    if not address:
+        raise Refused("Its address was lost with an encryption key. Send it to /watch again.")
+    return SOURCES[account.kind].pace(address)
+
+
+def fetch(account: TwitterAccount, cursor: Json, web: Web) -> Fetched:
+    fetched = SOURCES[account.kind].fetch(web, account.address, cursor)
+    return replace(fetched, not_before=max(filter(None, [fetched.not_before, web.refused_until]), default=None))
 
 
 def is_new_to(account: TwitterAccount, feed: PublicFeed) -> bool:
@@ -106,32 +141,35 @@ def _claim(context: Context, seen: dict[int, datetime | None], claim: uuid.UUID,
 
 def _fetch(context: Context, feeds: list[PublicFeed], account_of: dict[int, TwitterAccount]) -> None:
     context.check_wanted()
-    web = Web(context)
-    calls = {}
-    for feed in feeds:
-        account = account_of[feed.pk]
-        source = SOURCES[account.kind]
-        calls[feed] = source.pace(account.address), partial(source.fetch, web, account.address, feed.cursor)
-    for outcomes in fetching.within_limits(web, calls):
+    calls = {feed: (pace_of(account_of[feed.pk]), partial(fetch, account_of[feed.pk], feed.place)) for feed in feeds}
+    for outcomes in fetching.within_limits(context, calls):
         with transaction.atomic():
             _record(outcomes, feeds[0].claim)
+        for feed, outcome in outcomes.items():
+            if isinstance(outcome, NotAsked) and outcome.retry_at:
+                row = TwitterAccount.objects.for_chat(context.chat_id).filter(pk=account_of[feed.pk].pk)
+                row.update(next_poll_at=outcome.retry_at)
         context.check_wanted()
 
 
 def _record(outcomes: dict[PublicFeed, Fetched | ServiceError], claim: uuid.UUID | None) -> None:
     now = timezone.now()
-    checked = {"checked_at": now, "claim": None, "claimed_until": None}
+    checked = {"checked_at": now, "claim": None, "claimed_until": None, "has_turn": False}
     unchanged = []
     for feed, outcome in outcomes.items():
         row = PublicFeed.objects.filter(pk=feed.pk, claim=claim)
         if isinstance(outcome, ServiceError):
             if not isinstance(outcome, NotAsked) and outcome.reason != Reason.OUT_OF_TIME:
                 row.update(**checked, **_failure(feed, outcome, now))
-        elif outcome.entries or outcome.cursor != feed.cursor or outcome.not_before or feed.failures:
-            last_number = feed.last_number + len(outcome.entries)
-            news = {"next_check_at": outcome.not_before, "cursor": outcome.cursor, "last_number": last_number}
-            if row.update(**checked, **_HEALTHY, **news):
-                _store_entries(feed, outcome)
+        elif outcome.entries or outcome.cursor != feed.place or outcome.not_before or feed.failures:
+            news = {"next_check_at": outcome.not_before, "last_number": feed.last_number + len(outcome.entries)}
+            try:
+                with transaction.atomic():
+                    if row.update(**checked, **_HEALTHY, **news, **PublicFeed.storing(outcome.cursor)):
+                        _store_entries(feed, outcome)
+            except Exception:
+                logger.exception("feed=%s could not be stored", feed.pk)
+                row.update(**checked, **_failure(feed, TryLater(fetching.UNREADABLE), now))
         else:
             unchanged.append(feed.pk)
     PublicFeed.objects.filter(pk__in=unchanged, claim=claim).update(**checked)
@@ -142,7 +180,7 @@ def _store_entries(feed: PublicFeed, fetched: Fetched) -> None:
         PublicEntry(
             feed=feed,
             number=feed.last_number + 1 + index,
-            content=entry.model_dump(mode="json", exclude_defaults=True),
+            content=storable_json(entry.model_dump(mode="json", exclude_defaults=True)),
             follows_a_gap=fetched.has_gap and index == 0,
         )
         for index, entry in enumerate(fetched.entries)
@@ -158,7 +196,7 @@ def _failure(feed: PublicFeed, error: ServiceError, now: datetime) -> dict[str, 
     asked = error.retry_at if isinstance(error, TryLater) else None
     return {
         "failures": failures,
-        "error": str(error),
+        "error": storable(str(error)),
         "trouble": error.reason if beyond >= 0 else "",
         "next_check_at": max(now + backoff, asked or now),
     }

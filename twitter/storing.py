@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from django.db.models import F
 
 from tenants.clients.x.objects import Post
+from tenants.storable import storable_json
 from twitter.digests import refresh_digest_of
 from twitter.models import Tweet, TwitterAccount
 from twitter.sources.base import Entry
@@ -42,11 +43,11 @@ def store_entries(account: TwitterAccount, entries: Sequence[Entry]) -> int:
 
 def _number_of(entry: Entry) -> int:
     """Ratings and drafts name an item by number. These are negative, so none is ever one of X's."""
-    return -1 - (int.from_bytes(hashlib.sha256(entry.key.encode()).digest()[:8]) >> 2)
+    return -1 - (int.from_bytes(hashlib.sha256(entry.key.encode(errors="replace")).digest()[:8]) >> 2)
 
 
 def _new_item(account: TwitterAccount, entry: Entry) -> Tweet:
-    fields = entry.model_dump(exclude={"parts"})
+    fields = storable_json(entry.model_dump(exclude={"parts"}))
     has_media = "pictures" in entry.extras
     return Tweet(
         account=account, first_id=_number_of(entry), has_media=has_media, status=Tweet.Status.PENDING, **fields

@@ -21,6 +21,7 @@ from tenants.money import dollars
 from twitter.catching_up import catch_up_price
 from twitter.models import Offer, TwitterAccount
 from twitter.offers import handles_in, price_of
+from twitter.sources.address_keys import without_path
 from twitter.watching import Watched, accept_offer, watch
 
 # The browser is waiting, perhaps behind a proxy that gives up after a minute.
@@ -85,10 +86,9 @@ def add_sources(request: HttpRequest, page: admin.ModelAdmin[TwitterAccount]) ->
 
 
 def _problems(watched: Watched, without_x: list[Offer]) -> list[str]:
-    # A query can be the user's secret.
-    problems = [f"{name.partition('?')[0][:200]}: {why}" for name, why in watched.failed]
+    problems = [f"{without_path(name)[:200]}: {why}" for name, why in watched.failed]
     if watched.unknown:
-        problems.append(f"Not found on X: {', '.join(name[:40] for name in watched.unknown)}.")
+        problems.append(f"Not found on X: {', '.join(without_path(name)[:40] for name in watched.unknown)}.")
     if watched.words:
         problems.append(f"Left out as plain words: {', '.join(watched.words)[:200]}. An X handle needs its @.")
     if watched.left_off:

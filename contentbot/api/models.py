@@ -4,10 +4,11 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from contentbot.bot.models import Job, Sealed
+from contentbot.bot.models import Job
 from publishing.models import Draft
 from tenants.events import Event
 from tenants.scoping import TenantOwned
+from tenants.sealing import Sealed
 
 MAX_LABEL = 40
 

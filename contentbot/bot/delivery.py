@@ -160,7 +160,7 @@ def _compose(notice: Notice) -> Message | None:
     try:
         if notice.kind == CARD_UPDATE:
             return cards.update_for(notice.chat, **notice.data)
-        return compose(notice.chat, notice.kind, notice.data)
+        return compose(notice.chat, notice.kind, notice.data | notice.unseal())
     except ObjectDoesNotExist:
         return compose(notice.chat, "gone", {}) if notice.is_answer else None
 

@@ -1,33 +1,19 @@
 """Whatever a user typed may be a key, so all of it is stored encrypted."""
 
-import json
 from typing import Any
 
 from django.db import models
 from django.utils import timezone
 
-from tenants.encryption import seal, unseal
 from tenants.models import Notice
 from tenants.scoping import TenantOwned
-
-
-class Sealed(models.Model):
-    chat_id: int
-    sealed = models.TextField(editable=False)
-
-    class Meta:
-        abstract = True
-
-    @classmethod
-    def seal(cls, chat_id: int, content: dict[str, Any]) -> str:
-        return seal(json.dumps(content), chat_id=chat_id, name=cls.__name__)
-
-    def unseal(self) -> dict[str, Any]:
-        return json.loads(unseal(self.sealed, chat_id=self.chat_id, name=type(self).__name__))
+from tenants.sealing import Sealed
 
 
 class Update(Sealed):
     """From Telegram, and possibly from a stranger. Once handled, only its id is kept."""
+
+    outlives_its_key = True
 
     update_id = models.BigIntegerField(primary_key=True)
     chat_id = models.BigIntegerField()

@@ -11,10 +11,10 @@ from django.apps import apps
 from django.db.models import Count, QuerySet, Value
 from django.db.models.functions import Left, StrIndex
 
-from contentbot.bot.models import Sealed, Update
 from contentbot.ops.files import written_whole
 from tenants import encryption, leases
 from tenants.models import Credential
+from tenants.sealing import Sealed
 
 BATCH = 500
 
@@ -60,7 +60,7 @@ def reseal_everything() -> Rotation:
 
 
 def discard(row: Credential | Sealed) -> None:
-    if isinstance(row, Update):
+    if isinstance(row, Sealed) and row.outlives_its_key:
         _if_unchanged(row).update(sealed="")
     else:
         _if_unchanged(row).delete()

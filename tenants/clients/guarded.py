@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Any
+from urllib.parse import unquote
 
 import httpcore
 import httpx
@@ -162,7 +163,7 @@ def parse_address(text: str, *, base: httpx.URL | None = None) -> httpx.URL:
         is_web = url.scheme in ("http", "https") and bool(url.host) and 0 < (url.port or 80) < 2**16
     except (httpx.InvalidURL, ValueError):
         is_web = False
-    if not is_web or len(text) > _MAX_ADDRESS_CHARACTERS:
+    if not is_web or len(unquote(text)) > _MAX_ADDRESS_CHARACTERS:
         raise _forbidden("That is not a web address. One starts with https:// or http://.")
     if url.userinfo:
         raise _forbidden("An address cannot hold a user name or a password.")

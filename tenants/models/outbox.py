@@ -2,10 +2,11 @@ from django.db import models
 from django.utils import timezone
 
 from tenants.scoping import TenantOwned
+from tenants.sealing import Sealed
 
 
-class Notice(TenantOwned):
-    """Something to tell the user. It is put into words when it is sent."""
+class Notice(TenantOwned, Sealed):
+    """Something to tell the user. It is put into words when it is sent. Data that may hold a key is sealed."""
 
     class Status(models.TextChoices):
         PENDING = "pending"

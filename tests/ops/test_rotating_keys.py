@@ -33,7 +33,7 @@ def busy(sb, ada, bob):
     ada.chat.say("/watch @nasa")
     bob.chat.say("/watch")
     handle_updates()
-    bob.chat.say("nasa")
+    bob.chat.say("@nasa")
     Poller().poll(seconds=0)
     assert all(encrypted())
 

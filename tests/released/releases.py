@@ -10,10 +10,12 @@ from django.apps import apps
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
+from django.db.migrations.loader import MigrationLoader
 
 from contentbot.ops import schema
 from contentbot.ops.backups import rebuilding
 from contentbot.sandbox.bluesky.models import POST
+from tests.released.moves import MOVED
 
 
 class Release:
@@ -79,12 +81,14 @@ class Release:
         """Returns (table, id, column) for each value that is no longer stored, with no column if the row is gone."""
         models = {model._meta.db_table: model for model in apps.get_models(include_auto_created=True)}
         found = set()
-        for table in self.manifest["rows"]:
-            meta = models[table]._meta
-            fields = {field.attname: field for field in meta.concrete_fields}
+        for table, fields in self._fields().items():
+            pk_name = next(name for name, field in fields.items() if field.primary_key)
             for old in self.rows(table):
-                pk = old[meta.pk.attname]
-                if new := models[table]._base_manager.filter(pk=pk).values().first():
+                pk = old[pk_name]
+                new = (
+                    MOVED[table](old) if table in MOVED else models[table]._base_manager.filter(pk=pk).values().first()
+                )
+                if new:
                     found |= {(table, pk, name) for name in old if new[name] != fields[name].to_python(old[name])}
                 else:
                     found.add((table, pk, None))
@@ -92,3 +96,9 @@ class Release:
             with default_storage.open(name) as file:
                 assert file.read() == self.read(f"media/{name}")
         return found
+
+    def _fields(self):
+        """Each table's fields by column, as they were in this release."""
+        state = MigrationLoader(None).project_state([tuple(key) for key in self.manifest["migrations"]])
+        metas = {model._meta.db_table: model._meta for model in state.apps.get_models(include_auto_created=True)}
+        return {table: {each.attname: each for each in metas[table].concrete_fields} for table in self.manifest["rows"]}

@@ -7,11 +7,14 @@ from django.test import Client
 from contentbot.bot import jobs
 from contentbot.ops import schema
 from tenants.models import Notice
+from tests.flows.test_keys import everything_stored
 from tests.people import command, run_bot
 from tests.released.cast import UNANSWERED
 from tests.released.releases import Release
 
 pytestmark = pytest.mark.slow
+
+HELD_A_FEEDS_KEY = {("twitter_twitteraccount", "page_url"), ("twitter_publicentry", "content")}
 
 
 @pytest.fixture
@@ -37,12 +40,14 @@ def since(before, cast):
 
 def test_its_database_migrates_whole_and_carries_on(sb, release, cast, upgraded, receiver, press, wait):
     ada, bob, before = cast.ada, cast.bob, cast.posted()
-    assert release.differences() == set()
+    assert {(table, column) for table, _, column in release.differences()} == HELD_A_FEEDS_KEY
+    assert "k3yK3y" not in everything_stored()
     sb.x.refuses_duplicates = False
     sb.x.add_user("esa")
 
     # The open question, the waiting job and digest, and the attempts in doubt. Only Mastodon never got its post.
-    assert "The new words" in ada.say("The new words").text
+    ada.say("The new words")
+    assert ada.told("The new words")
     jobs.requeue(bob.id)
     for _ in range(3):
         wait(minutes=3)

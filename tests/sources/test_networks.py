@@ -143,13 +143,14 @@ def test_a_short_page_is_not_taken_for_the_last(sb, cy):
     assert announced(cy) == [post.text for post in posts]
 
 
-def test_a_host_that_has_had_its_share_of_look_ups_is_named_plainly(sb, cy):
+def test_a_host_that_has_had_its_share_of_look_ups_is_named_plainly(sb, cy, bob):
     host = sb.mastodon.url.removeprefix("http://")
-    throttles.count(f"look-ups:{host}", seconds=900, events=900)
+    throttles.count(f"look-ups:{cy.id}:{host}", seconds=840, events=900)
 
     answer = cy.say(f"/watch {sb.mastodon.add_user('author').address}").text
 
     assert f"{host} has had as many requests" in answer and "look-ups" not in answer
+    assert "Watching" in bob.say(f"/watch {sb.mastodon.add_user('other').address}").text
 
 
 class TestOnX:

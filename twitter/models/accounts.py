@@ -1,9 +1,12 @@
+from functools import cached_property
+
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
 from tenants.scoping import TenantOwned
-from twitter.models.public import PublicFeed
+from tenants.sealing import Sealed
+from twitter.models.public import PublicFeed, digest_of
 
 DEFAULT_THRESHOLD = 6
 MAX_ACCOUNTS = 500
@@ -15,7 +18,11 @@ def fresh_start() -> dict[str, object]:
     return {"watch_from": timezone.now(), "cursor": {}, "since_id": None, **no_gap}
 
 
-class TwitterAccount(TenantOwned):
+def key_of(kind: str, address: str) -> str:
+    return digest_of(kind, address) if kind == TwitterAccount.Kind.FEED else address
+
+
+class TwitterAccount(TenantOwned, Sealed):
     """A source that one user watches: an account on a network, a feed or a repository."""
 
     class Kind(models.TextChoices):
@@ -25,9 +32,11 @@ class TwitterAccount(TenantOwned):
         BLUESKY = "bluesky"
         MASTODON = "mastodon"
 
+    outlives_its_key = True
+
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.X)
     x_id = models.BigIntegerField("X id", null=True, blank=True)
-    address = models.TextField(blank=True, help_text="Of a free source. It may hold a secret.")
+    key = models.TextField(blank=True, help_text="A free source's address. A feed's is sealed, and this is its hash.")
     page_url = models.TextField(blank=True)
     feed = models.ForeignKey(PublicFeed, null=True, blank=True, on_delete=models.PROTECT, related_name="watchers")
     handle = models.CharField(max_length=300, help_text="A feed's is its title.")
@@ -72,7 +81,7 @@ class TwitterAccount(TenantOwned):
             models.UniqueConstraint(fields=["chat", "x_id"], name="watch_an_account_once"),
             models.UniqueConstraint(fields=["chat", "feed"], name="watch_a_feed_once"),
             models.UniqueConstraint(
-                fields=["chat", "address"], condition=models.Q(is_private=True), name="watch_a_private_repository_once"
+                fields=["chat", "key"], condition=models.Q(is_private=True), name="watch_a_private_repository_once"
             ),
             models.CheckConstraint(
                 condition=models.Q(kind="x", x_id__isnull=False)
@@ -89,6 +98,21 @@ class TwitterAccount(TenantOwned):
 
     def __str__(self) -> str:
         return f"@{self.handle}" if self.is_person else self.handle
+
+    @classmethod
+    def storing(cls, chat_id: int, kind: str, address: str) -> dict[str, str]:
+        """The fields that hold this address. Any feed's may be a credential."""
+        key = key_of(kind, address)
+        return {"key": key, "sealed": "" if key == address else cls.seal(chat_id, {"address": address})}
+
+    @cached_property
+    def address(self) -> str:
+        """For fetching, and for its owner's eyes. Empty once the key that sealed it has been given up."""
+        return self.unseal().get("address", "") if self.kind == self.Kind.FEED else self.key
+
+    @property
+    def public_address(self) -> str:
+        return self.feed.host if self.kind == self.Kind.FEED and self.feed else self.key
 
     @property
     def is_on_x(self) -> bool:

@@ -10,7 +10,7 @@ class Offer(TenantOwned):
     class Kind(models.TextChoices):
         LIST = "list", "An X List"
         FOLLOWS = "follows", "An account's follows"
-        HANDLES = "handles", "X handles, named before X was connected"
+        HANDLES = "handles", "X handles"
 
     kind = models.CharField(max_length=8, choices=Kind)
     title = models.TextField(blank=True)

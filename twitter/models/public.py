@@ -1,13 +1,33 @@
-"""What has been fetched from public addresses. No user owns these rows, and nothing fetched with a key goes in them."""
+"""What has been fetched from public addresses. No user owns these rows, and nothing read with a token goes in them."""
+
+import hashlib
+from contextlib import suppress
+from typing import Any
 
 from django.db import models
 from django.utils import timezone
 
+from tenants.encryption import CannotDecrypt
+from tenants.sealing import Sealed
+from tenants.storable import storable_json
 
-class PublicFeed(models.Model):
+# The part of a cursor that is an address, and so may hold a key.
+_MOVED_TO = "moved_to"
+
+
+def digest_of(kind: str, address: str) -> str:
+    return hashlib.sha256(f"{kind} {address}".encode()).hexdigest()
+
+
+class PublicFeed(Sealed):
     """One free source, however many users watch it."""
 
+    chat_id = 0  # it is sealed for no user
+    outlives_its_key = True
+
     key = models.CharField(max_length=64, unique=True, help_text="A hash of the address, which may hold a secret.")
+    host = models.CharField(max_length=300, blank=True, db_index=True)
+    has_turn = models.BooleanField(default=False, help_text="On a host that has more feeds than it allows fetches.")
     cursor = models.JSONField(default=dict, blank=True, help_text="The source's own: validators, and what it has seen.")
     last_number = models.PositiveIntegerField(default=0, help_text="Of its newest entry.")
 
@@ -25,6 +45,20 @@ class PublicFeed(models.Model):
 
     def __str__(self) -> str:
         return f"Public feed {self.pk}"
+
+    @property
+    def place(self) -> dict[str, Any]:
+        """The whole cursor. Without its key, a feed that has moved is found again by its redirect."""
+        with suppress(CannotDecrypt):
+            return self.cursor | self.unseal()
+        return self.cursor
+
+    @classmethod
+    def storing(cls, place: dict[str, Any]) -> dict[str, Any]:
+        """The fields that hold this cursor."""
+        cursor = storable_json(place)
+        moved_to = cursor.pop(_MOVED_TO, None)
+        return {"cursor": cursor, "sealed": cls.seal(cls.chat_id, {_MOVED_TO: moved_to}) if moved_to else ""}
 
 
 class PublicEntry(models.Model):

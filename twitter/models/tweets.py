@@ -1,3 +1,4 @@
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -5,10 +6,12 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
+from tenants.encryption import CannotDecrypt
 from tenants.models import Notice
 from tenants.scoping import TenantOwned
 from twitter.handles import post_url
 from twitter.models.accounts import TwitterAccount
+from twitter.sources.address_keys import OWN_LINK, Keys
 
 IS_EDITED = Q(first_id__lt=F("x_id"))
 MAX_PICTURES = 8
@@ -93,6 +96,14 @@ class Tweet(TenantOwned):
     def url(self) -> str:
         return post_url(self.account.handle, self.x_id) if self.x_id else self.link or self.account.url
 
+    @property
+    def own_url(self) -> str:
+        """For its owner's eyes only: it may hold a private feed's key."""
+        with suppress(CannotDecrypt):
+            if own_link := self.extras.get(OWN_LINK):
+                return Keys(self.account.address).put_back(own_link) or self.url
+        return self.url
+
     @cached_property
     def thread(self) -> list["Tweet"]:
         """Most posts are alone, and cost no query."""
@@ -115,5 +126,6 @@ class Tweet(TenantOwned):
                 found.setdefault(name, []).extend(value if name == "pictures" else [value] if value else [])
         pictures = [alt or "(no description)" for alt in found.pop("pictures", [])[:MAX_PICTURES]]
         found.pop("unlisted", None)
+        found.pop(OWN_LINK, None)
         extras = {name: "; ".join(dict.fromkeys(values)) for name, values in found.items() if values}
         return extras | ({"pictures": pictures} if pictures else {})

@@ -63,8 +63,9 @@ class Pace(NamedTuple):
 
     host: str
     fetches: int = 900
-    seconds: int = 900
-    purpose: str = ""  # fetches with a purpose are counted apart from the rest
+    seconds: int = 840  # just under a cycle, so that every cycle begins a new span
+    purpose: str = ""  # fetches with a purpose are counted apart from the rest, and for each user
+    has_one_limit: bool = True  # false where a limit may belong to one address, or to the key in it
 
 
 class Source(Protocol):

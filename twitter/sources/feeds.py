@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from tenants.clients.guarded import Reply
 from twitter.sources import mastodon
+from twitter.sources.address_keys import Keys
 from twitter.sources.base import LATEST, MAX_NEW_ENTRIES, Entry, Fetched, Json, Pace, Profile
 from twitter.sources.discovery import announced_actors, find_feed, open_page
 from twitter.sources.feed_formats import Document, Item, parse_feed, within_caps
@@ -37,7 +38,9 @@ def resolve(web: Web, typed: str) -> tuple[Profile, Fetched]:
     title = _line_of(document.title) or reply.url.host
     # The address itself may hold a secret, and the page is shown on buttons.
     page = document.site or str(reply.url.join("/"))
-    return Profile("feed", address, title, title, _line_of(document.description), page), _take(reply, document, {})
+    profile = Profile("feed", address, title, title, _line_of(document.description), page)
+    keys = Keys(address, str(reply.url))
+    return keys.out_of_profile(profile), keys.out_of_fetched(_take(reply, document, {}))
 
 
 def fetch(web: Web, address: str, cursor: Json, *, is_operators: bool = False) -> Fetched:
@@ -45,12 +48,14 @@ def fetch(web: Web, address: str, cursor: Json, *, is_operators: bool = False) -
     reply = web.get(cursor.get("moved_to", address), headers=headers, is_operators=is_operators)
     if reply.status == 304 and headers:
         return Fetched([], cursor | _validators(reply), not_before=_not_before(reply, cursor.get("lifetime", 0)))
-    return within_caps(_read_and_take, require_success(reply), cursor)
+    fetched = within_caps(_read_and_take, require_success(reply), cursor)
+    return fetched if is_operators else Keys(address, str(reply.url)).out_of_fetched(fetched)
 
 
 def pace(address: str) -> Pace:
     host = host_of(address)
-    return Pace(host, fetches=1, seconds=60) if f".{host}".endswith(".reddit.com") else Pace(host)
+    usual = Pace(host, has_one_limit=False)
+    return usual._replace(fetches=1, seconds=60) if f".{host}".endswith(".reddit.com") else usual
 
 
 def stored_link(link: str, profile: Profile) -> str:

@@ -76,7 +76,7 @@ def profile_link(server: str, handle: str) -> str:
 
 
 def pace(address: str) -> Pace:
-    return Pace(host_of(address), fetches=250, seconds=900)
+    return Pace(host_of(address), fetches=250)
 
 
 def stored_link(link: str, profile: Profile) -> str:

@@ -1,6 +1,5 @@
-"""Reading public addresses for one job: what a status means, and which hosts have asked for a rest."""
+"""Reading public addresses for one call: what a status means, and what the host said of its limit."""
 
-from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
@@ -14,36 +13,38 @@ from tenants.clients.guarded import Reply, parse_address
 if TYPE_CHECKING:  # a confined process reads feeds without setting Django up
     from tenants.context import Context
 
-_USUAL_REST = timedelta(minutes=5)
 _LONGEST_REST = timedelta(days=1)
 
 
 class NotAsked(TryLater):
     """The host's limit is used up, so no request was made. The source is not to blame."""
 
-    def __init__(self, host: str) -> None:
-        super().__init__(f"{host} has had as many requests as it allows for now.", Reason.RATE_LIMIT)
+    def __init__(self, host: str, retry_at: datetime | None = None) -> None:
+        super().__init__(f"{host} has had as many requests as it allows for now.", Reason.RATE_LIMIT, retry_at)
 
 
 class Web:
     def __init__(self, context: "Context") -> None:
         self._guarded = context.web()
         self._trusting = context.web(settings.BLUESKY_API_URL, settings.GITHUB_URL)
-        self._refusals: Counter[str] = Counter()
-        self.resting: dict[str, datetime] = {}
+        self._refusals = 0
+        # Set once any reply has asked for fewer requests, even one that was redirected to.
+        self.refused_until: datetime | None = None
+        # Hosts that have said for themselves that their limit is used up, and until when.
+        self.spent: dict[str, datetime] = {}
 
     def get(self, url: str, *, is_operators: bool = False, **options: Any) -> Reply:
         """Any status is returned. `is_operators` says that the host comes from the settings."""
         host = host_of(url)
-        if host in self.resting:
+        if host in self.spent or self._refusals > 1:
             raise NotAsked(host)
         reply = (self._trusting if is_operators else self._guarded).get(url, **options)
-        self._refusals[host] += reply.status == 429
-        if until := _limit_reset(reply):
-            self.resting[host] = until
-        elif reply.status == 429 and self._refusals[host] > 1:
-            # One refusal may be about that address alone.
-            self.resting[host] = reply.retry_at or datetime.now(UTC) + _USUAL_REST
+        until = _limit_reset(reply)
+        if until and host_of(str(reply.url)) == host:
+            self.spent[host] = until
+        if until or reply.status == 429:
+            self._refusals += 1
+            self.refused_until = until or reply.retry_at or datetime.now(UTC)
         return reply
 
     def with_scheme(self, typed: str) -> str:
@@ -79,8 +80,9 @@ def _failure(reply: Reply) -> ServiceError:
         return Refused(f"{host} has nothing at that address (error 404).", Reason.NOT_FOUND)
     if status == 410:
         return Refused(f"{host} says that it is gone for good (error 410).", Reason.GONE)
-    if status == 429:
-        return TryLater(f"{host} asks for fewer requests (error 429).", Reason.RATE_LIMIT, reply.retry_at)
+    if status == 429 or (status == 403 and _limit_reset(reply)):
+        until = reply.retry_at or _limit_reset(reply)
+        return TryLater(f"{host} asks for fewer requests (error {status}).", Reason.RATE_LIMIT, until)
     if status >= 500:
         return TryLater(f"{host} is having trouble (error {status}).", retry_at=reply.retry_at)
     if reply.headers.get("cf-mitigated") == "challenge":

@@ -78,6 +78,7 @@ class AccountPage(OwnedPage[TwitterAccount]):
     search_fields = ("handle", "name", "page_url", "last_error")
     search_help_text = "A handle, a name, a site, a user, an id, or words from an error."
     id_fields = ("pk", "chat_id", "x_id")
+    hidden_fields = ("sealed",)
     actions = (pause, resume)
     editable_fields = ("threshold", "auto_approve", "use_picture", "tone", "language", "hashtags")
     fieldsets = (
@@ -120,8 +121,7 @@ class AccountPage(OwnedPage[TwitterAccount]):
         return badge(next((state for state, applies in states.items() if applies), "watched"))
 
     def fetched_from(self, account: TwitterAccount) -> str:
-        """Without the query, which can be the user's secret."""
-        return account.address.partition("?")[0] or "X"
+        return account.public_address or "X"
 
     def save_field(self, row: TwitterAccount, name: str, value: Any) -> None:
         watching.configure(row, name, value)

@@ -21,8 +21,8 @@ class PublicFeedPage(Page[PublicFeed]):
     )
     list_filter = (one_of("state", {"working": Q(failures=0), "failing": Q(failures__gt=0)}),)
     search_fields = ("error",)
-    # A feed that has moved keeps its new address there.
-    hidden_fields = ("cursor",)
+    # With the hash of an address, a guess at its key could be checked.
+    hidden_fields = ("key", "cursor", "sealed")
 
 
 @admin.register(PublicEntry, site=site)

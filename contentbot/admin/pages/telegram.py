@@ -23,7 +23,7 @@ class NoticePage(OwnedPage[Notice]):
     )
     list_filter = ("status", "is_answer", "created_at")
     search_fields = ("kind", "error")
-    hidden_fields = ("data", "progress")
+    hidden_fields = ("data", "sealed", "progress")
 
 
 @admin.register(Update, site=site)

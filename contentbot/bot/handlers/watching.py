@@ -94,7 +94,8 @@ def send_first_digest(chat: Chat, context: Context, *, with_x: bool) -> None:
 
 def _report(chat: Chat, watched: watching.Watched, *, is_mine: bool = False) -> None:
     if any(found for name, found in asdict(watched).items() if name != "previews"):
-        chat.show("watched", is_mine=is_mine, **asdict(watched))
+        # What could not be watched is named as it was typed, which may be with its key.
+        chat.show("watched", is_mine=is_mine, sealed=asdict(watched))
     for offer_id in watched.previews:
         chat.show("offer", offer_id=offer_id)
     if (

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from operator import attrgetter
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import Sum
@@ -63,7 +64,7 @@ def _accounts(user: Tenant) -> bytes:
         "is_mine",
         "is_private",
     )
-    return write_csv(columns, accounts_of(user.chat_id).order_by("handle").values_list(*columns))
+    return write_csv(columns, map(attrgetter(*columns), accounts_of(user.chat_id).order_by("handle")))
 
 
 def _spend(user: Tenant) -> bytes:
@@ -132,7 +133,10 @@ def _profile(user: Tenant) -> bytes:
             taste.newest_feedback(user.chat_id).values("first_id", "author", "excerpt", "liked", "given_at")
         ),
         "overviews": list(overviews.values("account__handle", *AccountOverview.FIELDS, "edited_fields")),
-        "removed_accounts": list(removed.values("handle", "address", "tone", "language", "hashtags")),
+        "removed_accounts": [
+            {name: getattr(each, name) for name in ("handle", "address", "tone", "language", "hashtags")}
+            for each in removed
+        ],
         "handles_to_watch": list(named.values_list("members", flat=True)),
         "drafts": [_details(draft) for draft in drafts.prefetch_related("parts__media", "versions")],
         "words_in_no_draft": list(_loose_words(user)),

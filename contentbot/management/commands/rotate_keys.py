@@ -34,7 +34,7 @@ class Command(base.Command):
         rotation = keys.reseal_everything()
         self.stdout.write(f"Re-encrypted {rotation.resealed} rows with key {encryption.current_key_ids()[0]}.")
         if rotation.unreadable:
-            chats = ", ".join(map(str, sorted({row.chat_id for row in rotation.unreadable})))
+            chats = ", ".join(map(str, sorted({row.chat_id for row in rotation.unreadable if row.chat_id})))
             unreadable = f"{len(rotation.unreadable)} unreadable rows, of these chats: {chats}"
             if not discard_unreadable:
                 raise CommandError(f"Left {unreadable}. They can save their keys again, or use --discard-unreadable.")

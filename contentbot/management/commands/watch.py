@@ -12,6 +12,7 @@ from twitter.catching_up import catch_up_price
 from twitter.models import Offer
 from twitter.offers import handles_in, price_of
 from twitter.sources import opml
+from twitter.sources.address_keys import without_path
 from twitter.watching import Watched, accept_offer, watch
 
 # Enough for the largest OPML file, even if many of its hosts hang.
@@ -73,7 +74,7 @@ class Command(base.Command):
                 labels = (name if name in watched.titles else f"@{name}" for name in names)
                 self.stdout.write(f"{heading}: {', '.join(labels)}")
         unknown = [f"Not found on X: {', '.join(name[:40] for name in watched.unknown)}"] if watched.unknown else []
-        return unknown + [f"{name.partition('?')[0][:200]}: {why}" for name, why in watched.failed]
+        return unknown + [f"{without_path(name)[:200]}: {why}" for name, why in watched.failed]
 
 
 def _feeds_in(file: Path) -> list[str]:

@@ -10,6 +10,7 @@ from django.db import connection, models
 from django.db.migrations.executor import MigrationExecutor
 
 from contentbot.ops.schema import MigrationKey
+from tenants.storable import storable_json
 
 ROWS_AT_ONCE = 500
 # A database with rows only in these tables has been migrated, and perhaps served, but holds nobody's data.
@@ -55,7 +56,7 @@ def fill(model: type[models.Model], lines: Iterable[bytes]) -> None:
     with connection.cursor() as cursor:
         rows = (
             [field.get_db_prep_save(field.to_python(row[field.attname]), cursor.db) for field in fields]
-            for row in map(json.loads, lines)
+            for row in map(storable_json, map(json.loads, lines))
         )
         while batch := list(islice(rows, ROWS_AT_ONCE)):
             cursor.executemany(insert, batch)

@@ -1,0 +1,27 @@
+"""Rows with a part that is stored encrypted. `rotate_keys` and backups find them by this class and its column."""
+
+import json
+from typing import Any, ClassVar
+
+from django.db import models
+
+from tenants.encryption import seal, unseal
+
+
+class Sealed(models.Model):
+    # Whether the row is still worth having once the key to its sealed part is lost.
+    outlives_its_key: ClassVar[bool] = False
+
+    chat_id: int
+    sealed = models.TextField(editable=False)
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def seal(cls, chat_id: int, content: dict[str, Any]) -> str:
+        """The class's name is bound into the result, so renaming a class means sealing its rows again."""
+        return seal(json.dumps(content), chat_id=chat_id, name=cls.__name__)
+
+    def unseal(self) -> dict[str, Any]:
+        return json.loads(unseal(self.sealed, chat_id=self.chat_id, name=type(self).__name__)) if self.sealed else {}
