@@ -33,11 +33,15 @@ const network = await TestNetwork.create({
   bsky: { port: port('APPVIEW'), publicUrl: `http://localhost:${port('APPVIEW')}` },
 })
 
-// Each answer waits until the AppView has taken in all that was written to the PDS.
+// Each answer waits until the AppView has taken in all that was written to the PDS. No mail is sent here, so
+// ?verify=DID answers with the code that would verify that account's address.
 http
-  .createServer((request, response) => {
+  .createServer(async (request, response) => {
+    const did = new URL(request.url, 'http://localhost').searchParams.get('verify')
+    const accounts = network.pds.ctx.accountManager
+    const token = did ? await accounts.createEmailToken(did, 'confirm_email') : ''
     network.processAll(60_000).then(
-      () => response.end(),
+      () => response.end(token),
       (error) => response.writeHead(500).end(String(error)),
     )
   })

@@ -64,9 +64,13 @@ class Account:
         assert reply.is_success, reply.text
         return reply.json() if reply.content else None
 
-    def post(self, text, *, under=(), quoting=None, alt=None, label=None):
+    def read(self, method, **query):
+        with client(self._network.pds_url) as http:
+            return http.get(f"/xrpc/{method}", headers=self._headers, params=query).raise_for_status().json()
+
+    def post(self, text, *, under=(), quoting=None, alt=None, label=None, **fields):
         """Returns a reference to the post. `under` is the chain that it answers, from the root down."""
-        record = {"text": text, **_self_labels(label)}
+        record = {"text": text, **_self_labels(label), **fields}
         if under:
             record["reply"] = {"root": under[0], "parent": under[-1]}
         if quoting:
@@ -78,6 +82,11 @@ class Account:
 
     def issue_app_password(self):
         return self.call("com.atproto.server.createAppPassword", json={"name": "contentbot"})["password"]
+
+    def verify_email(self):
+        with client(self._network.settled_url) as http:
+            token = http.get("", params={"verify": self.did}).raise_for_status().text
+        self.call("com.atproto.server.confirmEmail", json={"email": f"someone@{self.handle}", "token": token})
 
     def revoke_app_password(self):
         self.call("com.atproto.server.revokeAppPassword", json={"name": "contentbot"})

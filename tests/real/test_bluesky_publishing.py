@@ -105,6 +105,11 @@ def test_quotes_replies_and_videos(bsky, relay, ada, account, tmp_path):
     for url in urls:
         schedule_about(ada, "Yes", source_url=url, quote=Draft.Quote.NATIVE)
     schedule_about(ada, "A reply", reply_url=urls[0])
+    (tmp_path / "early.mp4").write_bytes(mp4())
+    ada.schedule("Too early", options=["--media", tmp_path / "early.mp4"])
+    run_bot()
+    assert ada.told("email address is verified")
+    account.verify_email()
     for name, content in (("a.mp4", mp4()), ("a.gif", gif())):
         (tmp_path / name).write_bytes(content)
         ada.schedule(name, options=["--media", tmp_path / name])
@@ -114,3 +119,20 @@ def test_quotes_replies_and_videos(bsky, relay, ada, account, tmp_path):
     assert quote["embed"]["record"] == open_post and reply["reply"]["parent"] == open_post
     assert link["text"] == f"Yes {urls[1]}" and "embed" not in link
     assert [video["embed"]["video"]["mimeType"] for video in videos] == ["video/mp4"] * 2
+
+
+def test_the_accounts_restrictions_and_language_hold_for_others(bsky, ada, bob, account):
+    rules = {"threadgateAllowRules": [], "postgateEmbeddingRules": [{"$type": "app.bsky.feed.postgate#disableRule"}]}
+    preference = {"$type": "app.bsky.actor.defs#postInteractionSettingsPref", **rules}
+    account.call("app.bsky.actor.putPreferences", json={"preferences": [preference]})
+    account.post("Καλημέρα", langs=["el"])
+    ada.schedule("Ένα", "Δύο")
+    run_bot()
+    bsky.settle()
+
+    _, *thread = account.records()
+    views = bsky.add_account("reader").read("app.bsky.feed.getPosts", uris=[post["uri"] for post in thread])["posts"]
+    assert [post["value"]["langs"] for post in thread] == [["el"]] * 2
+    assert [(view["viewer"]["replyDisabled"], view["viewer"]["embeddingDisabled"]) for view in views] == [
+        (True, True)
+    ] * 2
