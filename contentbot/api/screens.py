@@ -61,7 +61,7 @@ def _exported(user: Tenant) -> Values:
         "webhooks": list(
             Webhook.objects.for_chat(user.chat_id).order_by("pk").values("token__label", "host", "events")
         ),
-        "proposals": list(Proposal.objects.for_chat(user.chat_id).order_by("pk").values(*about_proposal)),
+        "proposals": Proposal.objects.for_chat(user.chat_id).order_by("pk").values(*about_proposal),
     }
 
 

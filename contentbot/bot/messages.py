@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -33,7 +33,7 @@ class Message:
     texts: list[str]
     keyboard: list[list[dict[str, str]]]
     media: list[Media] = field(default_factory=list)
-    document: tuple[str, bytes] | None = None
+    document: tuple[str, Iterable[bytes]] | None = None
     replaces: int | None = None
     edits_only: int | None = None
     card: Card | None = None

@@ -11,6 +11,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from contentbot.bot.api import await_turn, telegram
+from contentbot.bot.documents import as_documents
 from contentbot.bot.messages import Message
 from publishing.media.storage import StorageDown, open_stored
 from publishing.models import Media
@@ -40,9 +41,12 @@ class Sender:
         *earlier, last = message.texts
         buttons = {"inline_keyboard": message.keyboard}
         if message.document:
-            name, content = message.document
-            files = {"document": (name, io.BytesIO(content))}
-            return self._call("sendDocument", files=files, caption=last, parse_mode="HTML")["message_id"]
+            # A retry sends every volume again: those of two different writings would not fit together.
+            sent_ids = [
+                self._call("sendDocument", files={"document": document}, caption=last, parse_mode="HTML")["message_id"]
+                for document in as_documents(*message.document)
+            ]
+            return sent_ids[-1]
         replaced = message.edits_only or message.replaces or self._notice.replaces
         if replaced and not earlier and not message.media and not message.picture:
             # A message that is too old or was deleted cannot be edited.

@@ -2,20 +2,25 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
+from itertools import chain
 
 # Text that already has apostrophes before the sign gets one more, so that reading can always take exactly one off.
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[=+\-@＝＋－＠])")
 
 
-def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
+    yield BOM_UTF8  # without the mark, Excel assumes a legacy encoding
     buffer = StringIO()
     # Quoting everything keeps "a;=1" in one cell where the spreadsheet splits at semicolons.
     writer = csv.writer(buffer, quoting=csv.QUOTE_ALL)
-    writer.writerow(map(_neutralised, header))
-    writer.writerows(map(_neutralised, row) for row in rows)
-    return buffer.getvalue().encode("utf-8-sig", "replace")  # without the mark, Excel assumes a legacy encoding
+    for row in chain([header], rows):
+        writer.writerow(map(_neutralised, row))
+        yield buffer.getvalue().encode(errors="replace")
+        buffer.seek(0)
+        buffer.truncate()
 
 
 def restore(cell: str) -> str:

@@ -2,10 +2,13 @@
 
 import csv
 import io
+import json
+from zipfile import ZipFile
 
 import pytest
 from django.apps import apps
 
+from publishing.drafts import create_draft
 from tenants.models import Tenant
 from tenants.scoping import TenantOwned
 from tests.media_samples import jpeg
@@ -40,6 +43,19 @@ def test_an_export_has_only_this_users_data_no_keys_and_no_formulas(ada, bob):
     (row,) = csv.DictReader(io.StringIO(files["drafts.csv"]))
     assert row["text"].startswith("'=") and "nasa" in files["accounts.csv"]
     assert not any(text in str(files) for text in ("Bob", *ada.keys.values()))
+
+
+@pytest.mark.parametrize(("limit", "last"), [(10_000, "profile.json.zip"), (700, "profile.json.zip.0")])
+def test_an_export_that_is_too_large_for_one_document_arrives_whole(ada, bob, monkeypatch, limit, last):
+    monkeypatch.setattr("contentbot.bot.documents.MAX_DOCUMENT_BYTES", limit)
+    draft = create_draft(ada.tenant, ["A long “post”.\n" * 1000])
+
+    ada.say("/export")
+
+    volumes = [message.media for message in ada.told("profile.json")]
+    assert volumes[-1].name.startswith(last) and all(len(each.data) <= limit for each in volumes)
+    with ZipFile(io.BytesIO(b"".join(each.data for each in volumes))) as archive:
+        assert json.loads(archive.read("profile.json"))["drafts"][0]["parts"][0]["text"] == draft.text
 
 
 @pytest.mark.slow

@@ -312,7 +312,7 @@ def test_a_sheets_account_column_is_obeyed(ada, work, clock, wait, tmp_path):
 
 def test_the_export_names_each_account_and_no_secret(ada, work):
     ada.schedule("Hello", options=BOTH)
-    table, profile = (exports.FILES[name](ada.tenant).decode() for name in ("drafts.csv", "profile.json"))
+    table, profile = (b"".join(exports.FILES[name](ada.tenant)).decode() for name in ("drafts.csv", "profile.json"))
 
     assert table.count("Hello") == 2 and "@work on X" in table
     assert '"handle": "work"' in profile and work.keys.access_secret not in profile

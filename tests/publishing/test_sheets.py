@@ -151,7 +151,7 @@ def test_faults_of_the_whole_file(make, why):
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "- a list", "@name hi", "'=quoted", "'tis", 'a,"b"\nc 🚀'])
 def test_exports_are_inert_and_read_back(text):
-    data = write_csv(["text", "time"], [[text, AT]])
+    data = b"".join(write_csv(["text", "time"], [[text, AT]]))
     assert data.startswith(b"\xef\xbb\xbf")
     assert data.splitlines()[1][1:2] not in b"=+-@"
     assert read(data) == ([Row(2, text, AT)], [])

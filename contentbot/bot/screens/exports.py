@@ -6,7 +6,7 @@ from contextlib import suppress
 from operator import attrgetter
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 from django.forms import model_to_dict
 
 from contentbot.bot.messages import Values, screen
@@ -23,8 +23,10 @@ from twitter import taste
 from twitter.models import AccountOverview, Offer, TwitterAccount
 from twitter.watching import accounts_of
 
+_AT_ONCE = 100  # rows in memory
 
-def _drafts(user: Tenant) -> bytes:
+
+def _drafts(user: Tenant) -> Iterator[bytes]:
     """An original is left to profile.json, since its copies say what each account gets."""
     originals = Draft.objects.for_chat(user.chat_id).exclude(original=None).values("original")
     parts = Part.objects.for_chat(user.chat_id).exclude(draft__in=originals).order_by("draft_id", "position")
@@ -43,12 +45,12 @@ def _drafts(user: Tenant) -> bytes:
             part.url,
             ", ".join(map(str, chosen_accounts(accounts, part.draft))),
         )[: len(columns)]
-        for part in parts.select_related("draft")
+        for part in parts.select_related("draft").iterator(_AT_ONCE)
     )
     return write_csv(columns, rows)
 
 
-def _accounts(user: Tenant) -> bytes:
+def _accounts(user: Tenant) -> Iterator[bytes]:
     columns = (
         "handle",
         "name",
@@ -67,7 +69,7 @@ def _accounts(user: Tenant) -> bytes:
     return write_csv(columns, map(attrgetter(*columns), accounts_of(user.chat_id).order_by("handle")))
 
 
-def _spend(user: Tenant) -> bytes:
+def _spend(user: Tenant) -> Iterator[bytes]:
     days = Charge.objects.for_chat(user.chat_id).values_list("day", "service", "item").annotate(Sum("dollars"))
     rows = ((day.isoformat(), service, item, f"{dollars:.6f}") for day, service, item, dollars in days.order_by("day"))
     return write_csv(("day", "service", "item", "dollars"), rows)
@@ -107,14 +109,14 @@ def _worded(parts: Iterable[Values]) -> list[Values]:
 
 def _loose_words(user: Tenant) -> Iterator[str]:
     """Requests, and words that the user was asked the purpose of. An answer that might be a key is left out."""
-    for message in UserMessage.objects.for_chat(user.chat_id).filter(draft_id=None).order_by("message_id"):
+    for message in UserMessage.objects.for_chat(user.chat_id).filter(draft_id=None).order_by("message_id").iterator():
         with suppress(CannotDecrypt):
             content = message.unseal()
             if "about" in content and ("question" not in content or "draft_id" in content["question"][1]):
                 yield content.get("whole", content["text"])
 
 
-def _profile(user: Tenant) -> bytes:
+def _profile(user: Tenant) -> Iterator[bytes]:
     overviews = AccountOverview.objects.for_chat(user.chat_id).order_by("pk")
     removed = TwitterAccount.objects.for_chat(user.chat_id).filter(is_removed=True)
     named = Offer.objects.for_chat(user.chat_id).filter(kind=Offer.Kind.HANDLES, accepted_at=None)
@@ -129,30 +131,50 @@ def _profile(user: Tenant) -> bytes:
         "examples": voice.voice_of(user.chat_id).examples,
         "preferences": taste.taste_of(user.chat_id).preferences,
         "own_preferences": taste.taste_of(user.chat_id).own_preferences,
-        "feedback": list(
-            taste.newest_feedback(user.chat_id).values("first_id", "author", "excerpt", "liked", "given_at")
-        ),
+        "feedback": taste.newest_feedback(user.chat_id).values("first_id", "author", "excerpt", "liked", "given_at"),
         "overviews": list(overviews.values("account__handle", *AccountOverview.FIELDS, "edited_fields")),
         "removed_accounts": [
             {name: getattr(each, name) for name in ("handle", "address", "tone", "language", "hashtags")}
             for each in removed
         ],
         "handles_to_watch": list(named.values_list("members", flat=True)),
-        "drafts": [_details(draft) for draft in drafts.prefetch_related("parts__media", "versions")],
-        "words_in_no_draft": list(_loose_words(user)),
+        "drafts": map(_details, drafts.prefetch_related("parts__media", "versions").iterator(_AT_ONCE)),
+        "words_in_no_draft": _loose_words(user),
         "mentions_read_for": [str(inbox.connection) for inbox in open_inboxes(user.chat_id)],
-        "mentions": list(mentions.values("connection__handle", "author", "url", "text", "posted_at")),
-        "videos": list(
-            videos.values("status", "script", "caption", "earlier_words", "look_name", "voice_name", "page_url")
-        ),
+        "mentions": mentions.values("connection__handle", "author", "url", "text", "posted_at"),
+        "videos": videos.values("status", "script", "caption", "earlier_words", "look_name", "voice_name", "page_url"),
     }
     profile |= {name: section(user) for name, section in SECTIONS.items()}
-    return json.dumps(profile, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2).encode()
+    return (text.encode() for text in _as_json(profile))
+
+
+def _as_json(value: object, margin: str = "\n") -> Iterator[str]:
+    """Write a query or an iterator one item at a time, which the json module cannot."""
+    if isinstance(value, QuerySet):
+        value = value.iterator(_AT_ONCE)
+    inner = f"{margin}  "
+    if isinstance(value, dict):
+        yield "{"
+        for index, (name, each) in enumerate(value.items()):
+            yield f"{',' if index else ''}{inner}{_dump(str(name), inner)}: "
+            yield from _as_json(each, inner)
+        yield margin + "}"
+    elif isinstance(value, Iterator):
+        yield "["
+        for index, each in enumerate(value):
+            yield f"{',' if index else ''}{inner}{_dump(each, inner)}"
+        yield margin + "]"
+    else:
+        yield _dump(value, margin)
+
+
+def _dump(value: object, margin: str) -> str:
+    return json.dumps(value, cls=DjangoJSONEncoder, ensure_ascii=False, indent=2).replace("\n", margin)
 
 
 # More of profile.json, from the packages above this one.
 SECTIONS: dict[str, Callable[[Tenant], Values]] = {}
-FILES: dict[str, Callable[[Tenant], bytes]] = {
+FILES: dict[str, Callable[[Tenant], Iterator[bytes]]] = {
     "drafts.csv": _drafts,
     "accounts.csv": _accounts,
     "spend.csv": _spend,
