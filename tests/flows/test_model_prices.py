@@ -156,3 +156,12 @@ def test_a_price_is_read_as_people_type_it(text):
 def test_what_is_not_two_prices_is_refused(text):
     with pytest.raises(InvalidInput):
         Price.parse(text)
+
+
+def test_the_admin_says_what_is_missing_and_takes_the_price(sb, ada, admin_client):
+    page = f"/admin/tenants/tenant/{ada.id}/keys/"
+    server = {"MODEL_URL": UNKNOWN, "MODEL_NAME": sb.openai.model, "MODEL_KEY": sb.openai.issue_key()}
+
+    assert "Set MODEL_PRICE" in admin_client.post(page, server, follow=True).text
+    assert ASKED not in admin_client.post(page, {"MODEL_PRICE": "1/2"}, follow=True).text
+    assert is_counted_at(ada, 1, 2)

@@ -91,7 +91,8 @@ class OpenAIModel:
         if capacity.is_ollama:
             # A slight cut is hard to see, so stay within its default context.
             capacity.limit_context(_OLLAMA_CONTEXT)
-        capacity.takes_bounds = completion.timings is not None
+        lacked_bounds = completion.timings is not None and not capacity.takes_bounds
+        capacity.takes_bounds |= lacked_bounds
         capacity.reasons |= completion.shows_reasoning
         if choice.finish_reason == "length":
             content, used = choice.message.content or "", usage.read + usage.written
@@ -101,7 +102,7 @@ class OpenAIModel:
                 capacity.reasons = True
                 if reached_cap:
                     capacity.ran_out_thinking(cap)
-            if capacity.answer_cap(items) > cap:
+            if lacked_bounds or capacity.answer_cap(items) > cap:
                 return self._complete(system, text, answer, items=items)
             if not reached_cap and used >= 2 * MIN_CONTEXT and capacity.limit_context(used):
                 raise self._too_long()
