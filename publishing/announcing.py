@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from publishing.drafting import save_written, write_about
 from publishing.models import Draft
-from publishing.sources import Source
+from publishing.sources import Source, with_article
 from tenants.budget import OverBudget
 from tenants.clients.errors import Refused
 from tenants.context import Context
@@ -38,7 +38,7 @@ def _announce(context: Context, lease: Held, item: Tweet) -> bool:
         return False  # Its source was muted while an earlier one was being written.
     source, drafts = Source.of(item), Draft.objects.for_chat(context.chat_id)
     has_draft = drafts.filter(source_first_id=item.first_id).exists
-    texts, reason = ([], "") if has_draft() else _write(context, item, source)
+    texts, reason = ([], "") if has_draft() else _write(context, item)
     with lease.guarding():
         if reason:
             row.update(wants_draft=False, status=Tweet.Status.PICKED, reason=f"Yours, with no draft: {reason}")
@@ -50,7 +50,7 @@ def _announce(context: Context, lease: Held, item: Tweet) -> bool:
     return False
 
 
-def _write(context: Context, item: Tweet, source: Source) -> tuple[list[str], str]:
+def _write(context: Context, item: Tweet) -> tuple[list[str], str]:
     """Return the parts, or else why there are none."""
     now = timezone.now()
     midnight = now.astimezone(context.tenant.zone).replace(hour=0, minute=0, second=0, microsecond=0)
@@ -63,7 +63,7 @@ def _write(context: Context, item: Tweet, source: Source) -> tuple[list[str], st
     if (item.scored_at or now) < now - _PATIENCE:
         return [], "the model did not answer for a day."
     try:
-        return write_about(context, source), ""
+        return write_about(context, with_article(context, item)), ""
     except OverBudget:
         return [], "this month’s budget is used up."
     except Refused:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from publishing.drafting import write_commentary
 from publishing.drafts import create_draft
 from publishing.models import Draft
-from publishing.sources import Source
+from publishing.sources import Source, with_article
 from tenants.budget import OverBudget
 from tenants.clients.errors import Reason, Refused
 from tenants.context import Context
@@ -43,12 +43,12 @@ def auto_approve(context: Context, lease: Held) -> int:
 
 def _draft(context: Context, lease: Held, tweet: Tweet) -> bool:
     context.check_wanted()
-    source = Source.of(tweet)
-    text = write_commentary(context, source) if _deserves_draft(context, tweet) else ""
+    source = with_article(context, tweet) if _deserves_draft(context, tweet) else None
+    text = write_commentary(context, source) if source else ""
     with lease.guarding():
         is_kept = bool(text) and _is_still_wanted(tweet)
         _stop_waiting(tweet)
-        if is_kept:
+        if source and is_kept:
             _save(context, source, text)
             refresh_digest_of(tweet)
     return is_kept

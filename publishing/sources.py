@@ -1,7 +1,7 @@
 """The post that a draft is about."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from tenants.budget import require_within_cap
@@ -11,9 +11,13 @@ from tenants.errors import InvalidInput
 from tenants.ledger import x_price
 from twitter.explaining import find_tweet
 from twitter.handles import PostLink, post_url
+from twitter.links import read_link
 from twitter.models import Tweet, TwitterAccount
 from twitter.quotes import says_too_little
-from twitter.sources.text import MAX_TEXT
+from twitter.sources.text import MAX_TEXT, without_tracking
+
+# A feed's item with fewer bytes of words than this under its title has none, or only "Comments" and a count of points.
+_ENOUGH_OF_AN_ARTICLE = 80
 
 
 @dataclass(frozen=True)
@@ -31,7 +35,7 @@ class Source:
 
     @property
     def url(self) -> str:
-        return post_url(self.handle, self.id) if self.id else self.link
+        return post_url(self.handle, self.id) if self.id else without_tracking(self.link)
 
     @classmethod
     def of(cls, tweet: Tweet) -> Self:
@@ -70,10 +74,22 @@ def find_source(context: Context, link: PostLink) -> Source:
 
 
 def source_of(context: Context, tweet: Tweet) -> Source:
-    """A stored item, with the post that it quotes if that is needed and was not read for scoring."""
+    """A stored item, with its article or the post that it quotes, if that is needed and was not read for scoring."""
     if "quoted" not in tweet.extras:
         tweet.extras |= _quoted(context, tweet.quoted_id, tweet.whole_text)
-    return Source.of(tweet)
+    return with_article(context, tweet)
+
+
+def with_article(context: Context, tweet: Tweet) -> Source:
+    """A stored item. If its feed gave little more than a title, the article is read, which is free."""
+    source = Source.of(tweet)
+    is_bare = tweet.account.kind == TwitterAccount.Kind.FEED and says_too_little(tweet.body, _ENOUGH_OF_AN_ARTICLE)
+    is_article = tweet.link and tweet.link != tweet.account.url
+    # A draft from the title is better than none.
+    with suppress(InvalidInput):
+        if is_bare and is_article and context.has_model and not (page := read_link(context, source.url)).is_private:
+            return replace(source, text=f"{source.text}\n\n{page.text}")
+    return source
 
 
 def _quoted(context: Context, quoted_id: int | None, own_words: str) -> dict[str, str]:

@@ -15,8 +15,8 @@ ENOUGH_BYTES = 40
 _NOT_WORDS = re.compile(r"https?://\S+|[@#]\w+|\W")
 
 
-def says_too_little(text: str) -> bool:
-    return len(_NOT_WORDS.sub("", text).encode()) < ENOUGH_BYTES
+def says_too_little(text: str, enough: int = ENOUGH_BYTES) -> bool:
+    return len(_NOT_WORDS.sub("", text).encode()) < enough
 
 
 def add_quoted_posts(context: Context, items: list[Tweet], allowance: Allowance) -> None:

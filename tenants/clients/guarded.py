@@ -115,13 +115,16 @@ class GuardedClient:
     ) -> Reply:
         url = request.url
         request.headers.update({"User-Agent": USER_AGENT, "Accept-Encoding": "gzip", "Connection": "close"})
+        request.headers.setdefault("Accept", "*/*")
+        # Given even an empty body, httpcore adds a Content-Length, for which some servers refuse a GET.
+        content = request.read() or None
         target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
         try:
             with http.waiting():
                 backend = _Backend(self._reachable(url, ends, is_secret=is_secret), ends)
                 with (
                     httpcore.ConnectionPool(ssl_context=http.tls_context(), network_backend=backend) as pool,
-                    pool.stream(request.method, target, headers=request.headers.raw, content=request.read()) as reply,
+                    pool.stream(request.method, target, headers=request.headers.raw, content=content) as reply,
                 ):
                     headers = httpx.Headers(reply.headers)
                     body = _inflated(reply.iter_stream(), headers, host=url.host, max_bytes=max_bytes)

@@ -61,6 +61,11 @@ def items(markup, count):
     )
 
 
+def many_namespaces():
+    declared = " ".join(f'xmlns:a{number:x}="u"' for number in range(15_000))
+    return feed("<item><title><b>a</b></title></item>" * 600).replace(b"<rss", f"<rss {declared}".encode())
+
+
 CASES = {
     "1,000 sheets": ("sheet", lambda: workbook(LOW_CELL, sheets=1000), "more than 50 sheets"),
     "50 sheets": ("sheet", lambda: workbook(LOW_CELL, sheets=50), f"header|{COSTLY}"),
@@ -99,6 +104,8 @@ CASES = {
     "stray end tags": ("feed", lambda: items("<b>" * 8000 + "</b>a" * 7000, 4), EITHER),
     "a small nested page": ("page", lambda: b"<b>" * 40_000 + b"</b>a" * 25_000, "no feed"),
     "small nested items": ("feed", lambda: items("<b>" * 1000 + "</b>a" * 1000, 30), "accepted"),
+    "attributes": ("feed", lambda: items(f"<p {' '.join(f'a{n}' for n in range(34_500))}>a", 1), "accepted: 1"),
+    "namespaces": ("feed", many_namespaces, "accepted"),
     "a nested page": ("page", lambda: b"<html>" + b"<a>" * 5_000_000, f"no feed|{COSTLY}"),
 }
 

@@ -26,7 +26,7 @@ SAMPLES = {
     "ilmessaggero_odd_date.rss": ("ilmessaggero.it", "cosa è successo?", 1),
     "influxdata.json": ("Blog – InfluxData", "Graphite for Time Series Data & Metrics", 3),
     "kernel_org.rss": ("Latest Linux Kernel", "5.7-rc4: mainline", 1),
-    "latin1_undeclared.rss": ("Flux RSS du magazine", "La criminalité liée", 10),
+    "latin1_undeclared.rss": ("Flux RSS du magazine", "La criminalité liée", 9),  # and one that is empty
     "nbc_odd_date.rss": ("NBC New York", "NYC cops search", 1),
     "reddit_subreddit.atom": ("The Rust Programming", "Hey Rustaceans!", 1),
     "register.atom": ("The Register", "China's new plans?", 2),

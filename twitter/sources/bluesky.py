@@ -18,6 +18,7 @@ _FOLLOWS_PAGE = 100
 _THREAD_HEIGHT = 100
 _ACTOR = re.compile(r"@?((?:[a-z0-9-]{1,63}\.){1,9}[a-z][a-z0-9-]{0,62}|did:[a-z]+:[\w.:%-]{1,200})", re.I | re.A)
 _MAX_HANDLE = 200
+_MAX_LINKS = 100
 _UNVERIFIED_HANDLE = "handle.invalid"
 _LOGGED_IN_ONLY = "!no-unauthenticated"
 _HIDING = {_LOGGED_IN_ONLY, "!hide", "!takedown"}
@@ -206,7 +207,7 @@ def text_of(record: Json) -> str:
         for feature in facet["features"]
         if "uri" in feature
     ]
-    for start, end, uri in sorted(links, reverse=True):
+    for start, end, uri in sorted(links[:_MAX_LINKS], reverse=True):
         shown = text[start:end]
         text = text[:start] + (uri if shown.rstrip(b".") in uri else shown + b" (" + uri + b")") + text[end:]
     return text.decode(errors="ignore")

@@ -1,27 +1,56 @@
-"""RSS, Atom and JSON Feed, read into one shape."""
+"""RSS, Atom and JSON Feed, read into one shape.
 
+A field is taken only from the element that means it, so an author's or a picture's title is never the item's.
+"""
+
+import base64
 import html
-import io
+import json
 import re
-import time
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, TypeVar
+from email.utils import parsedate_to_datetime
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import httpx
 
-from tenants.clients.errors import Reason, Refused, TryLater
+from tenants.clients.errors import Reason, Refused
 from tenants.clients.guarded import Reply
 from tenants.clients.http import waiting
 from tenants.confinement import confined
 from twitter.sources.base import Json, reading_answer
-from twitter.sources.text import web_link
+from twitter.sources.charsets import text_of
+from twitter.sources.feed_xml import markup_in, parse_xml
+from twitter.sources.text import MAX_LINK, bare_link, web_link
+
+if TYPE_CHECKING:
+    from lxml.etree import _Element as Element
 
 _Result = TypeVar("_Result")
+# Under both, even a document that is made to be costly takes only a second or two.
 _CONFINED_FROM_BYTES = 2**18
-_PROLOG = re.compile(rb"(?:<!--.*?(?:-->|\Z)|[^<]+|<(?!\w))*+", re.DOTALL)
+_CONFINED_FROM_TAGS = 4000
+_PREFIXES = {
+    "http://www.w3.org/2005/atom": "atom",
+    "http://purl.org/rss/1.0/modules/content": "content",
+    "http://purl.org/dc/elements/1.1": "dc",
+    "http://www.itunes.com/dtds/podcast-1.0.dtd": "itunes",
+    "http://search.yahoo.com/mrss": "media",
+}
+# The best first.
+_TITLES = ("title", "atom:title", "dc:title", "itunes:title", "media:title")
+_BODIES = (
+    *("content:encoded", "content", "atom:content", "xhtml:body", "yandex:full-text"),
+    *("description", "summary", "atom:summary", "dc:description", "itunes:summary", "media:description"),
+    "itunes:subtitle",
+)
+_DATES = ("pubdate", "published", "atom:published", "issued", "dc:date", "updated", "atom:updated", "modified")
+_HAS_TAGS = re.compile(r"</[a-z]\w*>|<br ?/?>|<img\s", re.IGNORECASE)
+_REFERENCE = re.compile(r"&#?\w{1,32};")
+_ABOUT = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about"
 
 
 class NotAFeed(Refused):
@@ -31,14 +60,19 @@ class NotAFeed(Refused):
 
 @dataclass(frozen=True)
 class Item:
-    """As the feed gives it. The title and the body are HTML, and any field may be missing."""
+    """As the feed gives it. The title and the bodies are HTML, and any field may be missing."""
 
     id: str
     link: str
     title: str
-    body: str
+    bodies: tuple[str, ...]  # the full text first, then the summaries
     date: datetime | None
     has_picture: bool
+    enclosure: str  # the address of an episode's audio or video
+
+    @property
+    def body(self) -> str:
+        return max(self.bodies, key=len, default="")
 
 
 @dataclass(frozen=True)
@@ -50,123 +84,185 @@ class Document:
     lifetime: timedelta = timedelta()
 
 
-def read_feed(reply: Reply) -> Document:
-    return within_caps(parse_feed, reply)
-
-
-def within_caps(read: Callable[..., _Result], reply: Reply, *arguments: Any) -> _Result:
+def within_caps(
+    read: Callable[..., _Result], reply: Reply, *arguments: Any, from_bytes: int = _CONFINED_FROM_BYTES
+) -> _Result:
     """Call `read` on the reply. A large one is read in a process of its own, which is too dear for every feed."""
-    if len(reply.body) < _CONFINED_FROM_BYTES:
+    if len(reply.body) < from_bytes and _tags_in(reply.body) < _CONFINED_FROM_TAGS:
         return read(reply, *arguments)
     too_costly = Refused(f"The answer from {reply.url.host} takes too much time or memory to read.")
     with waiting():
         return confined(read, reply, *arguments, too_costly=too_costly)
 
 
+def _tags_in(body: bytes) -> int:
+    """A JSON object can be an item, which in XML takes several tags."""
+    return body.count(b"<") + (8 * body.count(b"{") if not body.startswith(b"<") else 0)
+
+
 def parse_feed(reply: Reply) -> Document:
+    text = text_of(reply)
     with reading_answer(reply.url.host):
-        feed = reply.json()
-        return _json_feed(feed, reply) if isinstance(feed, dict) else _xml_feed(reply)
+        return _json_feed(text, reply) if text.lstrip().startswith("{") else _xml_feed(text, reply)
 
 
-def _xml_feed(reply: Reply) -> Document:
-    # Here, so that a process that reads no feed never loads the parser.
-    import feedparser
+class _Fields:
+    """An element's own children by name. Those of another namespace go by its usual prefix."""
 
-    # feedparser expands entities, so a small file can fill the memory. Without its zeros, UTF-16 reads as ASCII.
-    prolog = _PROLOG.match(reply.body.replace(b"\0", b""))
-    if prolog and b"<!ENTITY" in prolog[0]:
-        raise Refused(f"The feed at {reply.url.host} declares XML entities, which are not safe to read.")
-    content_type = reply.headers.get("content-type", "")
-    # Given a stream, it cannot take the body for the name of a file.
-    parsed = feedparser.parse(
-        io.BytesIO(reply.body),
-        response_headers={"content-type": content_type} if "charset" in content_type.lower() else None,
-        sanitize_html=False,
-        resolve_relative_uris=False,
-    )
-    if not parsed.get("version"):
+    def __init__(self, parent: "Element") -> None:
+        self._children: dict[str, list[Element]] = defaultdict(list)
+        own = parent.tag.rpartition("}")[0]
+        for child in (*parent.iterchildren("{*}*"), *parent.iterfind("{*}group/{*}*")):
+            namespace, _, name = child.tag.rpartition("}")
+            prefix = "" if namespace in (own, "") else _PREFIXES.get(namespace[1:].lower().rstrip("/"), child.prefix)
+            self._children[(name if prefix == "" else f"{prefix}:{name}").lower()].append(child)
+
+    def all(self, *names: str) -> list["Element"]:
+        return [child for name in names for child in self._children.get(name, ())]
+
+    def texts(self, *names: str) -> list[str]:
+        return [text for child in self.all(*names) if (text := "".join(child.itertext()).strip())]
+
+    def text(self, *names: str) -> str:
+        return next(iter(self.texts(*names)), "")
+
+    def markup(self, *names: str, is_atom: bool) -> list[str]:
+        found = (_as_html(child, name, is_atom=is_atom) for name in names for child in self.all(name))
+        return list(filter(None, found))
+
+    def pages(self) -> list[tuple[str, "Element"]]:
+        """The links to the thing itself, with web pages first."""
+        links = [link for link in self.all("link", "atom:link") if link.get("rel", "alternate") == "alternate"]
+        links.sort(key=lambda link: "html" not in link.get("type", "html"))
+        return [((link.text or "").strip() or link.get("href", ""), link) for link in links]
+
+
+def _xml_feed(text: str, reply: Reply) -> Document:
+    root = parse_xml(text, host=reply.url.host)
+    if root is None:
         raise NotAFeed(reply.url.host)
-    if not parsed.entries and hasattr(parsed.get("bozo_exception"), "getLineNumber"):
-        raise TryLater(f"The feed at {reply.url.host} is broken or cut off, and has no item that I can read.")
-    minutes = parsed.feed.get("ttl", "").strip()
+    is_atom = root.tag.endswith("feed")
+    channel = root if is_atom else root.find("{*}channel")
+    if channel is None:
+        raise NotAFeed(reply.url.host)
+    fields = _Fields(channel)
+    site = next((_link(href, reply, "", link) for href, link in fields.pages()), "")
+    items = []
+    # RSS 1.0 has its items beside the channel. A tag that was left open puts one inside another, so the last go first.
+    for element in reversed(list(root.iter("{*}entry" if is_atom else "{*}item"))):
+        if len(element) and element.prefix in (None, channel.prefix):
+            items.append(_xml_item(element, reply, site, is_atom=is_atom))
+            element.clear()
+    minutes = fields.text("ttl")
     return Document(
-        title=_as_html(parsed.feed.get("title_detail")),
-        description=_as_html(parsed.feed.get("subtitle_detail")),
-        site=_link(parsed.feed.get("link"), base=reply.url),
-        items=[_xml_item(entry, reply) for entry in parsed.entries],
+        title=next(iter(fields.markup(*_TITLES, is_atom=is_atom)), ""),
+        description=next(iter(fields.markup("description", "subtitle", "tagline", is_atom=is_atom)), ""),
+        site=site,
+        items=list(filter(None, reversed(items))),
         lifetime=timedelta(minutes=int(minutes) if minutes.isdecimal() and len(minutes) < 7 else 0),
     )
 
 
-def _xml_item(entry: Any, reply: Reply) -> Item:
-    bodies = [_as_html(each) for each in (*entry.get("content", ()), entry.get("summary_detail"))]
-    when = "published" if "published" in entry else "updated"
-    date = None
-    if when in entry:
-        # feedparser reads 2 PM as 02:00.
-        is_misread = re.search(r"\d ?[AP]M\b", entry[when], re.IGNORECASE) or not entry[f"{when}_parsed"]
-        date = _date(entry[when]) if is_misread else _utc(entry[f"{when}_parsed"])
-    files = [*entry.get("media_content", ()), *entry.get("enclosures", ())]
+def _xml_item(element: "Element", reply: Reply, site: str, *, is_atom: bool) -> Item | None:
+    fields = _Fields(element)
+    item_id = fields.text("guid", "id") or element.get(_ABOUT, "")
+    is_permalink = all(guid.get("isPermaLink", "").lower() != "false" for guid in fields.all("guid"))
+    links = [
+        web_link(fields.text("feedburner:origlink")),
+        *(_link(href, reply, site, link) for href, link in fields.pages()[:2]),
+        _link(item_id, reply, site) if is_permalink and item_id.startswith(("http://", "https://")) else "",
+    ]
+    attached = [link for link in fields.all("link", "atom:link") if link.get("rel") == "enclosure"]
+    files = [*fields.all("enclosure"), *attached, *fields.all("media:content")]
+    pictures = {file for file in files if "image" in f"{file.get('type')} {file.get('medium')}"}
+    enclosure = next((file.get("url") or file.get("href") for file in files if file not in pictures), "")
+    item = Item(
+        id=item_id,
+        # Some give their home page as every item's link.
+        link=min(filter(None, links), key=lambda link: bare_link(link) == bare_link(site), default=""),
+        title=next(iter(fields.markup(*_TITLES, is_atom=is_atom)), ""),
+        bodies=tuple(fields.markup(*_BODIES, is_atom=is_atom)),
+        date=next(filter(None, map(_date, fields.texts(*_DATES)[:2])), None),
+        has_picture=bool(pictures),
+        enclosure=_link(enclosure, reply, site),
+    )
+    return item if item.title or item.bodies or item.link or item.enclosure else None
+
+
+def _as_html(element: "Element", name: str, *, is_atom: bool) -> str:
+    kind, text = element.get("type", ""), element.text or ""
+    if element.get("mode") == "base64":
+        text = base64.b64decode(text + "==").decode(errors="replace")
+    elif "/" in kind and not kind.startswith("text/") and "html" not in kind:
+        return ""  # a file, not words
+    if len(element):
+        return markup_in(element).strip()
+    if "html" in kind or (not is_atom and name in ("description", "content:encoded", "content")):
+        return text.strip()
+    return _escaped(text.strip()) if is_atom else _text_or_html(text.strip())
+
+
+def _text_or_html(text: str) -> str:
+    """Where a format does not say which: `Vec<T>` is text, and `<b>New</b>` and `&#8217;` are HTML."""
+    return text if _HAS_TAGS.search(text) else _escaped(_REFERENCE.sub(lambda match: html.unescape(match[0]), text))
+
+
+def _json_feed(text: str, reply: Reply) -> Document:
+    try:
+        feed = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        feed = {}
+    if "jsonfeed.org" not in str(feed.get("version")):
+        raise NotAFeed(reply.url.host)
+    site = _link(feed.get("home_page_url"), reply, "")
+    items = [_json_item(item, reply, site) for item in feed["items"] if item and isinstance(item, dict)]
+    return Document(_text_or_html(str(feed.get("title") or "")), _escaped(feed.get("description")), site, items)
+
+
+def _json_item(item: Json, reply: Reply, site: str) -> Item:
+    bodies = str(item.get("content_html") or ""), _escaped(item.get("content_text")), _escaped(item.get("summary"))
+    files = item.get("attachments")
+    file = files[0] if files and isinstance(files, list) and isinstance(files[0], dict) else {}
     return Item(
-        id=entry.get("id", ""),
-        # An id stands in for a missing link, whether or not it is one.
-        link=_link(entry.get("link"), base=None if entry.get("guidislink") else reply.url),
-        title=_as_html(entry.get("title_detail")),
-        body=max(bodies, key=len) or entry.get("summary", ""),
-        date=date,
-        has_picture=any("image" in f"{file.get('type')} {file.get('medium')}" for file in files),
+        id=str(item.get("id") or ""),
+        link=_link(item.get("url") or item.get("external_url") or web_link(item.get("id")), reply, site),
+        title=_text_or_html(str(item.get("title") or "")),
+        bodies=tuple(filter(None, bodies)),
+        date=_date(str(item.get("date_published") or item.get("date_modified") or "")),
+        has_picture=bool(item.get("image")),
+        enclosure=_link(file.get("url"), reply, site),
     )
 
 
-def _json_feed(feed: Json, reply: Reply) -> Document:
-    if "jsonfeed.org" not in str(feed.get("version")):
-        raise NotAFeed(reply.url.host)
-    items = [
-        Item(
-            id=str(item.get("id") or ""),
-            link=_link(item.get("url") or item.get("external_url"), base=reply.url),
-            title=_escaped(item.get("title")),
-            body=str(item.get("content_html") or _escaped(item.get("content_text") or item.get("summary"))),
-            date=_date(item.get("date_published") or item.get("date_modified")),
-            has_picture=bool(item.get("image")),
-        )
-        for item in feed["items"]
-        if isinstance(item, dict)
-    ]
-    site = _link(feed.get("home_page_url"), base=reply.url)
-    # Titles are plain text by the specification, yet WordPress leaves its numeric character references in them.
-    title = re.sub(r"&amp;(#\d+;)", r"&\1", _escaped(feed.get("title")))
-    return Document(title, _escaped(feed.get("description")), site, items)
-
-
-def _link(text: object, *, base: httpx.URL | None) -> str:
+def _link(text: object, reply: Reply, site: str, element: "Element | None" = None) -> str:
     """Never the feed's own address, which may hold a secret: links are shown, and published with drafts."""
-    link = web_link(text, base=base)
-    return "" if base and link.partition("#")[0] == str(base) else link
-
-
-def _as_html(detail: Json | None) -> str:
-    if not detail:
+    if not isinstance(text, str) or not text:
         return ""
-    return detail["value"] if "html" in detail.get("type", "") else _escaped(detail["value"])
+    link = web_link(f"https://{text}" if text.startswith("www.") else text)
+    if not link:
+        # A feed is often served from another host than its site's.
+        base = httpx.URL(site) if site else reply.url
+        stated = (element.base or "") if element is not None else ""
+        link = web_link(text, base=httpx.URL(web_link(stated[:MAX_LINK], base=base) or base))
+    return "" if link.partition("#")[0] == str(reply.url) else link
 
 
 def _escaped(text: object) -> str:
     return html.escape(str(text or ""), quote=False)
 
 
-def _utc(fields: time.struct_time) -> datetime | None:
-    with suppress(ValueError):
-        return datetime(*fields[:6], tzinfo=UTC)
+def _date(text: str) -> datetime | None:
+    # The mail parser takes 2 PM for 02:00.
+    is_mail_style = not re.search(r"\d ?[AP]M\b", text[:60], re.IGNORECASE)
+    for parse in (datetime.fromisoformat, *[parsedate_to_datetime] * is_mail_style, _any_date) if text else ():
+        with suppress(ValueError, OverflowError):
+            date = parse(text[:60])
+            return date.replace(tzinfo=date.tzinfo or UTC, microsecond=0).astimezone(UTC)
     return None
 
 
-def _date(text: object) -> datetime | None:
+def _any_date(text: str) -> datetime:
     from dateutil import parser
 
-    with suppress(ValueError, OverflowError):
-        # An unknown zone's name counts as UTC: no date here has to be exact.
-        date = parser.parse(str(text)[:100], tzinfos=lambda name, offset: offset or 0)
-        return date.replace(tzinfo=date.tzinfo or UTC).astimezone(UTC)
-    return None
+    # An unknown zone's name counts as UTC: no date here has to be exact.
+    return parser.parse(text, tzinfos=lambda name, offset: offset or 0)

@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any
 
 import httpx
@@ -12,11 +11,16 @@ from tenants.clients.errors import Reason, Refused
 from tenants.clients.guarded import Reply, parse_address
 from twitter.sources import chains
 from twitter.sources.base import MAX_NEW_ENTRIES, Entry, Fetched, Follows, Json, Pace, Profile, reading_answer
-from twitter.sources.text import MAX_LINK, line, plain, soup, web_link, words_of
+from twitter.sources.markup import content_of, line_of
+from twitter.sources.text import MAX_LINK, line, plain, web_link
 from twitter.sources.web import Web, host_of, path_of, require_success
 
 _PAGE = 40
 _FOLLOWS_PAGE = 80
+# Answers are read in the shared worker, so one fetch asks for no more once it has had this much.
+_MAX_BYTES = 4 * 2**20
+_BYTES_OF_A_POST = 2000  # at the least, since a tiny one costs as much to read as a usual one
+_THREAD_HEIGHT = 100
 _NAME = r"\w[\w.-]{0,63}"
 _HANDLE = re.compile(rf"@?({_NAME})@([\w-]+(?:\.[\w-]+)+(?::\d+)?|localhost:\d+)")
 # Their profile links have the same shape.
@@ -60,10 +64,12 @@ def follows(web: Web, typed: str, *, most: int) -> Follows:
     server, _ = _split(profile.address)
     url = f"{server}/api/v1/accounts/{account_id}/following?limit={_FOLLOWS_PAGE}"
     found: list[Json] = []
+    spent = 0
     with reading_answer(host_of(server)):
-        while url and len(found) <= most:
+        while url and len(found) <= most and spent < 2 * _MAX_BYTES:
             reply = _get(web, url)
-            found += reply.json()
+            spent += len(reply.body)
+            found += reply.json()[: most + 1]
             following = httpx.Response(200, headers={"link": reply.headers.get("link", "")}).links.get("next", {})
             url = following.get("url", "") if reply.json() else ""
         # Each is read from its own server, since copies elsewhere are partial.
@@ -133,10 +139,23 @@ def _read(web: Web, address: str, cursor: Json) -> Fetched:
     # Not `exclude_replies`: on some servers it also drops the later parts of the author's own threads.
     query = {"limit": _PAGE, "exclude_reblogs": "true"}
     statuses: dict[str, Json] = {}
+    spent = 0
+
+    def ancestors(status_id: str) -> list[chains.Post]:
+        nonlocal spent
+        with suppress(Refused):
+            if spent < 2 * _MAX_BYTES:
+                reply = _get(web, f"{server}/api/v1/statuses/{status_id}/context")
+                above = reply.json()["ancestors"][-_THREAD_HEIGHT:]
+                spent += max(len(reply.body), len(above) * _BYTES_OF_A_POST)
+                return [_post(status, account_id) for status in above]
+        return []
+
     with reading_answer(host_of(server)):
-        while len(statuses) < MAX_NEW_ENTRIES:
-            url = f"{server}/api/v1/accounts/{account_id}/statuses"
-            page = {str(status["id"]): status for status in _get(web, url, **query, min_id=after).json()}
+        while len(statuses) < MAX_NEW_ENTRIES and spent < _MAX_BYTES:
+            reply = _get(web, f"{server}/api/v1/accounts/{account_id}/statuses", **query, min_id=after)
+            spent += len(reply.body)
+            page = _next_of({str(status["id"]): status for status in reply.json()}, after)
             # A short page need not be the last, and some servers ignore every one of the parameters.
             has_more = after is not None and page.keys() - {*seen, *statuses}
             statuses |= page
@@ -145,8 +164,16 @@ def _read(web: Web, address: str, cursor: Json) -> Fetched:
                 break
         posts = [_post(statuses[each], account_id) for each in sorted(statuses, key=_id_order)]
         new = (post for post in posts if post.id not in seen)
-        entries = chains.join(new, others=posts, ancestors=partial(_ancestors, web, server, account_id))
+        entries = chains.join(new, others=posts, ancestors=ancestors)
     return Fetched(entries, cursor | {"after": after, "seen": chains.remembered(seen, list(statuses))})
+
+
+def _next_of(page: dict[str, Json], after: str | None) -> dict[str, Json]:
+    """Of a page that is longer than a fetch may take, the part that comes next."""
+    ids = sorted(page, key=_id_order)
+    unread = [each for each in ids if after and _id_order(each) > _id_order(after)]
+    taken = unread[:MAX_NEW_ENTRIES] if len(unread) > MAX_NEW_ENTRIES else ids[-MAX_NEW_ENTRIES:]
+    return {each: page[each] for each in taken}
 
 
 def _id_order(status_id: str) -> tuple[int, str]:
@@ -155,15 +182,8 @@ def _id_order(status_id: str) -> tuple[int, str]:
 
 def _get(web: Web, url: str, **query: Any) -> Reply:
     given = {name: value for name, value in query.items() if value is not None}
-    return require_success(web.get(url, params=given or None, headers={"Accept": "application/json"}))
-
-
-def _ancestors(web: Web, server: str, account_id: str, status_id: str) -> list[chains.Post]:
-    try:
-        context = _get(web, f"{server}/api/v1/statuses/{status_id}/context").json()
-    except Refused:
-        return []
-    return [_post(status, account_id) for status in context["ancestors"]]
+    headers = {"Accept": "application/json"}
+    return require_success(web.get(url, params=given or None, headers=headers, max_bytes=_MAX_BYTES))
 
 
 def _post(status: Json, account_id: str) -> chains.Post:
@@ -179,7 +199,7 @@ def _entry(status: Json) -> Entry:
     extras = {
         "quoted": quoted and plain(f"@{quoted['account']['acct']}: {words_in(quoted.get('content') or '')}"),
         "link_title": line((status.get("card") or {}).get("title")),
-        "pictures": [line(file.get("description")) for file in status.get("media_attachments") or ()][:4],
+        "pictures": [line(file.get("description")) for file in (status.get("media_attachments") or [])[:4]],
         "content_warning": line(warning or ("sensitive media" if status.get("sensitive") else "")),
         "unlisted": status["visibility"] == "unlisted",
     }
@@ -195,19 +215,13 @@ def _entry(status: Json) -> Entry:
 
 def words_in(markup: str, *, has_quote: bool = False) -> str:
     """Turn a post's HTML into text, with each link in full."""
-    content = soup(markup)
-    for fallback in content.find_all(class_="quote-inline") if has_quote else ():
-        fallback.decompose()
-    for link in content.find_all("a", href=True):
-        if not link.get_text().startswith(("@", "#")):
-            link.replace_with(str(link["href"]))
-    return words_of(content)
+    return content_of(markup, full_links=True, without_class="quote-inline" if has_quote else "").text
 
 
 def _profile(account: Json, server: str, *, domain: str = "") -> Profile:
     name = line(account["username"], 64)
     handle = line(f"{name}@{domain or account['acct'].partition('@')[2] or host_of(server)}")
-    bio = line(words_of(soup(account.get("note") or "")))
+    bio = line_of(account.get("note") or "")
     page = web_link(account.get("url")) or web_link(f"{server}/@{name}")
     return Profile(
         "mastodon", f"{server}/@{name.lower()}", handle, line(account.get("display_name")) or name, bio, page

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tenants.clients.errors import Refused
 from tenants.clients.guarded import Reply
-from tenants.decoding import decode_text
+from twitter.sources.charsets import text_of
 from twitter.sources.feed_formats import within_caps
 from twitter.sources.text import line, plain
 from twitter.sources.web import Web, require_success
@@ -16,6 +16,8 @@ _MIN_ARTICLE = 200
 _MIN_DESCRIPTION = 40
 _NEEDS_A_BROWSER = re.compile(r"(enable|requires?|turn on|need) javascript|javascript is (disabled|required)", re.I)
 _LONGEST_NOTICE = 600
+# Finding the article costs far more for each byte than reading a feed.
+_CONFINED_FROM_BYTES = 2**13
 _PLAIN = ("text/plain", "text/markdown")
 _MARKUP = ("text/html", "application/xhtml+xml", "")
 
@@ -27,25 +29,25 @@ class Page(NamedTuple):
 
 
 def read(web: Web, url: str) -> Page:
-    reply = require_success(web.get(url))
+    reply = require_success(web.get(url, headers={"Accept": "text/html, application/xhtml+xml, */*;q=0.8"}))
     kind = reply.headers.get("content-type", "").partition(";")[0].strip().lower()
     if kind not in (*_PLAIN, *_MARKUP):
         raise Refused(f"{reply.url.host} has a file there, not a page.")
-    page = within_caps(_read_plain if kind in _PLAIN else _read_markup, reply)
+    page = within_caps(_read_plain if kind in _PLAIN else _read_markup, reply, from_bytes=_CONFINED_FROM_BYTES)
     if len(page.text) < _MIN_DESCRIPTION:
         raise Refused(f"I found no article on that page of {reply.url.host}. It may need a browser or a login.")
     return page
 
 
 def _read_plain(reply: Reply) -> Page:
-    return Page("", plain(decode_text(reply.body), MAX_PAGE_TEXT))
+    return Page("", plain(text_of(reply), MAX_PAGE_TEXT))
 
 
 def _read_markup(reply: Reply) -> Page:
     # Here, so that a process that reads no page never loads the parser.
     import trafilatura
 
-    tree = trafilatura.load_html(reply.body)
+    tree = trafilatura.load_html(text_of(reply))
     if tree is None:
         return Page("", "")
     about = trafilatura.extract_metadata(tree, extensive=False)

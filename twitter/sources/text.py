@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from functools import lru_cache
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import httpx
@@ -11,18 +11,17 @@ from tenants.clients.errors import Refused
 from tenants.clients.guarded import parse_address
 from tenants.decoding import storable
 
-if TYPE_CHECKING:
-    from bs4 import BeautifulSoup
-
 MAX_TEXT = 4000
 MAX_LINE = 300
 MAX_LINK = 1000
-# Enough for MAX_TEXT of words in all but the most bloated markup.
-_MAX_MARKUP = 60_000
-_MAX_TAGS = 2000  # the time to build a tree grows with the square of its depth
-_BLOCKS = ["blockquote", "br", "div", "h1", "h2", "h3", "h4", "h5", "h6", "li", "p", "pre", "td"]
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_TRACKING = re.compile(r"utm_\w+|fbclid|gclid|mc_[ce]id|ref|ref_src|at_(medium|campaign)")
+# A parameter with its value. Names such as `source` mean other things too, so there the value must tell.
+_TRACKING = re.compile(
+    r"((utm|mtm|pk|itm|ns)_\w+|(fb|g|d|ms|y|tw|tt)cl(k?id)|[gw]braid|igshid|mc_[ce]id|mkt_tok|_hs(enc|mi)|ref_src|xtor"
+    r"|at_(medium|campaign)|wt[._]mc(_id)?|cmpid|ncid|ocid)(=.*)?"
+    r"|(ref|src|source|from|via|partner|emc|mod|cmp|ito)=(rss|atom|feed)(\b|_).*",
+    re.IGNORECASE,
+)
 
 
 def plain(text: object, limit: int = MAX_TEXT) -> str:
@@ -32,38 +31,6 @@ def plain(text: object, limit: int = MAX_TEXT) -> str:
 
 def line(text: object, limit: int = MAX_LINE) -> str:
     return " ".join(plain(text, limit).split())
-
-
-def soup(markup: str | bytes) -> "BeautifulSoup":
-    """Parse the start of a piece of HTML. Of a whole page, given as bytes, only what it links to is kept."""
-    # Here, so that a process that reads no HTML never loads the parser.
-    from bs4 import BeautifulSoup, SoupStrainer
-
-    if isinstance(markup, bytes):
-        return BeautifulSoup(markup, "html.parser", parse_only=SoupStrainer(["base", "link"]))
-    start = "<".join(markup[:_MAX_MARKUP].split("<")[:_MAX_TAGS])
-    # The tag keeps it from warning that short markup looks like a file name.
-    return BeautifulSoup(f"<div>{start}", "html.parser")
-
-
-def words_of(page: "BeautifulSoup") -> str:
-    # One walk: putting line breaks into the tree would search it once for each.
-    visible = {id(string) for string in page.strings}
-    pieces: list[str] = []
-    ahead: list[Any] = [page]
-    while ahead:
-        node = ahead.pop()
-        if node is None:  # the end of a paragraph
-            pieces.append("\n")
-        elif id(node) in visible:
-            pieces.append(node)
-        elif node.name:
-            if node.name in _BLOCKS:
-                pieces.append("\n")
-            if node.name == "p":
-                ahead.append(None)
-            ahead.extend(reversed(node.contents))
-    return plain("".join(pieces))
 
 
 def web_link(text: object, *, base: httpx.URL | None = None) -> str:
@@ -76,12 +43,22 @@ def web_link(text: object, *, base: httpx.URL | None = None) -> str:
     return ""
 
 
+def without_tracking(link: str) -> str:
+    """The rest of the link stays as it was, letter for letter."""
+    address, _, fragment = link.partition("#")
+    page, _, query = address.partition("?")
+    query = "&".join(pair for pair in query.split("&") if not _TRACKING.fullmatch(pair))
+    fragment = "" if _TRACKING.fullmatch(fragment) else fragment
+    return page + (query and f"?{query}") + (fragment and f"#{fragment}")
+
+
+@lru_cache(maxsize=64)
 def bare_link(link: str) -> str:
     """A link without what varies between copies of it."""
     try:
-        parts = urlsplit(link)
+        parts = urlsplit(without_tracking(link))
     except ValueError:
         return link
-    query = urlencode([pair for pair in parse_qsl(parts.query, True) if not _TRACKING.fullmatch(pair[0])])
+    query = urlencode([pair for pair in parse_qsl(parts.query, True) if pair[0] != "ref"])
     page = parts.netloc.lower().removeprefix("www.") + parts.path.rstrip("/")
     return page + (query and f"?{query}") + (parts.fragment and f"#{parts.fragment}")

@@ -47,6 +47,11 @@ class Web(Service):
     def handle(self, request: Request) -> Response:
         if request.method not in ("GET", "HEAD"):
             return _error(405, "Method Not Allowed")
+        # As the stricter servers and proxies do.
+        if "content-length" in request.headers:
+            return _error(400, "Bad Request")
+        if "accept" not in request.headers:
+            return _error(406, "Not Acceptable")
         with self.lock:
             resource = self._resources.get(request.target) or self._resources.get(request.path)
             if isinstance(resource, Feed):
