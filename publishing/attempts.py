@@ -35,9 +35,10 @@ def send_next(
     attempt = Attempt(chat_id=context.chat_id, connection=connection, part=parts[0], token=claim.token, text=text)
     attempt.media_ids = [item.upload_id for item in media]
     publisher.plan(attempt, thread)
-    if listen:
-        # Uploads, reads and earlier parts may have taken a while.
-        listen()
+    # Uploads, reads and earlier parts may have taken a while.
+    if listen and listen():
+        require_working(context, connection)
+        raise TryLater("I could not hear Telegram, where a /pause may have been waiting.", Reason.OUT_OF_TIME)
     with transaction.atomic():
         require_working(context, connection)
         attempt.started_at, attempt.deadline = timezone.now(), claim.renew()

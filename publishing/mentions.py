@@ -103,7 +103,7 @@ def _read(context: Context, lease: Held, inbox: Inbox) -> None:
 
 def _affordable(context: Context, inbox: Inbox, price: Decimal) -> int:
     """How many may be paid for now. Strangers decide how many there are, so a day gets only a share of the budget."""
-    if not _row(inbox).exists():
+    if context.tenant.restored_at or not _row(inbox).exists():
         return 0
     context.record_spend()
     dollars = Allowance(context.tenant, held_back=held_back(context.chat_id)).dollars

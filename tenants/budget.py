@@ -80,12 +80,17 @@ def require_shared_model_within_cap(tenant: Tenant) -> None:
 def can_pay_model(tenant: Tenant, *, held_back: Decimal = Decimal(0)) -> bool:
     """Whether the model may be used unasked: there is budget left, or it has no price."""
     spent = ledger.total(ledger.this_month(tenant.chat_id))
-    return spent + held_back < tenant.monthly_limit or not has_priced_model(tenant)
+    return _left(tenant, spent + held_back) > 0 or not has_priced_model(tenant)
 
 
 def warn_if_near_limit(tenant: Tenant) -> None:
     """For spending outside a poll."""
     _warn(tenant, ledger.total(ledger.this_month(tenant.chat_id)), _told(tenant.chat_id))
+
+
+def _left(tenant: Tenant, committed: Decimal) -> Decimal:
+    """After a restore there is nothing to spend until the user says so: they may have left since the backup."""
+    return Decimal(0) if tenant.restored_at else max(Decimal(0), tenant.monthly_limit - committed)
 
 
 def _told(chat_id: int) -> set[str]:
@@ -109,7 +114,7 @@ class Allowance:
         self._read_today = Counter({author_id: posts for author_id, _, posts in by_author})
         self._spent = sum((dollars for _, dollars, _ in by_author), Decimal(0))
         self._price = ledger.x_price("post_read")
-        self.dollars = max(Decimal(0), tenant.monthly_limit - self._spent - held_back)
+        self.dollars = _left(tenant, self._spent + held_back)
         self._posts = self._reserved = int(self.dollars / (self._price + SCORING_MARGIN))
 
     @property
@@ -133,6 +138,8 @@ class Allowance:
 
     def tell_user(self, *, has_problems: bool = True) -> None:
         """Once at 80%, once at the limit, and once when watching can go on."""
+        if self._tenant.restored_at:
+            return
         chat_id = self._tenant.chat_id
         told = _told(chat_id) if has_problems else set()
         if self.is_spent and REACHED not in told:

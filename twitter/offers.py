@@ -18,6 +18,7 @@ from twitter.sources.web import Web
 
 # More new X handles than this wait for a yes to their price.
 MOST_HANDLES_UNASKED = 10
+NOT_RESUMED = "Since this bot went back to a backup, I do not pay to read X. /resume starts that again."
 
 
 def offer_list(context: Context, list_id: int) -> Offer:
@@ -66,6 +67,8 @@ def price_of(offer: Offer) -> Decimal:
 def require_affordable(context: Context, price: Decimal) -> None:
     """Look-ups are part of reading X, and stop at the budget as the rest of it does."""
     require_within_cap(context.tenant, price)
+    if context.tenant.restored_at:
+        raise InvalidInput(NOT_RESUMED)
     if price > (left := Allowance(context.tenant, held_back=context.held_back).dollars):
         raise InvalidInput(
             f"X charges {dollars(price)} to look that up, and this month’s budget has {dollars(left)} left "

@@ -25,6 +25,7 @@ MAX_ITEMS = 2000
 STALLED_AFTER = timedelta(hours=6)
 _STOP_READING_AFTER = timedelta(hours=1)
 _OVER_BUDGET = "Not scored: this month’s budget is used up."
+_RESTORED = "Not scored: I pay for no scoring until you /resume."
 
 
 def score_pending(context: Context, lease: Held, allowance: Allowance | None = None) -> int:
@@ -52,8 +53,10 @@ def score_pending(context: Context, lease: Held, allowance: Allowance | None = N
         report_if_lasting(context.chat_id, error, activity="scoring")
         raise
     except OverBudget:
-        _leave_unscored(lease, context.chat_id, [tweet.pk for tweet in items.values()], reason=_OVER_BUDGET)
-        report_problem(context.chat_id, REACHED, activity=REACHED)
+        reason = _RESTORED if context.tenant.restored_at else _OVER_BUDGET
+        _leave_unscored(lease, context.chat_id, [tweet.pk for tweet in items.values()], reason=reason)
+        if not context.tenant.restored_at:
+            report_problem(context.chat_id, REACHED, activity=REACHED)
     # For those who read X, polling gives the warning.
     if not any(tweet.x_id for tweet in pending) and has_priced_model(context.tenant):
         warn_if_near_limit(context.tenant)
@@ -136,7 +139,7 @@ def _leave_unscored(lease: Held, chat_id: int, ids: list[int], *, reason: str = 
 
 def _pending(chat_id: int, *, has_model: bool) -> list[Tweet]:
     """Those that wait for a digest unscored, for want of a model or of budget, get their turn once there is one."""
-    never_asked = Q(status=Status.PICKED, score=None, reason__in=["", _OVER_BUDGET], is_purged=False)
+    never_asked = Q(status=Status.PICKED, score=None, reason__in=["", _OVER_BUDGET, _RESTORED], is_purged=False)
     pending = Tweet.objects.for_chat(chat_id).filter(Q(status=Status.PENDING) | (never_asked if has_model else Q()))
     return list(pending.select_related("account__overview").order_by("posted_at", "x_id", "pk")[:MAX_ITEMS])
 

@@ -17,6 +17,7 @@ class Halt(StrEnum):
 
     MUTED = auto()
     PAUSED = auto()  # the user is
+    RESTORED = auto()  # and the user has not said to carry on
     X_NEEDS_USER = auto()
     AWAITS_SCORING = auto()
     OVER_BUDGET = auto()
@@ -45,6 +46,8 @@ class Reading:
     @cached_property
     def x_halt(self) -> Halt | None:
         """What stops the reading of every account on X."""
+        if self._tenant.restored_at:
+            return Halt.RESTORED
         if self.x_error:
             return Halt.X_NEEDS_USER
         if is_scoring_stuck(self._tenant.chat_id) and has_model(self._tenant):

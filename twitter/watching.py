@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -11,6 +12,7 @@ from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.models import Stall, Tenant
 from tenants.validation import number_between, within
+from twitter import sharing
 from twitter.adding import Adding, Watched
 from twitter.models import Offer, TwitterAccount
 from twitter.models.accounts import MAX_ACCOUNTS as MAX_ACCOUNTS
@@ -21,6 +23,8 @@ from twitter.waiting import apply_thresholds, unmute
 
 MAX_SETTING_LENGTH = 200
 MAX_HASHTAGS = 3
+# A place that was marked any later would pass over news. The next cycle then goes by dates.
+_JUST_NOW = timedelta(seconds=30)
 
 
 def accounts_of(chat_id: int) -> QuerySet[TwitterAccount]:
@@ -91,11 +95,29 @@ def remove(account: TwitterAccount) -> None:
 @transaction.atomic
 def resume_user(tenant: Tenant, **lifted: object) -> None:
     """Lift one of the things that stop a user, such as `paused_at=None`. What was posted meanwhile is not bought."""
-    was_working = tenant.is_working
+    was_working, was_restored = tenant.is_working, tenant.restored_at
     tenant.change(**lifted)
+    if was_restored and not tenant.restored_at:
+        start_from_now(TwitterAccount.objects.for_chat(tenant.chat_id).filter(kind=TwitterAccount.Kind.X))
     if tenant.is_working and not was_working:
         start_from_now(TwitterAccount.objects.for_chat(tenant.chat_id))
         Stall.objects.for_chat(tenant.chat_id).delete()
+
+
+def feeds_just_resumed(chat_id: int) -> QuerySet[TwitterAccount]:
+    feeds = accounts_of(chat_id).filter(kind=TwitterAccount.Kind.FEED, is_paused=False)
+    return feeds.filter(watch_from__gte=timezone.now() - _JUST_NOW).exclude(cursor__has_key="after")
+
+
+def mark_places(context: Context) -> None:
+    """Note where each resumed feed stands. Items with no date cannot be told from newer ones in any other way."""
+    accounts = list(feeds_just_resumed(context.chat_id))
+    feeds = sharing.refresh(context, accounts)
+    for account in accounts:
+        feed = feeds[account.feed_id or 0]
+        if sharing.is_new_to(account, feed) and not feed.error:
+            row = feeds_just_resumed(context.chat_id).filter(pk=account.pk, watch_from=account.watch_from)
+            row.update(cursor={"after": feed.last_number})
 
 
 def start_from_now(accounts: QuerySet[TwitterAccount], **also: object) -> None:

@@ -25,8 +25,9 @@ _LOOK_SECONDS = 0.2
 # In units of SHORT_RETRY_SECONDS. A backlog gets long enough for a killed poller's lease to run out.
 _SILENT, _BEHIND = "does not answer", "has updates that are not arriving"
 _PATIENCE = {_SILENT: 1, _BEHIND: 3}
-# Trouble that was waited out this recently is not waited for again.
+# Trouble that was waited out this recently gets only a short wait.
 _REMEMBER_SECONDS = 300
+_PATIENCE_AGAIN = 0.2
 
 
 class Listener:
@@ -35,13 +36,18 @@ class Listener:
     def __init__(self, chat_id: int) -> None:
         self._chat_id = chat_id
         self._next_ask = 0.0
+        self._is_heard = True
 
     def should_stop(self) -> bool:
-        """Handle all that the user has said, even what is still at Telegram, and say whether that stopped them."""
+        """Handle all that the user has said, even what is still at Telegram, and say whether posts have to wait.
+
+        They do if that stopped the user, and for as long as Telegram cannot be heard.
+        """
         if settings.TELEGRAM_BOT_TOKEN and time.monotonic() >= self._next_ask:
-            _backlog.await_stored()
+            self._is_heard = _backlog.await_stored()
             self._next_ask = time.monotonic() + _ASK_EVERY_SECONDS
-        return handle_stored(self._chat_id) and not Tenant.objects.working().filter(pk=self._chat_id).exists()
+        has_stopped = handle_stored(self._chat_id) and not Tenant.objects.working().filter(pk=self._chat_id).exists()
+        return has_stopped or not self._is_heard
 
 
 def handle_stored(chat_id: int) -> bool:
@@ -60,25 +66,28 @@ class _Backlog:
         self._changed = threading.Condition()
         self._is_checking = False
         self._checked_at = -math.inf
+        self._are_stored = False
         self._gave_up_at: dict[str, float] = {}
 
-    def await_stored(self) -> None:
+    def await_stored(self) -> bool:
+        """Says whether they have been."""
         arrived_at = time.monotonic()
         # All who wait are let go together. With a lock, each would hold up the rest until it had a connection again.
         with waiting(), self._changed:
             self._changed.wait_for(lambda: self._checked_at >= arrived_at or not self._is_checking)
             if self._checked_at >= arrived_at:
-                return
+                return self._are_stored
             self._is_checking = True
         try:
-            self._wait_out()
+            self._are_stored = self._wait_out()
             self._checked_at = time.monotonic()
+            return self._are_stored
         finally:
             with self._changed:
                 self._is_checking = False
                 self._changed.notify_all()
 
-    def _wait_out(self) -> None:
+    def _wait_out(self) -> bool:
         check, since = _Check(), {_SILENT: time.monotonic(), _BEHIND: time.monotonic()}
         while trouble := check.trouble():
             now = time.monotonic()
@@ -86,14 +95,16 @@ class _Backlog:
                 # Only an unbroken silence counts, or one lost answer would cut short the wait for a backlog.
                 since[_SILENT] = now
             is_known = now - self._gave_up_at.get(trouble, -math.inf) < _REMEMBER_SECONDS
-            if is_known or now - since[trouble] > _PATIENCE[trouble] * settings.SHORT_RETRY_SECONDS:
+            patience = _PATIENCE_AGAIN if is_known else _PATIENCE[trouble]
+            if now - since[trouble] > patience * settings.SHORT_RETRY_SECONDS:
                 if not is_known:
-                    logger.warning("Telegram %s, so posts go out without waiting for it.", trouble)
+                    logger.warning("Telegram %s, so due posts wait: a /pause may be among what is unheard.", trouble)
                 self._gave_up_at[trouble] = now
-                return
+                return False
             with waiting():
                 time.sleep(_LOOK_SECONDS)
         self._gave_up_at.clear()
+        return True
 
 
 _backlog = _Backlog()
@@ -111,6 +122,8 @@ class _Check:
         token, url = settings.TELEGRAM_BOT_TOKEN, settings.TELEGRAM_API_URL
         try:
             info = TelegramClient(token, base_url=url, timeout=_ASK_TIMEOUT_SECONDS).call("getWebhookInfo")
+            if not isinstance(info.get("pending_update_count"), int):
+                return _SILENT
             if not info["pending_update_count"] or (not info["url"] and _fetch_if_nobody_is()):
                 return ""
         except ServiceError:

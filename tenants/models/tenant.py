@@ -43,6 +43,9 @@ class Tenant(models.Model):
     is_active = models.BooleanField(default=True, help_text="Turned off by the operator.")
     paused_at = models.DateTimeField(null=True, blank=True, help_text="Paused by the user.")
     blocked_at = models.DateTimeField(null=True, blank=True, help_text="The user blocked the bot.")
+    restored_at = models.DateTimeField(
+        null=True, blank=True, help_text="A backup was restored, so nothing is bought unasked until they /resume."
+    )
     last_cycle_at = models.DateTimeField(null=True, blank=True)
 
     x_user_id = models.BigIntegerField("X user id", null=True, blank=True)

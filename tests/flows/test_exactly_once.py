@@ -206,9 +206,10 @@ def test_what_was_provably_unsent_is_retried_unasked(sb, ada, wait):
 
 def test_a_receipt_that_cannot_be_sent_posts_nothing_again(sb, ada, wait):
     ada.schedule("Hello")
-    with sb.offline("telegram"):
-        ada.cycle()
-        ada.cycle()
+    sb.fail("telegram", "sendMessage", "rate_limit", seconds=60)
+    ada.cycle()
+    ada.cycle()
+    assert ada.posted == ["Hello"] and not ada.told("Published")
 
     wait(minutes=5)
 

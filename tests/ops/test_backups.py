@@ -21,7 +21,7 @@ from tenants import leases
 from tenants.models import Lease, Tenant
 from tests.media_samples import mp4
 from tests.ops.installs import contentbot, picture
-from tests.people import command
+from tests.people import Person, command
 from tests.postgres import Postgres, find_programs
 
 
@@ -33,6 +33,7 @@ def archive(tmp_path):
 @pytest.fixture
 def lived_in(sb, ada, bob, tmp_path):
     """Two users with a history, and nothing scheduled or under way."""
+    command("migrate")  # It makes the view-only group, as a restore does.
     for person in (ada, bob):
         sb.x.post(person.watch("nasa", "--auto-approve"), 'News 🚀 "quoted"\nand \\ more [score 9]')
         person.schedule(f"A picture from {person.id}", "and a reply", options=picture(tmp_path))
@@ -52,7 +53,11 @@ def every_row():
 def lasting(tables):
     """Without what a restore changes on purpose."""
     passing = ("django_q_", "tenants_lease", "tenants_throttle")
-    restarted = {"twitter_twitteraccount": ("watch_from", "since_id"), "publishing_draft": ("revision",)}
+    restarted = {
+        "twitter_twitteraccount": ("watch_from", "since_id"),
+        "publishing_draft": ("revision",),
+        "tenants_tenant": ("restored_at",),
+    }
     return {
         table: [
             {key: value for key, value in row.items() if key not in restarted.get(table, ())}
@@ -160,6 +165,37 @@ def test_nothing_goes_out_twice_after_a_restore(sb, ada, bob, archive, clock, wa
     bob.press("Keep", question)
     wait(days=1, hours=22)
     assert bob.posted == ["Still ahead"]
+
+
+def test_after_a_restore_free_sources_catch_up_and_nothing_is_bought_until_the_user_says(sb, ada, bob, archive, wait):
+    nasa, feed = ada.watch("nasa"), sb.web.feed("/feed")
+    for person in (ada, bob):
+        person.run("watch", feed.url)
+    leaver = Person.added(sb, 3003, "cy")
+    command("backup", archive)
+    bob.say("/pause")
+    leaver.say("/forget")
+    leaver.press("Erase")
+    feed.add("While the bot was down [score 9]")
+    wait(hours=1)
+    sb.requests.clear()
+
+    command("restore", archive, "--replace")
+    sb.x.post(nasa, "Not bought [score 9]")
+    wait(minutes=15)
+    for person in (ada, bob):
+        person.cycle()
+
+    assert all(person.told("went back to a backup") for person in (ada, bob, leaver))
+    assert "While the bot was down" in ada.digests[0].text and not bob.digests and leaver.tenant.paused_at
+    assert not sb.calls("x", "GET") and not sb.calls("gemini", "POST")
+    assert "/resume" in ada.say("/status").text and not ada.told("used up")
+
+    ada.say("/resume")
+    wait(minutes=1)
+    sb.x.post(nasa, "Bought [score 9]")
+    ada.cycle()
+    assert "Bought" in ada.digests[1].text and "Not bought" not in ada.digests[1].text
 
 
 def test_a_backup_is_of_one_moment_and_holds_up_no_writer(ada, bob, archive):

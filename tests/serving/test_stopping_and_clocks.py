@@ -109,13 +109,43 @@ class TestWhatWasSaidComesFirst:
 
         assert ada.posted == [] and ada.tenant.paused_at
 
-    def test_posts_go_out_while_telegram_is_down(self, sb, ada):
-        ada.schedule("On time")
+    @pytest.mark.parametrize("door", DOORS.values(), ids=DOORS)
+    def test_posts_wait_while_telegram_cannot_be_heard(self, sb, ada, bob, door):
+        for person in (ada, bob):
+            person.schedule("Due")
+        ada.chat.say("/pause")
 
+        with sb.offline("telegram"):
+            door(ada)
+        assert ada.posted == bob.posted == []
+
+        run_bot(updates=False)
+        assert (ada.posted, bob.posted) == ([], ["Due"])
+
+    def test_a_post_that_has_waited_two_hours_for_telegram_asks(self, sb, ada, wait):
+        ada.schedule("Late")
         with sb.offline("telegram"):
             run_bot(updates=False)
 
-        assert ada.posted == ["On time"]
+        wait(hours=3)
+
+        assert ada.posted == [] and ada.told("This was due")
+
+    def test_a_thread_stops_when_telegram_goes_silent_and_carries_on_after(self, sb, ada, monkeypatch, wait):
+        def go_silent(request, phase):
+            if request.line == "POST /2/tweets":
+                sb.fail("telegram", "getWebhookInfo", "error", times=None)
+
+        monkeypatch.setattr(listening, "_ASK_EVERY_SECONDS", 0)
+        ada.schedule("One", "Two")
+        sb.on_request = go_silent
+
+        run_bot(updates=False)
+        assert ada.posted == ["One"]
+
+        sb.heal()
+        wait(minutes=5)
+        assert ada.posted == ["One", "Two"]
 
 
 def test_an_update_that_cannot_be_decrypted_is_told_and_blocks_nothing(ada):

@@ -52,6 +52,25 @@ def test_undoing_a_mute_brings_back_what_was_waiting(cy, feed, noon_digest, way_
     assert announced(cy) == ["Waiting"]
 
 
+def test_resuming_tells_undated_items_of_the_pause_from_later_ones(sb, cy, clock):
+    def publish(*titles):
+        items = "".join(f"<item><title>{title}</title><guid>urn:{title}</guid></item>" for title in titles)
+        body = f'<rss version="2.0"><channel><title>Notes</title>{items}</channel></rss>'
+        return sb.web.page("/notes", body, headers={"Content-Type": "application/rss+xml"})
+
+    cy.run("watch", publish("Old"))
+    cy.say("/pause")
+    publish("Meanwhile", "Old")
+    clock.advance(days=1)
+    cy.say("/resume")
+    publish("News", "Meanwhile", "Old")
+    clock.advance(minutes=15)
+
+    cy.cycle()
+
+    assert announced(cy) == ["News"]
+
+
 @pytest.mark.parametrize("network", ["bluesky", "mastodon"])
 def test_a_post_deleted_while_it_waited_is_left_out(sb, cy, noon_digest, network):
     server = getattr(sb, network)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
-from contentbot.bot.handlers.watching import ask_for_handles, look_up_handles, take_handles, watch  # noqa: F401
+from contentbot.bot.handlers.watching import ask_for_handles, look_up_handles, start_resumed_feeds, take_handles, watch  # noqa: F401
 from twitter import watching
 from twitter.models import AccountOverview, TwitterAccount
 from twitter.overviews import edit_overview
@@ -53,6 +53,7 @@ def clear_text(chat: Chat, account_id: int, field: TextField) -> None:
 def set_watching(chat: Chat, account_id: int, change: Literal["pause", "resume", "remove"]) -> None:
     account = TwitterAccount.objects.for_chat(chat.id).get(pk=account_id)
     {"pause": watching.pause, "resume": watching.resume, "remove": watching.remove}[change](account)
+    start_resumed_feeds(chat)
     chat.show("account", account_id=account_id)
 
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from contentbot.bot import forgetting, routes
 from contentbot.bot.chat import Chat
+from contentbot.bot.handlers.watching import start_resumed_feeds
 from contentbot.bot.screens.exports import FILES
 from tenants import users
 from tenants.outbox import notify
@@ -71,7 +72,8 @@ def pause(chat: Chat, _: str) -> None:
 
 @routes.command("resume")
 def resume(chat: Chat, _: str) -> None:
-    resume_user(chat.user, paused_at=None)
+    resume_user(chat.user, paused_at=None, restored_at=None)
+    start_resumed_feeds(chat)
     chat.say("resumed")
 
 

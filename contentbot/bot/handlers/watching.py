@@ -14,7 +14,7 @@ from tenants.errors import InvalidInput
 from twitter import watching
 from twitter.first_digest import digest_now
 from twitter.models import Offer, TwitterAccount
-from twitter.offers import waiting_for_x
+from twitter.offers import NOT_RESUMED, waiting_for_x
 from twitter.sources.opml import feeds_in
 
 
@@ -73,6 +73,16 @@ def accept_offer(chat: Chat, context: Context, *, offer_id: int) -> None:
     _report(chat, watching.accept_offer(context, offer_id))
 
 
+def start_resumed_feeds(chat: Chat) -> None:
+    if watching.feeds_just_resumed(chat.id).exists():
+        chat.later(mark_places, quietly=True)
+
+
+@routes.job("mark_places")
+def mark_places(chat: Chat, context: Context) -> None:
+    watching.mark_places(context)
+
+
 @routes.button("catch_up")
 def ask_for_digest(chat: Chat, paid_accounts: int) -> None:
     """`paid_accounts` is how many on X the button's price was for."""
@@ -80,6 +90,8 @@ def ask_for_digest(chat: Chat, paid_accounts: int) -> None:
     chat.carry_on()
     if not chat.user.is_working:
         raise InvalidInput("You have paused me. Send /resume first.")
+    if paid_accounts and chat.user.restored_at:
+        raise InvalidInput(NOT_RESUMED)
     if paid_accounts and accounts.filter(kind=TwitterAccount.Kind.X).count() > paid_accounts:
         chat.show("first_digest")
     else:

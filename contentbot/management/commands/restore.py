@@ -28,7 +28,8 @@ class Command(base.Command):
             f"Restored {restored.manifest.summary}, as of {restored.manifest.made_at:%Y-%m-%d %H:%M} UTC."
         )
         self.stdout.write(
-            f"Held {restored.held_drafts} scheduled drafts until their users confirm them. Watching starts from now."
+            f"Held {restored.held_drafts} scheduled drafts until their users confirm them. "
+            "Every user is told, and nothing is bought for one until they send /resume. Free sources catch up."
         )
         if restored.suspended_tokens:
             self.stdout.write(

@@ -17,7 +17,7 @@ from django.db import connection, transaction
 from contentbot.api.models import ApiToken
 from contentbot.cron.models import Heartbeat
 from contentbot.ops import health, schema
-from contentbot.ops.backups import rebuilding
+from contentbot.ops.backups import rebuilding, stops
 from contentbot.ops.backups.archive import Manifest, file_entry, open_verified, table_entry
 from contentbot.ops.backups.resuming import make_safe_to_resume
 from contentbot.ops.backups.saving import stored_files
@@ -40,6 +40,7 @@ def restore(path: Path, *, replace: bool) -> Restored:
         has_heartbeats = Heartbeat._meta.db_table in connection.introspection.table_names()
         if has_heartbeats and any(part.is_fresh for part in health.check()):
             raise InvalidInput("Workers are using this database. Stop `serve` on every host, then restore.")
+        standings = stops.read_standings()
         replaced_files = stored_files(schema.stored_models())
         # SQLite changes tables only with foreign keys off, and cannot turn them off inside a transaction.
         with _files_in_place(archive, manifest), connection.constraint_checks_disabled(), transaction.atomic():
@@ -53,6 +54,7 @@ def restore(path: Path, *, replace: bool) -> Restored:
             rebuilding.migrate()
             # With nothing left to apply, this adds the permissions and the schedule.
             call_command("migrate", verbosity=0, skip_checks=True)
+            stops.keep_stopped(standings)
             held_drafts = make_safe_to_resume(since=manifest.made_at)
     for name in replaced_files - {*manifest.files, *manifest.missing_files}:
         default_storage.delete(name)

@@ -12,7 +12,7 @@ from contentbot.cron.models import Alert, Heartbeat
 from contentbot.ops.backups.rebuilding import set_last_id
 from publishing.holds import ask_after_restore, mark_bin_after_restore
 from publishing.models import Draft, Inbox, Video
-from tenants.models import Lease, Notice, Throttle
+from tenants.models import Lease, Notice, Tenant, Throttle
 from tenants.outbox import notify
 from tenants.scoping import TenantOwned
 from twitter.models import TwitterAccount
@@ -29,9 +29,16 @@ def make_safe_to_resume(*, since: datetime) -> int:
     _outdate_buttons(skip=SKIPPED_AT_LEAST + SKIPPED_PER_SECOND * seconds)
     _clear_work_in_progress()
     suspend_after_restore()
-    start_from_now(TwitterAccount.unscoped.all())
+    # Any of them may have paused or left since. Free sources keep their places, and so catch up.
+    Tenant.objects.update(restored_at=timezone.now())
+    start_from_now(TwitterAccount.unscoped.filter(kind=TwitterAccount.Kind.X))
     # Such a video may have been paid for and published since. It is looked for at HeyGen, and arrives unscheduled.
     Video.unscoped.filter(status=Video.Status.GENERATING).update(may_be_ordered=True, publish_at=None, publish_as=None)
+
+    unfinished = Draft.unscoped.exclude(status__in=Draft.FINISHED)
+    with_drafts = set(unfinished.filter(status__in=Draft.UNSCHEDULED).values_list("chat_id", flat=True))
+    for chat_id in list(Tenant.objects.filter(is_active=True).values_list("pk", flat=True)):
+        notify(chat_id, "restored", since=since.isoformat(), has_drafts=chat_id in with_drafts)
 
     deleted = Draft.unscoped.filter(status=Draft.Status.DELETED)
     for chat_id in list(deleted.values_list("chat_id", flat=True).distinct()):
@@ -41,11 +48,8 @@ def make_safe_to_resume(*, since: datetime) -> int:
         notify(chat_id, "mentions_again", since=since.isoformat())
 
     held = 0
-    unfinished = Draft.unscoped.exclude(status__in=Draft.FINISHED)
     for chat_id in list(unfinished.values_list("chat_id", flat=True).distinct()):
         held += ask_after_restore(chat_id)
-        if unfinished.filter(chat_id=chat_id, status__in=Draft.UNSCHEDULED).exists():
-            notify(chat_id, "restored", since=since.isoformat())
     return held
 
 
