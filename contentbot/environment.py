@@ -1,6 +1,8 @@
 """Turning environment variables into settings. A value that cannot be read gives one line that says what would do."""
 
+import math
 import os
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -8,26 +10,27 @@ from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
-from pydantic import TypeAdapter, ValidationError
 
 SQLITE = "django.db.backends.sqlite3"
 POSTGRESQL = "django.db.backends.postgresql"
-_NUMBER = "a number, such as {:g}"
-_WANTED = {bool: "one of: true, yes, on, 1, false, no, off, 0", int: "a whole number, such as {}"}
+_BOOLEANS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+_WANTED = {bool: f"one of: {', '.join(_BOOLEANS)}", int: "a whole number, such as {}"}
+# django-environ's own casts read "maybe" as false and "2m" as 2.
+_STRICT_CASTS = {bool: lambda text: _BOOLEANS[text.lower()], float: lambda text: float(text)}
 
 
 def env(name: str, default: Any) -> Any:
-    """The variable, typed like its default. Blank means unset, and a leading `$` is just a character."""
-    value = os.environ.get(name, "").strip()
-    if not value:
+    """The variable, typed like its default. Blank means unset."""
+    if not (given := os.environ.get(name, "").strip()):
         return default
-    if isinstance(default, str | list):
-        return environ.Env.parse_value(value, type(default))
-    # Not django-environ, which reads "maybe" as false and "1e3" as 13.
-    try:
-        return TypeAdapter(type(default), config={"allow_inf_nan": False}).validate_python(value)
-    except ValidationError:
-        raise ImproperlyConfigured(f"{name} must be {_WANTED.get(type(default), _NUMBER).format(default)}.") from None
+    reader, kind = environ.Env(), type(default)
+    # Unescaped, a secret that starts with `$` would be taken for the name of another variable.
+    reader.ENVIRON, reader.escape_proxy = {name: given.replace("$", r"\$")}, True
+    with suppress(ArithmeticError, KeyError, ValueError):
+        value = reader(name, cast=_STRICT_CASTS.get(kind, kind))
+        if kind in (str, list) or math.isfinite(value):
+            return value
+    raise ImproperlyConfigured(f"{name} must be {_WANTED.get(kind, 'a number, such as {:g}').format(default)}.")
 
 
 def one_of(name: str, default: str, *others: str) -> str:

@@ -1,20 +1,27 @@
 """The `.env` file and the data folder: what settings need before Django is up."""
 
 import io
+import logging
 import os
+import re
 import sqlite3
 import tempfile
 from contextlib import closing, suppress
 from pathlib import Path
 
+import environ
 from django.core.exceptions import ImproperlyConfigured
-from dotenv import dotenv_values
 from platformdirs import user_data_path
 
 from contentbot.environment import env
 from tenants.decoding import decode_text
 from tenants.encryption import new_secret
 from tenants.errors import InvalidInput
+
+# django-environ takes only a bare NAME=value, so the spaces and the comment around one are dropped for it.
+_SETTING = re.compile(
+    r"""\s*(?:export\s+)?(\w+)\s*=(?:\s*('[^']*'|"(?:\\.|[^"\\])*"|\S.*?))??(?:\s+#.*)?\s*""", re.ASCII
+)
 
 
 def load_env_file() -> None:
@@ -29,9 +36,13 @@ def load_env_file() -> None:
         raise ImproperlyConfigured(f"The settings file {path} cannot be read: {error.strerror}.") from None
     except InvalidInput as error:
         raise ImproperlyConfigured(f"The settings file {path} cannot be read. {error}") from None
-    for name, value in dotenv_values(stream=io.StringIO(text, newline=None), interpolate=False).items():
-        if value:
-            os.environ.setdefault(name, value)
+    lines = []
+    for number, line in enumerate(text.splitlines(), start=1):
+        if setting := _SETTING.fullmatch(line):
+            lines.append(setting.expand(r"\1=\2"))
+        elif line.strip()[:1] not in ("", "#"):
+            logging.getLogger(__name__).warning("Line %d of %s is not NAME=value, and was ignored.", number, path)
+    environ.Env.read_env(io.StringIO("\n".join(lines)))
 
 
 def make_home() -> Path:

@@ -231,7 +231,7 @@ if PUBLIC_URL.startswith("https://"):
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 # These write addresses, headers or form fields to their logs, and those hold keys.
-_KEY_PRINTING_LOGGERS = ("google_genai", "httpcore", "httpx", "httpx2", "oauthlib", "urllib3")
+_KEY_PRINTING_LOGGERS = ("google_genai", "httpcore", "httpx", "httpx2", "oauthlib", "requests_oauthlib", "urllib3")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -26,7 +26,6 @@ from publishing.text.requests import asks_for_thread, parts_asked_for
 from publishing.text.splitting import split_into_thread
 from publishing.variants import chosen_accounts, override_for
 from publishing.writing import require_own_model, write, write_parts, write_thread
-from tenants.clients import http
 from tenants.clients.errors import ServiceError
 from tenants.clients.model import Attachment
 from tenants.connections import Accounts
@@ -213,8 +212,7 @@ def _picture_of(context: Context, source: Source) -> list[Attachment]:
     with suppress(ServiceError):
         if source.id and (url := context.x.picture_url(source.id)):
             file = io.BytesIO()
-            timeout = settings.HTTP_TIMEOUT_SECONDS
-            http.download("X", url, file, max_bytes=MAX_PICTURE_BYTES, timeout=lambda: context.deadline.limit(timeout))
+            context.web(settings.X_API_URL).download(url, file, max_bytes=MAX_PICTURE_BYTES)
             data = file.getvalue()
             return [Attachment(data, filetype.guess_mime(data) or "image/jpeg")]
     return []

@@ -31,7 +31,6 @@ from tenants.clients.openai.client import OpenAIModel
 from tenants.clients.openai.failures import Server
 from tenants.clients.x.client import XClient
 from tenants.clients.x.session import XSession
-from tenants.clients.x.signing import XKeys
 from tenants.encryption import unseal
 from tenants.erasing import record_even_if_erased, unless_erased
 from tenants.models import Credential, Tenant
@@ -105,7 +104,7 @@ class Context:
         values = tuple(keys[name] for name in X_KEYS)
         if (values, x_user_id) not in self._x_clients:
             session = XSession(
-                XKeys(*values),
+                values,
                 base_url=settings.X_API_URL,
                 timeout=settings.HTTP_TIMEOUT_SECONDS,
                 deadline=self.deadline,
@@ -195,6 +194,7 @@ class Context:
         return HeyGenClient(
             self._key(HEYGEN_KEY, NeedsUser("There is no HeyGen key. Add one in /settings.", Reason.HEYGEN_KEY)),
             base_url=settings.HEYGEN_API_URL,
+            web=self.web(settings.HEYGEN_API_URL),
             timeout=settings.HTTP_TIMEOUT_SECONDS,
             deadline=self.deadline,
         )

@@ -16,7 +16,7 @@ from zoneinfo import ZoneInfo
 import httpx
 from pydantic import TypeAdapter, ValidationError
 
-from tenants.clients import http
+from tenants.clients import http, transport
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError, TryLater, quote_safely
 from tenants.clients.meter import Meter, Usage
@@ -151,7 +151,7 @@ class GeminiClient:
         started = monotonic()
         try:
             yield
-        except (errors.APIError, *http.NEVER_SENT):
+        except (errors.APIError, *transport.NEVER_SENT):
             raise
         except Exception:
             if "response_modalities" in config:
@@ -178,7 +178,7 @@ class GeminiClient:
                 headers={"X-Server-Timeout": str(max(MIN_SERVER_SECONDS, math.ceil(timeout)))},
                 httpx_client=connection,
                 httpx_async_client=_unused_async_client(),
-                async_client_args={"ssl": http.tls_context()},
+                async_client_args={"ssl": transport.tls_context()},
             )
             client = genai.Client(api_key=self._key, vertexai=False, enterprise=False, http_options=options)
             try:
@@ -192,7 +192,7 @@ class GeminiClient:
 
 @cache
 def _unused_async_client() -> httpx.AsyncClient:
-    return httpx.AsyncClient(verify=http.tls_context())
+    return httpx.AsyncClient(verify=transport.tls_context())
 
 
 @cache

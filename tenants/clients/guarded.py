@@ -5,13 +5,13 @@ Messages name the host and never the rest of the address, which can hold a secre
 """
 
 import json
-import zlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
-from typing import Any
+from functools import partial
+from typing import IO, Any
 from urllib.parse import unquote
 
 import httpcore
@@ -20,13 +20,13 @@ import httpx
 from tenants.clients import addresses, http
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import Reason, Refused, TryLater
-from tenants.clients.inflating import inflated
-from tenants.clients.sockets import TimedStream
+from tenants.clients.transport import CUT_SHORT, NEVER_SENT, ReplyTooLarge, Transport
 
 MAX_BYTES = 15 * 2**20
 MAX_REDIRECTS = 5
 USER_AGENT = "Mozilla/5.0 (compatible; contentbot)"
 _MAX_ADDRESS_CHARACTERS = 2000
+_MAX_SIGNED_ADDRESS_CHARACTERS = 8000
 _LONGEST_WAIT = timedelta(days=1)
 _PERMANENT_REDIRECTS = (301, 308)
 _REDIRECTS = (*_PERMANENT_REDIRECTS, 302, 303, 307)
@@ -82,17 +82,21 @@ class GuardedClient:
         follow_redirects: bool = True,
     ) -> Reply:
         """Read a public address, sending no key. Any status is returned."""
-        address, is_permanent = parse_address(url), True
-        request = httpx.Request("GET", address, params=params, headers=headers)
-        ends = Deadline(self._deadline.limit(self._timeout))
-        for hops in range(MAX_REDIRECTS + 1):
-            reply = self._exchange(request, ends, max_bytes=max_bytes)
-            if not follow_redirects or reply.status not in _REDIRECTS or "location" not in reply.headers:
-                return Reply(reply.status, reply.headers, reply.body, reply.url, has_moved=is_permanent and hops > 0)
-            is_permanent &= reply.status in _PERMANENT_REDIRECTS
-            target = parse_address(reply.headers["location"], base=request.url)
-            request = httpx.Request("GET", target, headers=headers)
-        raise Refused(f"{address.host} redirects more than {MAX_REDIRECTS} times.")
+        request = httpx.Request("GET", parse_address(url), params=params, headers=headers)
+        return self._follow(request, headers, max_bytes=max_bytes, follow_redirects=follow_redirects)
+
+    def download(self, url: str, into: IO[bytes], *, max_bytes: int) -> None:
+        """Stream a file, sending no key. It may outlast the timeout for as long as it keeps coming."""
+
+        def write(chunk: bytes) -> None:
+            into.write(chunk)
+            self._deadline.check()
+
+        request = httpx.Request("GET", parse_address(url, longest=_MAX_SIGNED_ADDRESS_CHARACTERS))
+        reply = self._follow(request, None, max_bytes=max_bytes, is_transfer=True, write=write)
+        if not reply.is_success:
+            raise TryLater(f"{reply.url.host} did not hand over the file (error {reply.status}).")
+        into.flush()
 
     def send(
         self, method: str, url: str, *, is_secret: bool, writes: bool = False, timeout: float = 0, **content: Any
@@ -110,26 +114,38 @@ class GuardedClient:
         """Whether the operator's list has this very name or number. Nothing is looked up."""
         return self._allowed.has(host)
 
+    def _follow(
+        self,
+        request: httpx.Request,
+        headers: Mapping[str, str] | None,
+        *,
+        follow_redirects: bool = True,
+        **options: Any,
+    ) -> Reply:
+        host, is_permanent = request.url.host, True
+        ends = Deadline(self._deadline.limit(self._timeout))
+        for hops in range(MAX_REDIRECTS + 1):
+            reply = self._exchange(request, ends, **options)
+            if not follow_redirects or reply.status not in _REDIRECTS or "location" not in reply.headers:
+                return replace(reply, has_moved=is_permanent and hops > 0)
+            is_permanent &= reply.status in _PERMANENT_REDIRECTS
+            request = httpx.Request("GET", parse_address(reply.headers["location"], base=request.url), headers=headers)
+        raise Refused(f"{host} redirects more than {MAX_REDIRECTS} times.")
+
     def _exchange(
-        self, request: httpx.Request, ends: Deadline, *, max_bytes: int, is_secret: bool = False, writes: bool = False
+        self, request: httpx.Request, ends: Deadline, *, is_secret: bool = False, writes: bool = False, **options: Any
     ) -> Reply:
         url = request.url
-        request.headers.update({"User-Agent": USER_AGENT, "Accept-Encoding": "gzip", "Connection": "close"})
+        request.headers.update({"User-Agent": USER_AGENT, "Connection": "close"})
         request.headers.setdefault("Accept", "*/*")
-        # Given even an empty body, httpcore adds a Content-Length, for which some servers refuse a GET.
-        content = request.read() or None
-        target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
         try:
-            with http.waiting():
-                backend = _Backend(self._reachable(url, ends, is_secret=is_secret), ends)
-                with (
-                    httpcore.ConnectionPool(ssl_context=http.tls_context(), network_backend=backend) as pool,
-                    pool.stream(request.method, target, headers=request.headers.raw, content=content) as reply,
-                ):
-                    headers = httpx.Headers(reply.headers)
-                    body = _inflated(reply.iter_stream(), headers, host=url.host, max_bytes=max_bytes)
-                    return Reply(reply.status, headers, body, url)
-        except (httpcore.ConnectError, httpcore.ConnectTimeout) as error:
+            with http.waiting(), Transport(partial(self._reachable, ends=ends, is_secret=is_secret)) as transport:
+                reply = transport.exchange(request, seconds=ends.remaining, **options)
+            return Reply(reply.status_code, reply.headers, reply.content, url)
+        except ReplyTooLarge:
+            megabytes = options["max_bytes"] // 2**20
+            raise Refused(f"The answer from {url.host} is over the limit of {megabytes} MB.") from None
+        except NEVER_SENT as error:
             self._deadline.check()
             why = "has no valid certificate" if "CERTIFICATE_VERIFY_FAILED" in str(error) else "could not be reached"
             raise TryLater(f"{url.host} {why}.") from None
@@ -137,7 +153,7 @@ class GuardedClient:
             if not writes:
                 self._deadline.check()
             raise http.unanswered(f"{url.host} took too long to answer.", writes=writes) from None
-        except (httpcore.NetworkError, httpcore.ProtocolError, zlib.error):
+        except CUT_SHORT:
             raise http.unanswered(f"{url.host} did not give a whole answer.", writes=writes) from None
 
     def _reachable(self, url: httpx.URL, ends: Deadline, *, is_secret: bool) -> list[addresses.Address]:
@@ -159,47 +175,18 @@ class GuardedClient:
         return found
 
 
-def parse_address(text: str, *, base: httpx.URL | None = None) -> httpx.URL:
+def parse_address(text: str, *, base: httpx.URL | None = None, longest: int = _MAX_ADDRESS_CHARACTERS) -> httpx.URL:
     """Check that this is a web address, and nothing but."""
     try:
         url = base.join(text) if base else httpx.URL(text)
         is_web = url.scheme in ("http", "https") and bool(url.host) and 0 < (url.port or 80) < 2**16
     except (httpx.InvalidURL, ValueError):
         is_web = False
-    if not is_web or len(unquote(text)) > _MAX_ADDRESS_CHARACTERS:
+    if not is_web or len(unquote(text)) > longest:
         raise _forbidden("That is not a web address. One starts with https:// or http://.")
     if url.userinfo:
         raise _forbidden("An address cannot hold a user name or a password.")
     return url
-
-
-class _Backend(httpcore.SyncBackend):
-    """Connects only to addresses that have been checked. The certificate is still checked against the name."""
-
-    def __init__(self, checked: list[addresses.Address], ends: Deadline) -> None:
-        self._checked = checked
-        self._ends = ends
-
-    def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore.NetworkStream:
-        for tried, address in enumerate(self._checked):
-            # Often the first is an IPv6 address that leads nowhere, so it may not use all the time.
-            share = self._ends.remaining / min(2, len(self._checked) - tried)
-            with suppress(httpcore.ConnectError, httpcore.ConnectTimeout):
-                return TimedStream(super().connect_tcp(str(address), port, share), lambda: self._ends.remaining)
-        raise httpcore.ConnectError
-
-
-def _inflated(chunks: Iterable[bytes], headers: httpx.Headers, *, host: str, max_bytes: int) -> bytes:
-    too_big = Refused(f"The answer from {host} is over the limit of {max_bytes // 2**20} MB.")
-    declared = headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > max_bytes:
-        raise too_big
-    body = bytearray()
-    for chunk in inflated(chunks, headers.get("content-encoding", "")):
-        body += chunk
-        if len(body) > max_bytes:
-            raise too_big
-    return bytes(body)
 
 
 def _origin(url: httpx.URL) -> tuple[str, bytes]:

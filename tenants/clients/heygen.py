@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, ValidationError
 from tenants.clients import http
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError, TryLater, quote_safely
+from tenants.clients.guarded import GuardedClient
 from tenants.decoding import storable
 
 MAX_VIDEO_BYTES = 512 * 2**20
@@ -72,7 +73,8 @@ class _Video(BaseModel):
 
 
 class HeyGenClient:
-    def __init__(self, key: str, *, base_url: str, timeout: float, deadline: Deadline) -> None:
+    def __init__(self, key: str, *, base_url: str, timeout: float, deadline: Deadline, web: GuardedClient) -> None:
+        self._web = web
         self._key = key
         self._base_url = base_url
         self._timeout = timeout
@@ -136,9 +138,7 @@ class HeyGenClient:
         )
 
     def download(self, url: str, into: IO[bytes]) -> None:
-        http.download(
-            "HeyGen", url, into, max_bytes=MAX_VIDEO_BYTES, timeout=lambda: self._deadline.limit(self._timeout)
-        )
+        self._web.download(url, into, max_bytes=MAX_VIDEO_BYTES)
 
     def _request(
         self,

@@ -1,7 +1,6 @@
 """Connections shared by every client in a process, and the meaning of a failed exchange."""
 
 import os
-import ssl
 import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
@@ -9,29 +8,22 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from functools import cache
-from http.cookiejar import CookieJar
-from typing import IO, Any
+from typing import Any
 
+import httpcore
 import httpx
 
-from tenants.clients.errors import OutcomeUnknown, Refused, ServiceError, TryLater
-from tenants.clients.transport import MAX_REPLY_BYTES, TRANSFER, ReplyTooLarge, TimedTransport
+from tenants.clients.errors import OutcomeUnknown, ServiceError, TryLater
+from tenants.clients.transport import CUT_SHORT, MAX_REPLY_BYTES, NEVER_SENT, ReplyTooLarge, Transport
 
-NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError, httpx.UnsupportedProtocol)
+TRANSFER = {"is_transfer": True}
 
 # What a thread lets go of while it waits: see tenants.gate.
 while_waiting: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextVar("while_waiting", default=nullcontext)
 
-# One connection to a client. A single big pool rescans all its connections on every request.
-_idle: defaultdict[str, deque[httpx.Client]] = defaultdict(deque)
+# One connection to a transport. A single big pool rescans all its connections on every request.
+_idle: defaultdict[str, deque[Transport]] = defaultdict(deque)
 os.register_at_fork(after_in_child=_idle.clear)
-
-
-class _NoCookies(CookieJar):
-    """Users share connections, so no cookie may be kept."""
-
-    def extract_cookies(self, response: Any, request: Any) -> None:
-        pass
 
 
 def waiting() -> AbstractContextManager[None]:
@@ -47,33 +39,29 @@ def request_threads() -> ThreadPoolExecutor:
 os.register_at_fork(after_in_child=request_threads.cache_clear)
 
 
-@cache
-def tls_context() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
-
-
 def unanswered(message: str, *, writes: bool) -> ServiceError:
     return OutcomeUnknown(message) if writes else TryLater(message)
 
 
 @contextmanager
 def connection(service: str, *, writes: bool = False) -> Iterator[httpx.Client]:
+    """A client for an address in the operator's settings. It is new each time, so no cookie passes between users."""
     try:
-        client = _idle[service].pop()
+        transport = _idle[service].pop()
     except IndexError:
-        client = httpx.Client(transport=TimedTransport(tls_context()), cookies=_NoCookies())
-    # httpx errors can quote the address, which for Telegram holds the token: neither text nor cause is passed on.
+        transport = Transport()
+    # Errors can quote the address, which for Telegram holds the token: neither text nor cause is passed on.
     try:
         with waiting():
-            yield client
+            yield httpx.Client(transport=transport)
     except NEVER_SENT:
         raise TryLater(f"{service} could not be reached.") from None
     except ReplyTooLarge:
         raise unanswered(f"{service} sent an answer of over {MAX_REPLY_BYTES // 2**20} MB.", writes=writes) from None
-    except httpx.HTTPError:
+    except (httpcore.TimeoutException, *CUT_SHORT, httpx.HTTPError):
         raise unanswered(f"{service} did not answer.", writes=writes) from None
     finally:
-        _idle[service].append(client)
+        _idle[service].append(transport)
 
 
 def send(
@@ -102,19 +90,3 @@ def json_body(service: str, response: httpx.Response, *, writes: bool = False) -
     if response.is_success:
         raise unanswered(f"{service} sent an answer that could not be read.", writes=writes)
     return {}
-
-
-def download(service: str, url: str, into: IO[bytes], *, max_bytes: int, timeout: Callable[[], float]) -> None:
-    """Stream a file, sending no credentials. `timeout` is asked for each chunk, and may raise to stop."""
-    with (
-        connection(service) as client,
-        client.stream("GET", url, timeout=timeout(), follow_redirects=True, extensions=TRANSFER) as response,
-    ):
-        if not response.is_success:
-            raise TryLater(f"{service} did not hand over the file (error {response.status_code}).")
-        for chunk in response.iter_bytes():
-            into.write(chunk)
-            if response.num_bytes_downloaded > max_bytes:
-                raise Refused(f"The file from {service} is over {max_bytes // 2**20} MB.")
-            timeout()
-    into.flush()

@@ -56,7 +56,11 @@ class TelegramClient:
 
     def download(self, file_id: str, into: IO[bytes]) -> None:
         url = f"{self._base_url}/file/bot{self._token}/{self.call('getFile', file_id=file_id)['file_path']}"
-        http.download("Telegram", url, into, max_bytes=MAX_DOWNLOAD_BYTES, timeout=lambda: self._timeout)
+        response = http.send("Telegram", "GET", url, timeout=self._timeout, extensions=http.TRANSFER)
+        if not response.is_success:
+            raise TryLater(f"Telegram did not hand over the file (error {response.status_code}).")
+        into.write(response.content)
+        into.flush()
 
     def _failure(self, status: int, body: dict[str, Any]) -> ServiceError:
         said = quote_safely(str(body.get("description") or f"error {status}"), self._token)

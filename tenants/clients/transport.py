@@ -1,138 +1,128 @@
-"""httpx's way to the network, with one deadline and one cap on size for a whole exchange."""
+"""The one way to the network, with one deadline and one cap on size for a whole exchange."""
 
 import ssl
 import time
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from functools import cache
 from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import httpcore
 import httpx
 
+from tenants.clients.addresses import Address
 from tenants.clients.inflating import inflated
 from tenants.clients.sockets import TimedStream
 
 MAX_REPLY_BYTES = 20 * 2**20
-# A request with these extensions moves a file, and earns more time for each byte. Its caller caps the size.
-TRANSFER = {"is_transfer": True}
+NEVER_SENT = (httpcore.ConnectError, httpcore.ConnectTimeout, httpcore.ProxyError, httpcore.UnsupportedProtocol)
+CUT_SHORT = (httpcore.NetworkError, httpcore.ProtocolError, zlib.error)
 _SLOWEST_BYTES_PER_SECOND = 100_000
 _KEEP_ALIVE_SECONDS = 5
-_ERRORS: dict[type[Exception], type[httpx.TransportError]] = {
-    httpcore.ConnectError: httpx.ConnectError,
-    httpcore.ConnectTimeout: httpx.ConnectTimeout,
-    httpcore.ProxyError: httpx.ProxyError,
-    httpcore.UnsupportedProtocol: httpx.UnsupportedProtocol,
-    httpcore.TimeoutException: httpx.TimeoutException,
-    httpcore.NetworkError: httpx.NetworkError,
-    httpcore.ProtocolError: httpx.ProtocolError,
-    zlib.error: httpx.ProtocolError,
-}
+
+# Says which numbers an address may be reached at, or raises.
+AddressPolicy = Callable[[httpx.URL], Sequence[Address]]
 
 
-class ReplyTooLarge(httpx.TransportError):
+class ReplyTooLarge(Exception):
     pass
 
 
-class TimedTransport(httpx.BaseTransport):
-    """Takes a request's timeout as the time for all of it. It carries one request at a time."""
+@cache
+def tls_context() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
 
-    def __init__(self, tls: ssl.SSLContext) -> None:
-        self._tls = tls
+
+class Transport(httpx.BaseTransport):
+    """Carries one request at a time. Without a policy it goes anywhere, through any proxy of the operator's."""
+
+    def __init__(self, policy: AddressPolicy | None = None) -> None:
+        self._policy = policy
         self._pools: dict[tuple[str, bytes], httpcore.ConnectionPool] = {}
         self._ends = 0.0
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        url, is_transfer = request.url, "is_transfer" in request.extensions
-        self._ends = time.monotonic() + request.extensions["timeout"]["read"]
-        if is_transfer:
-            self._earn(int(request.headers.get("content-length", 0)))
+        options = request.extensions
+        return self.exchange(request, seconds=options["timeout"]["read"], is_transfer=options.get("is_transfer", False))
+
+    def exchange(
+        self,
+        request: httpx.Request,
+        *,
+        seconds: float,
+        max_bytes: int = MAX_REPLY_BYTES,
+        is_transfer: bool = False,
+        write: Callable[[bytes], object] | None = None,
+    ) -> httpx.Response:
+        """A transfer moves a file, and earns more time for each byte. `write` takes the body of a successful reply."""
+        url, earned_by_a_byte = request.url, is_transfer / _SLOWEST_BYTES_PER_SECOND
+        self._ends = time.monotonic() + seconds + earned_by_a_byte * int(request.headers.get("content-length", 0))
         request.headers["Accept-Encoding"] = "gzip"
-        outgoing = httpcore.Request(
-            request.method,
-            httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path),
-            headers=request.headers.raw,
-            content=request.stream,
-            extensions=request.extensions,
-        )
-        with _as_httpx_errors():
-            reply = self._pool(url).handle_request(outgoing)
-        headers = httpx.Headers(reply.headers)
-        # httpx reads the body of a redirect by itself.
-        is_download = is_transfer and request.method == "GET" and reply.status < 300
-        chunks = self._body(reply, headers.pop("content-encoding", ""), is_download=is_download)
-        return httpx.Response(reply.status, headers=headers, stream=_Body(chunks, reply.close))
+        target = httpcore.URL(scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path)
+        outgoing = httpcore.Request(request.method, target, headers=request.headers.raw, content=request.stream)
+        with closing(self._pool(url).handle_request(outgoing)) as reply:
+            headers, chunks, size = httpx.Headers(reply.headers), reply.iter_stream(), 0
+            body: list[bytes] = []
+            if not (write and 200 <= reply.status < 300):
+                write, max_bytes = body.append, min(max_bytes, MAX_REPLY_BYTES)
+            if (declared := headers.get("content-length", "")).isdecimal() and int(declared) > max_bytes:
+                raise ReplyTooLarge
+            for chunk in inflated(chunks, headers.pop("content-encoding", "")):
+                if (size := size + len(chunk)) > max_bytes:
+                    raise ReplyTooLarge
+                self._ends += earned_by_a_byte * len(chunk)
+                write(chunk)
+            next(chunks, None)  # a connection is reused only once its reply has been read to the end
+        return httpx.Response(reply.status, headers=headers, content=b"".join(body), request=request)
 
     def close(self) -> None:
         while self._pools:
             self._pools.popitem()[1].close()
 
-    def _body(self, reply: httpcore.Response, encoding: str, *, is_download: bool) -> Iterator[bytes]:
-        chunks, size = reply.iter_stream(), 0
-        with _as_httpx_errors():
-            for chunk in inflated(chunks, encoding):
-                size += len(chunk)
-                if is_download:
-                    self._earn(len(chunk))
-                elif size > MAX_REPLY_BYTES:
-                    raise ReplyTooLarge("")
-                yield chunk
-            next(chunks, None)  # a connection is reused only once its reply has been read to the end
-
-    def _earn(self, size: int) -> None:
-        self._ends += size / _SLOWEST_BYTES_PER_SECOND
-
     def _pool(self, url: httpx.URL) -> httpcore.ConnectionPool:
         origin = url.scheme, url.netloc
         if origin not in self._pools:
             self._pools[origin] = httpcore.ConnectionPool(
-                ssl_context=self._tls,
-                proxy=_proxy_for(url, self._tls),
+                ssl_context=tls_context(),
+                # A proxy would look the name up again, and might get an answer that the policy never saw.
+                proxy=None if self._policy else _proxy_for(url),
                 keepalive_expiry=_KEEP_ALIVE_SECONDS,
-                network_backend=_Backend(lambda: self._ends - time.monotonic()),
+                network_backend=_Backend(self._policy(url) if self._policy else None, self._seconds_left),
             )
         return self._pools[origin]
 
+    def _seconds_left(self) -> float:
+        return self._ends - time.monotonic()
+
 
 class _Backend(httpcore.SyncBackend):
-    def __init__(self, seconds_left: Callable[[], float]) -> None:
+    """Given addresses that have been checked, it connects only to those. The certificate must still fit the name."""
+
+    def __init__(self, checked: Sequence[Address] | None, seconds_left: Callable[[], float]) -> None:
+        self._checked = checked
         self._seconds_left = seconds_left
 
     def connect_tcp(self, host: str, port: int, *_: Any, **__: Any) -> httpcore.NetworkStream:
-        # Each of the host's addresses gets this long, and the first may lead nowhere.
-        stream = super().connect_tcp(host, port, max(self._seconds_left() / 3, 0.001))
-        if self._seconds_left() <= 0:
-            stream.close()
-            raise httpcore.ConnectTimeout
-        return TimedStream(stream, self._seconds_left)
+        hosts = [host] if self._checked is None else list(map(str, self._checked))
+        for tried, each in enumerate(hosts):
+            # Often the first address is an IPv6 one that leads nowhere, so it may not use all the time.
+            shares = 3 if self._checked is None else min(2, len(hosts) - tried)
+            with suppress(httpcore.ConnectError, httpcore.ConnectTimeout):
+                stream = super().connect_tcp(each, port, max(self._seconds_left() / shares, 0.001))
+                if self._seconds_left() > 0:
+                    return TimedStream(stream, self._seconds_left)
+                stream.close()
+        raise httpcore.ConnectError
 
 
-class _Body(httpx.SyncByteStream):
-    def __init__(self, chunks: Iterator[bytes], close: Callable[[], None]) -> None:
-        self._chunks = chunks
-        self._close = close
-
-    def __iter__(self) -> Iterator[bytes]:
-        return self._chunks
-
-    def close(self) -> None:
-        self._close()
-
-
-def _proxy_for(url: httpx.URL, tls: ssl.SSLContext) -> httpcore.Proxy | None:
+def _proxy_for(url: httpx.URL) -> httpcore.Proxy | None:
     """Follow HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY, which httpx reads only for its own transport."""
     proxies = getproxies()
     address = proxies.get(url.scheme) or proxies.get("all")
     if not address or proxy_bypass(url.netloc.decode()):
         return None
     proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
-    return httpcore.Proxy(str(proxy.url), proxy.raw_auth, ssl_context=tls if proxy.url.scheme == "https" else None)
-
-
-@contextmanager
-def _as_httpx_errors() -> Iterator[None]:
-    try:
-        yield
-    except tuple(_ERRORS) as error:
-        raise next(ours for theirs, ours in _ERRORS.items() if isinstance(error, theirs))(str(error)) from error
+    tls = tls_context() if proxy.url.scheme == "https" else None
+    return httpcore.Proxy(str(proxy.url), proxy.raw_auth, ssl_context=tls)

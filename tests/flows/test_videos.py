@@ -2,6 +2,7 @@ import pytest
 from django.core.management import CommandError
 
 from publishing.models import Video
+from tenants.clients.heygen import HeyGenClient, Render
 from tests.media_samples import mp4
 from tests.people import run_bot
 
@@ -161,3 +162,13 @@ def test_bad_input_is_named_and_nothing_is_saved(ada, arguments, cause):
         ada.run("add_video", *arguments)
 
     assert not Video.unscoped.exists()
+
+
+def test_a_video_at_a_private_address_is_not_fetched(sb, ada, ordered, clock, settings, monkeypatch):
+    settings.ALLOW_PRIVATE_HOSTS = []
+    monkeypatch.setattr(HeyGenClient, "status", lambda *_: Render(sb.web.page("/inside"), "", None))
+    clock.advance(minutes=15)
+
+    ada.cycle()
+
+    assert stage(ada) == "failed" and ada.told("not a public address") and not sb.calls("web")

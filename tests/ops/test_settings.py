@@ -1,4 +1,5 @@
 import os
+import re
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -7,7 +8,6 @@ from pathlib import Path
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, call_command
-from dotenv import dotenv_values
 
 from tests.ops.installs import NOWHERE, contentbot, fresh_env, read_settings
 from tests.processes import ROOT
@@ -50,12 +50,14 @@ def test_the_example_env_file_changes_nothing_and_names_real_settings(tmp_path):
     readers = "".join(path.read_text() for path in example.parent.glob("contentbot/*.py"))
 
     assert read_settings(tmp_path, CONTENTBOT_ENV_FILE=str(example)).SIGNUP == "invite"
-    assert [name for name in dotenv_values(example) if f'"{name}"' not in readers] == ["POSTGRES_PASSWORD"]
+    assert [name for name in re.findall(r"(?m)^(\w+)=", example.read_text()) if f'"{name}"' not in readers] == [
+        "POSTGRES_PASSWORD"
+    ]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-def test_the_env_file_is_read_however_it_was_saved(tmp_path, encoding, newline):
+def test_the_env_file_is_read_however_it_was_saved(tmp_path, encoding, newline, caplog):
     lines = [
         "TELEGRAM_BOT_TOKEN=1:abc",
         "# a comment",
@@ -63,7 +65,9 @@ def test_the_env_file_is_read_however_it_was_saved(tmp_path, encoding, newline):
         "  export SIGNUP = 'Open'  # for now",
         'ADMIN_SECRET="$a#b c"',
         "POLL_THREADS= 3 ",
-        "RETENTION_DAYS=",
+        "RETENTION_DAYS= # the default",
+        r"X_APP_KEY=$a\$b#c",
+        "a secret on a line of its own",
         "CYCLE_THREADS=1",
     ]
     (tmp_path / ".env").write_bytes(newline.join(lines).encode(encoding))
@@ -72,6 +76,8 @@ def test_the_env_file_is_read_however_it_was_saved(tmp_path, encoding, newline):
 
     assert (read.TELEGRAM_BOT_TOKEN, read.SIGNUP, read.ADMIN_SECRET) == ("1:abc", "open", "$a#b c")
     assert (read.POLL_THREADS, read.RETENTION_DAYS, read.CYCLE_THREADS) == (3, 14, 2)
+    assert read.X_APP_KEY == r"$a\$b#c"
+    assert "Line 9 of" in caplog.text and "a secret" not in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from tenants.clients import http
 from tenants.clients.deadline import Deadline
 from tenants.clients.errors import OutcomeUnknown, Refused, TryLater
 from tenants.clients.gemini import GeminiClient
+from tenants.clients.guarded import GuardedClient
 from tenants.clients.meter import Meter
 from tenants.clients.telegram import TelegramClient
 from tenants.clients.x.signin import SignIn
@@ -33,6 +34,14 @@ def serve():
         server.close()
 
 
+def download(url, *, timeout=20):
+    file = io.BytesIO()
+    GuardedClient(allowed=[], trusted=[url], timeout=timeout, deadline=Deadline(60)).download(
+        url, file, max_bytes=2**20
+    )
+    return file.getvalue()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("drip", ["header_seconds", "body_seconds"])
 @pytest.mark.parametrize(
@@ -40,20 +49,19 @@ def serve():
     [
         (lambda url: http.send("X", "GET", url, timeout=TIMEOUT), TryLater),
         (lambda url: http.send("X", "POST", url, timeout=TIMEOUT, writes=True), OutcomeUnknown),
-        (lambda url: http.download("HeyGen", url, io.BytesIO(), max_bytes=2**29, timeout=lambda: TIMEOUT), TryLater),
+        (lambda url: download(url, timeout=TIMEOUT), TryLater),
         (lambda url: TelegramClient("1:a", base_url=url, timeout=TIMEOUT).call("sendMessage"), OutcomeUnknown),
         (lambda url: SignIn("key", "secret", url, TIMEOUT).begin(), TryLater),
     ],
 )
 def test_a_dripping_reply_is_given_up(serve, drip, call, error):
-    with pytest.raises(error, match="did not answer"):
+    with pytest.raises(error, match=r"did not answer|took too long"):
         call(serve(lambda _: Response(200, b"{}", **{drip: 3})))
 
 
 def test_a_download_that_keeps_up_may_outlast_the_timeout(serve):
-    url, file = serve(lambda _: Response(200, bytes(10**6), "video/mp4", body_seconds=1.2)), io.BytesIO()
-    http.download("HeyGen", url, file, max_bytes=2**20, timeout=lambda: Deadline(60).limit(1))
-    assert file.tell() == 10**6
+    url = serve(lambda _: Response(200, bytes(10**6), "video/mp4", body_seconds=1.2))
+    assert len(download(url, timeout=1)) == 10**6
 
 
 def test_size_is_capped_after_inflating(serve):
@@ -61,8 +69,49 @@ def test_size_is_capped_after_inflating(serve):
     url = serve(lambda _: Response(200, bomb, headers={"content-encoding": "gzip"}))
     with pytest.raises(TryLater, match="over 20 MB"):
         http.send("X", "GET", url, timeout=20)
-    with pytest.raises(Refused, match="over 1 MB"):
-        http.download("X", url, io.BytesIO(), max_bytes=2**20, timeout=lambda: 20)
+    with pytest.raises(Refused, match="limit of 1 MB"):
+        download(url)
+    with pytest.raises(TryLater, match="over 20 MB"):
+        SignIn("key", "secret", url, 20).begin()
+
+
+def test_no_download_is_redirected_to_a_private_address(serve):
+    reached = []
+    inside = serve(lambda request: reached.append(request) or Response(200, b"private"))
+
+    def redirect(request):
+        if request.target.endswith("getFile"):
+            return Response(200, b'{"ok": true, "result": {"file_path": "a"}}')
+        return Response(302, b"", headers={"location": inside})
+
+    url = serve(redirect)
+    with pytest.raises(Refused, match="not a public address"):
+        download(url)
+    with pytest.raises(TryLater, match="error 302"):
+        TelegramClient("1:a", base_url=url, timeout=20).download("id", io.BytesIO())
+    assert reached == []
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "error"),
+    [
+        (401, b"", Refused),
+        (429, b"", TryLater),
+        (503, b"", TryLater),
+        (200, b"<p>", TryLater),
+        (200, b"oauth_token=a", TryLater),
+    ],
+)
+def test_signing_in_to_x_fails_in_the_usual_ways(serve, status, body, error):
+    with pytest.raises(error):
+        SignIn("key", "secret", serve(lambda _: Response(status, body)), 20).finish(("token", "secret"), "1234567")
+
+
+def test_no_cookie_is_kept(serve):
+    url = serve(
+        lambda request: Response(200, request.headers.get("cookie", "").encode(), headers={"set-cookie": "a=b"})
+    )
+    assert [http.send("X", "GET", url, timeout=20).text for _ in range(2)] == ["", ""]
 
 
 def test_a_connection_is_reused(serve):

@@ -1,6 +1,6 @@
 """Signed, metered requests to X on behalf of one user."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -8,18 +8,20 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 import httpx
+import requests
+from requests_oauthlib import OAuth1
 
 from tenants.clients import http
 from tenants.clients.deadline import Deadline
 from tenants.clients.meter import Meter, Usage
 from tenants.clients.x.failures import failure
-from tenants.clients.x.signing import Signer, XKeys
 
 
 class XSession:
-    def __init__(self, keys: XKeys, *, base_url: str, timeout: float, deadline: Deadline, meter: Meter) -> None:
-        self._secrets = (keys.api_key, keys.api_secret, keys.access_token, keys.access_secret)
-        self._signer = Signer(keys, base_url)
+    def __init__(self, keys: Sequence[str], *, base_url: str, timeout: float, deadline: Deadline, meter: Meter) -> None:
+        """`keys` are the app's key and secret, then the user's token and secret."""
+        self._secrets = keys
+        self._oauth = OAuth1(*keys, decoding=None)
         self._base_url = base_url
         self._timeout = timeout
         self._meter = meter
@@ -32,7 +34,9 @@ class XSession:
     ) -> tuple[dict[str, Any], httpx.Headers]:
         given = [(name, str(value)) for name, value in (query or {}).items() if value is not None]
         url = self._base_url + path + (f"?{urlencode(given, quote_via=quote)}" if given else "")
-        headers = {"Authorization": self._signer.authorization(method, path, given)}
+        # JSON and multipart bodies are not part of a signature.
+        signed = requests.Request(method, url, auth=self._oauth).prepare()
+        url, headers = str(signed.url), {"Authorization": signed.headers["Authorization"]}
         # Cutting a write short would turn a sure outcome into an unknown one.
         timeout = self._timeout if writes else self.deadline.limit(self._timeout)
         sent_at = datetime.now(UTC)

@@ -1,9 +1,14 @@
 """Sign in with X by PIN, on the operator's app."""
 
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from urllib.parse import parse_qsl
+from typing import Any
 
-from oauthlib import oauth1
+from requests import PreparedRequest, Response
+from requests.adapters import HTTPAdapter
+from requests_oauthlib.oauth1_session import OAuth1Session, TokenRequestDenied
 
 from tenants.clients import http
 from tenants.clients.errors import Refused, TryLater
@@ -19,27 +24,40 @@ class SignIn:
     timeout: float
 
     def begin(self) -> Token:
-        signer = oauth1.Client(self.app_key, self.app_secret, callback_uri="oob")
-        return self._token("request_token", signer, refusal="X does not accept this bot's app keys. Tell its operator.")
+        refusal = "X does not accept this bot's app keys. Tell its operator."
+        with self._session(refusal=refusal, callback_uri="oob") as x:
+            return _token(x.fetch_request_token(f"{self.base_url}/oauth/request_token", timeout=self.timeout))
 
     def page_url(self, request: Token) -> str:
-        return f"{self.base_url}/oauth/authorize?oauth_token={request[0]}"
+        return OAuth1Session(self.app_key).authorization_url(f"{self.base_url}/oauth/authorize", request[0])
 
     def finish(self, request: Token, pin: str) -> Token:
-        signer = oauth1.Client(self.app_key, self.app_secret, *request, verifier=pin)
-        refusal = "X did not accept that PIN. It may be mistyped, used or too old."
-        return self._token("access_token", signer, refusal=refusal)
+        with self._session(*request, refusal="X did not accept that PIN. It may be mistyped, used or too old.") as x:
+            return _token(x.fetch_access_token(f"{self.base_url}/oauth/access_token", pin, timeout=self.timeout))
 
-    def _token(self, kind: str, signer: oauth1.Client, *, refusal: str) -> Token:
-        url, headers, _ = signer.sign(f"{self.base_url}/oauth/{kind}", "POST")
-        with http.connection("X") as client:
-            response = client.post(url, headers=headers, timeout=self.timeout)
-        if response.is_server_error or response.status_code == 429:
-            raise TryLater("X is having trouble.")
-        if response.is_client_error:
-            raise Refused(refusal)
-        granted = dict(parse_qsl(response.text))
+    @contextmanager
+    def _session(self, *token: str, refusal: str, **options: str) -> Iterator[OAuth1Session]:
+        session = OAuth1Session(self.app_key, self.app_secret, *token, **options)
+        session.mount(self.base_url, _OverOurTransport())
+        # The library's errors quote X's answer, which may hold a token.
         try:
-            return granted["oauth_token"], granted["oauth_token_secret"]
-        except KeyError:
-            raise TryLater("X could not be reached.") from None
+            yield session
+        except TokenRequestDenied as denial:
+            raise (TryLater("X is having trouble.") if denial.status_code == 429 else Refused(refusal)) from None
+        except (KeyError, ValueError):
+            raise TryLater("X sent an answer that could not be read.") from None
+
+
+class _OverOurTransport(HTTPAdapter):
+    """requests' own has no deadline for a whole reply, and no cap on its size."""
+
+    def send(self, request: PreparedRequest, *_: Any, **options: Any) -> Response:
+        signature = {"Authorization": request.headers["Authorization"]}
+        reply = http.send("X", "POST", str(request.url), timeout=options["timeout"], headers=signature)
+        response = Response()
+        response.status_code, response.raw, response.encoding = reply.status_code, io.BytesIO(reply.content), "utf-8"
+        return response
+
+
+def _token(granted: dict[str, str]) -> Token:
+    return granted["oauth_token"], granted["oauth_token_secret"]
