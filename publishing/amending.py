@@ -46,12 +46,13 @@ def amend(tenant: Tenant, draft_id: int, revision: int, change: Change) -> Chang
         require_changeable(draft)
         draft.origin_key = own_key(draft.pk, change["key"])
         timing = change if "at" in change else back
-        if at := timing["at"]:
+        if written := timing["at"]:
             check_draft(tenant, draft)
+            at = datetime.fromisoformat(written)
             own = {int(pk): datetime.fromisoformat(each) for pk, each in timing.get("times", {}).items()}
-            if "at" in change and min([datetime.fromisoformat(at), *own.values()]) < timezone.now():
+            if "at" in change and min([at, *own.values()]) < timezone.now():
                 raise InvalidInput("That time has passed.")
-            give_consent(tenant, draft, datetime.fromisoformat(at), times=own)
+            give_consent(tenant, draft, at, times=own)
         elif "at" in change:
             back_to_draft(draft)
     return back

@@ -55,7 +55,7 @@ def correct(tenant: Tenant, row: Row, drafts: list[Earlier], to: set[int], at: d
         if accounts != earlier.accounts:
             change["accounts"] = sorted(accounts or to)
         if row.unready or not same_time(change["key"], earlier.key):
-            change["at"] = at and at.isoformat()
+            change["at"] = at.isoformat() if at else None
         amendments.append(Amendment.tried(tenant, row, earlier, change))
         added = set()
     return amendments

@@ -119,7 +119,8 @@ def undo_rows(chat: Chat, context: Context, *, preview_id: int) -> None:
     with transaction.atomic():
         for each in (shown, *(later if undone.corrected else ())):
             each.save()
-    chat.show("import_undone", preview_id=preview_id, **vars(undone) | {"restored": len(undone.restored)})
+    counts: dict[str, Any] = vars(undone) | {"restored": len(undone.restored)}
+    chat.show("import_undone", preview_id=preview_id, **counts)
 
 
 # Previews that an earlier release sent keep their file in the open question.
@@ -226,7 +227,7 @@ def _show(chat: Chat, shown: ImportPreview, data: bytes, *, has_changed: bool = 
     )
 
 
-def _counts(receipt: Receipt, scheduled: int) -> dict[str, int]:
+def _counts(receipt: Receipt, scheduled: int) -> dict[str, Any]:
     made = [step for step in receipt if "id" in step and "was" not in step]
     return {
         "drafts": len(made) - scheduled,
