@@ -82,7 +82,7 @@ def _stored_at(chat_id: int, link: str) -> Tweet | None:
     alike = Tweet.objects.for_chat(chat_id).filter(link__icontains=page.partition("?")[0]).order_by("pk")
     by_link = {bare_link(stored): pk for pk, stored in alike.values_list("pk", "link").iterator()}
     on_page = [pk for stored, pk in by_link.items() if stored.partition("#")[0] == page]
-    only = on_page[0] if len(on_page) == 1 and not fragment else None
+    only = on_page[0] if len(on_page) == 1 and not fragment else 0
     return alike.filter(pk=by_link.get(bare) or by_link.get(page) or only).first()
 
 

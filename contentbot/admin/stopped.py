@@ -15,7 +15,9 @@ def why_stopped(user: Tenant) -> str:
 
 
 def still_stopped(user: Tenant) -> str:
-    return "" if user.is_working else f"Nothing is read or published yet. {why_stopped(user)}"
+    if not user.is_working:
+        return f"Nothing is read or published yet. {why_stopped(user)}"
+    return "Since the restore, X is not read for this user until they send /resume." if user.restored_at else ""
 
 
 def require_working(user: Tenant) -> None:

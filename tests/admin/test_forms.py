@@ -254,6 +254,16 @@ def test_a_list_is_priced_before_the_operator_takes_it_up(sb, ada, bob, operator
     assert list(TwitterAccount.unscoped.values_list("chat_id", flat=True)) == [ada.id, ada.id]
 
 
+def test_words_buy_nothing_and_many_handles_show_their_price(sb, ada, operator):
+    handles = " ".join(f"@{sb.x.add_user(f'member{number}').handle}" for number in range(11))
+
+    shown = operator.post(ADD_SOURCES, {"user": ada.id, "sources": f"rockets {handles}"})
+
+    assert "X charges $0.11" in shown.text and "plain words: rockets" in shown.text and sb.x.bill(ada.x) == 0
+    operator.post(ADD_SOURCES, {"user": ada.id, "offer": shown.context["previews"][0][0].pk})
+    assert TwitterAccount.unscoped.count() == 11
+
+
 def test_a_chat_id_that_cannot_be_a_person_makes_no_user(operator, settings):
     for chat_id in (0, -5, -1001234567890, 777000, 2**52, settings.TELEGRAM_BOT_TOKEN.partition(":")[0]):
         assert "cannot be a person" in operator.post("/admin/tenants/tenant/add/", {"chat_id": chat_id}).text

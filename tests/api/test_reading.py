@@ -19,7 +19,8 @@ def test_sources_are_added_changed_and_removed_and_the_user_is_told_once(sb, ada
     assert first == again != second and "key=private" not in script.send("GET", "/sources").text
     assert script.ask("PATCH", path, {"paused": True})["paused"] and script.get(path)["threshold"] == 8
     assert refusal(script.send("PATCH", path, {"hashtags": "#ad"})) == (403, "forbidden")
-    assert refusal(script.send("POST", "/sources", {"source": "x.com/i/lists/1"})) == (422, "invalid")
+    for source in ("x.com/i/lists/1", "rockets"):
+        assert refusal(script.send("POST", "/sources", {"source": source})) == (422, "invalid")
     assert script.finish(script.ask("POST", "/sources", {"source": "@nobody"}))["status"] == "failed"
     script.ask("DELETE", f"/sources/{second}")
     run_bot()
