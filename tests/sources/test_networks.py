@@ -1,5 +1,7 @@
 """Bluesky and Mastodon, and what lies outside a post's text."""
 
+import json
+from datetime import UTC, datetime
 from decimal import Decimal
 
 import pytest
@@ -209,3 +211,17 @@ class TestOnX:
         ada.cycle()
 
         assert announced(ada) == ["News [score 8]"]
+
+
+def test_a_mastodon_page_that_is_too_long_for_one_fetch_is_read_over_two(sb, cy):
+    def serve(count):
+        shared = {"account": {"id": "1"}, "visibility": "public", "created_at": datetime.now(UTC).isoformat()}
+        posts = [shared | {"id": n, "uri": f"{sb.web.url}/{n}", "content": f"Post {n}"} for n in range(count, 0, -1)]
+        sb.web.page("/api/v1/accounts/1/statuses", json.dumps(posts))
+
+    sb.web.page("/api/v1/accounts/lookup", json.dumps({"id": "1", "username": "al", "acct": "al"}))
+    serve(1)
+    cy.run("watch", f"{sb.web.url}/@al")
+    serve(211)
+
+    assert [cy.cycle()["poll"]["count"] for _ in range(3)] == [200, 10, 0]

@@ -1,15 +1,16 @@
 """What a web page says of itself, for a link card. On Bluesky the poster's app builds those."""
 
-import re
 from typing import NamedTuple
 
 from tenants.clients.guarded import GuardedClient, Reply
+from twitter.sources.charsets import text_of
 from twitter.sources.feed_formats import within_caps
 from twitter.sources.text import line, web_link
 
 _MAX_PAGE_BYTES = 5 * 2**20
 _MAX_READ_BYTES = 2**20
-_CHARSET = re.compile(rb"""charset=["']?([\w-]+)""", re.IGNORECASE)
+# The time to build a tree grows with the square of the attributes on one tag.
+_CONFINED_FROM_BYTES = 2**15
 
 
 class Page(NamedTuple):
@@ -23,7 +24,8 @@ def read_page(web: GuardedClient, url: str) -> Page | None:
     reply = web.get(url, headers={"Accept": "text/html"}, max_bytes=_MAX_PAGE_BYTES)
     if not reply.is_success or "html" not in reply.headers.get("content-type", ""):
         return None
-    page = within_caps(_described, Reply(reply.status, reply.headers, reply.body[:_MAX_READ_BYTES], reply.url))
+    start = Reply(reply.status, reply.headers, reply.body[:_MAX_READ_BYTES], reply.url)
+    page = within_caps(_described, start, from_bytes=_CONFINED_FROM_BYTES)
     return page if page.title else None
 
 
@@ -31,8 +33,7 @@ def _described(reply: Reply) -> Page:
     """Not only the head is read: pages that scripts build, such as YouTube's, put these tags in the body."""
     from lxml import html  # only a process that meets a link loads the parser
 
-    charset = _CHARSET.search(reply.headers["content-type"].encode() + b" " + reply.body[:4096])
-    page = html.document_fromstring(reply.body, html.HTMLParser(encoding=charset[1].decode() if charset else "utf-8"))
+    page = html.document_fromstring(f"<html>{text_of(reply)}".encode(), html.HTMLParser(encoding="utf-8"))
     tags = reversed(page.xpath("//meta[@content]"))  # so that the first of each name wins
     meta = {str(tag.get("property") or tag.get("name")).lower(): tag.get("content") for tag in tags}
     return Page(
