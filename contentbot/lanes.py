@@ -26,7 +26,7 @@ class Lane(Generic[Key]):
     def __init__(self, name: str, *, work: Callable[[Key], object], threads: int, in_turns: bool = False) -> None:
         self._in_turns = in_turns
         self._name = name
-        self._work = work
+        self.work = work
         self._threads = threads
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
         self._lock = threading.Lock()
@@ -65,7 +65,7 @@ class Lane(Generic[Key]):
         has_more = False
         try:
             with gate.database():
-                has_more = bool(self._work(key)) and self._in_turns
+                has_more = bool(self.work(key)) and self._in_turns
         except Exception:
             logger.exception("%s crashed on %s", self._name, key)
             time.sleep(REST_AFTER_CRASH_SECONDS)

@@ -9,6 +9,7 @@ from django.db import connection, transaction
 
 from contentbot.cron import schedule
 from contentbot.sandbox import Sandbox
+from contentbot.serving import loop
 from tenants import gate
 from tests.clock import travelling
 from tests.database import copy_or_migrate
@@ -108,7 +109,7 @@ def wait(clock):
 
     def wait(**amount):
         clock.advance(**amount)
-        run_bot()
+        run_bot(ticks=loop.SELDOM)
 
     return wait
 

@@ -11,12 +11,10 @@ from django.db import connection
 from django.utils.module_loading import import_string
 from django_q.models import OrmQ
 
-from contentbot.api import delivering
-from contentbot.bot import delivery
+from contentbot.bot.answering import Answering
 from contentbot.bot.receiving import Poller
 from contentbot.bot.updates import chats_with_updates, handle_chat
-from contentbot.cron import due
-from publishing import holds
+from contentbot.serving import loop
 from publishing.models import Draft
 from tenants.clients.http import while_waiting
 from tenants.models import Tenant
@@ -59,23 +57,14 @@ def handle_updates():
         handle_chat(chat_id)
 
 
-def run_bot(*, updates=True):
-    """What `serve` would do between cycles, until there is nothing left."""
+def run_bot(*, updates=True, ticks=loop.NOW_AND_THEN):
+    """What `serve` would get round to in so many ticks, in this thread and one piece of work after another."""
     if updates:
         handle_updates()
     run_queue(settings.INTERACTIVE_QUEUE)
-    for key in due.due_uploads():
-        due.upload_draft(key)
-    for key in due.due_lines():
-        due.publish_line(key)
-    for chat_id in due.chats_to_remind():
-        holds.remind(chat_id)
-    for chat_id in delivering.chats_with_deliveries():
-        while delivering.deliver_next(chat_id):
-            pass
-    for answers in (True, False):
-        for chat_id in delivery.chats_with_notices(answers=answers):
-            while delivery.deliver_next(chat_id, answers=answers):
+    for source in loop.work_to_look_for(Answering()):
+        for key in source.find() if source.every <= ticks else ():
+            while source.lane.work(key) is True:
                 pass
 
 

@@ -33,7 +33,7 @@ EVERY_TICK = 1
 EVERY_SECOND = 2
 # For work that is not urgent, or that normally arrives by another way.
 NOW_AND_THEN = 10
-_SELDOM = 40
+SELDOM = 40
 RETRY_SECONDS = 2
 NEWS_DURING_A_BURST = 3
 
@@ -44,6 +44,31 @@ class Source(NamedTuple):
     lane: Lane[Any]
 
 
+def work_to_look_for(answering: Answering) -> list[Source]:
+    """Everything but Telegram's updates. The tests go through this list too, in its order."""
+    # Threads for each network, so that one that hangs cannot take those of another.
+    publishing = {network: Lane(f"publishing-{network}", work=due.publish_line, threads=32) for network in NETWORKS}
+    webhooks = Lane("webhooks", work=delivering.deliver_next, threads=16, in_turns=True)
+    sources = [
+        Source(SELDOM, lambda: ["all"], Lane("corrections", work=lambda _: corrections.pull_back(), threads=1)),
+        Source(NOW_AND_THEN, due.due_uploads, Lane("uploads", work=due.upload_draft, threads=4)),
+        *(Source(EVERY_SECOND, partial(due.due_lines, network), lane) for network, lane in publishing.items()),
+        Source(NOW_AND_THEN, due.chats_to_remind, Lane("reminders", work=holds.remind, threads=1)),
+        Source(NOW_AND_THEN, delivering.chats_with_deliveries, webhooks),
+    ]
+    if settings.TELEGRAM_BOT_TOKEN:
+        with_answers = partial(delivery.chats_with_notices, answers=True)
+        with_news = partial(_chats_with_news, publishing.values())
+        # One notice a turn, so that a chat with a long line holds up no other.
+        deliver_news = partial(delivery.deliver_next, answers=False, patiently=False)
+        sources += [
+            Source(NOW_AND_THEN, jobs.chats_with_forgotten_jobs, Lane("requeue", work=jobs.requeue, threads=1)),
+            Source(EVERY_TICK, with_answers, answering.answers),
+            Source(EVERY_SECOND, with_news, Lane("outbox", work=deliver_news, threads=6)),
+        ]
+    return sources
+
+
 def run(
     stopping: threading.Event, *, on_tick: Callable[[], None], on_deaf_tick: Callable[[], None] | None = None
 ) -> None:
@@ -51,29 +76,11 @@ def run(
 
     `on_deaf_tick` takes the place of `on_tick` while polling is on and this process is not fetching updates.
     """
-    # Threads for each network, so that one that hangs cannot take those of another.
-    publishing = {network: Lane(f"publishing-{network}", work=due.publish_line, threads=32) for network in NETWORKS}
-    webhooks = Lane("webhooks", work=delivering.deliver_next, threads=16, in_turns=True)
-    sources = [
-        *(Source(EVERY_SECOND, partial(due.due_lines, network), lane) for network, lane in publishing.items()),
-        Source(NOW_AND_THEN, due.chats_to_remind, Lane("reminders", work=holds.remind, threads=1)),
-        Source(NOW_AND_THEN, due.due_uploads, Lane("uploads", work=due.upload_draft, threads=4)),
-        Source(NOW_AND_THEN, delivering.chats_with_deliveries, webhooks),
-        Source(_SELDOM, lambda: ["all"], Lane("corrections", work=lambda _: corrections.pull_back(), threads=1)),
-    ]
     answering = Answering()
+    sources = work_to_look_for(answering)
     receiver = _Receiver(answering, stopping)
     if settings.TELEGRAM_BOT_TOKEN:
-        with_answers = partial(delivery.chats_with_notices, answers=True)
-        with_news = partial(_chats_with_news, publishing.values())
-        # One notice a turn, so that a chat with a long line holds up no other.
-        deliver_news = partial(delivery.deliver_next, answers=False, patiently=False)
-        sources += [
-            Source(EVERY_TICK, with_answers, answering.answers),
-            Source(EVERY_SECOND, with_news, Lane("outbox", work=deliver_news, threads=6)),
-            Source(NOW_AND_THEN, updates.chats_with_updates, answering.backlog),
-            Source(NOW_AND_THEN, jobs.chats_with_forgotten_jobs, Lane("requeue", work=jobs.requeue, threads=1)),
-        ]
+        sources.append(Source(NOW_AND_THEN, updates.chats_with_updates, answering.backlog))
         receiver.start()
 
     for tick in count():
