@@ -16,6 +16,7 @@ ABOVE_ZERO = (
     "DATABASE_CONNECTIONS",
     "DIGEST_PAGE_SIZE",
     "HTTP_TIMEOUT_SECONDS",
+    "INTERACTIVE_WORKERS",
     "LATE_AFTER_MINUTES",
     "POLL_THREADS",
     "RETENTION_DAYS",
@@ -41,7 +42,6 @@ def check_settings(**_: object) -> list[CheckMessage]:
 def _numbers() -> Iterator[CheckMessage]:
     counts = {name: getattr(settings, name) for name in ABOVE_ZERO} | {
         "CYCLE_WORKERS": settings.Q_CLUSTER["workers"],
-        "INTERACTIVE_WORKERS": settings.Q_CLUSTER["ALT_CLUSTERS"][settings.INTERACTIVE_QUEUE]["workers"],
     }
     hint = "Change it, or leave it out for the default."
     for name, value in counts.items():

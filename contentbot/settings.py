@@ -125,15 +125,11 @@ CYCLE_THREADS = env("CYCLE_THREADS", 32)
 JOB_SECONDS = 420
 # The longest wait for Telegram that `run_user_cron` sits out.
 SHORT_RETRY_SECONDS = 10.0
-INTERACTIVE_QUEUE = "interactive"
+INTERACTIVE_WORKERS = env("INTERACTIVE_WORKERS", 3)
+# A task starts users' cycles for CYCLE_SECONDS, and the last of them may take as long again.
+_TASK_SECONDS = int(CYCLE_SECONDS * 2 + 60)
 
-
-def _cluster(*, workers: int, timeout: float, poll: float) -> dict[str, Any]:
-    # `retry` counts from when a task is fetched, so it also has to cover the wait behind the running ones.
-    return {"workers": workers, "timeout": int(timeout), "retry": int(timeout) * 3 + 60, "poll": poll}
-
-
-Q_CLUSTER = {
+Q_CLUSTER: dict[str, Any] = {
     "name": "cycles",
     "orm": "default",
     "queue_limit": 1,
@@ -142,14 +138,11 @@ Q_CLUSTER = {
     "ack_failures": True,
     "catch_up": False,
     "save_limit": -1,
-    # A task starts users' jobs for CYCLE_SECONDS, and the last of them may take as long again.
-    **_cluster(workers=env("CYCLE_WORKERS", 3), timeout=CYCLE_SECONDS * 2 + 60, poll=1),
-    "ALT_CLUSTERS": {
-        INTERACTIVE_QUEUE: {
-            **_cluster(workers=env("INTERACTIVE_WORKERS", 3), timeout=JOB_SECONDS + 60, poll=0.25),
-            "scheduler": False,
-        },
-    },
+    "poll": 1,
+    "workers": env("CYCLE_WORKERS", 3),
+    "timeout": _TASK_SECONDS,
+    # This counts from when a task is fetched, so it also has to cover the wait behind the running ones.
+    "retry": _TASK_SECONDS * 3 + 60,
 }
 
 # Serving
@@ -172,6 +165,7 @@ INSTALLED_APPS = [
     "contentbot.api",
     "contentbot.bot",
     "contentbot.cron",
+    "contentbot.jobs",
     "publishing",
     "twitter",
     "tenants",

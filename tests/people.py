@@ -5,7 +5,6 @@ import json
 from contextlib import nullcontext, suppress
 from unittest import mock
 
-from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import connection
 from django.utils.module_loading import import_string
@@ -14,6 +13,7 @@ from django_q.models import OrmQ
 from contentbot.bot.answering import Answering
 from contentbot.bot.receiving import Poller
 from contentbot.bot.updates import chats_with_updates, handle_chat
+from contentbot.jobs import queue
 from contentbot.serving import loop
 from publishing.models import Draft
 from tenants.clients.http import while_waiting
@@ -36,11 +36,21 @@ def run_queue(name):
     """What a django-q cluster would do, in this process."""
     while task := OrmQ.objects.filter(key=name).order_by("pk").first():
         task.delete()
-        previous = while_waiting.set(_outside_any_transaction)
-        try:
-            import_string(task.func())(*task.args())
-        finally:
-            while_waiting.reset(previous)
+        _as_a_worker(import_string(task.func()), *task.args())
+
+
+def run_jobs():
+    while chat_ids := queue.chats_with_jobs():
+        for chat_id in chat_ids:
+            _as_a_worker(queue.run_next, chat_id)
+
+
+def _as_a_worker(work, *args):
+    previous = while_waiting.set(_outside_any_transaction)
+    try:
+        work(*args)
+    finally:
+        while_waiting.reset(previous)
 
 
 def _outside_any_transaction():
@@ -61,7 +71,7 @@ def run_bot(*, updates=True, ticks=loop.NOW_AND_THEN):
     """What `serve` would get round to in so many ticks, in this thread and one piece of work after another."""
     if updates:
         handle_updates()
-    run_queue(settings.INTERACTIVE_QUEUE)
+    run_jobs()
     for source in loop.work_to_look_for(Answering()):
         for key in source.find() if source.every <= ticks else ():
             while source.lane.work(key) is True:

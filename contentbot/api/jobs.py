@@ -1,23 +1,23 @@
-"""Slow work for a token, on the interactive queue. It stops at the budget, like all that the user did not ask for."""
+"""Slow work for a token. It stops at the budget, like all that the user did not ask for."""
 
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 
 from contentbot.api import limits, proposals, rights, tokens
 from contentbot.api.errors import ApiError, explain
 from contentbot.api.models import ApiJob, ApiToken
-from contentbot.bot import routes
-from contentbot.bot.chat import Chat, queue_jobs
-from contentbot.bot.models import Job
+from contentbot.jobs.models import Job
+from contentbot.jobs.queue import runners
 from publishing import composing
 from publishing.media.attaching import attach, stored
 from publishing.pricing import held_back
 from tenants import budget
-from tenants.context import Context
+from tenants.context import Context, open_context
 from tenants.errors import InvalidInput
 from tenants.ledger import x_price
 from tenants.models import Tenant
@@ -29,22 +29,24 @@ from twitter.naming import sort_names
 Result = dict[str, Any]
 Work = Callable[..., Result]
 
+_works: dict[str, Work] = {}
+_names: dict[Work, str] = {}
+
 # A post, its newest version, the post that it quotes, and its picture.
 _MOST_READS_A_DRAFT = 4
 
 
-def start(token: ApiToken, work: routes.Handler, *, upload: bytes = b"", **args: Any) -> ApiJob:
+def start(token: ApiToken, work: Work, *, upload: bytes = b"", **args: Any) -> ApiJob:
     """Queue `work(context, row, **args)`. Call this inside `tokens.writing`."""
     own = ApiJob.objects.for_chat(token.chat_id)
     if own.exclude(job=None).count() >= limits.MAX_WAITING_JOBS:
         message = f"{limits.MAX_WAITING_JOBS} jobs are waiting, which is the limit. Wait for one to finish."
         raise ApiError("rate_limited", message, headers={"Retry-After": "5"})
     limits.count_job(token.chat_id)
-    row = own.create(token=token, name=routes.name_of(work), upload=upload)
-    content = {"args": {"row_id": row.pk, **args}, "question": None, "is_polled": True}
-    row.job = Job.objects.for_chat(token.chat_id).create(name=row.name, sealed=Job.seal(token.chat_id, content))
+    row = own.create(token=token, name=_names[work], upload=upload)
+    sealed = Job.seal(token.chat_id, {"args": {"row_id": row.pk, **args}})
+    row.job = Job.objects.for_chat(token.chat_id).create(door=Job.Door.API, name=row.name, sealed=sealed)
     row.save(update_fields=["job"])
-    queue_jobs(token.chat_id)
     return row
 
 
@@ -60,25 +62,34 @@ def require_budget_to_watch(user: Tenant, source: str) -> None:
         limits.require_budget(user, x_price("user_read"))
 
 
-def _job(name: str) -> Callable[[Work], routes.Handler]:
-    """Declare a job whose result or failure is stored for its token, and not said in the chat."""
+def _run(job: Job, was_cut_off: bool) -> None:
+    """The outcome is stored for the token, and not said in the chat. A job that ends with none reads as cut off."""
+    if was_cut_off:
+        return
+    rows = ApiJob.objects.for_chat(job.chat_id).filter(job=job)
+    try:
+        args = job.unseal()["args"]
+        row = rows.select_related("token__chat").get(pk=args.pop("row_id"))
+        tokens.require_working(row.token)
+        # Closing the context records what was spent, before anyone can see that the job is done and start more.
+        with open_context(job.chat_id, seconds=settings.JOB_SECONDS) as context:
+            context.is_unasked, context.held_back = True, held_back(job.chat_id)
+            outcome: Result = {"result": _works[job.name](context, row, **args)}
+    except Exception as error:
+        refusal = explain(error)
+        outcome = {"error_code": refusal.code, "error": str(refusal)}
+    rows.update(upload=b"", **outcome)
 
-    def declare(work: Work) -> routes.Handler:
-        def run(chat: Chat, context: Context, *, row_id: int, **args: Any) -> None:
-            rows = ApiJob.objects.for_chat(chat.id).filter(pk=row_id)
-            context.is_unasked, context.held_back = True, held_back(chat.id)
-            try:
-                row = rows.select_related("token__chat").get()
-                tokens.require_working(row.token)
-                outcome: Result = {"result": work(context, row, **args)}
-            except Exception as error:
-                refusal = explain(error)
-                outcome = {"error_code": refusal.code, "error": str(refusal)}
-            # Before anyone can see that it is done, and start more on the same money.
-            context.record_spend()
-            rows.update(upload=b"", **outcome)
 
-        return routes.job(name)(run)
+runners[Job.Door.API] = _run
+
+
+def _job(name: str) -> Callable[[Work], Work]:
+    """The name is stored with each waiting job, so it never changes."""
+
+    def declare(work: Work) -> Work:
+        _works[name], _names[work] = work, name
+        return work
 
     return declare
 

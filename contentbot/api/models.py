@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from contentbot.bot.models import Job
+from contentbot.jobs.models import Job
 from publishing.models import Draft
 from tenants.events import Event
 from tenants.scoping import TenantOwned

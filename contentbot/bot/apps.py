@@ -10,3 +10,4 @@ class BotConfig(AppConfig):
     def ready(self) -> None:
         # Any process may put a notice into words, and its buttons are checked against the handlers.
         import_module("contentbot.bot.handlers")
+        import_module("contentbot.bot.jobs")

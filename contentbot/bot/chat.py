@@ -5,13 +5,12 @@ from dataclasses import astuple, dataclass, replace
 from datetime import timedelta
 from typing import Any
 
-from django.conf import settings
 from django.utils import timezone
-from django_q.tasks import async_task
 
 from contentbot.bot import routes
 from contentbot.bot.delivery import ERASE
-from contentbot.bot.models import Conversation, Job, UserMessage
+from contentbot.bot.models import Conversation, UserMessage
+from contentbot.jobs.models import Job
 from tenants.models import Notice, Tenant
 
 QUESTION_LASTS = timedelta(hours=6)
@@ -101,7 +100,7 @@ class Chat:
         Conversation.objects.for_chat(self.id).delete()
 
     def later(self, job: Callable[..., None], /, *, quietly: bool = False, **args: Any) -> None:
-        """Run this on the interactive queue, showing progress meanwhile. Asking twice runs it once."""
+        """Run this as a job, showing progress meanwhile. Asking twice runs it once."""
         if args in self.waiting(job):
             self.toast = "already_working"
         elif Job.objects.for_chat(self.id).count() >= MAX_WAITING_JOBS:
@@ -113,12 +112,7 @@ class Chat:
                 sealed=Job.seal(self.id, {"args": args, "question": question}),
                 progress=None if quietly else self.say("working", job=routes.name_of(job)),
             )
-            queue_jobs(self.id)
 
     def waiting(self, job: Callable[..., None]) -> list[dict[str, Any]]:
         """The arguments of each unfinished job of this kind."""
         return [row.unseal()["args"] for row in Job.objects.for_chat(self.id).filter(name=routes.name_of(job))]
-
-
-def queue_jobs(chat_id: int) -> None:
-    async_task("contentbot.bot.jobs.run_next", chat_id, cluster=settings.INTERACTIVE_QUEUE)

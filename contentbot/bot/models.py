@@ -5,7 +5,6 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
-from tenants.models import Notice
 from tenants.scoping import TenantOwned
 from tenants.sealing import Sealed
 
@@ -63,18 +62,6 @@ class UserMessage(TenantOwned, Sealed):
     def went_to(self, draft_id: int, position: int) -> None:
         self.draft_id, self.position = draft_id, position
         self.save(update_fields=["draft_id", "position"])
-
-
-class Job(TenantOwned, Sealed):
-    """Slow work that a user is waiting for. The row goes when the work is done."""
-
-    name = models.CharField(max_length=50)
-    progress = models.ForeignKey(Notice, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
-    queued_at = models.DateTimeField(default=timezone.now)
-    started_at = models.DateTimeField(null=True, blank=True)
-
-    def __str__(self) -> str:
-        return self.name
 
 
 class ImportPreview(TenantOwned):

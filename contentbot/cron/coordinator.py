@@ -27,7 +27,6 @@ from twitter.models import Tweet, TwitterAccount
 
 logger = logging.getLogger(__name__)
 
-CYCLE_QUEUE = settings.Q_CLUSTER["name"]
 RUN_USERS = "contentbot.cron.coordinator.run_users"
 # Up to this many users, each has a queue task of their own.
 MAX_SEPARATE_TASKS = 50
@@ -61,10 +60,10 @@ def queue_users() -> list[int]:
     chat_ids = users_with_work()
     size = _users_per_task(len(chat_ids))
     with transaction.atomic():
-        waiting = unfetched(CYCLE_QUEUE, queued_by=timezone.now())
+        waiting = unfetched(queued_by=timezone.now())
         left_over, _ = waiting.filter(pk__in=[task.pk for task in waiting if task.func() == RUN_USERS]).delete()
         for start in range(0, len(chat_ids), size):
-            async_task(RUN_USERS, *chat_ids[start : start + size], cluster=CYCLE_QUEUE)
+            async_task(RUN_USERS, *chat_ids[start : start + size])
     logger.info("queued users=%s replaced_tasks=%s", len(chat_ids), left_over)
     _review_unserved(chat_ids)
     return chat_ids
@@ -79,9 +78,9 @@ def review_if_no_cycle_runs() -> None:
             _review_unserved(users_with_work())
 
 
-def unfetched(queue: str, *, queued_by: datetime) -> QuerySet[OrmQ]:
+def unfetched(*, queued_by: datetime) -> QuerySet[OrmQ]:
     # Until a task is fetched, its `lock` is when it was queued.
-    return OrmQ.objects.filter(key=queue, lock__lte=queued_by)
+    return OrmQ.objects.filter(lock__lte=queued_by)
 
 
 def run_users(*chat_ids: int) -> None:

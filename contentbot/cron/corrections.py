@@ -15,10 +15,10 @@ from contentbot.api.models import WebhookDelivery
 from contentbot.api.webhooks import RETRY_AFTER
 from contentbot.bot.chat import QUESTION_LASTS
 from contentbot.bot.delivery import pull_back_notices
-from contentbot.bot.jobs import REQUEUE_AFTER
-from contentbot.bot.models import Conversation, Job
+from contentbot.bot.models import Conversation
 from contentbot.cron.models import CLOCK_SKEW, Alert, Heartbeat
 from contentbot.cron.schedule import CYCLE_MINUTES, NAME
+from contentbot.jobs.models import Job
 from publishing.models import Draft
 from publishing.timers import follow_clock_back
 from twitter.models import PublicFeed, TwitterAccount
@@ -38,17 +38,13 @@ def pull_back() -> None:
     for chat_id in set(waiting.values_list("chat_id", flat=True)):
         follow_clock_back(chat_id)
     pull_back_notices(ahead)
-    cut(Job.unscoped.all(), "queued_at", queued_at=now - REQUEUE_AFTER)
+    cut(Job.unscoped.all(), "started_at")
     cut(WebhookDelivery.unscoped.filter(status=WebhookDelivery.Status.PENDING), "due_at", RETRY_AFTER[-1], due_at=now)
     cut(Conversation.unscoped.all(), "expires_at", QUESTION_LASTS)
 
     cut(Schedule.objects.filter(name=NAME), "next_run", timedelta(minutes=CYCLE_MINUTES))
     # A task that runs twice finds its lease taken, or its work done.
-    for queue, options in {
-        settings.Q_CLUSTER["name"]: settings.Q_CLUSTER,
-        **settings.Q_CLUSTER["ALT_CLUSTERS"],
-    }.items():
-        cut(OrmQ.objects.filter(key=queue), "lock", timedelta(seconds=options["retry"]), lock=now)
+    cut(OrmQ.objects.all(), "lock", timedelta(seconds=settings.Q_CLUSTER["retry"]), lock=now)
     cut(Heartbeat.objects.all(), "beat_at", beat_at=now - timedelta(seconds=settings.STALE_AFTER_SECONDS))
     cut(Alert.objects.all(), "seen_at")
 

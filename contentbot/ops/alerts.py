@@ -14,7 +14,7 @@ from django_q.models import Schedule
 
 from contentbot.bot.api import await_turn, telegram
 from contentbot.bot.messages import words
-from contentbot.cron.coordinator import CYCLE_QUEUE, review_if_no_cycle_runs, unfetched
+from contentbot.cron.coordinator import review_if_no_cycle_runs, unfetched
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.cron.schedule import CYCLE_MINUTES, NAME
 from tenants import gate, leases
@@ -64,12 +64,12 @@ def tell_operator() -> None:
 
 def _have_stopped() -> bool:
     long_ago = timezone.now() - PATIENCE
-    is_beating = Heartbeat.objects.filter(part=CYCLE_QUEUE, beat_at__gt=long_ago).exists()
+    is_beating = Heartbeat.objects.filter(part="cycles", beat_at__gt=long_ago).exists()
     return not is_beating or not Schedule.objects.filter(name=NAME, next_run__gt=long_ago).exists()
 
 
 def _has_waited_a_whole_cycle() -> bool:
-    return unfetched(CYCLE_QUEUE, queued_by=timezone.now() - CYCLE).exists()
+    return unfetched(queued_by=timezone.now() - CYCLE).exists()
 
 
 def _send(alert: Alert, *, is_over: bool) -> None:

@@ -4,16 +4,17 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
+from typing import Any
 
-from django.conf import settings
 from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from contentbot.cron.coordinator import CYCLE_QUEUE, unfetched
+from contentbot.cron.coordinator import unfetched
 from contentbot.cron.models import CycleRun
 from contentbot.cron.schedule import CYCLE_MINUTES
+from contentbot.jobs.models import Job
 from contentbot.ops import health
 from publishing.models import Attempt, Draft
 from tenants.models import Notice
@@ -21,7 +22,6 @@ from tenants.models.tenant import is_working
 
 WINDOW = timedelta(minutes=CYCLE_MINUTES)
 QUANTILES = (0.5, 0.95, 0.99, 1.0)
-QUEUES = (CYCLE_QUEUE, settings.INTERACTIVE_QUEUE)
 SERVICES = ("x", "gemini", "heygen", "telegram", "internal")
 SERVICE_OF_STEP = {
     **dict.fromkeys(("publish_drafts", "publish_videos", "poll", "threads", "summary", "mentions", "numbers"), "x"),
@@ -48,11 +48,12 @@ def _cycles(since: datetime) -> Iterator[Metric]:
 
 
 def _queues(now: datetime) -> Iterator[Metric]:
-    lines = {
-        queue: unfetched(queue, queued_by=now).aggregate(depth=Count("pk"), oldest=Min("lock")) for queue in QUEUES
+    queues: dict[str, tuple[QuerySet[Any], str]] = {
+        "cycles": (unfetched(queued_by=now), "lock"),
+        "interactive": (Job.unscoped.filter(started_at=None), "queued_at"),
+        "outbox": (Notice.unscoped.filter(status=Notice.Status.PENDING, chat__blocked_at=None), "created_at"),
     }
-    unsent = Notice.unscoped.filter(status=Notice.Status.PENDING, chat__blocked_at=None)
-    lines["outbox"] = unsent.aggregate(depth=Count("pk"), oldest=Min("created_at"))
+    lines = {name: rows.aggregate(depth=Count("pk"), oldest=Min(since)) for name, (rows, since) in queues.items()}
     depths = {name: line["depth"] for name, line in lines.items()}
     waits = {name: (now - (line["oldest"] or now)).total_seconds() for name, line in lines.items()}
     yield _labelled("queue_depth", "Tasks or messages that are waiting.", "queue", depths)

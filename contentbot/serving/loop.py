@@ -15,7 +15,7 @@ from django.db import connection
 from django.utils import timezone
 
 from contentbot.api import delivering
-from contentbot.bot import delivery, jobs, receiving, updates
+from contentbot.bot import delivery, receiving, updates
 from contentbot.bot.answering import Answering
 from contentbot.bot.receiving import POLLER_LEASE, POLLER_LEASE_SECONDS
 from contentbot.cron import corrections, due
@@ -62,7 +62,6 @@ def work_to_look_for(answering: Answering) -> list[Source]:
         # One notice a turn, so that a chat with a long line holds up no other.
         deliver_news = partial(delivery.deliver_next, answers=False, patiently=False)
         sources += [
-            Source(NOW_AND_THEN, jobs.chats_with_forgotten_jobs, Lane("requeue", work=jobs.requeue, threads=1)),
             Source(EVERY_TICK, with_answers, answering.answers),
             Source(EVERY_SECOND, with_news, Lane("outbox", work=deliver_news, threads=6)),
         ]

@@ -5,20 +5,16 @@ import threading
 from collections.abc import Collection
 from functools import partial
 
-from django.conf import settings
-
-from contentbot.cron.coordinator import CYCLE_QUEUE
 from contentbot.ops import alerts
-from contentbot.serving import cluster, loop, web
+from contentbot.serving import cluster, interactive, loop, web
 from contentbot.serving.child import Work
 from contentbot.serving.pulse import Pulse
 
-CLUSTERS = (CYCLE_QUEUE, settings.INTERACTIVE_QUEUE)
-NAMES = ("web", *CLUSTERS, "bot")
+NAMES = ("web", "cycles", "interactive", "bot")
 
 
 def work_of(names: Collection[str], listener: socket.socket | None) -> dict[str, Work]:
-    workers: dict[str, Work] = {queue: partial(cluster.run, queue) for queue in CLUSTERS} | {"bot": _run_bot}
+    workers: dict[str, Work] = {"cycles": cluster.run, "interactive": interactive.run, "bot": _run_bot}
     work: dict[str, Work] = {"web": partial(web.run, listener)} if listener else {}
     return work | {name: partial(_without, listener, run) for name, run in workers.items() if name in names}
 

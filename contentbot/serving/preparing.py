@@ -23,10 +23,10 @@ def migrate() -> None:
 
 
 def preload(*, gemini: bool) -> None:
-    """What is loaded here is in memory once, and not once for each of a dozen processes."""
+    """What is loaded here is in memory once, and not once for each of the processes."""
     # Memory that is freed now leaves holes, and whoever fills one gets a copy of its whole page.
     gc.disable()
-    for module in (settings.ROOT_URLCONF, "contentbot.bot.jobs", "contentbot.cron.schedule", "httpcore"):
+    for module in (settings.ROOT_URLCONF, "contentbot.cron.schedule", "httpcore"):
         import_module(module)
     tls_context()
     if gemini:

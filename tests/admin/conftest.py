@@ -9,8 +9,9 @@ from django.utils import timezone
 from django_q.models import Task
 
 from contentbot.api.models import ApiJob, ApiToken, IdempotencyKey, Proposal, Webhook, WebhookDelivery
-from contentbot.bot.models import Conversation, ImportPreview, Job, Update, UserMessage
+from contentbot.bot.models import Conversation, ImportPreview, Update, UserMessage
 from contentbot.cron.models import Alert, Heartbeat
+from contentbot.jobs.models import Job
 from contentbot.sandbox import picture
 from publishing.models import Card, Correction, Hold, Inbox, Mention, Stoppage, Version, Video, Voice
 from publishing.states import hold, locked

@@ -13,7 +13,7 @@ import schemathesis
 django.setup()
 
 from contentbot.api.models import ApiJob, ApiToken, IdempotencyKey, Webhook  # noqa: E402
-from contentbot.bot.models import Job  # noqa: E402
+from contentbot.jobs.models import Job  # noqa: E402
 from publishing import drafts, scheduling  # noqa: E402
 from publishing.models import Draft, Media  # noqa: E402
 from tenants.models import Throttle  # noqa: E402

@@ -1,6 +1,7 @@
 """Proposing, changing and scheduling drafts."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from decimal import Decimal
 from threading import Barrier
 
@@ -9,7 +10,7 @@ from django.db import connection
 
 from contentbot.api import limits
 from contentbot.api.models import ApiJob
-from contentbot.bot.models import Job
+from contentbot.jobs.models import Job
 from publishing.holds import ask_after_restore
 from tests.api.programs import Program, post, refusal
 from tests.people import key_lines, labels, run_bot
@@ -272,7 +273,8 @@ def test_few_jobs_wait_and_one_that_is_cut_off_says_so(ada, script, item):
     body = {"item_id": item["id"]}
     jobs = [script.ask("POST", "/drafts/from-item", body) for _ in range(limits.MAX_WAITING_JOBS)]
     assert refusal(script.send("POST", "/drafts/from-item", body)) == (429, "rate_limited")
-    Job.unscoped.update(started_at=ada.tenant.joined_at)
+    Job.unscoped.filter(pk__gt=Job.unscoped.earliest("pk").pk).delete()
+    Job.unscoped.update(started_at=ada.tenant.joined_at - timedelta(minutes=8))
 
     assert "cut off" in script.finish(jobs[0])["error"]["message"] and ada.chat.messages == ada.digests
 

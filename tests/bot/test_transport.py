@@ -1,13 +1,17 @@
 import json
+from datetime import timedelta
 from unittest.mock import Mock
 
 import pytest
 from django.db import OperationalError
+from django.utils import timezone
 
-from contentbot.bot import api, jobs, receiving, updates, views
-from contentbot.bot.models import Job, Update
+from contentbot.bot import api, receiving, updates, views
+from contentbot.bot.models import Update
+from contentbot.cron import corrections
+from contentbot.jobs import queue
+from contentbot.jobs.models import Job
 from contentbot.lanes import Lane
-from tenants import leases
 from tests.people import handle_updates, run_bot, run_queue
 from tests.processes import wait_until
 
@@ -94,23 +98,28 @@ class TestSlowWork:
         assert ada.drafts.get().text in card.text
 
     def test_one_job_a_user_runs_at_a_time(self, ada, bob):
-        running = leases.acquire(f"jobs:{ada.id}", seconds=60)
+        ada.chat.say("/watch @ada")
+        handle_updates()
+        running = Job.objects.for_chat(ada.id).filter(started_at__isnull=False)
+        Job.objects.for_chat(ada.id).update(started_at=timezone.now())
         for person in (ada, bob):
             person.say("/watch @bob")
+        assert not queue.run_next(ada.id)
         assert (len(ada.told("Watching")), len(bob.told("Watching"))) == (0, 1)
 
-        running.release()
-        jobs.requeue(ada.id)
+        running.delete()
         run_bot()
 
         assert ada.told("Watching")
 
-    def test_a_job_that_was_cut_off_is_told_and_not_paid_for_again(self, sb, ada, clock):
+    @pytest.mark.parametrize("started", [timedelta(), timedelta(days=1)], ids=["now", "before the clock went back"])
+    def test_a_job_that_was_cut_off_is_told_and_not_paid_for_again(self, sb, ada, wait, started):
         ada.chat.say("/watch @ada")
         handle_updates()
-        Job.objects.for_chat(ada.id).update(started_at=ada.tenant.joined_at)
+        Job.objects.for_chat(ada.id).update(started_at=timezone.now() + started)
+        corrections.pull_back()
 
-        run_bot()
+        wait(minutes=8)
 
         assert "restarted" in ada.last.text and sb.x.bill(ada.x) == 0
 

@@ -142,7 +142,8 @@ def test_a_photo_does_not_wait_for_another_users_video(ada, bob, monkeypatch):
 
     def run_while_bob_sends_a_photo(program, *arguments):
         if program == "ffmpeg":
-            assert turns.VIDEOS.locked() and not turns.PICTURES.locked()
+            assert not turns.VIDEOS.acquire(blocking=False) and turns.PICTURES.acquire(blocking=False)
+            turns.PICTURES.release()
             do(bob, jpeg())
             attached_meanwhile.append(bob.drafts.get().parts.get().media.count())
         return run(program, *arguments)

@@ -3,8 +3,9 @@ from unittest import mock
 import pytest
 from django.core.management import CommandError
 
-from contentbot.bot.models import Conversation, Job, Update, UserMessage
+from contentbot.bot.models import Conversation, Update, UserMessage
 from contentbot.bot.receiving import Poller
+from contentbot.jobs.models import Job
 from tenants import encryption
 from tenants.context import open_context
 from tenants.models import Credential

@@ -3,6 +3,9 @@
 Each function takes a row as the release stored it, and returns it as it can be read today, or None if it is gone.
 """
 
+from django.contrib.contenttypes.models import ContentType
+
+from contentbot.jobs.models import Job
 from twitter.models import Tweet, TwitterAccount
 from twitter.sources.address_keys import OWN_LINK
 
@@ -20,4 +23,18 @@ def _tweet(old):
     return row and vars(row)
 
 
-MOVED = {"twitter_twitteraccount": _account, "twitter_tweet": _tweet}
+def _job(old):
+    return Job.unscoped.filter(pk=old["id"]).values().first()
+
+
+def _content_type(old):
+    row = ContentType.objects.filter(pk=old["id"]).values().first()
+    return row and row | {"app_label": row["app_label"].replace("jobs", "bot")}
+
+
+MOVED = {
+    "django_content_type": _content_type,
+    "bot_job": _job,
+    "twitter_twitteraccount": _account,
+    "twitter_tweet": _tweet,
+}

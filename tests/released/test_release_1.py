@@ -2,7 +2,6 @@
 
 import pytest
 
-from contentbot.bot import jobs
 from contentbot.ops import schema
 from tests.people import command, run_bot
 from tests.released.cast import MADE_AT, UNANSWERED
@@ -55,7 +54,6 @@ def test_its_database_migrates_whole_and_carries_on(sb, release, cast, upgraded,
 
     ada.say("The new words")
     assert "The new words" in ada.drafts.last().parts.get().text and ada.drafts.count() == 5
-    jobs.requeue(bob.id)
     wait(minutes=3)
     assert bob.told("@esa") and len(ada.told("Splashdown")) == 1
 

@@ -4,7 +4,6 @@ import pytest
 from django.db import connection
 from django.test import Client
 
-from contentbot.bot import jobs
 from contentbot.ops import schema
 from tenants.models import Notice
 from tests.flows.test_keys import everything_stored
@@ -48,7 +47,6 @@ def test_its_database_migrates_whole_and_carries_on(sb, release, cast, upgraded,
     # The open question, the waiting job and digest, and the attempts in doubt. Only Mastodon never got its post.
     ada.say("The new words")
     assert ada.told("The new words")
-    jobs.requeue(bob.id)
     for _ in range(3):
         wait(minutes=3)
     assert bob.told("@esa") and len(ada.told("Splashdown")) == 1

@@ -100,7 +100,7 @@ def slow_cycle(sb, person):
 
 
 def get_a_draft(sb, person):
-    """Takes every part but the web: the cycle's digest, a tap, and Gemini on the interactive queue."""
+    """Takes every part but the web: the cycle's digest, a tap, and a job that asks Gemini."""
     sb.x.post(person.watch(f"by_{person.x.handle}"), "News [score 9]")
     queue_users()
     wait_until(lambda: person.digests)
@@ -148,15 +148,20 @@ def test_a_draft_is_on_time_while_a_slow_cycle_is_running(serve, sb, new_person)
 @pytest.mark.slow
 def test_a_frozen_cluster_is_restarted_and_a_busy_one_is_not(serve, sb, new_person):
     starts = {part: serve.pids(part) for part in ("cycles", "interactive", "bot", "web")}
-    frozen = starts.pop("interactive")[-1]
 
     with slow_cycle(sb, new_person()):
-        # Only its children, which leaves the process that the supervisor sees alive and well.
+        # The cycle is held for as long as it takes to find another part frozen.
+        frozen = starts.pop("interactive")[-1]
         os.killpg(frozen, signal.SIGSTOP)
-        os.kill(frozen, signal.SIGCONT)
         wait_until(lambda: serve.pids("interactive")[-1] != frozen)
-
     assert {part: serve.pids(part) for part in starts} == starts
+
+    # Only its children, which leaves the process that the supervisor sees alive and well.
+    frozen = starts["cycles"][-1]
+    os.killpg(frozen, signal.SIGSTOP)
+    os.kill(frozen, signal.SIGCONT)
+    wait_until(lambda: serve.pids("cycles")[-1] != frozen)
+
     assert frozen not in {os.getpgid(process.pid) for process in serve.family()}
     Tenant.objects.update(is_active=False)
     get_a_draft(sb, new_person())

@@ -7,7 +7,8 @@ from contentbot.admin.base import OwnedPage, Page
 from contentbot.admin.columns import column, excerpt, moment, named, status, user
 from contentbot.admin.filters import one_of
 from contentbot.admin.site import site
-from contentbot.bot.models import Conversation, ImportPreview, Job, Update, UserMessage
+from contentbot.bot.models import Conversation, ImportPreview, Update, UserMessage
+from contentbot.jobs.models import Job
 from tenants.models import Notice
 
 

@@ -21,7 +21,7 @@ class Command(base.Command):
         names = set(only or parts.NAMES)
         listener = web.listen(host, port) if "web" in names else None
         preparing.migrate()
-        preparing.preload(gemini=not names.isdisjoint(parts.CLUSTERS))
+        preparing.preload(gemini=not names.isdisjoint({"cycles", "interactive"}))
         Supervisor(parts.work_of(names, listener)).run(on_started=partial(self._greet, names, listener))
 
     def _greet(self, names: set[str], listener: socket | None) -> None:

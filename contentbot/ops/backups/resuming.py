@@ -7,8 +7,9 @@ from django.db.models import F, Max
 from django.utils import timezone
 
 from contentbot.api.tokens import suspend_after_restore
-from contentbot.bot.models import Conversation, Job, Update
+from contentbot.bot.models import Conversation, Update
 from contentbot.cron.models import Alert, Heartbeat
+from contentbot.jobs.models import Job
 from contentbot.ops.backups.rebuilding import set_last_id
 from publishing.holds import ask_after_restore, mark_bin_after_restore
 from publishing.models import Draft, Inbox, Video
