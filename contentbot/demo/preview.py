@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from contentbot.cron.cycle import run_cycle
-from contentbot.serving.preparing import migrate
+from contentbot.ops.schema import create_tables
 from tenants.context import open_context
 from tenants.model_choice import has_shared_model, record_choice
 from tenants.models import Tenant
@@ -29,7 +29,7 @@ class Preview:
 
 
 def make_preview(text: str, *, interests: str) -> Preview:
-    migrate()
+    create_tables()
     user = Tenant.objects.create(chat_id=_CHAT_ID, wants_summary=False)
     set_interests(user, interests)
     if has_shared_model():

@@ -15,6 +15,7 @@ from django.core.management import CommandError
 import contentbot
 from contentbot.demo import cast
 from contentbot.demo.isolation import SOURCE_ADDRESSES
+from contentbot.ops.schema import create_tables
 from contentbot.sandbox import Sandbox
 from contentbot.sandbox.web import Feed
 from contentbot.serving.preparing import migrate
@@ -62,6 +63,7 @@ def set_stage(*serve_options: str, real_sources: bool = False) -> Iterator[Stage
             if not (real_sources and name in SOURCE_ADDRESSES):
                 os.environ[name] = environment[name]
                 setattr(settings, name, value)
+        create_tables()
         with _serving(serve_options) as serve:
             migrate()
             for account in cast.ACCOUNTS:

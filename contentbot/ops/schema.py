@@ -34,6 +34,17 @@ def stored_models() -> list[type[models.Model]]:
     return [model for model in state.apps.get_models(include_auto_created=True) if not model._meta.proxy]
 
 
+def create_tables(migrations: Collection[MigrationKey] | None = None) -> None:
+    """Make in an empty database the tables that these migrations, or all, lead to. Replaying them takes far longer."""
+    recorder = MigrationRecorder(connection)
+    for key in MigrationLoader(None, replace_migrations=False).graph.nodes if migrations is None else migrations:
+        recorder.record_applied(*key)
+    with connection.schema_editor() as editor:
+        for model in stored_models():
+            if not model._meta.auto_created:
+                editor.create_model(model)
+
+
 def explain(error: Error) -> str:
     """A database error as one line for the operator."""
     try:

@@ -15,6 +15,7 @@ from django.db.migrations.loader import MigrationLoader
 from contentbot.ops import schema
 from contentbot.ops.backups import rebuilding
 from contentbot.sandbox.bluesky.models import POST
+from tests.database import migrate_from_nothing
 from tests.released.moves import MOVED
 
 
@@ -53,7 +54,8 @@ class Release:
         """Replaces the database and the media with those of an installation of this release."""
         with connection.constraint_checks_disabled(), transaction.atomic():
             rebuilding.drop_tables()
-            rebuilding.migrate(only={tuple(key) for key in self.manifest["migrations"]})
+            migrate_from_nothing([tuple(key) for key in self.manifest["migrations"]])
+            connection.check_constraints()  # on PostgreSQL this also defers those that a migration made immediate
             for model in schema.stored_models():
                 if model._meta.db_table in self.manifest["rows"]:
                     rebuilding.fill(model, self.read(f"tables/{model._meta.db_table}.jsonl").splitlines())

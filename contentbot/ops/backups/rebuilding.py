@@ -1,7 +1,7 @@
-"""Dropping the tables, building them as they were in some release, and filling them."""
+"""Dropping the tables, filling new ones, and migrating them."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from itertools import islice
 
 from django.apps import apps
@@ -9,7 +9,6 @@ from django.core.management.color import no_style
 from django.db import connection, models
 from django.db.migrations.executor import MigrationExecutor
 
-from contentbot.ops.schema import MigrationKey
 from tenants.storable import storable_json
 
 ROWS_AT_ONCE = 500
@@ -40,11 +39,9 @@ def drop_tables() -> None:
             editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})
 
 
-def migrate(*, only: Collection[MigrationKey] | None = None) -> None:
+def migrate() -> None:
     executor = MigrationExecutor(connection, progress_callback=_settle_foreign_keys)
-    newest = executor.loader.graph.leaf_nodes()
-    plan = executor.migration_plan(newest)
-    executor.migrate(newest, [step for step in plan if only is None or (step[0].app_label, step[0].name) in only])
+    executor.migrate(executor.loader.graph.leaf_nodes())
 
 
 def fill(model: type[models.Model], lines: Iterable[bytes]) -> None:

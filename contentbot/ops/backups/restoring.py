@@ -45,7 +45,7 @@ def restore(path: Path, *, replace: bool) -> Restored:
         # SQLite changes tables only with foreign keys off, and cannot turn them off inside a transaction.
         with _files_in_place(archive, manifest), connection.constraint_checks_disabled(), transaction.atomic():
             rebuilding.drop_tables()
-            rebuilding.migrate(only=manifest.migrations)
+            schema.create_tables(manifest.migrations)
             for model in schema.stored_models():
                 if model._meta.db_table in manifest.rows:
                     with archive.open(table_entry(model._meta.db_table)) as lines:
