@@ -71,6 +71,7 @@ def database(url: str, *, sqlite_file: Path) -> dict[str, Any]:
         config["OPTIONS"] = {
             "transaction_mode": "IMMEDIATE",
             "timeout": 30,
+            "cached_statements": 1000,  # one message takes more kinds of query than the default keeps
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
         }
     else:

@@ -79,9 +79,11 @@ def save_keys(
             elif tenant.on_operator_app:
                 tenant.change(left_operator_app_on=ledger.today())
             tenant.change(x_user_id=me.id, x_handle=me.handle, x_premium=me.is_premium, on_operator_app=on_operator_app)
-        for name, value in sealed.items():
-            credentials.update_or_create(name=name, defaults={"sealed": value})
-            service = name.split("_")[0].lower()
+        rows = [Credential(name=name, sealed=value) for name, value in sealed.items()]
+        credentials.bulk_create(
+            rows, update_conflicts=True, unique_fields=["chat", "name"], update_fields=["sealed", "saved_at"]
+        )
+        for service in {name.split("_")[0].lower() for name in sealed}:
             Problem.objects.for_chat(chat_id).filter(reason__startswith=f"{service}_").delete()
         if server:
             server.save(tenant)
