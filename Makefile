@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --quiet
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist worksteal --quiet --durations 15
 
-.PHONY: setup demo test test-slow test-postgres test-real lint wheel-check bench soak requirements
+.PHONY: setup demo test test-slow test-slow-sqlite test-postgres test-real lint wheel-check bench soak requirements
 
 setup: .venv/.installed
 
@@ -21,12 +21,16 @@ test: setup
 test-slow: setup
 	$(PYTEST) -m "slow and not real"
 
-test-postgres: setup
-	$(BIN)/python -m tests.postgres $(PYTEST) -m "not real"
+# The slow tests that test-postgres does not stand in for.
+test-slow-sqlite: setup
+	$(PYTEST) -m "slow and not real and (sqlite or not database)"
 
-# Needs the servers that tests/real/install fetches.
+test-postgres: setup
+	$(BIN)/python -m tests.postgres $(PYTEST) -m "database and not real"
+
+# Needs the servers that tests/real/install fetches. By file, because each worker starts those that it uses.
 test-real: setup
-	$(PYTEST) -m real tests/real
+	$(PYTEST) --dist loadfile -m real tests/real
 
 lint: setup
 	$(BIN)/ruff check .

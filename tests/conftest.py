@@ -1,21 +1,24 @@
 import gc
 import ipaddress
+import os
+import re
 import sys
+from contextlib import ExitStack
 from datetime import UTC, datetime
-from functools import partial
 
 import pytest
-from django.db import connection, transaction
 
-from contentbot.cron import schedule
 from contentbot.sandbox import Sandbox
 from contentbot.serving import loop
 from tenants import gate
+from tests import specs
 from tests.clock import travelling
-from tests.database import copy_or_migrate
+from tests.database import empty_tables, own_database
 from tests.people import Person, run_bot
 from tests.processes import shared_environment
-from tests.specs import check_new_shapes
+
+# Migrations, backups, and processes that share one file.
+DIFFERENT_ON_SQLITE = r"/released/|/serving/|backup"
 
 
 def _refuse_other_hosts(event, args):
@@ -38,14 +41,36 @@ sys.addaudithook(_refuse_other_hosts)
 gc.set_threshold(50_000)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The marks by which the Makefile shares the tests out between SQLite and PostgreSQL."""
+    for item in items:
+        if "django_db_setup" in item.fixturenames or item.get_closest_marker("django_db"):
+            item.add_marker(pytest.mark.database)
+        if re.search(DIFFERENT_ON_SQLITE, item.nodeid.partition("::")[0]):
+            item.add_marker(pytest.mark.sqlite)
+
+
+def pytest_configure():
+    if os.environ.get("CONTENTBOT_SPECS") and not specs.FOLDER.is_dir():
+        raise pytest.UsageError(f"CONTENTBOT_SPECS names {specs.FOLDER}, which is not a folder.")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not specs.FOLDER.is_dir():
+        terminalreporter.write_line(specs.NOT_CHECKED, yellow=True)
+
+
+def pytest_collection_finish():
+    gc.freeze()
+
+
 @pytest.fixture(scope="session")
-def django_db_setup(request, django_test_environment, django_db_modify_db_settings, django_db_blocker):
-    migrate = partial(request.getfixturevalue, "django_db_setup")
-    if connection.vendor == "sqlite":
+def django_db_setup(django_test_environment, django_db_blocker):
+    with ExitStack() as cleanup:
         with django_db_blocker.unblock():
-            copy_or_migrate(request.config.cache.mkdir("database"), migrate)
-    else:
-        migrate()
+            cleanup.enter_context(own_database())
+        yield
 
 
 @pytest.fixture
@@ -53,12 +78,7 @@ def transactional_db(django_db_setup, django_db_blocker):
     """In place of pytest-django's, which takes longer to rebuild the permissions than most tests take to run."""
     with django_db_blocker.unblock():
         yield
-        connection.close_if_unusable_or_obsolete()
-        kept = {"auth_permission", "django_content_type", "django_migrations"}
-        with transaction.atomic(), connection.cursor() as cursor:
-            for table in set(connection.introspection.table_names()) - kept:
-                cursor.execute(f"DELETE FROM {table}")
-        schedule.install()
+        empty_tables()
 
 
 @pytest.fixture
@@ -82,7 +102,8 @@ def sb(running_sandbox, settings, database, tmp_path):
     yield running_sandbox
     gate.close_idle()
     assert not running_sandbox.crashes
-    check_new_shapes(running_sandbox.requests)
+    if specs.FOLDER.is_dir():
+        specs.check_new_shapes(running_sandbox.requests)
 
 
 @pytest.fixture

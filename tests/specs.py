@@ -1,6 +1,6 @@
 """Checks logged requests against the services' published specifications.
 
-The files are not ours to ship, so they are read from the folder that CONTENTBOT_SPECS names.
+The files are not ours to ship, so they are read from ../shared/specs, or the folder that CONTENTBOT_SPECS names.
 """
 
 import json
@@ -12,6 +12,10 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
+
+SHARED = Path(__file__).parents[2] / "shared"
+FOLDER = Path(os.environ.get("CONTENTBOT_SPECS") or SHARED / "specs")
+NOT_CHECKED = f"No request was checked against the services' specifications, because {FOLDER} is missing."
 
 # X's guides and live API say "tweet" where its OpenAPI file says "post".
 X_SPELLINGS = {
@@ -30,10 +34,9 @@ _checked_shapes = set()
 
 def load(name):
     """The file's content, parsed if it is JSON or YAML. Skips the test when there is no folder."""
-    folder = os.environ.get("CONTENTBOT_SPECS")
-    if not folder:
+    if not FOLDER.is_dir():
         pytest.skip(f"set CONTENTBOT_SPECS to a folder that holds {name}")
-    return _read(Path(folder) / name)
+    return _read(FOLDER / name)
 
 
 def check_request(request):
@@ -46,7 +49,7 @@ def check_request(request):
 
 def check_new_shapes(requests):
     """Check each request that differs, in more than its ids and words, from all that were checked before."""
-    for request in requests if os.environ.get("CONTENTBOT_SPECS") else ():
+    for request in requests:
         query = {name: value for name, value in request.query.items() if name not in ("start_time", "usernames")}
         shape = re.sub(r"\d{4,}", "0", f"{request.line} {query}"), _shape(request.json), *request.form, *request.files
         if shape not in _checked_shapes:

@@ -81,7 +81,7 @@ def main():
         subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
         for source in (build_wheel(folder), f"git+{ROOT.as_uri()}"):
             # A constraint pins without installing, so a dependency that the package does not declare is missed.
-            pip(python, "install", "--constraint", ROOT / "requirements.txt", source)
+            pip(python, "install", "--no-compile", "--constraint", ROOT / "requirements.txt", source)
             home = Path(tempfile.mkdtemp(dir=folder))
             check_demo(program, home)
             check_serve(program, home)

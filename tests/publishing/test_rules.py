@@ -1,4 +1,5 @@
 import contextlib
+import signal
 from functools import partial
 
 import pytest
@@ -9,6 +10,18 @@ from publishing.text.splitting import split_into_thread
 from tenants.errors import InvalidInput
 from tenants.keytext import looks_like_key, parse_key_block
 from twitter.handles import find_post_link, parse_handles
+
+
+@contextlib.contextmanager
+def stopped_if_endless():
+    """It counts CPU time, which a busy machine does not use up."""
+    previous = signal.signal(signal.SIGVTALRM, lambda *_: pytest.fail("A pattern backtracks without bound."))
+    signal.setitimer(signal.ITIMER_VIRTUAL, 10)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
 
 
 @pytest.mark.parametrize("text", ["", "a" * 280, "$TSLA at $400, up $5", "\u200fשלום"])
@@ -52,10 +65,10 @@ def test_fingerprint_survives_what_x_rewrites():
     ids=ascii,
 )
 def test_text_made_to_stall_a_pattern_is_read_to_the_end(unit):
-    """A pattern that backtracked without bound would never return."""
     text = unit * (PREMIUM_LIMIT // len(unit))
-    for read in (fingerprint, split_into_thread, parse_key_block, parse_handles, partial(check_text, limit=LIMIT)):
-        with contextlib.suppress(InvalidInput):
-            read(text)
+    with stopped_if_endless():
+        for read in (fingerprint, split_into_thread, parse_key_block, parse_handles, partial(check_text, limit=LIMIT)):
+            with contextlib.suppress(InvalidInput):
+                read(text)
 
-    assert not looks_like_key(text) and find_post_link(text) is None
+        assert not looks_like_key(text) and find_post_link(text) is None

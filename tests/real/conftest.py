@@ -2,6 +2,7 @@
 
 import pytest
 
+from tenants.clients.openai import wire
 from tests.clock import travelling
 from tests.real import bluesky, llama, mastodon
 from tests.real.programs import installed
@@ -47,6 +48,19 @@ def fedi(request):
 def llama_keys():
     with llama.start(_folder("llama")) as keys:
         yield keys
+
+
+@pytest.fixture
+def model_answers(monkeypatch):
+    """What was read out of each whole answer of a model's: the object asked for, or None."""
+    answers, parse = [], wire.parse_answer
+
+    def parse_and_note(*args):
+        answers.append(parse(*args))
+        return answers[-1]
+
+    monkeypatch.setattr(wire, "parse_answer", parse_and_note)
+    return answers
 
 
 @pytest.fixture

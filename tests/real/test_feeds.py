@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.processes import ROOT
 from tests.real.readers import MARKS
+from tests.specs import SHARED
 
-FOLDER = Path(os.environ.get("CONTENTBOT_FEEDS") or ROOT.parent / "shared/samples/feeds")
+FOLDER = Path(os.environ.get("CONTENTBOT_FEEDS") or SHARED / "samples/feeds")
 pytestmark = [*MARKS, pytest.mark.skipif(not FOLDER.is_dir(), reason="set CONTENTBOT_FEEDS to the sample feeds")]
 
 CUT_OFF = "reuters_cut_off.rss"
