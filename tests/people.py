@@ -2,6 +2,7 @@
 
 import io
 import json
+from concurrent.futures import wait
 from contextlib import nullcontext, suppress
 from unittest import mock
 
@@ -11,8 +12,9 @@ from django.utils.module_loading import import_string
 from django_q.models import OrmQ
 
 from contentbot.bot.answering import Answering
+from contentbot.bot.delivery import deliver_answers
 from contentbot.bot.receiving import Poller
-from contentbot.bot.updates import chats_with_updates, handle_chat
+from contentbot.bot.updates import chats_with_updates, handle_next, has_updates
 from contentbot.jobs import queue
 from contentbot.serving import loop
 from publishing.models import Draft
@@ -57,6 +59,16 @@ def _outside_any_transaction():
     """What the gate demands of a worker's thread."""
     assert not connection.in_atomic_block, "A transaction must not stay open across a network call."
     return nullcontext()
+
+
+def handle_chat(chat_id):
+    """Handle all of a chat's updates, and then send the answers, however long its pace makes that."""
+    calls = []
+    while has_updates(chat_id):
+        calls += handle_next(chat_id)
+    deliver_answers(chat_id)
+    with while_waiting.get()():
+        wait(calls)
 
 
 def handle_updates():

@@ -4,9 +4,9 @@ import html
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar
 
 from django.template import Context, Engine, Origin
 from django.template.loaders import filesystem
@@ -55,22 +55,17 @@ _engine = Engine(
 )
 
 
-@overload
-def screen(lookup: str) -> Callable[[L], L]: ...
-@overload
-def screen(lookup: L) -> L: ...
-def screen(lookup: str | Lookup) -> Lookup | Callable[[L], L]:
-    """`@screen(kind)` registers the lookup for that notice and template. Returning None means there is nothing to say.
+def screen(kind: str) -> Callable[[L], L]:
+    """Register the lookup for that notice and template. Returning None means there is nothing to say.
 
     The values `media`, `document`, `picture`, `replaces`, `edits_only` and `card` also go on the Message.
     """
 
-    def register(kind: str, function: L) -> L:
+    def register(function: L) -> L:
         lookups[kind] = function
         return function
 
-    # Used bare, as it was first released, the decorator takes the function's own name.
-    return partial(register, lookup) if isinstance(lookup, str) else register(lookup.__name__, lookup)
+    return register
 
 
 def compose(tenant: Tenant, kind: str, data: Values) -> Message | None:

@@ -9,12 +9,12 @@ from contentbot.bot.incoming import Incoming
 from publishing.models import Draft
 from tenants.models import Notice
 
-# These only hold a place. Nothing on screen asks for words.
-_UNASKED = ("take_more_media", "take_rest_of_paste", "await_decision")
+# This only holds a place. Nothing on screen asks for words.
+_UNASKED = "take_more_media"
 
 
 def asks_for_words(question: Question) -> bool:
-    return question.name in routes.answers and question.name not in _UNASKED
+    return question.name in routes.answers and question.name != _UNASKED
 
 
 def current(chat: Chat) -> Question | None:

@@ -1,14 +1,14 @@
 """Which function handles what.
 
-Buttons live on in old messages, and questions and jobs in the database. So a declared name never changes, and a
-handler can gain only optional arguments, at the end.
+Buttons live on in old messages, and questions and jobs in the database. So a button's name never changes, the
+others' change only with a migration, and a handler can gain only optional arguments, at the end.
 """
 
 import inspect
 import re
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any, TypeVar, overload
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -41,22 +41,14 @@ def button(action: str) -> Callable[[H], H]:
     return partial(_register, buttons, action)
 
 
-@overload
-def answer(handler: str) -> Callable[[H], H]: ...
-@overload
-def answer(handler: H) -> H: ...
-def answer(handler: str | Handler) -> Handler | Callable[[H], H]:
-    """`@answer(name)` on handler(chat, text, **state), which runs after `chat.expect(handler, **state)`."""
-    return _declare(answers, handler)
+def answer(name: str) -> Callable[[H], H]:
+    """handler(chat, text, **state), which runs after `chat.expect(handler, **state)`."""
+    return partial(_declare, answers, name)
 
 
-@overload
-def job(handler: str) -> Callable[[H], H]: ...
-@overload
-def job(handler: H) -> H: ...
-def job(handler: str | Handler) -> Handler | Callable[[H], H]:
-    """`@job(name)` on handler(chat, context, **arguments), which `chat.later` queues. Only jobs use the network."""
-    return _declare(jobs, handler)
+def job(name: str) -> Callable[[H], H]:
+    """handler(chat, context, **arguments), which `chat.later` queues. Only jobs use the network."""
+    return partial(_declare, jobs, name)
 
 
 def name_of(handler: Handler) -> str:
@@ -64,13 +56,9 @@ def name_of(handler: Handler) -> str:
     return _names[handler]
 
 
-def _declare(table: dict[str, Handler], name: str | Handler) -> Handler | Callable[[H], H]:
-    def register(stored_as: str, handler: H) -> H:
-        _names[handler] = stored_as
-        return _register(table, stored_as, handler)
-
-    # Used bare, as it was first released, the decorator takes the function's own name.
-    return partial(register, name) if isinstance(name, str) else register(name.__name__, name)
+def _declare(table: dict[str, Handler], name: str, handler: H) -> H:
+    _names[handler] = name
+    return _register(table, name, handler)
 
 
 def parse_press(data: str) -> tuple[Handler, tuple[Any, ...]] | None:

@@ -5,7 +5,7 @@ A handler's changes, its replies and the erasing of its update are one transacti
 
 import logging
 from collections.abc import Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
@@ -16,7 +16,6 @@ from django.utils import timezone
 
 from contentbot.bot.api import await_turn, telegram
 from contentbot.bot.chat import Chat
-from contentbot.bot.delivery import deliver_answers
 from contentbot.bot.dispatch import dispatch, erase_if_secret
 from contentbot.bot.handlers.setup import STEPS
 from contentbot.bot.incoming import Incoming
@@ -24,7 +23,7 @@ from contentbot.bot.messages import words
 from contentbot.bot.models import Update
 from tenants import gate, throttles
 from tenants.clients.errors import ServiceError
-from tenants.clients.http import request_threads, waiting
+from tenants.clients.http import request_threads
 from tenants.models import Tenant
 from tenants.users import use_invite
 from twitter.watching import resume_user
@@ -53,16 +52,6 @@ def chats_with_updates() -> list[int]:
 
 def has_updates(chat_id: int) -> bool:
     return _waiting().filter(chat_id=chat_id).exists()
-
-
-def handle_chat(chat_id: int) -> None:
-    """Handle all of a chat's updates, and then send the answers, however long its pace makes that."""
-    calls = []
-    while has_updates(chat_id):
-        calls += handle_next(chat_id)
-    deliver_answers(chat_id)
-    with waiting():
-        wait(calls)
 
 
 def handle_next(chat_id: int) -> list[Future[None]]:

@@ -11,13 +11,10 @@ from django_q.models import Task
 
 from contentbot.api import purging as api_purging
 from contentbot.bot import purging as bot_purging
-from contentbot.bot.purging import KEEP_UPDATE_IDS as KEEP_UPDATE_IDS
 from contentbot.cron.models import CycleRun, Heartbeat
 from publishing import purging as publishing_purging
 from tenants import leases
 from tenants import purging as tenants_purging
-from tenants.purging import BATCH as BATCH
-from tenants.purging import KEEP_CHARGES as KEEP_CHARGES
 from tenants.purging import delete_in_batches
 from twitter import purging as twitter_purging
 
@@ -42,7 +39,6 @@ def tidy() -> None:
         CycleRun.unscoped.filter(started_at__lt=now - KEEP_RUNS),
         Heartbeat.objects.filter(beat_at__lt=now - KEEP_RUNS),
         Task.objects.filter(stopped__lt=now - KEEP_RUNS),
-        # It names users, who may since have asked to be forgotten.
         LogEntry.objects.filter(action_time__lt=expired),
         Session.objects.filter(expire_date__lt=now),
     )

@@ -159,19 +159,16 @@ def test_a_handler_can_gain_an_optional_argument(ada, monkeypatch):
         assert words in ada.last.text
 
 
-def test_a_stored_name_is_the_declared_one_or_else_the_functions(ada, monkeypatch):
+def test_a_stored_name_is_the_declared_one(ada, monkeypatch):
     monkeypatch.setattr(routes, "answers", {})
 
     @routes.answer("as_stored")
     def renamed(chat, text):
         chat.say("error", message=f"Heard {text}")
 
-    @routes.answer
-    def bare(chat, text): ...
-
     Chat(ada.tenant).expect(renamed)
 
-    assert routes.answers == {"as_stored": renamed, "bare": bare} and "Heard this" in ada.say("this").text
+    assert routes.answers == {"as_stored": renamed} and "Heard this" in ada.say("this").text
 
 
 @pytest.mark.slow

@@ -110,7 +110,7 @@ def test_the_shared_model_is_a_choice_and_its_private_address_is_not_for_typing(
 def test_onboarding_offers_the_same_choices(sb, shared):
     cy = Person(sb, 3003, "cy")
     cy.run("add_user")
-    cy.tenant.change(setup_left=["gemini", "zone"])
+    cy.tenant.change(setup_left=["model", "zone"])
 
     assert labels(cy.say("/start")) == ["My own server", "Shared model", "Skip for now"]
     cy.press("Shared model")

@@ -36,7 +36,7 @@ def test_a_typed_skip_skips(newcomer):
     assert "What should I watch?" in newcomer.say("Skip.").text
     newcomer.say("none")
 
-    assert newcomer.tenant.interests == "" and newcomer.tenant.setup_left[0] == "gemini"
+    assert newcomer.tenant.interests == "" and newcomer.tenant.setup_left[0] == "model"
 
 
 def test_from_an_invite_to_a_digest_with_no_keys(sb, newcomer, bob):

@@ -12,7 +12,7 @@ from contentbot.cron import corrections
 from contentbot.jobs import queue
 from contentbot.jobs.models import Job
 from contentbot.lanes import Lane
-from tests.people import handle_updates, run_bot, run_queue
+from tests.people import handle_chat, handle_updates, run_bot, run_queue
 from tests.processes import wait_until
 
 
@@ -167,7 +167,7 @@ class TestWebhook:
         return deliver
 
     def test_an_update_delivered_twice_is_handled_once(self, ada, deliver, monkeypatch):
-        monkeypatch.setattr(views, "handling", lane := Lane("webhook", work=updates.handle_chat, threads=8))
+        monkeypatch.setattr(views, "handling", lane := Lane("webhook", work=handle_chat, threads=8))
         update = ada.chat.say("Hello")
 
         assert [deliver(update), deliver(update)] == [200, 200]

@@ -5,8 +5,6 @@ import sys
 import pytest
 from django.core.management import CommandError
 
-from contentbot.bot.chat import Chat, Question
-from contentbot.bot.models import ImportPreview
 from tests.bot.accounts import Elsewhere
 from tests.people import do, labels, run_bot
 
@@ -193,20 +191,6 @@ class TestInTelegram:
         ada.schedule("First", at="13:00")
 
         assert "17:00" in ada.press("Schedule all", preview).text and len(scheduled(ada)) == 1
-
-    def test_a_preview_from_the_first_release_still_schedules(self, ada, clock):
-        send(ada, CLEAN)
-        shown = ImportPreview.objects.for_chat(ada.id).values("file_id", "day_first", "fingerprint").get()
-        Chat(ada.tenant).reopen(Question("await_decision", {**shown, "message_id": 7}))
-
-        ada.chat.press_data("import:7")
-        run_bot()
-
-        assert len(scheduled(ada)) == 2
-        for data in ("import:7", "dates:7:1"):
-            ada.chat.press_data(data)
-            run_bot()
-            assert "Queue" in labels(ada.last) and not ada.told("Try again") and len(scheduled(ada)) == 2
 
     def test_unclear_columns_are_picked(self, ada, file):
         content = "Nota,Fecha,Hora,Texto\nx,2027-03-14,9:00,Hola\n"

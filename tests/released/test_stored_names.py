@@ -113,12 +113,12 @@ JOBS = {
     "schedule_rows": "file_id day_first fingerprint",
     "transcribe": "file_id mime",
 }
+# `test_retired_names.py` follows the rows that had these names.
+MIGRATED = {"await_decision", "remove_from_x", "schedule_rows", "take_rest_of_paste"}
 COMMANDS = "accounts cancel drafts export forget help missed pause queue resume settings spend start status taste video"
 COMMANDS += " voice watch why"
 
 WHEN = "2027-02-10T11:45:00+00:00"
-PREVIEW = {"message_id": 7, "count": 1, "already_imported": 2, "repeats": 1, "price": 0.015, "is_ambiguous": False}
-PREVIEW |= {"rows": [{"text": "A row", "at": WHEN}], "notices": [[2, "A remark"]], "problems": [], "problem_count": 0}
 DRAFT_MENUS = "main parts take_down schedule edit add_part rewrite image alt"
 DRAFT_NEWS = "stale too_late_to_edit video_ready arrived_late"
 SETTINGS = "zone interests budget page_size quiet digest_times slots preferences profile banned"
@@ -152,12 +152,9 @@ NOTICES = [
     ("draft", {"draft_id": 8, "news": "file_too_big", "file_size": 30_000_000}, "MB"),
     ("error", {"message": "A cause", "is_asking": True, "needs_keys": True}, "A cause"),
     *(("export", {"name": name}, name) for name in ("drafts.csv", "accounts.csv", "spend.csv", "profile.json")),
-    ("import_preview", PREVIEW, "A row"),
-    ("import_preview", PREVIEW | {"problems": [[2, "A fault"]], "problem_count": 1, "is_ambiguous": True}, "A fault"),
     ("imported", {"count": 12}, "12"),
     ("muted", {"account_id": 1, "handle": "nasa"}, "nasa"),
     ("outcome", {"draft_id": 2}, "Published"),
-    ("posted_twice", {"handle": "ada", "post_id": 2021}, ""),
     ("posts_skipped", {"handle": "nasa", "limit": 100, "start": WHEN, "end": WHEN}, "nasa"),
     ("problem", {"reason": "x_keys", "message": "A cause"}, "A cause"),
     ("problem", {"reason": "budget_reached", "message": ""}, "budget"),
@@ -204,8 +201,8 @@ def test_a_button_that_was_sent_still_means_the_same(action, arguments):
     ],
 )
 def test_a_stored_question_or_job_still_fits_its_handler(stored, handlers):
-    for name, arguments in stored.items():
-        assert inspect.signature(handlers[name]).bind("chat", "text or context", **dict.fromkeys(arguments.split()))
+    for name in stored.keys() - MIGRATED:
+        assert inspect.signature(handlers[name]).bind("chat", "text or context", **dict.fromkeys(stored[name].split()))
 
 
 def test_no_command_has_gone():

@@ -4,7 +4,7 @@ from typing import Literal
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
-from contentbot.bot.handlers.watching import ask_for_handles, look_up_handles, start_resumed_feeds, take_handles, watch  # noqa: F401
+from contentbot.bot.handlers.watching import start_resumed_feeds
 from twitter import watching
 from twitter.models import AccountOverview, TwitterAccount
 from twitter.overviews import edit_overview

@@ -18,8 +18,7 @@ Setting = Literal["slots", "voice"]
 
 def say_added(chat: Chat, connection: Connection) -> None:
     chat.show("connection_added", connection_id=connection.pk)
-    # The onboarding step for any account is stored as "x".
-    setup.finish(chat, "x")
+    setup.finish(chat, "account")
 
 
 @routes.button("connections")

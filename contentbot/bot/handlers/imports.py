@@ -10,7 +10,7 @@ from django.db import transaction
 from contentbot.bot import routes
 from contentbot.bot.api import telegram
 from contentbot.bot.chat import Chat
-from contentbot.bot.handlers import keys, watching, writing
+from contentbot.bot.handlers import keys, watching
 from contentbot.bot.incoming import File
 from contentbot.bot.models import ImportPreview
 from publishing.importing import Plan, carry_out, name_rows, plan_import, rows_by_reason
@@ -123,42 +123,11 @@ def undo_rows(chat: Chat, context: Context, *, preview_id: int) -> None:
     chat.show("import_undone", preview_id=preview_id, **counts)
 
 
-# Previews that an earlier release sent keep their file in the open question.
-
-
-@routes.answer("await_decision")
-def await_decision(chat: Chat, text: str, **_: Any) -> None:
-    writing.receive(chat, text)
-
-
 @routes.button("dates")
-def settle_dates(chat: Chat, message_id: int, day_first: bool) -> None:
-    if state := _previewed(chat, message_id):
-        chat.later(preview, file_id=state["file_id"], message_id=message_id, day_first=day_first)
-
-
 @routes.button("import")
-def confirm(chat: Chat, message_id: int) -> None:
-    if state := _previewed(chat, message_id):
-        chat.later(schedule_rows, **{name: state[name] for name in ("file_id", "day_first", "fingerprint")})
-
-
-@routes.job("schedule_rows")
-def schedule_rows(chat: Chat, context: Context, *, file_id: str, day_first: bool | None, fingerprint: str) -> None:
-    previews = ImportPreview.objects.for_chat(chat.id)
-    shown = previews.create(file_id=file_id, day_first=day_first, fingerprint=fingerprint, replaces=False)
-    import_rows(chat, context, preview_id=shown.pk)
-
-
-def _previewed(chat: Chat, message_id: int) -> dict[str, Any] | None:
-    """What that preview showed. If it is closed, the user is told so."""
-    question = chat.interrupted
-    if not question or question.name != routes.name_of(await_decision) or question.state["message_id"] != message_id:
-        chat.say("preview_closed")
-        return None
-    # If the job fails, the preview's buttons work again.
-    chat.question = question
-    return question.state
+def say_closed(chat: Chat, message_id: int, day_first: bool = False) -> None:
+    """The buttons of release 1's previews, which are all closed."""
+    chat.say("preview_closed")
 
 
 def _find(chat: Chat, preview_id: int) -> ImportPreview:

@@ -16,6 +16,8 @@ from tenants.keytext import github_token_in, is_model_key, looks_like_key, parse
 from tenants.models.connections import X
 
 Service = Literal["x", "gemini", "heygen", "github"]
+# The setup step that a service settles.
+_STEPS = {"x": "account", "gemini": "model"}
 NAMES: dict[str, tuple[str, ...]] = {
     "x": X_KEYS,
     "gemini": (GEMINI_KEY,),
@@ -126,8 +128,7 @@ def _ask(chat: Chat, service: Service, *, so_far: dict[str, str]) -> None:
 
 def say_connected(chat: Chat, *services: str) -> None:
     chat.show("connected", services=services)
-    # The onboarding step for any model is stored as "gemini".
-    setup.finish(chat, *("gemini" if service == "model" else service for service in services))
+    setup.finish(chat, *(_STEPS.get(service, service) for service in services))
 
 
-setup.prompts["x"] = partial(connect, service="x")
+setup.prompts["account"] = partial(connect, service="x")

@@ -39,7 +39,7 @@ def switch_model(chat: Chat, context: Context, *, choice: str) -> None:
     model_choice.choose_model(chat.id, choice, try_out=try_scoring)
     if choice == "none":
         chat.show("no_model")
-        setup.finish(chat, "gemini")
+        setup.finish(chat, "model")
     else:
         keys.say_connected(chat, "gemini" if choice == "gemini" else "model")
 
@@ -150,4 +150,4 @@ def _has_secret_inside(address: str) -> bool:
 
 
 _QUESTIONS = {routes.name_of(answer) for answer in (take_server_address, take_server_model, take_server_key)}
-setup.prompts["gemini"] = offer_models
+setup.prompts["model"] = offer_models

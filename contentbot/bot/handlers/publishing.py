@@ -129,10 +129,10 @@ def bring_back(chat: Chat, draft_id: int, revision: int) -> None:
 def start_taking_down(chat: Chat, draft_id: int, revision: int) -> None:
     if not can_take_down(as_seen(chat.id, draft_id, revision)):
         raise Stale(draft_id)
-    chat.later(remove_from_x, draft_id=draft_id)
+    chat.later(delete_posts, draft_id=draft_id)
 
 
-@routes.job("remove_from_x")
-def remove_from_x(chat: Chat, context: Context, *, draft_id: int) -> None:
+@routes.job("take_down")
+def delete_posts(chat: Chat, context: Context, *, draft_id: int) -> None:
     take_down(context, draft_id)
     refresh(chat, draft_id)

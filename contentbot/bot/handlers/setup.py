@@ -11,8 +11,11 @@ from tenants.model_choice import has_model
 from tenants.models import Notice, Tenant
 from twitter.offers import waiting_for_x
 
-Step = Literal["interests", "accounts", "gemini", "x", "budget", "threshold", "zone", "digest_times"]
+Step = Literal["interests", "sources", "model", "account", "budget", "threshold", "zone", "digest_times"]
 STEPS: tuple[Step, ...] = get_args(Step)
+# As the Skip buttons of earlier releases name them.
+FormerStep = Literal["accounts", "gemini", "x"]
+_RENAMED = {"accounts": "sources", "gemini": "model", "x": "account"}
 
 _SKIP = re.compile(r"\W*(skip( (it|this|that))?( for now)?|(maybe )?later|not now|next|pass)\W*", re.IGNORECASE)
 _NOTHING = re.compile(r"\W*(no|none|nothing|no,? thanks)\W*", re.IGNORECASE)
@@ -31,9 +34,9 @@ def start(chat: Chat, _: str) -> None:
 
 
 @routes.button("skip")
-def skip(chat: Chat, step: Step) -> None:
-    if step in chat.user.setup_left:
-        finish(chat, step)
+def skip(chat: Chat, step: Step | FormerStep) -> None:
+    if (name := _RENAMED.get(step, step)) in chat.user.setup_left:
+        finish(chat, name)
     else:
         chat.toast = "already_done"
         chat.carry_on()
@@ -44,7 +47,7 @@ def take_typed_skip(chat: Chat, question: Question, text: str) -> bool:
     asked = current_question(chat)
     if asked and (asked.name, asked.state.get("field")) == (question.name, question.state.get("field")):
         step = chat.user.setup_left[0]
-        is_skip = _SKIP.fullmatch(text) or (step in ("interests", "accounts") and _NOTHING.fullmatch(text))
+        is_skip = _SKIP.fullmatch(text) or (step in ("interests", "sources") and _NOTHING.fullmatch(text))
         return bool(is_skip) and finish(chat, step)
     if question.name in ("take_setting", "take_handles") and not question.is_aside and _SKIP.fullmatch(text):
         chat.say("left_as_is")
@@ -55,7 +58,7 @@ def take_typed_skip(chat: Chat, question: Question, text: str) -> bool:
 def finish(chat: Chat, *steps: str) -> bool:
     """If onboarding was waiting on any of these steps, move on and return True."""
     chat.user.refresh_from_db()
-    if "x" in steps and chat.user.x_user_id:
+    if "account" in steps and chat.user.x_user_id:
         for offer in waiting_for_x(chat.id):
             chat.say("offer", offer_id=offer.pk)
     left = [step for step in chat.user.setup_left if step not in steps]
@@ -80,10 +83,10 @@ def current_question(chat: Chat) -> Question | None:
     if not chat.user.setup_left or turns.values_list("kind", flat=True).last() != "welcome":
         return None
     match step := chat.user.setup_left[0]:
-        case "accounts":
+        case "sources":
             return Question("take_handles", {})
-        case "gemini" | "x":
-            return Question("take_key", {"service": step, "so_far": {}})
+        case "model" | "account":
+            return Question("take_key", {"service": "gemini" if step == "model" else "x", "so_far": {}})
     return Question("take_setting", {"field": step})
 
 

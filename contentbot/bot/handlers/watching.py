@@ -116,9 +116,9 @@ def _report(chat: Chat, watched: watching.Watched, *, is_mine: bool = False) -> 
         or watched.left_off
         or waiting_for_x(chat.id).filter(pk__in=watched.previews).exists()
     ):
-        setup.finish(chat, "accounts")
+        setup.finish(chat, "sources")
     elif chat.question:
         chat.reopen(chat.question)
 
 
-setup.prompts["accounts"] = ask_for_handles
+setup.prompts["sources"] = ask_for_handles

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 from functools import reduce
 
-from contentbot.bot import routes
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.handlers import composing, unclear
 from contentbot.bot.handlers.digests import comment_on
@@ -71,12 +70,6 @@ def join_cut_paste(chat: Chat) -> bool:
     else:
         unclear.ask_what_for(chat, chat.message, why="rest", draft_id=first.get("about"))
     return True
-
-
-@routes.answer("take_rest_of_paste")
-def take_rest_of_paste(chat: Chat, text: str, *, draft_id: int, position: int, until: float) -> None:
-    """Only an earlier release asks this, for ten seconds."""
-    receive(chat, text)
 
 
 def _append(chat: Chat, text: str, *, draft_id: int, position: int) -> None:

@@ -32,7 +32,7 @@ from tenants.clock import resolve_local
 from tenants.connections import Accounts
 from tenants.model_choice import has_model
 from tenants.models import Notice, Tenant
-from twitter.handles import find_post_link, post_url
+from twitter.handles import find_post_link
 
 LIST_PAGE_SIZE = 8
 MOST_TOGGLES_ON_A_CARD = 4
@@ -222,11 +222,6 @@ def queue(user: Tenant, *, page: int = 1, **_: object) -> Values:
         "held": open_holds(user.chat_id).count(),
         "standing": Standing(user),
     }
-
-
-@screen("posted_twice")
-def posted_twice(user: Tenant, *, handle: str = "", post_id: int = 0, url: str = "") -> Values:
-    return {"url": url or post_url(handle, post_id)}
 
 
 @screen("videos")
