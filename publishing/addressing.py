@@ -3,25 +3,20 @@
 import re
 from collections.abc import Collection, Sequence
 
-from django.db import transaction
-from django.db.models import Q
-
 from publishing.checks import check_storable
-from publishing.copies import copies_of, fill, inherited_from, is_touched, read_copies, unbind
-from publishing.drafts import changing, revising, undelete
-from publishing.models import Draft
+from publishing.choosing import choose, remember
+from publishing.drafts import changing
+from publishing.models import Delivery, Draft
 from publishing.networks import NETWORKS, network_named, rules_of
+from publishing.selection import Selection
 from publishing.slots import parse_slots
-from publishing.states import locked
-from publishing.variants import best_quote, chosen_accounts, for_another_account, override_for, set_override
+from publishing.states import is_touched
+from publishing.variants import best_quote
 from publishing.voice import MAX_PROFILE
 from tenants.connections import Accounts
 from tenants.errors import InvalidInput
 from tenants.models import Connection, Tenant
 from tenants.validation import within
-
-_SENT_ON = "sent on:"
-_STANDING = (*Draft.UNDER_WAY, Draft.Status.PUBLISHED)
 
 
 def accounts_named(accounts: Accounts, *, network: str = "", handle: str = "") -> list[Connection]:
@@ -47,22 +42,18 @@ def find_account(tenant: Tenant, name: str) -> Connection:
     return next((each for each in found if each.is_default), found[0])
 
 
-def can_choose(draft: Draft) -> bool:
-    return not draft.original_id and not is_touched(draft)
-
-
 def choose_accounts(
     tenant: Tenant, draft_id: int, revision: int, *, connection_ids: Collection[int], as_default: bool = True
 ) -> None:
     """With `as_default`, the choice is also the next draft's."""
-    with revising(tenant.chat_id, draft_id, revision) as draft:
-        _choose(tenant, draft, connection_ids, as_default=as_default)
+    with changing(tenant.chat_id, draft_id, revision) as selection:
+        _choose(selection, connection_ids, as_default=as_default)
 
 
 def switch_account(tenant: Tenant, draft_id: int, revision: int, *, connection_id: int, is_on: bool) -> None:
-    with revising(tenant.chat_id, draft_id, revision) as draft:
-        chosen = {each.pk for each in chosen_accounts(Accounts(tenant), draft) if each.is_connected}
-        _choose(tenant, draft, chosen | {connection_id} if is_on else chosen - {connection_id})
+    with changing(tenant.chat_id, draft_id, revision) as selection:
+        chosen = {connection.pk for connection in selection.connections}
+        _choose(selection, chosen | {connection_id} if is_on else chosen - {connection_id})
 
 
 def set_text_for(tenant: Tenant, draft_id: int, revision: int, *, connection_id: int, texts: Sequence[str]) -> None:
@@ -72,20 +63,20 @@ def set_text_for(tenant: Tenant, draft_id: int, revision: int, *, connection_id:
     """
     if texts:
         check_storable(texts)
-    with changing(tenant.chat_id, draft_id, revision) as draft:
-        if not can_choose(draft):
+    with changing(tenant.chat_id, draft_id, revision) as selection:
+        if selection.edited:
             raise InvalidInput("This is for one account only, so edit the draft itself.")
-        connection = _still_to_go(tenant, draft, connection_id)
-        unbind(draft)
-        set_override(draft, connection, texts=list(texts))
+        delivery = _still_to_go(selection, connection_id)
+        delivery.own_texts, delivery.dropped_handles = list(texts), []
         if not texts:
-            set_override(draft, connection, files=[], quote=None)
+            delivery.own_files, delivery.own_quote = [], ""
 
 
 def set_option(tenant: Tenant, draft_id: int, revision: int, *, connection_id: int, name: str, value: str) -> None:
     """Set one of the things that the account's `Rules.offers`."""
-    with changing(tenant.chat_id, draft_id, revision) as draft:
-        connection, value = _still_to_go(tenant, draft, connection_id), value.strip()
+    with changing(tenant.chat_id, draft_id, revision) as selection:
+        delivery, value = _still_to_go(selection, connection_id), value.strip()
+        connection = selection.account_of(delivery)
         if (offer := rules_of(connection).offers().get(name)) is None:
             raise InvalidInput(f"{connection.network_name} has no such option.")
         if offer.choices and value not in offer.choices:
@@ -94,49 +85,7 @@ def set_option(tenant: Tenant, draft_id: int, revision: int, *, connection_id: i
             check_storable([value])
             if not re.fullmatch(offer.pattern, value):
                 raise InvalidInput(f"{offer.label}: {offer.hint}")
-        set_override(draft, connection, options=override_for(draft, connection).get("options", {}) | {name: value})
-
-
-def accounts_to_send_on_to(tenant: Tenant, draft: Draft) -> list[Connection]:
-    """Those that a published post has not gone to and is not to go to, however often it has been sent on."""
-    post = draft.original or draft
-    rows = [post, *read_copies(post)]
-    if draft.reply_url or not any(row.status == Draft.Status.PUBLISHED for row in rows):
-        return []
-    served = {row.connection_id for row in rows if row.status != Draft.Status.DELETED or is_touched(row)}
-    accounts, drafts, first_id = Accounts(tenant), Draft.objects.for_chat(tenant.chat_id), _first_sent(post)
-    if post.status not in (Draft.Status.COPIED, *Draft.FINISHED):
-        served |= {each.pk for each in chosen_accounts(accounts, post)}
-    related = drafts.filter(Q(pk=first_id) | Q(origin_key__startswith=f"{_SENT_ON}{first_id}:")).values("pk")
-    standing = drafts.filter(Q(pk__in=related) | Q(original__in=related), status__in=_STANDING)
-    served |= set(standing.values_list("connection", flat=True))
-    return [each for each in accounts.connected if each.pk not in served]
-
-
-@transaction.atomic
-def send_on(tenant: Tenant, draft_id: int, *, connection_id: int) -> Draft:
-    """Make a published post into a draft for another account, which waits for consent. Asked again, it is the same."""
-    with locked(tenant.chat_id, draft_id) as published:
-        connection = Accounts(tenant).require(connection_id)
-        if connection not in accounts_to_send_on_to(tenant, published):
-            raise InvalidInput(f"That is not published, or {connection} already has it.")
-    post = published.original or published
-    if deleted := copies_of(post).filter(connection=connection).first():
-        # A second row could be published beside this one, which still has its Undo.
-        undelete(tenant.chat_id, deleted.pk, deleted.revision)
-        deleted.refresh_from_db()
-        return deleted
-    drafts, key = Draft.objects.for_chat(tenant.chat_id), f"{_SENT_ON}{_first_sent(post)}:{connection.pk}"
-    drafts.filter(origin_key=key, status__in=[Draft.Status.DELETED, Draft.Status.TAKEN_DOWN]).update(origin_key="")
-    if earlier := drafts.filter(origin_key=key).first():
-        return earlier
-    draft = Draft(chat_id=tenant.chat_id, origin_key=key, accounts=[connection.pk], **inherited_from(post))
-    if draft.origin in (Draft.Origin.IMPORTED, Draft.Origin.AUTO):
-        draft.origin = Draft.Origin.WRITTEN
-    draft.quote = Draft.Quote.NONE if post.quote == Draft.Quote.NONE else best_quote(draft, [connection])
-    draft.save()
-    fill(draft, for_another_account(draft, post, connection))
-    return draft
+        delivery.options |= {name: value}
 
 
 def set_account_slots(tenant: Tenant, connection_id: int, text: str) -> None:
@@ -149,36 +98,27 @@ def set_account_voice(tenant: Tenant, connection_id: int, text: str) -> None:
     _change(tenant, connection_id, voice=within(text, MAX_PROFILE))
 
 
-def _first_sent(post: Draft) -> int:
-    """The id of the post that this one was sent on from, or else its own."""
-    return int(post.origin_key.split(":")[1]) if post.origin_key.startswith(_SENT_ON) else post.pk
-
-
-def _choose(tenant: Tenant, draft: Draft, connection_ids: Collection[int], *, as_default: bool = True) -> None:
-    if not can_choose(draft):
+def _choose(selection: Selection, connection_ids: Collection[int], *, as_default: bool = True) -> None:
+    if selection.edited:
         raise InvalidInput("This draft’s account cannot be changed any more.")
-    if not connection_ids:
+    draft, chosen = selection.draft, [selection.accounts.require(each) for each in sorted(set(connection_ids))]
+    choose(selection, chosen)
+    if not chosen or not selection.unfinished:
         raise InvalidInput("A draft needs an account. Choose another one first.")
-    accounts = Accounts(tenant)
-    chosen = [accounts.require(connection_id) for connection_id in sorted(set(connection_ids))]
-    unbind(draft)
-    draft.accounts = [each.pk for each in chosen]
     if draft.quote != Draft.Quote.NONE:
         draft.quote = best_quote(draft, chosen)
     if as_default:
-        own = Connection.objects.for_chat(tenant.chat_id)
-        own.exclude(pk__in=draft.accounts).update(is_default=False)
-        own.filter(pk__in=draft.accounts).update(is_default=True)
+        remember(draft.chat_id, chosen)
 
 
-def _still_to_go(tenant: Tenant, draft: Draft, connection_id: int) -> Connection:
-    accounts = Accounts(tenant)
-    connection = accounts.require(connection_id)
-    if connection not in chosen_accounts(accounts, draft):
+def _still_to_go(selection: Selection, connection_id: int) -> Delivery:
+    connection = selection.accounts.require(connection_id)
+    delivery = next((each for each in selection.chosen if selection.account_of(each) == connection), None)
+    if delivery is None:
         raise InvalidInput(f"This draft is not for {connection}.")
-    if copies_of(draft).filter(connection=connection).exists():
+    if delivery != selection.edited and is_touched(delivery):
         raise InvalidInput(f"{connection} already has some of it. Open that account’s own card.")
-    return connection
+    return delivery
 
 
 def _change(tenant: Tenant, connection_id: int, **fields: object) -> None:

@@ -7,12 +7,15 @@ from django.db import transaction
 from django.utils import timezone
 
 from publishing.addressing import choose_accounts
-from publishing.checks import check_draft
+from publishing.consent import give_consent
 from publishing.drafts import retype
 from publishing.import_keys import own_key
 from publishing.models import Draft
-from publishing.states import as_seen, back_to_draft, find_draft, give_consent, locked, require_changeable
-from publishing.variants import Variant, variants_of
+from publishing.pieces import pieces_in, texts_in
+from publishing.scheduling import times_of
+from publishing.selection import find, locked
+from publishing.states import back_to_draft
+from publishing.variants import Variant
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 
@@ -30,31 +33,30 @@ class Change(TypedDict):
 @transaction.atomic
 def amend(tenant: Tenant, draft_id: int, revision: int, change: Change) -> Change:
     """Return the change that takes this one back."""
-    draft = as_seen(tenant.chat_id, draft_id, revision)
-    variants = variants_of(tenant, draft)
-    queued = (each for each in variants if each.draft.status == Draft.Status.SCHEDULED)
-    times = {str(each.connection.pk): at.isoformat() for each in queued if (at := each.draft.scheduled_at)}
+    selection = find(tenant.chat_id, draft_id, revision)
+    draft, queued = selection.draft, (each for each in selection.deliveries if each.status == Draft.Status.SCHEDULED)
+    times = {str(connection.pk): at.isoformat() for connection, at in times_of(selection, queued).items()}
     back = Change(key=draft.origin_key, at=min(times.values(), default=None), times=times)
     if "texts" in change:
-        back["texts"] = [part.text for part in draft.parts.all()]
+        back["texts"] = texts_in(selection.pieces)
         retype(tenant.chat_id, draft_id, revision, texts=change["texts"])
     if "accounts" in change:
-        back["accounts"] = [each.connection.pk for each in variants]
-        revision = find_draft(tenant.chat_id, draft_id).revision
+        back["accounts"] = [connection.pk for connection in selection.connections]
+        revision = find(tenant.chat_id, draft_id).revision
         choose_accounts(tenant, draft_id, revision, connection_ids=change["accounts"], as_default=False)
-    with locked(tenant.chat_id, draft_id) as draft:
-        require_changeable(draft)
-        draft.origin_key = own_key(draft.pk, change["key"])
+    with locked(tenant.chat_id, draft_id) as selection:
+        selection.require_changeable()
+        selection.draft.origin_key = own_key(draft.pk, change["key"])
         timing = change if "at" in change else back
         if written := timing["at"]:
-            check_draft(tenant, draft)
             at = datetime.fromisoformat(written)
             own = {int(pk): datetime.fromisoformat(each) for pk, each in timing.get("times", {}).items()}
             if "at" in change and min([at, *own.values()]) < timezone.now():
                 raise InvalidInput("That time has passed.")
-            give_consent(tenant, draft, at, times=own)
+            give_consent(tenant, selection, at, times=own)
         elif "at" in change:
-            back_to_draft(draft)
+            for delivery in selection.unfinished:
+                back_to_draft(delivery)
     return back
 
 
@@ -62,7 +64,9 @@ def amend(tenant: Tenant, draft_id: int, revision: int, change: Change) -> Chang
 def try_out(tenant: Tenant, draft_id: int, revision: int, change: Change) -> tuple[Draft, list[Variant]]:
     """The draft and what each account would get of it after the change, which is not kept."""
     amend(tenant, draft_id, revision, change)
-    draft = find_draft(tenant.chat_id, draft_id)
-    variants = variants_of(tenant, draft)
+    selection = find(tenant.chat_id, draft_id)
+    draft, variants = selection.draft, selection.variants()
+    # What is shown of it is read before the change is dropped.
+    pieces_in(draft)
     transaction.set_rollback(True)
     return draft, variants

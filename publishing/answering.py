@@ -4,22 +4,25 @@ import re
 from enum import StrEnum, auto
 
 from django.db import transaction
+from django.db.models import Q
 
 from publishing import prompts
-from publishing.copies import copies_of, is_touched, unbind
+from publishing.choosing import choose
 from publishing.drafting import write_out
-from publishing.drafts import changing, create_draft, unsent_part
+from publishing.drafts import changing, create_draft, put, share_quote
 from publishing.models import Draft, Mention
 from publishing.networks import rules_of
+from publishing.selection import Selection
+from publishing.states import is_touched, standing_drafts
 from publishing.text.dividers import divide
-from publishing.text.length import LIMIT
-from publishing.variants import best_quote, chosen_accounts, opening_for, set_override, share_quote
+from publishing.variants import best_quote, opening_for
 from publishing.writing import write
 from tenants.clients.model import Attachment
 from tenants.connections import Accounts
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.models import Connection, Tenant
+from twitter.handles import find_post_link
 
 _HANDLE = re.compile(r"(?<!\w)@(\w+)")
 
@@ -36,14 +39,15 @@ def stance_of(draft: Draft) -> Stance:
     return Stance.REPLY if draft.reply_url else Stance.POST if draft.quote == Draft.Quote.NONE else Stance.QUOTE
 
 
-def replier_for(accounts: Accounts, draft: Draft) -> Connection | None:
+def replier_for(selection: Selection) -> Connection | None:
     """Find the account that would answer its source: the one that was mentioned, or else a chosen one if it can."""
+    draft, accounts = selection.draft, selection.accounts
     if not draft.source_url:
         return None
-    mentions = Mention.objects.for_chat(draft.chat_id)
-    same_post = mentions.filter(x_id=draft.source_id) if draft.source_id else mentions.filter(url=draft.source_url)
+    is_same = Q(url__endswith=f"/status/{draft.source_id}") if draft.source_id else Q(url=draft.source_url)
+    same_post = Mention.objects.for_chat(draft.chat_id).filter(is_same)
     mentioned = accounts.among(same_post.values_list("connection", flat=True))
-    chosen, named = chosen_accounts(accounts, draft), set(_HANDLE.findall(draft.source_text.lower()))
+    chosen, named = selection.connections, set(_HANDLE.findall(draft.source_text.lower()))
     for connection in sorted(accounts.connected, key=lambda each: (each not in mentioned, each not in chosen)):
         rules = rules_of(connection)
         is_invited = connection in mentioned or connection.handle.lower() in named
@@ -53,30 +57,28 @@ def replier_for(accounts: Accounts, draft: Draft) -> Connection | None:
     return None
 
 
-def can_switch(accounts: Accounts, draft: Draft) -> bool:
-    if draft.original_id or not (draft.is_answer or replier_for(accounts, draft)):
+def can_switch(selection: Selection) -> bool:
+    if selection.only or not (selection.draft.is_answer or replier_for(selection)):
         return False
-    return not any(map(is_touched, (draft, *copies_of(draft))))
+    return not any(map(is_touched, selection.rows))
 
 
 def set_stance(tenant: Tenant, draft_id: int, revision: int, stance: Stance) -> None:
     """A reply is for one account. A draft that stops being one is for the user's usual accounts again."""
-    with changing(tenant.chat_id, draft_id, revision) as draft:
-        accounts, part = Accounts(tenant), unsent_part(draft, 0)
-        replier = replier_for(accounts, draft)
-        if not can_switch(accounts, draft) or (stance == Stance.REPLY and replier is None):
+    with changing(tenant.chat_id, draft_id, revision) as selection:
+        draft, replier = selection.draft, replier_for(selection)
+        if not can_switch(selection) or (stance == Stance.REPLY and replier is None):
             raise InvalidInput("None of your accounts can answer that post from here.")
         opening = opening_for(rules_of(replier), draft.source_url) if replier else ""
-        unbind(draft)
+        first, *rest = selection.pieces
         if stance == Stance.REPLY and replier:
-            draft.accounts, draft.reply_url = [replier.pk], draft.source_url
-            part.text = opening + part.text.removeprefix(opening)
+            choose(selection, [replier])
+            draft.reply_url, first = draft.source_url, first._replace(text=opening + first.text.removeprefix(opening))
         elif draft.reply_url:
-            draft.accounts, draft.reply_url = [each.pk for each in accounts.default], ""
-            part.text = part.text.removeprefix(opening)
-        part.save(update_fields=["text"])
-        is_quote = stance == Stance.QUOTE
-        share_quote(draft, best_quote(draft, chosen_accounts(accounts, draft)) if is_quote else Draft.Quote.NONE)
+            choose(selection, selection.accounts.default)
+            draft.reply_url, first = "", first._replace(text=first.text.removeprefix(opening))
+        put(selection, [first, *rest])
+        share_quote(selection, best_quote(draft, selection.connections) if stance == Stance.QUOTE else Draft.Quote.NONE)
 
 
 def answerable(tenant: Tenant, mention_id: int) -> Mention:
@@ -96,8 +98,7 @@ def can_answer(mention: Mention) -> bool:
 
 def answer_to(mention: Mention) -> Draft | None:
     """Find the latest answer that has not been thrown away."""
-    answers = Draft.objects.for_chat(mention.chat_id).filter(reply_url=mention.url, original=None)
-    return answers.exclude(status__in=[Draft.Status.DELETED, Draft.Status.TAKEN_DOWN]).last()
+    return standing_drafts(mention.chat_id).filter(reply_url=mention.url).last()
 
 
 @transaction.atomic
@@ -107,6 +108,7 @@ def draft_answer(tenant: Tenant, mention_id: int, text: str, *, is_models: bool 
     rules = rules_of(mention.connection)
     opening = opening_for(rules, mention.url)
     text = opening + text.removeprefix(opening)
+    on_x = find_post_link(mention.url) if mention.author_id else None
     draft = create_draft(
         tenant,
         divide(text),
@@ -114,13 +116,12 @@ def draft_answer(tenant: Tenant, mention_id: int, text: str, *, is_models: bool 
         reply_url=mention.url,
         source_url=mention.url,
         source_text=mention.text,
-        source_id=mention.x_id,
-        source_author_id=mention.x_author_id,
+        source_id=on_x.id if on_x else None,
+        source_author_id=int(mention.author_id) if on_x else None,
         origin=Draft.Origin.MODEL if is_models else Draft.Origin.WRITTEN,
         model_text=text if is_models else "",
     )
-    set_override(draft, mention.connection, options=rules.options_for_answer(mention.extras))
-    draft.save(update_fields=["overrides"])
+    draft.deliveries.update(options=rules.options_for_answer(mention.extras))
     return draft
 
 
@@ -133,11 +134,12 @@ def suggest_answer(context: Context, mention_id: int) -> Draft:
         "source": {"author": mention.author, "text": mention.text},
         "voice": mention.connection.voice,
     }
-    text = write(context, request, limit=min(LIMIT, rules.limit - rules.length(opening_for(rules, mention.url))))
+    room = min(rules.usual_limit, rules.limit - rules.length(opening_for(rules, mention.url)))
+    text = write(context, request, rules=rules, limit=room)
     return draft_answer(context.tenant, mention_id, text, is_models=True)
 
 
 def answer_aloud(context: Context, mention_id: int, note: Attachment) -> Draft:
     """Make a voice note the answer."""
-    answerable(context.tenant, mention_id)
-    return draft_answer(context.tenant, mention_id, "\n---\n".join(write_out(context, note)), is_models=True)
+    texts = write_out(context, note, rules=rules_of(answerable(context.tenant, mention_id).connection))
+    return draft_answer(context.tenant, mention_id, "\n---\n".join(texts), is_models=True)

@@ -9,15 +9,13 @@ from django.db import transaction
 from django.utils import timezone
 
 from publishing.claims import Claim, require_working
-from publishing.models import Attempt, Draft, Hold, Part
-from publishing.networks import publisher_of, rules_of
+from publishing.models import Attempt, Delivery, Draft, Hold, Part
+from publishing.networks import rules_of
 from publishing.networks.base import NotFound, Outgoing, Posted, Publisher, Thread
-from publishing.networks.x.publisher import posted
-from publishing.states import leave_queue, locked, open_hold
+from publishing.selection import locked_delivery
+from publishing.states import leave_queue, open_hold
 from publishing.threads import move_to_end
-from publishing.variants import override_for
 from tenants.clients.errors import OutcomeUnknown, Reason, ServiceError, TryLater
-from tenants.context import Context
 from tenants.outbox import notify
 
 # Handles what the user has said lately, which may be /pause.
@@ -61,58 +59,58 @@ def send_next(
 
 
 def post_of(part: Part) -> Posted:
-    return Posted(part.remote_id, part.url, part.remote_ref, part.x_id)
+    return Posted(part.remote_id, part.url, part.remote_ref)
 
 
-def reopen_written_off(draft: Draft) -> bool:
+def reopen_written_off(delivery: Delivery) -> bool:
     """For when a resend is called a duplicate: the attempt that was given up on most likely did go out."""
-    attempts = Attempt.objects.for_chat(draft.chat_id)
-    last = attempts.filter(part__draft=draft, part__remote_id="", outcome=Attempt.Outcome.WRITTEN_OFF).last()
+    attempts = Attempt.objects.for_chat(delivery.chat_id)
+    last = attempts.filter(part__delivery=delivery, part__remote_id="", outcome=Attempt.Outcome.WRITTEN_OFF).last()
     return bool(last and attempts.filter(pk=last.pk).update(outcome=Attempt.Outcome.UNKNOWN, may_resend=False))
 
 
 def record_posts(attempt: Attempt, posts: Sequence[Posted]) -> None:
     """Needs no claim: a post that exists is recorded however late the news comes."""
     chat_id = attempt.chat_id
-    with locked(chat_id, attempt.part.draft_id) as draft:
+    with locked_delivery(chat_id, attempt.part.delivery_id or 0) as delivery:
         row = Attempt.objects.for_chat(chat_id).filter(pk=attempt.pk)
-        row.update(outcome=Attempt.Outcome.SENT, remote_id=posts[0].id, x_id=posts[0].x_id)
+        row.update(outcome=Attempt.Outcome.SENT, remote_id=posts[0].id)
         first = attempt.part.position
         is_news = [_record(attempt, position, post) for position, post in enumerate(posts, start=first)]
         if not any(is_news):
             return
-        if (question := open_hold(draft)) and question.reason == Hold.Reason.UNKNOWN:
-            leave_queue(draft, Draft.Status.SCHEDULED)
-            draft.due_at = draft.waiting_since = timezone.now()
-        elif draft.status not in Draft.QUEUED:
-            notify(chat_id, "draft", draft_id=draft.pk, news="arrived_late")
+        if not delivery.is_chosen:
+            _list_as_stopped(delivery)
+        # From now on it is what was sent, even if it had been taken for unsent and changed since.
+        delivery.is_frozen = True
+        if (question := open_hold(delivery)) and question.reason == Hold.Reason.UNKNOWN:
+            leave_queue(delivery, Draft.Status.SCHEDULED)
+            delivery.due_at = delivery.waiting_since = timezone.now()
+        elif delivery.status not in Draft.QUEUED:
+            notify(chat_id, "draft", draft_id=delivery.number, news="arrived_late")
 
 
-def send_part(context: Context, claim: Claim, part: Part, *, reply_to: int | None) -> int:
-    """`send_next`, for one part on X."""
-    assert part.draft.connection
-    out = [posted(part.draft.connection.handle, reply_to)] if reply_to else []
-    return int(send_next(publisher_of(context, part.draft.connection), claim, [part], out=out)[0].id)
-
-
-def record_sent(attempt: Attempt, post_id: int) -> None:
-    """`record_posts`, for one post on X."""
-    record_posts(attempt, [posted(attempt.x_handle, post_id)])
+def _list_as_stopped(delivery: Delivery) -> None:
+    """Its account was switched off meanwhile, but has the post, so the card must offer to take it down."""
+    if not any(each.connection_id == delivery.connection_id for each in delivery.draft.chosen):
+        delivery.is_chosen, delivery.status = True, Draft.Status.DELETED
 
 
 def _thread(publisher: Publisher, parts: Sequence[Part], out: Sequence[Posted]) -> Thread:
-    draft, connection, is_start = parts[0].draft, publisher.connection, parts[0].position == 0
+    delivery, connection, is_start = parts[0].delivery, publisher.connection, parts[0].position == 0
+    assert delivery
     if is_start:
-        move_to_end(draft)
+        move_to_end(delivery)
     return Thread(
-        draft,
+        delivery.draft,
         [Outgoing(part.outgoing_text, list(part.media.all())) for part in parts],
-        rules_of(connection, override_for(draft, connection).get("options")).options,
+        rules_of(connection, delivery.options).options,
         root=out[0] if out else None,
         parent=out[-1] if out else None,
-        quote_url=draft.source_url if is_start and draft.quote == Draft.Quote.NATIVE else "",
-        reply_url=draft.reply_url if is_start else "",
+        quote_url=delivery.draft.source_url if is_start and delivery.quote == Draft.Quote.NATIVE else "",
+        reply_url=delivery.reply_url if is_start else "",
         earlier=parts[0].attempts.filter(connection=connection).last(),
+        tries=delivery.tries,
     )
 
 
@@ -125,10 +123,10 @@ def _found_at_once(publisher: Publisher, attempt: Attempt) -> list[Posted]:
 
 def _record(attempt: Attempt, position: int, post: Posted) -> bool:
     """Says whether the part was not known to be out."""
-    parts = Part.objects.for_chat(attempt.chat_id).filter(draft=attempt.part.draft_id)
+    parts = Part.objects.for_chat(attempt.chat_id).filter(delivery=attempt.part.delivery_id)
     part = parts.filter(pk=attempt.part_id) if position == attempt.part.position else parts.filter(position=position)
-    fields = {"remote_id": post.id, "remote_ref": post.ref, "url": post.url, "x_id": post.x_id}
-    if part.filter(remote_id="").update(**fields, x_handle=attempt.x_handle):
+    fields = {"remote_id": post.id, "remote_ref": post.ref, "url": post.url}
+    if part.filter(remote_id="").update(**fields):
         return True
     if not part.filter(remote_id=post.id).exists():
         notify(attempt.chat_id, "posted_twice", url=post.url)

@@ -65,7 +65,7 @@ def _wanting_drafts(chat_id: int) -> list[Tweet]:
 
 def _deserves_draft(context: Context, tweet: Tweet) -> bool:
     now = timezone.now()
-    drafts = Draft.objects.for_chat(context.chat_id).filter(original=None)
+    drafts = Draft.objects.for_chat(context.chat_id)
     midnight = now.astimezone(context.tenant.zone).replace(hour=0, minute=0, second=0, microsecond=0)
     today = drafts.filter(origin_key__startswith="auto:", created_at__gte=midnight)
     return (
@@ -97,7 +97,7 @@ def _save(context: Context, source: Source, text: str) -> None:
         context.tenant,
         [text],
         source=source,
-        status=Draft.Status.APPROVED,
+        is_approved=True,
         origin=Draft.Origin.AUTO,
         origin_key=f"auto:{source.first_id}",
         model_text=text,

@@ -16,8 +16,10 @@ from django.utils import timezone
 
 from publishing import scheduling, states
 from publishing.cards import outdate_cards
-from publishing.checks import check_draft
-from publishing.models import Attempt, Draft, Hold, Part
+from publishing.checks import check_variants
+from publishing.consent import give_consent
+from publishing.models import Attempt, Delivery, Draft, Hold, Part
+from publishing.selection import locked
 from publishing.slots import next_free_slot
 from publishing.stoppages import forget_problem_if_last
 from tenants.context import Context
@@ -44,30 +46,29 @@ class Answered:
     obstacle: str = ""
 
 
-def untouched(chat_id: int) -> QuerySet[Draft]:
-    """The scheduled drafts of which nothing is, or may be, out. Any other needs a question of its own."""
-    sent = Part.objects.for_chat(chat_id).exclude(remote_id="").values("draft_id")
-    unsure = Attempt.objects.for_chat(chat_id).filter(outcome=Attempt.Outcome.UNKNOWN).values("part__draft_id")
-    scheduled = Draft.objects.for_chat(chat_id).filter(status=Draft.Status.SCHEDULED)
+def untouched(chat_id: int) -> QuerySet[Delivery]:
+    """The scheduled deliveries of which nothing is, or may be, out. Any other needs a question of its own."""
+    sent = Part.objects.for_chat(chat_id).exclude(remote_id="").values("delivery")
+    unsure = Attempt.objects.for_chat(chat_id).filter(outcome=Attempt.Outcome.UNKNOWN).values("part__delivery")
+    scheduled = Delivery.objects.for_chat(chat_id).filter(status=Draft.Status.SCHEDULED)
     return scheduled.exclude(pk__in=sent).exclude(pk__in=unsure)
 
 
 @transaction.atomic
-def hold_together(chat_id: int, drafts: QuerySet[Draft], reason: Hold.Reason, detail: str = "") -> int:
-    """Hold these scheduled drafts under one question, if they are many. Returns how many were held."""
-    ids = list(drafts.select_for_update().order_by("scheduled_at", "pk").values_list("pk", flat=True))
+def hold_together(chat_id: int, deliveries: QuerySet[Delivery], reason: Hold.Reason, detail: str = "") -> int:
+    """Hold these scheduled deliveries under one question, if they are many. Returns how many were held."""
+    ids = dict(deliveries.select_for_update().order_by("scheduled_at", "pk").values_list("pk", "draft"))
     if len(ids) <= MOST_ASKED_SINGLY:
         return 0
-    own = Draft.objects.for_chat(chat_id)
+    own = Delivery.objects.for_chat(chat_id)
     own.filter(pk__in=ids).update(status=Draft.Status.HELD, **states.OUT_OF_QUEUE)
     for connection in Connection.objects.for_chat(chat_id).filter(pk__in=own.filter(pk__in=ids).values("connection")):
         forget_problem_if_last(connection, leaving=())
-    holds = (Hold(draft_id=draft_id, reason=reason, detail=detail) for draft_id in ids)
+    holds = (Hold(delivery_id=pk, draft_id=draft_id, reason=reason, detail=detail) for pk, draft_id in ids.items())
     hold_ids = [hold.pk for hold in Hold.objects.for_chat(chat_id).bulk_create(holds)]
     ask_together(chat_id, hold_ids)
     announce(chat_id, Event.HELD, *hold_ids)
-    outdate_cards(chat_id, draft__in=ids)
-    outdate_cards(chat_id, draft__in=own.filter(pk__in=ids).values("original"))
+    outdate_cards(chat_id, draft__in=own.filter(pk__in=ids).values("draft"))
     return len(ids)
 
 
@@ -85,26 +86,27 @@ def answer_batch(context: Context, batch: int, answer: BatchAnswer) -> Answered:
     tenant, answered = context.tenant, Answered()
     holds = still_open(tenant.chat_id, batch)
     if answer == BatchAnswer.KEEP_TIMES:
-        holds = holds.filter(draft__scheduled_at__gt=timezone.now())
+        holds = holds.filter(delivery__scheduled_at__gt=timezone.now())
     free_slots = cache(lambda connection: _free_slots(tenant, connection))
     for asked in holds:
         if not context.deadline.remaining:
             answered.obstacle = "That is all I could do at once."
             break
         try:
-            with states.locked(tenant.chat_id, asked.draft_id) as draft:
-                if states.open_hold(draft) != asked:
+            with locked(tenant.chat_id, asked.number) as selection:
+                if not (held := [each for each in selection.chosen if states.open_hold(each) == asked]):
                     continue
                 if answer == BatchAnswer.UNSCHEDULE:
-                    states.back_to_draft(draft)
+                    states.back_to_draft(held[0])
                 else:
-                    check_draft(tenant, draft)
+                    # Before a slot is used up.
+                    check_variants(selection.variants(held))
                     at = timezone.now()
                     if answer == BatchAnswer.NEXT_SLOTS:
-                        at = next(free_slots(draft.connection))
+                        at = next(free_slots(selection.account_of(held[0])))
                     elif answer == BatchAnswer.KEEP_TIMES:
-                        at = draft.scheduled_at or at
-                    states.give_consent(tenant, draft, at)
+                        at = held[0].scheduled_at or at
+                    give_consent(tenant, selection, at, among=held)
         except InvalidInput as obstacle:
             answered.obstacle = answered.obstacle or str(obstacle)
         else:
@@ -112,9 +114,8 @@ def answer_batch(context: Context, batch: int, answer: BatchAnswer) -> Answered:
     return answered
 
 
-def _free_slots(tenant: Tenant, connection: Connection | None) -> Iterator[datetime]:
-    connection = connection and (connection.replaced_by or connection)
-    taken = scheduling.taken_times(tenant.chat_id, on=[connection] if connection else ())
+def _free_slots(tenant: Tenant, connection: Connection) -> Iterator[datetime]:
+    taken = scheduling.taken_times(tenant.chat_id, on=[connection])
     slots, at = scheduling.slots_of(tenant, connection), timezone.now()
     while True:
         yield (at := next_free_slot(slots, zone=tenant.zone, after=at, taken=taken).at)

@@ -1,4 +1,4 @@
-"""The right to publish one draft, for a short while. A claim that runs out leaves the draft simply due again."""
+"""The right to send one delivery, for a short while. A claim that runs out leaves it simply due again."""
 
 import uuid
 from collections.abc import Iterator
@@ -10,8 +10,8 @@ from django.conf import settings
 from django.db.models import Exists, QuerySet
 from django.utils import timezone
 
-from publishing.models import Draft
-from publishing.states import locked
+from publishing.models import Delivery, Draft
+from publishing.selection import locked_delivery
 from tenants.clients.errors import Reason, TryLater
 from tenants.context import Context
 from tenants.models import Connection, Tenant
@@ -24,30 +24,30 @@ class ClaimLost(Exception):
 @dataclass(frozen=True)
 class Claim:
     chat_id: int
-    draft_id: int
+    delivery_id: int
     token: uuid.UUID
 
     def renew(self) -> datetime:
         term = _term()
-        if not _row(self.chat_id, self.draft_id).filter(claim=self.token).update(**term):
+        if not _row(self.chat_id, self.delivery_id).filter(claim=self.token).update(**term):
             raise ClaimLost
         return term["due_at"]
 
     @contextmanager
-    def locked(self) -> Iterator[Draft]:
-        with locked(self.chat_id, self.draft_id) as draft:
-            if draft.claim != self.token:
+    def locked(self) -> Iterator[Delivery]:
+        with locked_delivery(self.chat_id, self.delivery_id) as delivery:
+            if delivery.claim != self.token:
                 raise ClaimLost
-            yield draft
+            yield delivery
 
 
-def claim_if_due(chat_id: int, draft_id: int) -> Claim | None:
+def claim_if_due(chat_id: int, delivery_id: int) -> Claim | None:
     token = uuid.uuid4()
     # A subquery and not a join: PostgreSQL rechecks only the updated row's own conditions after a race.
     working = Tenant.objects.working().filter(pk=chat_id)
-    due = _row(chat_id, draft_id).filter(due_at__lte=timezone.now(), chat__in=working)
+    due = _row(chat_id, delivery_id).filter(due_at__lte=timezone.now(), chat__in=working)
     claimed = due.update(status=Draft.Status.PUBLISHING, claim=token, upload_at=None, **_term())
-    return Claim(chat_id, draft_id, token) if claimed else None
+    return Claim(chat_id, delivery_id, token) if claimed else None
 
 
 def require_working(context: Context, connection: Connection | None = None) -> None:
@@ -65,5 +65,5 @@ def _term() -> dict[str, datetime]:
     return {"waiting_since": now, "due_at": now + timedelta(seconds=settings.ATTEMPT_SECONDS)}
 
 
-def _row(chat_id: int, draft_id: int) -> QuerySet[Draft]:
-    return Draft.objects.for_chat(chat_id).filter(pk=draft_id)
+def _row(chat_id: int, delivery_id: int) -> QuerySet[Delivery]:
+    return Delivery.objects.for_chat(chat_id).filter(pk=delivery_id)

@@ -9,16 +9,16 @@ from publishing.drafting import (
     MAX_INSTRUCTION,
     draft_commentary,
     for_the_model,
-    room_for_link,
+    rules_and_room,
     save_written,
     write_about,
 )
 from publishing.drafts import MAX_SOURCE_CHARACTERS, apply_rewrite
 from publishing.models import Draft
+from publishing.networks.base import Rules
 from publishing.sources import Source, find_source, source_of
-from publishing.text.length import LIMIT, weighted_length
 from publishing.text.requests import link_in, parts_asked_for, words_beside
-from publishing.writing import require_own_model, write, write_thread
+from publishing.writing import require_own_model, usual_rules, write, write_thread
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.validation import within
@@ -69,26 +69,30 @@ def draft_from_request(context: Context, text: str, *, form: Form) -> Draft:
     link = link_in(text)
     words = words_beside(text, link)
     if len(words) > MAX_INSTRUCTION:
-        texts, is_private = _develop(context, text, form=form, count=parts_asked_for(words[:MAX_INSTRUCTION]))
+        texts, is_private = _develop(
+            context, text, usual_rules(context), form=form, count=parts_asked_for(words[:MAX_INSTRUCTION])
+        )
         return save_written(context, texts, is_private=is_private)
     if link:
         return draft_from_link(context, link, form=form, instruction=words)
     request: dict[str, object] = {"task": prompts.FOLLOW_REQUEST, "instruction": words}
-    return save_written(context, _write(context, request, form=form, count=parts_asked_for(words), users_own=words))
+    rules, count = usual_rules(context), parts_asked_for(words)
+    return save_written(context, _write(context, request, rules, form=form, count=count, users_own=words))
 
 
 def develop_note(context: Context, draft_id: int, revision: int, *, form: Form) -> None:
     """Write a rough draft up, in place. Undo brings back what was typed."""
-    draft = for_the_model(context, draft_id, revision)
-    texts, is_private = _develop(context, draft.text, form=form, reserved=room_for_link(draft))
+    selection = for_the_model(context, draft_id, revision)
+    rules, reserved = rules_and_room(selection)
+    texts, is_private = _develop(context, selection.text, rules, form=form, reserved=reserved)
     with transaction.atomic():
         apply_rewrite(context.chat_id, draft_id, revision, texts=texts)
         if is_private:
-            Draft.objects.for_chat(context.chat_id).filter(pk=draft_id).update(is_private=True)
+            Draft.objects.for_chat(context.chat_id).filter(pk=selection.draft.pk).update(is_private=True)
 
 
 def _develop(
-    context: Context, note: str, *, form: Form, count: int | None = None, reserved: int = 0
+    context: Context, note: str, rules: Rules, *, form: Form, count: int | None = None, reserved: int = 0
 ) -> tuple[list[str], bool]:
     """Return the parts, and whether they draw on anything private. The note's link is read, and kept."""
     _, link = context.model, link_in(note)
@@ -96,19 +100,26 @@ def _develop(
     page = _read(context, link)[1] if link and not find_post_link(link) else None
     if page:
         request["source"] = {"text": _whole(page)}
-    reserved += weighted_length(f" {link}") if link else 0
-    first, *rest = _write(context, request, form=form, count=count, users_own=note, reserved=reserved)
+    reserved += rules.length(f" {link}") if link else 0
+    first, *rest = _write(context, request, rules, form=form, count=count, users_own=note, reserved=reserved)
     if not any(link in text for text in (first, *rest)):
         first = f"{first} {link}"
     return [first, *rest], bool(page and page.is_private)
 
 
 def _write(
-    context: Context, request: dict[str, object], *, form: Form, count: int | None, users_own: str, reserved: int = 0
+    context: Context,
+    request: dict[str, object],
+    rules: Rules,
+    *,
+    form: Form,
+    count: int | None,
+    users_own: str,
+    reserved: int = 0,
 ) -> list[str]:
     if form == Form.THREAD:
-        return write_thread(context, request, count=count, reserve_first=reserved, users_own=users_own)
-    return [write(context, request, limit=LIMIT - reserved, users_own=users_own)]
+        return write_thread(context, request, rules=rules, count=count, reserve_first=reserved, users_own=users_own)
+    return [write(context, request, rules=rules, limit=rules.usual_limit - reserved, users_own=users_own)]
 
 
 def _read(context: Context, url: str) -> tuple[str, Page]:

@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import F, QuerySet
+from django.utils import timezone
 
 from publishing.batches import ask_together, untouched
 from publishing.cards import outdate_cards
-from publishing.holds import open_holds
 from publishing.inboxes import close_inbox, open_inbox_if_free
-from publishing.models import Draft, Hold
+from publishing.models import Delivery, Draft, Hold
 from publishing.networks import network_named, rules_of
 from publishing.networks.base import Account, Network, Publisher
-from publishing.states import back_to_draft, hold, locked
+from publishing.selection import locked
+from publishing.states import back_to_draft, drafts_with, open_holds
 from publishing.stoppages import allow_a_try
 from tenants import connections, credentials
 from tenants.context import X_APP_KEYS, X_KEYS, Context, open_context
@@ -72,7 +73,7 @@ def add_signed_in_account(tenant: Tenant, token: dict[str, str]) -> Connection:
 def consequences_of_disconnecting(tenant: Tenant, connection_id: int) -> Consequences:
     connection = connections.Accounts(tenant).require(connection_id)
     returning = _returning(connection).count()
-    waiting = Draft.objects.for_chat(tenant.chat_id).filter(connection=connection, status__in=Draft.UNDER_WAY)
+    waiting = Delivery.objects.for_chat(tenant.chat_id).filter(connection=connection, status__in=Draft.UNDER_WAY)
     return Consequences(returning, waiting.count() - returning, connection.is_reader)
 
 
@@ -81,10 +82,11 @@ def disconnect(tenant: Tenant, connection_id: int) -> Consequences:
     """Delete an account's secrets, and unschedule its posts. What it has published stays up."""
     consequences = consequences_of_disconnecting(tenant, connection_id)
     connection = connections.Accounts(tenant).require(connection_id)
-    for draft_id in list(_returning(connection).values_list("pk", flat=True)):
-        with locked(tenant.chat_id, draft_id) as draft:
-            if not draft.claim and draft.status == Draft.Status.SCHEDULED:
-                back_to_draft(draft)
+    for number in [delivery.number for delivery in _returning(connection)]:
+        with locked(tenant.chat_id, number) as selection:
+            for delivery in selection.chosen:
+                if delivery.connection_id == connection.pk and delivery.status == Draft.Status.SCHEDULED:
+                    back_to_draft(delivery)
     connections.mark_disconnected(connection)
     close_inbox(connection)
     if connection.is_reader:
@@ -155,22 +157,26 @@ def _reader(chat_id: int) -> Connection:
     return next(connection for connection in own if connection.is_reader)
 
 
-def _returning(connection: Connection) -> QuerySet[Draft]:
+def _returning(connection: Connection) -> QuerySet[Delivery]:
     return untouched(connection.chat_id).filter(connection=connection)
 
 
 def _outdate_cards(chat_id: int) -> None:
     """A card names its accounts, so none that was sent before may publish. Consent still names what it did."""
-    unfinished = Draft.objects.for_chat(chat_id).exclude(status__in=Draft.FINISHED)
-    # Originals before their copies, as in `locked`.
-    list(unfinished.filter(original=None).select_for_update().order_by("pk").values("pk"))
-    unfinished.update(revision=F("revision") + 1, consent_revision=F("consent_revision") + 1)
+    unfinished = drafts_with(chat_id, *Draft.UNFINISHED)
+    # Drafts before their deliveries, as in `locked`.
+    list(unfinished.select_for_update(no_key=True).order_by("pk").values("pk"))
+    unfinished.update(revision=F("revision") + 1)
+    deliveries = Delivery.objects.for_chat(chat_id).filter(status__in=Draft.UNFINISHED)
+    deliveries.update(revision=F("revision") + 1, consent_revision=F("consent_revision") + 1)
     outdate_cards(chat_id, draft__in=unfinished)
-    batches = defaultdict(list)
-    for question in open_holds(chat_id):
-        with locked(chat_id, question.draft_id) as draft:
-            hold(draft, Hold.Reason(question.reason), question.detail)
-            if question.batch:
-                batches[question.batch].append(draft.holds.get(resolved_at=None).pk)
+    # A hold's buttons carry its id and no revision, so each question is asked anew.
+    questions, batches = list(open_holds(chat_id)), defaultdict(list)
+    open_holds(chat_id).update(resolved_at=timezone.now())
+    for question in questions:
+        question.pk = None
+    for question in Hold.objects.for_chat(chat_id).bulk_create(questions):
+        if question.batch:
+            batches[question.batch].append(question.pk)
     for hold_ids in batches.values():
         ask_together(chat_id, hold_ids)

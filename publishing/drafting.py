@@ -13,22 +13,19 @@ from django.db import transaction
 
 from publishing import prompts, voice
 from publishing.addressing import set_text_for
-from publishing.checks import check_media, length_limit
-from publishing.drafts import MAX_SOURCE_CHARACTERS, apply_rewrite, create_draft, unsent_part
-from publishing.media.attaching import attach, stored
+from publishing.drafts import MAX_SOURCE_CHARACTERS, apply_rewrite, create_draft, unsent_piece
+from publishing.media.attaching import attach, require_room, stored
 from publishing.models import Draft, Media
-from publishing.networks import rules_of
+from publishing.networks import rules_of, tightest
+from publishing.networks.base import Rules
+from publishing.pieces import texts_in
+from publishing.selection import Selection, find
 from publishing.sources import Source
-from publishing.states import as_seen, require_changeable
-from publishing.text.length import APPENDED_LINK_LENGTH, LIMIT, weighted_length
 from publishing.text.mentions import without_mentions
 from publishing.text.requests import asks_for_thread, parts_asked_for
-from publishing.text.splitting import split_into_thread
-from publishing.variants import chosen_accounts, override_for
-from publishing.writing import require_own_model, write, write_parts, write_thread
+from publishing.writing import require_own_model, usual_rules, write, write_parts, write_thread
 from tenants.clients.errors import ServiceError
 from tenants.clients.model import Attachment
-from tenants.connections import Accounts
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.validation import within
@@ -38,7 +35,7 @@ from twitter.models import TwitterAccount
 MAX_INSTRUCTION = 1000
 MAX_QUOTED = 1000
 MAX_PICTURE_BYTES = 5 * 2**20
-VOICE_NOTE_LIMIT = 5 * LIMIT
+VOICE_NOTE_LIMIT = 1400
 
 
 def write_commentary(context: Context, source: Source, *, instruction: str = "", persona: str = "") -> str:
@@ -68,14 +65,27 @@ def write_about(
         "language": account.language,
     }
     hashtags = f" {account.hashtags}" if account.hashtags else ""
-    reserved = APPENDED_LINK_LENGTH + weighted_length(hashtags)
+    rules = usual_rules(context)
+    reserved = rules.length(f" {source.url}{hashtags}")
     if as_thread:
         count = parts_asked_for(instruction)
-        first, *rest = write_thread(context, request, count=count, reserve_first=reserved, users_own=instruction)
+        first, *rest = write_thread(
+            context, request, rules=rules, count=count, reserve_first=reserved, users_own=instruction
+        )
     else:
         wants_picture = account.use_picture and source.has_media and context.model.takes_attachments
         pictures = _picture_of(context, source) if wants_picture else []
-        first, rest = write(context, request, limit=LIMIT - reserved, users_own=instruction, attachments=pictures), []
+        first, rest = (
+            write(
+                context,
+                request,
+                rules=rules,
+                limit=rules.usual_limit - reserved,
+                users_own=instruction,
+                attachments=pictures,
+            ),
+            [],
+        )
     return [" ".join([first, *(tag for tag in hashtags.split() if tag.lower() not in first.lower().split())]), *rest]
 
 
@@ -103,102 +113,108 @@ def require_hearing(context: Context) -> None:
 
 
 def draft_from_voice_note(context: Context, note: Attachment) -> Draft:
-    return save_written(context, write_out(context, note))
+    return save_written(context, write_out(context, note, rules=usual_rules(context)))
 
 
-def write_out(context: Context, note: Attachment, *, reserve_first: int = 0) -> list[str]:
+def write_out(context: Context, note: Attachment, *, rules: Rules, reserve_first: int = 0) -> list[str]:
     """Turn a voice note into as many parts as it needs."""
     require_hearing(context)
-    split = partial(split_into_thread, limit=length_limit(context.tenant), reserve_first=reserve_first)
-    return split(write(context, {"task": prompts.VOICE_NOTE}, limit=VOICE_NOTE_LIMIT, attachments=[note], split=split))
+    split = partial(rules.split, reserve_first=reserve_first)
+    return split(
+        write(
+            context, {"task": prompts.VOICE_NOTE}, rules=rules, limit=VOICE_NOTE_LIMIT, attachments=[note], split=split
+        )
+    )
 
 
 def rewrite(context: Context, draft_id: int, revision: int, *, instruction: str) -> None:
     """An instruction that asks for a thread, or for a number of parts, also changes the draft's shape."""
-    draft = for_the_model(context, draft_id, revision)
+    selection = for_the_model(context, draft_id, revision)
+    text, source_text, parts = selection.text, selection.draft.source_text, len(selection.pieces)
     request: dict[str, object] = {
-        "source": draft.source_text and {"text": draft.source_text},
+        "source": source_text and {"text": source_text},
         "instruction": within(instruction, MAX_INSTRUCTION),
-        "voice": voice_for(context, draft),
+        "voice": voice.of_accounts(selection.connections),
     }
-    is_thread, users_own = len(draft.parts.all()) > 1 and draft.text.strip(), f"{draft.text} {instruction}"
+    is_thread, users_own = parts > 1 and text.strip(), f"{text} {instruction}"
     count = parts_asked_for(instruction)
-    if asks_for_thread(instruction) and (not is_thread or count not in (None, len(draft.parts.all()))):
-        request = {"task": prompts.REWRITE, "draft": draft.text[: 4 * MAX_SOURCE_CHARACTERS], **request}
-        texts = write_thread(context, request, count=count, reserve_first=room_for_link(draft), users_own=users_own)
+    if asks_for_thread(instruction) and (not is_thread or count not in (None, parts)):
+        request = {"task": prompts.REWRITE, "draft": text[: 4 * MAX_SOURCE_CHARACTERS], **request}
+        rules, reserved = rules_and_room(selection)
+        texts = write_thread(context, request, rules=rules, count=count, reserve_first=reserved, users_own=users_own)
     else:
-        texts = (_rewrite_thread if is_thread else _rewrite_post)(context, draft, request, users_own)
+        texts = (_rewrite_thread if is_thread else _rewrite_post)(context, selection, request, users_own)
     apply_rewrite(context.chat_id, draft_id, revision, texts=texts)
 
 
 def rewrite_for(context: Context, draft_id: int, revision: int, *, connection_id: int, instruction: str = "") -> None:
     """Have the model write one account's own text, in that account's voice."""
-    draft = for_the_model(context, draft_id, revision)
-    connection = Accounts(context.tenant).require(connection_id)
-    rules = rules_of(connection, override_for(draft, connection).get("options"))
+    selection = for_the_model(context, draft_id, revision)
+    connection, written = selection.accounts.require(connection_id), selection.text
+    options = next((each.options for each in selection.chosen if each.connection_id == connection_id), None)
+    rules = rules_of(connection, options)
     request: dict[str, object] = {
         "task": prompts.REWRITE_FOR.format(network=connection.network_name),
-        "draft": draft.text[: 4 * MAX_SOURCE_CHARACTERS],
+        "draft": written[: 4 * MAX_SOURCE_CHARACTERS],
         "instruction": within(instruction, MAX_INSTRUCTION),
         "voice": connection.voice,
     }
-    # `write` judges each post by X's rules. The account's own then split the text, and check it.
-    split = partial(split_into_thread, limit=LIMIT)
-    limit = max(min(rules.limit, 2 * LIMIT) - APPENDED_LINK_LENGTH, weighted_length(draft.text))
-    text = write(context, request, limit=limit, users_own=f"{draft.text} {instruction}", split=split)
+    limit = max(rules.usual_limit - _room_for_link(selection, rules), rules.length(written))
+    text = write(context, request, rules=rules, limit=limit, users_own=f"{written} {instruction}", split=rules.split)
     text, _ = without_mentions(text, lambda handle: not rules.is_own_handle(handle))
     set_text_for(context.tenant, draft_id, revision, connection_id=connection_id, texts=[text])
 
 
-def for_the_model(context: Context, draft_id: int, revision: int) -> Draft:
+def for_the_model(context: Context, draft_id: int, revision: int) -> Selection:
     """Return a draft that the model may read and rewrite. That is checked again when its answer is applied."""
-    draft = as_seen(context.chat_id, draft_id, revision)
-    require_changeable(draft)
-    unsent_part(draft, 0)
-    if draft.is_private:
+    selection = find(context.chat_id, draft_id, revision)
+    selection.require_changeable()
+    unsent_piece(selection, 0)
+    if selection.draft.is_private:
         require_own_model(context)
-    return draft
+    return selection
 
 
-def voice_for(context: Context, draft: Draft) -> str:
-    return voice.of_accounts(chosen_accounts(Accounts(context.tenant), draft))
+def rules_and_room(selection: Selection) -> tuple[Rules, int]:
+    """The rules to write a draft by, and the room that its link takes in its first part."""
+    rules = tightest(selection.draft.chat, selection.connections)
+    return rules, _room_for_link(selection, rules)
 
 
-def room_for_link(draft: Draft) -> int:
-    return APPENDED_LINK_LENGTH if draft.quote == Draft.Quote.LINK else 0
+def _room_for_link(selection: Selection, rules: Rules) -> int:
+    return rules.length(f" {selection.draft.source_url}") if selection.quote == Draft.Quote.LINK else 0
 
 
-def _rewrite_post(context: Context, draft: Draft, request: dict[str, object], users_own: str) -> list[str]:
-    reserved = room_for_link(draft)
-    # A Premium user's long post may stay long, but a short one should not grow.
-    is_long = weighted_length(draft.parts.all()[0].outgoing_text) > LIMIT
-    part_limit = length_limit(context.tenant) if is_long else LIMIT
-    limit = max(LIMIT, min(weighted_length(draft.text), part_limit)) - reserved
-    request = {"task": prompts.REWRITE, "draft": draft.text[: 4 * MAX_SOURCE_CHARACTERS], **request}
-    split = partial(split_into_thread, limit=part_limit, reserve_first=reserved)
-    texts = split(write(context, request, limit=limit, users_own=users_own, split=split))
-    return texts + [""] * (len(draft.parts.all()) - len(texts))
+def _rewrite_post(context: Context, selection: Selection, request: dict[str, object], users_own: str) -> list[str]:
+    (rules, reserved), text = rules_and_room(selection), selection.text
+    # A long post may stay long where its account allows that, but a short one should not grow.
+    part_limit = rules.limit if rules.length(text) + reserved > rules.usual_limit else rules.usual_limit
+    limit = max(rules.usual_limit, min(rules.length(text), part_limit)) - reserved
+    request = {"task": prompts.REWRITE, "draft": text[: 4 * MAX_SOURCE_CHARACTERS], **request}
+    split = partial(rules.split, reserve_first=reserved)
+    texts = split(write(context, request, rules=rules, limit=limit, users_own=users_own, split=split))
+    return texts + [""] * (len(selection.pieces) - len(texts))
 
 
-def _rewrite_thread(context: Context, draft: Draft, request: dict[str, object], users_own: str) -> list[str]:
+def _rewrite_thread(context: Context, selection: Selection, request: dict[str, object], users_own: str) -> list[str]:
     """Part for part, so that each picture stays with its words. A part with no words gets none."""
-    worded = [part for part in draft.parts.all() if part.text.strip()]
-    if len(draft.text) > 4 * MAX_SOURCE_CHARACTERS:
+    if len(selection.text) > 4 * MAX_SOURCE_CHARACTERS:
         raise InvalidInput(f"That thread is too long to rewrite: the limit is {4 * MAX_SOURCE_CHARACTERS} characters.")
-    limits = [
-        max(LIMIT, weighted_length(part.outgoing_text))
-        - (APPENDED_LINK_LENGTH if part.outgoing_text != part.text else 0)
-        for part in worded
-    ]
-    request = {"task": prompts.REWRITE_THREAD, "draft": [part.text for part in worded], **request}
-    rewritten = dict(zip(worded, write_parts(context, request, limits=limits, users_own=users_own), strict=True))
-    return [rewritten.get(part, part.text) for part in draft.parts.all()]
+    (rules, reserved), texts = rules_and_room(selection), texts_in(selection.pieces)
+    worded = {position: text for position, text in enumerate(texts) if text.strip()}
+    limits = [max(rules.usual_limit - (0 if at else reserved), rules.length(text)) for at, text in worded.items()]
+    request = {"task": prompts.REWRITE_THREAD, "draft": list(worded.values()), **request}
+    answer = write_parts(context, request, rules=rules, limits=limits, users_own=users_own)
+    rewritten = dict(zip(worded, answer, strict=True))
+    return [rewritten.get(position, text) for position, text in enumerate(texts)]
 
 
 def add_generated_image(context: Context, draft_id: int, revision: int, *, description: str = "") -> None:
-    draft = for_the_model(context, draft_id, revision)
-    check_media([*unsent_part(draft, 0).media.all(), Media(kind=Media.Kind.IMAGE)])
-    subject = within(description, MAX_INSTRUCTION) or f"an illustration for this post: {draft.text[:MAX_INSTRUCTION]}"
+    selection = for_the_model(context, draft_id, revision)
+    require_room(selection, 0, Media(kind=Media.Kind.IMAGE))
+    subject = (
+        within(description, MAX_INSTRUCTION) or f"an illustration for this post: {selection.text[:MAX_INSTRUCTION]}"
+    )
     picture = context.model.draw(f"Make one picture, with no lettering in it: {subject}")
     with tempfile.NamedTemporaryFile() as file:
         file.write(picture.data)

@@ -1,35 +1,27 @@
-"""Making and changing drafts. Every change names the revision that the user was looking at."""
+"""Making and changing drafts. Every change names the revision that the user was looking at.
+
+A `draft_id` may also be the number of one delivery, and then the change is for that account alone.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
-from django.utils import timezone
 
 from publishing import history, voice
 from publishing.checks import check_storable
-from publishing.copies import adapting_in_place, unbind_if_adapted
-from publishing.models import Draft, Hold, Media, Part
+from publishing.choosing import drop_deleted
+from publishing.models import Delivery, Draft, Hold, Part
 from publishing.networks import rules_of
+from publishing.pieces import Piece, texts_in, write
+from publishing.selection import Selection, locked
 from publishing.sources import Source
-from publishing.states import (
-    Stale,
-    back_to_draft,
-    goes_itself,
-    hold,
-    locked,
-    mark_changed,
-    mark_deleted,
-    open_attempt,
-    recall_copies,
-    require_at_rest,
-    require_changeable,
-)
+from publishing.states import accept_changed_source, hold, is_touched, standing_drafts
+from publishing.tailoring import made_fit, tailor
 from publishing.text.dividers import divide
 from publishing.text.matching import new_positions
-from publishing.variants import best_quote, chosen_accounts, set_override, share_quote, variants_to_check
+from publishing.variants import Variant, best_quote
 from tenants.connections import Accounts
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
@@ -38,7 +30,9 @@ MAX_SOURCE_CHARACTERS = 8000
 
 
 @transaction.atomic
-def create_draft(tenant: Tenant, texts: Sequence[str], *, source: Source | None = None, **fields: Any) -> Draft:
+def create_draft(
+    tenant: Tenant, texts: Sequence[str], *, source: Source | None = None, accounts: Sequence[int] = (), **fields: Any
+) -> Draft:
     """For the default accounts, unless `accounts` has others. Its length is checked before it can be scheduled."""
     check_storable(texts)
     if source:
@@ -49,205 +43,174 @@ def create_draft(tenant: Tenant, texts: Sequence[str], *, source: Source | None 
             "source_url": source.url,
             "source_text": source.text[:MAX_SOURCE_CHARACTERS],
         }
-    draft, accounts = Draft(chat_id=tenant.chat_id, **fields), Accounts(tenant)
-    draft.accounts = draft.accounts or [connection.pk for connection in accounts.default]
+    draft, own = Draft(chat_id=tenant.chat_id, **fields), Accounts(tenant)
+    chosen = [own[connection_id] for connection_id in accounts] or own.default
     if source:
-        draft.quote = best_quote(draft, chosen_accounts(accounts, draft))
-        for connection in accounts.connected:
-            set_override(draft, connection, options=rules_of(connection).options_for_source(source.extras))
+        draft.quote = best_quote(draft, chosen)
     draft.save()
     parts = (Part(draft=draft, position=position, text=text) for position, text in enumerate(texts))
     Part.objects.for_chat(tenant.chat_id).bulk_create(parts)
+    # An account that is switched on later starts with the source's options too.
+    options = {each: rules_of(each).options_for_source(source.extras) for each in own.connected if source}
+    Delivery.objects.for_chat(tenant.chat_id).bulk_create(
+        Delivery(draft=draft, connection=each, is_chosen=each in chosen, options=options.get(each, {}))
+        for each in dict.fromkeys([*chosen, *own.connected])
+        if each in chosen or options.get(each)
+    )
     return draft
 
 
 @contextmanager
-def changing(chat_id: int, draft_id: int, revision: int | None) -> Iterator[Draft]:
-    """The draft, for one change that can be undone. Any consent that it had is withdrawn."""
-    with revising(chat_id, draft_id, revision) as draft, history.recording(draft), adapting_in_place(draft):
-        yield draft
+def revising(chat_id: int, draft_id: int, revision: int | None) -> Iterator[Selection]:
+    """For one change. Whatever the user agreed to, this is no longer it, so a scheduled post waits to be confirmed."""
+    with locked(chat_id, draft_id, revision) as selection:
+        selection.require_changeable()
+        under_way = [delivery for delivery in selection.chosen if delivery.status in Draft.UNDER_WAY]
+        earliest = min((delivery.scheduled_at for delivery in under_way if delivery.scheduled_at), default=None)
+        # Asked now, since a change of accounts must not change what it is a change of.
+        is_for_one = selection.edited is not None
+        yield selection
+        if not is_for_one:
+            drop_deleted(selection)
+        for delivery in selection.unfinished:
+            accept_changed_source(delivery)
+            delivery.is_frozen, delivery.revision = is_touched(delivery), delivery.revision + 1
+            delivery.scheduled_at = delivery.scheduled_at or earliest
+        if under_way and selection.unfinished:
+            hold(selection.unfinished, Hold.Reason.CHANGED, as_one=selection.has_several and not selection.only)
+        selection.draft.is_approved = False
+        selection.draft.revision += 1
 
 
 @contextmanager
-def revising(chat_id: int, draft_id: int, revision: int | None) -> Iterator[Draft]:
-    """Like `changing`, for a change that Undo does not cover."""
-    with locked(chat_id, draft_id, revision) as draft:
-        require_changeable(draft)
-        recall_copies(draft, mark_changed)
-        yield draft
-        unbind_if_adapted(draft)
-        mark_changed(draft)
+def changing(chat_id: int, draft_id: int, revision: int | None) -> Iterator[Selection]:
+    """Like `revising`, for a change that can be undone."""
+    with revising(chat_id, draft_id, revision) as selection, history.recording(selection):
+        yield selection
 
 
-def unsent_part(draft: Draft, position: int) -> Part:
-    part = draft.parts.get(position=position)
-    if part.is_sent:
-        raise InvalidInput(f"That part is already on {draft.connection.network_name if draft.connection else 'X'}.")
-    return part
+def put(selection: Selection, pieces: Sequence[Piece]) -> None:
+    """Store what a change has made of `selection.pieces`."""
+    check_storable(texts_in(pieces))
+    if delivery := selection.edited:
+        tailor(selection, delivery, made_fit(selection, delivery, pieces))
+    else:
+        write(selection.draft, pieces)
+
+
+def unsent_piece(selection: Selection, position: int) -> Piece:
+    if not 0 <= position < len(pieces := selection.pieces):
+        raise Part.DoesNotExist
+    if selection.edited and pieces[position].is_sent:
+        raise InvalidInput(f"That part is already on {selection.edited.connection.network_name}.")
+    return pieces[position]
 
 
 def edit_part(chat_id: int, draft_id: int, revision: int | None, *, position: int, text: str) -> None:
     """A line of dashes in the text divides it, and the rest become the parts after this one."""
-    text, *rest = divide(text)
-    check_storable([text])
-    with changing(chat_id, draft_id, revision) as draft:
-        part = unsent_part(draft, position)
+    texts = divide(text)
+    check_storable(texts[:1])
+    with changing(chat_id, draft_id, revision) as selection:
+        old, pieces = unsent_piece(selection, position), selection.pieces
         # Edits are shown to whatever model the user has later.
-        if draft.model_text and part.text != text and not draft.is_private:
-            voice.record_correction(chat_id, before=part.text, after=text)
-        (kept_at,) = new_positions([part.text], [text, *rest])
-        part.text = text
-        part.save(update_fields=["text"])
-        parts = [part, *_insert_parts(draft, rest, at=position + 1)]
-        Media.objects.for_chat(chat_id).filter(part=part).update(part=parts[kept_at])
+        if selection.draft.model_text and old.text != texts[0] and not selection.draft.is_private:
+            voice.record_correction(chat_id, before=old.text, after=texts[0])
+        pieces[position : position + 1] = _with_texts([old], texts)
+        put(selection, pieces)
 
 
-def add_part(chat_id: int, draft_id: int, revision: int, *, text: str) -> Part:
-    with changing(chat_id, draft_id, revision) as draft:
-        return _insert_parts(draft, divide(text), at=draft.parts.count())[-1]
-
-
-def _insert_parts(draft: Draft, texts: Sequence[str], *, at: int) -> list[Part]:
-    if not texts:
-        return []
-    parts = list(draft.parts.all())
-    check_storable([*(part.text for part in parts), *texts])
-    for part in reversed(parts[at:]):
-        part.position += len(texts)
-        part.save(update_fields=["position"])
-    rows = Part.objects.for_chat(draft.chat_id)
-    return [rows.create(draft=draft, position=position, text=text) for position, text in enumerate(texts, start=at)]
+def add_part(chat_id: int, draft_id: int, revision: int, *, text: str) -> int:
+    """Returns the position of the last part."""
+    with changing(chat_id, draft_id, revision) as selection:
+        pieces = [*selection.pieces, *(Piece(each, []) for each in divide(text))]
+        put(selection, pieces)
+    return len(pieces) - 1
 
 
 def remove_part(chat_id: int, draft_id: int, revision: int, *, position: int) -> None:
-    with changing(chat_id, draft_id, revision) as draft:
-        if draft.parts.count() == 1:
+    with changing(chat_id, draft_id, revision) as selection:
+        if len(pieces := selection.pieces) == 1:
             raise InvalidInput("That is the only part. Delete the draft instead.")
-        part = unsent_part(draft, position)
-        history.set_aside(draft, part=part)
-        part.delete()
-        _renumber(list(draft.parts.all()))
+        unsent_piece(selection, position)
+        put(selection, pieces[:position] + pieces[position + 1 :])
 
 
-def pieces_of(tenant: Tenant, part: Part) -> list[str]:
-    """What Split makes of a part. For several accounts it makes nothing, as each gets its own split unasked."""
-    variants = variants_to_check(tenant, part.draft)
-    if not goes_itself(part.draft, variants):
-        return [part.text]
-    return variants[0].split(variants[0].pieces[part.position])
+def to_split(selection: Selection) -> Variant | None:
+    """What Split would work on. With several accounts there is nothing, as each gets its own split unasked."""
+    variants = selection.still_to_go()
+    if len(variants) != 1 or texts_in((variant := variants[0]).pieces) != texts_in(selection.pieces):
+        return None
+    return variant if any(len(variant.split(piece)) > 1 for piece in variant.pieces) else None
 
 
 def split_draft(tenant: Tenant, draft_id: int, revision: int) -> None:
     """Turn each part that is too long into several."""
-    with changing(tenant.chat_id, draft_id, revision) as draft:
-        parts = []
-        for part, texts in [(part, pieces_of(tenant, part)) for part in draft.parts.all()]:
-            part.text, *rest = texts
-            parts += [part, *(Part(chat_id=draft.chat_id, draft=draft, text=text) for text in rest)]
-        check_storable([part.text for part in parts])
-        for position, part in reversed(list(enumerate(parts))):
-            part.position = position
-            part.save()
+    with changing(tenant.chat_id, draft_id, revision) as selection:
+        if variant := to_split(selection):
+            # The variant's files may be a delivery's rows.
+            pairs = zip(variant.pieces, selection.pieces, strict=True)
+            variant.pieces = [piece._replace(media=own.media) for piece, own in pairs]
+            put(selection, variant.all_split())
 
 
 def apply_rewrite(chat_id: int, draft_id: int, revision: int, *, texts: Sequence[str]) -> None:
-    with changing(chat_id, draft_id, revision) as draft:
-        draft.model_text = "\n\n".join(texts)
-        _replace_texts(draft, texts)
+    _replace_texts(chat_id, draft_id, revision, texts, model_text="\n\n".join(texts))
 
 
 def retype(chat_id: int, draft_id: int, revision: int, *, texts: Sequence[str]) -> None:
     """Replace all its words with the user's own."""
-    with changing(chat_id, draft_id, revision) as draft:
-        draft.model_text = ""
-        _replace_texts(draft, texts)
+    _replace_texts(chat_id, draft_id, revision, texts, model_text="")
 
 
 def undo(chat_id: int, draft_id: int, revision: int) -> None:
     """Take back the last change. Like any change, it leaves the draft waiting for consent."""
-    with revising(chat_id, draft_id, revision) as draft:
-        history.step(draft, forward=False)
+    with revising(chat_id, draft_id, revision) as selection:
+        history.step(selection, forward=False)
 
 
 def redo(chat_id: int, draft_id: int, revision: int) -> None:
-    with revising(chat_id, draft_id, revision) as draft:
-        history.step(draft, forward=True)
-
-
-undo_rewrite = undo
+    with revising(chat_id, draft_id, revision) as selection:
+        history.step(selection, forward=True)
 
 
 def set_quote(chat_id: int, draft_id: int, revision: int, *, with_link: bool) -> None:
-    with changing(chat_id, draft_id, revision) as draft:
-        unsent_part(draft, 0)
-        share_quote(draft, Draft.Quote.LINK if with_link and draft.source_url else Draft.Quote.NONE)
-
-
-def delete_draft(chat_id: int, draft_id: int, revision: int) -> None:
-    """Nothing more of it goes out. Parts that are already out stay there."""
-    with locked(chat_id, draft_id, revision) as draft:
-        require_at_rest(draft)
-        mark_deleted(draft)
-
-
-def undelete(chat_id: int, draft_id: int, revision: int) -> None:
-    """Bring back a deleted draft. One that had a time still to come, or may be partly out, waits for an answer."""
-    with locked(chat_id, draft_id, revision) as draft:
-        if draft.status != Draft.Status.DELETED:
-            raise Stale(draft.pk)
-        recall_copies(draft, mark_changed)
-        asked, is_unsure = draft.holds.last(), open_attempt(draft) is not None
-        if asked and asked.reason == Hold.Reason.UNKNOWN and is_unsure:
-            hold(draft, Hold.Reason.UNKNOWN, asked.detail)
-        elif was_restored(draft):
-            hold(draft, Hold.Reason.RESTORED)
-        elif is_unsure or draft.live_parts or (draft.scheduled_at and draft.scheduled_at > timezone.now()):
-            hold(draft, Hold.Reason.CHANGED, "You deleted it, and brought it back.")
+    with changing(chat_id, draft_id, revision) as selection:
+        unsent_piece(selection, 0)
+        quote = Draft.Quote.LINK if with_link and selection.draft.source_url else Draft.Quote.NONE
+        if delivery := selection.edited:
+            delivery.own_quote = delivery.quote = quote
         else:
-            back_to_draft(draft)
-            return
-        draft.revision += 1
+            share_quote(selection, quote)
 
 
-def was_restored(draft: Draft) -> bool:
-    """Whether it, or a copy of it, came back from a backup, and so may be out with no record of that."""
-    asked = Hold.objects.for_chat(draft.chat_id).filter(reason=Hold.Reason.RESTORED)
-    return asked.filter(Q(draft=draft) | Q(draft__original=draft)).exists()
-
-
-def deleted_drafts(chat_id: int) -> QuerySet[Draft]:
-    deleted = Draft.objects.for_chat(chat_id).filter(status=Draft.Status.DELETED, original=None)
-    return deleted.order_by(F("deleted_at").desc(nulls_last=True), "-pk")
+def share_quote(selection: Selection, quote: Draft.Quote) -> None:
+    """Set it for every account, including any that had its own."""
+    selection.draft.quote = quote
+    for delivery in selection.rows:
+        delivery.own_quote = ""
 
 
 def approved_about(chat_id: int, source_first_ids: list[int]) -> list[Draft]:
-    return list(
-        Draft.objects.for_chat(chat_id).filter(source_first_id__in=source_first_ids, status=Draft.Status.APPROVED)
-    )
+    about = Draft.objects.for_chat(chat_id).filter(source_first_id__in=source_first_ids)
+    return list(about.filter(is_approved=True, deleted_at=None))
 
 
 def live_draft_about(chat_id: int, first_id: int) -> Draft | None:
-    about = Draft.objects.for_chat(chat_id).filter(source_first_id=first_id, original=None)
-    return about.exclude(status__in=[Draft.Status.DELETED, Draft.Status.TAKEN_DOWN]).last()
+    return standing_drafts(chat_id).filter(source_first_id=first_id).last()
 
 
-def _replace_texts(draft: Draft, texts: Sequence[str]) -> None:
-    """Files stay with their words."""
+def _replace_texts(chat_id: int, draft_id: int, revision: int, texts: Sequence[str], *, model_text: str) -> None:
     check_storable(texts)
-    unsent_part(draft, 0)
-    parts = Part.objects.for_chat(draft.chat_id)
-    old = list(parts.filter(draft=draft).prefetch_related("media"))
-    new = [
-        parts.update_or_create(draft=draft, position=position, defaults={"text": text})[0]
-        for position, text in enumerate(texts)
-    ]
-    for part, position in zip(old, new_positions([part.text for part in old], texts), strict=True):
-        files = [media.pk for media in part.media.all()]
-        Media.objects.for_chat(draft.chat_id).filter(pk__in=files).update(part=new[position])
-    parts.filter(draft=draft, position__gte=len(texts)).delete()
+    with changing(chat_id, draft_id, revision) as selection:
+        unsent_piece(selection, 0)
+        if not selection.only:
+            selection.draft.model_text = model_text
+        put(selection, _with_texts(selection.pieces, texts))
 
 
-def _renumber(parts: list[Part]) -> None:
-    for position, part in enumerate(parts):
-        part.position = position
-        part.save(update_fields=["position"])
+def _with_texts(old: Sequence[Piece], texts: Sequence[str]) -> list[Piece]:
+    """Files stay with their words."""
+    new = [Piece(text, []) for text in texts]
+    for piece, position in zip(old, new_positions(texts_in(old), texts), strict=True):
+        new[position].media.extend(piece.media)
+    return new

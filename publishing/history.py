@@ -1,68 +1,158 @@
-"""A draft's earlier versions, for Undo and Redo. Each function that writes needs the draft's row to be locked."""
+"""Earlier versions, for Undo and Redo. A draft has its own, and so has each account that was changed alone.
+
+Each function that writes needs the draft to be locked.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from itertools import chain
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
-from publishing.copies import is_touched, unbind
-from publishing.models import Draft, Media, Part, Version
-from publishing.variants import keep_times, kept_times
+from publishing.choosing import choose, remember
+from publishing.models import Delivery, Media, Version
+from publishing.pieces import Piece, write
+from publishing.selection import Selection
+from publishing.states import is_touched
+from publishing.tailoring import tailor
 from tenants.errors import InvalidInput
 
 MAX_VERSIONS = 50
 
 Content = dict[str, Any]
 
+# What a delivery may have of its own: its name in a version and in /export, and its field.
+_OWN = {
+    "texts": "own_texts",
+    "files": "own_files",
+    "quote": "own_quote",
+    "reply_url": "own_reply_url",
+    "options": "options",
+    "dropped": "dropped_handles",
+}
+
 
 @contextmanager
-def recording(draft: Draft) -> Iterator[None]:
-    """Keep the draft as it is now, if the block changes it."""
-    _adopt_undo_parts(draft)
-    before = _content_of(draft)
+def recording(selection: Selection) -> Iterator[None]:
+    """Keep it as it is now, if the block changes it."""
+    before = _content_of(selection)
     yield
-    if before != _content_of(draft) and any(part["text"] or part["media"] for part in before["parts"]):
+    if before != _content_of(selection) and any(part["text"] or part["media"] for part in before["parts"]):
         # What was undone is not dropped: it now lies further back.
-        _versions(draft).filter(is_undone=True).update(is_undone=False)
-        _versions(draft).create(draft=draft, content=before)
-        _forget_oldest(draft)
+        _versions(selection).filter(is_undone=True).update(is_undone=False)
+        _keep(selection, before, is_undone=False)
+        _forget_oldest(selection)
 
 
-def can_step(draft: Draft, *, forward: bool) -> bool:
-    if draft.undo_parts:
-        return not forward and not draft.live_parts
-    return _next_version(draft, forward=forward) is not None
+def can_step(selection: Selection, *, forward: bool) -> bool:
+    return _next_version(selection, forward=forward) is not None
 
 
-def step(draft: Draft, *, forward: bool) -> None:
+def step(selection: Selection, *, forward: bool) -> None:
     """Put back the version before the last change or, going `forward`, the one that was last undone."""
-    _adopt_undo_parts(draft)
-    version = _next_version(draft, forward=forward)
+    version = _next_version(selection, forward=forward)
     if version is None:
         raise InvalidInput(f"There is nothing to {'redo' if forward else 'undo'}.")
-    _versions(draft).create(draft=draft, content=_content_of(draft), is_undone=not forward)
-    _put_back(draft, version.content)
+    _keep(selection, _content_of(selection), is_undone=not forward)
+    if delivery := selection.edited:
+        _put_back_for_one(selection, delivery, version.content)
+    else:
+        _put_back(selection, version.content)
     version.delete()
 
 
-def set_aside(draft: Draft, **which: object) -> None:
-    """Take the files that match `which` off the draft, and keep them for Undo."""
-    Media.objects.for_chat(draft.chat_id).filter(part__draft=draft, **which).update(part=None, removed_from=draft)
+def by_account(deliveries: list[Delivery]) -> dict[str, Content]:
+    """What each of these has of its own, by the id of its connection."""
+    own = {
+        str(each.connection_id): {
+            name: deepcopy(value) for name, field in _OWN.items() if (value := getattr(each, field))
+        }
+        for each in sorted(deliveries, key=lambda each: each.is_chosen)
+    }
+    return {key: values for key, values in own.items() if values}
 
 
-def _versions(draft: Draft) -> QuerySet[Version]:
-    return Version.objects.for_chat(draft.chat_id).filter(draft=draft)
+def _versions(selection: Selection) -> QuerySet[Version]:
+    return Version.objects.for_chat(selection.draft.chat_id).filter(draft=selection.draft, delivery=selection.edited)
 
 
-def _forget_oldest(draft: Draft) -> None:
+def _keep(selection: Selection, content: Content, *, is_undone: bool) -> None:
+    _versions(selection).create(draft=selection.draft, delivery=selection.edited, content=content, is_undone=is_undone)
+
+
+def _content_of(selection: Selection) -> Content:
+    draft = selection.draft
+    parts = [
+        {"text": piece.text, "media": [{"id": media.pk, "alt_text": media.alt_text} for media in piece.media]}
+        for piece in selection.pieces
+    ]
+    content = {"parts": parts, "quote": str(selection.quote), "model_text": draft.model_text}
+    if selection.edited:
+        return content | {"by_account": by_account([selection.edited])}
+    chosen = [connection.pk for connection in selection.connections]
+    return content | {"by_account": by_account(selection.rows), "reply_url": draft.reply_url, "accounts": chosen}
+
+
+def _next_version(selection: Selection, *, forward: bool) -> Version | None:
+    """A version counts only if it agrees with whatever is already out."""
+    version = _versions(selection).filter(is_undone=forward).last()
+    if version and selection.edited and (sent := sum(piece.is_sent for piece in selection.pieces)):
+        then, now = version.content, _content_of(selection)
+        if (then["parts"][:sent], then["quote"]) != (now["parts"][:sent], now["quote"]):
+            return None
+    return version
+
+
+def _pieces_of(chat_id: int, content: Content) -> list[Piece]:
+    alt_texts = {media["id"]: media["alt_text"] for part in content["parts"] for media in part["media"]}
+    files = Media.objects.for_chat(chat_id).in_bulk(alt_texts)
+    for media in files.values():
+        media.alt_text = alt_texts[media.pk]
+    return [
+        Piece(part["text"], [files[media["id"]] for media in part["media"] if media["id"] in files])
+        for part in content["parts"]
+    ]
+
+
+def _put_back(selection: Selection, content: Content) -> None:
+    draft, had = selection.draft, selection.connections
+    write(draft, _pieces_of(draft.chat_id, content))
+    draft.quote, draft.model_text = content["quote"], content["model_text"]
+    untouched = [delivery for delivery in selection.rows if not is_touched(delivery)]
+    if len(untouched) == len(selection.rows):
+        draft.reply_url = content["reply_url"]
+    for delivery in untouched:
+        _put_back_own(delivery, content)
+    if (wanted := selection.accounts.among(content["accounts"])) and wanted != had:
+        choose(selection, wanted)
+        if had == selection.accounts.default and not draft.reply_url:
+            remember(draft.chat_id, wanted)
+
+
+def _put_back_for_one(selection: Selection, delivery: Delivery, content: Content) -> None:
+    _put_back_own(delivery, content)
+    delivery.quote = content["quote"]
+    tailor(selection, delivery, _pieces_of(delivery.chat_id, content))
+
+
+def _put_back_own(delivery: Delivery, content: Content) -> None:
+    own, blank = content["by_account"].get(str(delivery.connection_id), {}), Delivery()
+    for name, field in _OWN.items():
+        setattr(delivery, field, own.get(name, getattr(blank, field)))
+
+
+def _forget_oldest(selection: Selection) -> None:
     """Drop the versions past the limit, with the files that nothing else could bring back."""
-    newest_first = _versions(draft).order_by("-pk")
-    if not (oldest := list(newest_first.values_list("pk", flat=True)[MAX_VERSIONS:])):
+    draft = selection.draft
+    if not (oldest := list(_versions(selection).order_by("-pk").values_list("pk", flat=True)[MAX_VERSIONS:])):
         return
-    _versions(draft).filter(pk__in=oldest).delete()
-    contents = [_content_of(draft), *newest_first.values_list("content", flat=True)]
+    _versions(selection).filter(pk__in=oldest).delete()
+    contents = [
+        {"parts": [], "by_account": by_account(selection.rows)},
+        *draft.versions.values_list("content", flat=True),
+    ]
     wanted = {media_id for content in contents for media_id in _files_in(content)}
     Media.objects.for_chat(draft.chat_id).filter(removed_from=draft).exclude(pk__in=wanted).delete()
 
@@ -70,63 +160,5 @@ def _forget_oldest(draft: Draft) -> None:
 def _files_in(content: Content) -> Iterator[int]:
     for part in content["parts"]:
         yield from (media["id"] for media in part["media"])
-    for override in content.get("overrides", {}).values():
-        yield from chain.from_iterable(override.get("files", ()))
-
-
-def _parts(draft: Draft) -> QuerySet[Part]:
-    return Part.objects.for_chat(draft.chat_id).filter(draft=draft)
-
-
-def _content_of(draft: Draft) -> Content:
-    parts = [
-        {"text": part.text, "media": [{"id": media.pk, "alt_text": media.alt_text} for media in part.media.all()]}
-        for part in _parts(draft).prefetch_related("media")
-    ]
-    content = {"parts": parts, "quote": str(draft.quote), "model_text": draft.model_text, "overrides": draft.overrides}
-    return content | ({"reply_url": draft.reply_url, "accounts": draft.accounts} if draft.is_answer else {})
-
-
-def _next_version(draft: Draft, *, forward: bool) -> Version | None:
-    """A version counts only if it agrees with whatever is already out."""
-    version = _versions(draft).filter(is_undone=forward).last()
-    if version and (sent := sum(part.is_sent for part in draft.parts.all())):
-        then, now = version.content, _content_of(draft)
-        if (then["parts"][:sent], then["quote"]) != (now["parts"][:sent], now["quote"]):
-            return None
-    return version
-
-
-def _put_back(draft: Draft, content: Content) -> None:
-    set_aside(draft)
-    files = Media.objects.for_chat(draft.chat_id).filter(removed_from=draft)
-    for position, saved in enumerate(content["parts"]):
-        part, _ = _parts(draft).update_or_create(draft=draft, position=position, defaults={"text": saved["text"]})
-        for media in saved["media"]:
-            file = files.filter(pk=media["id"])
-            # A network has the alt text with the upload.
-            file.filter(~Q(alt_text=media["alt_text"])).update(alt_text=media["alt_text"], **Media.NOT_UPLOADED)
-            file.update(part=part, removed_from=None)
-    _parts(draft).filter(position__gte=len(content["parts"])).delete()
-    draft.quote, draft.model_text = content["quote"], content["model_text"]
-    times, draft.overrides = kept_times(draft), content.get("overrides", {})
-    keep_times(draft, times)
-    if draft.is_answer != ("reply_url" in content) and not draft.original_id and not is_touched(draft):
-        unbind(draft)
-        draft.reply_url, draft.accounts = content.get("reply_url", ""), content.get("accounts", draft.accounts)
-
-
-def _adopt_undo_parts(draft: Draft) -> None:
-    """Turn the one rewrite that release 1 remembered into a version."""
-    if not draft.undo_parts:
-        return
-    now = _content_of(draft)
-    files = {media["id"]: media for part in now["parts"] for media in part["media"]}
-    parts = [
-        {"text": part["text"], "media": [files.pop(pk) for pk in part["media"] if pk in files]}
-        for part in draft.undo_parts
-    ]
-    # Files that were attached since the rewrite.
-    parts[0]["media"] += files.values()
-    _versions(draft).create(draft=draft, content=now | {"parts": parts})
-    draft.undo_parts = []
+    for own in content["by_account"].values():
+        yield from chain.from_iterable(own.get("files", ()))

@@ -3,16 +3,16 @@
 from enum import StrEnum
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from publishing.batches import MOST_ASKED_SINGLY, ask_together, untouched
-from publishing.checks import check_draft
-from publishing.models import Draft, Hold
+from publishing.consent import give_consent
+from publishing.deleting import deleted_drafts
+from publishing.models import Delivery, Draft, Hold
 from publishing.networks import rules_of
-from publishing.scheduling import has_lost_its_slot
-from publishing.states import Stale, give_consent, hold, leave_queue, locked, open_attempt, open_hold
-from publishing.variants import kept_times
+from publishing.scheduling import has_lost_its_slot, times_of
+from publishing.selection import Stale, locked, locked_delivery
+from publishing.states import drafts_with, hold, leave_queue, open_attempt, open_hold, open_holds
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 from tenants.outbox import notify
@@ -28,45 +28,42 @@ class Answer(StrEnum):
     LOOK_AGAIN = "look"
 
 
-def open_holds(chat_id: int) -> QuerySet[Hold]:
-    return Hold.objects.for_chat(chat_id).filter(resolved_at=None).order_by("pk")
+def resolve(tenant: Tenant, hold_id: int, answer: Answer, *, draft_id: int = 0) -> int:
+    """A hold is answered once. A change to its draft replaces it, so an answer covers only the text shown with it.
 
-
-def resolve(tenant: Tenant, hold_id: int, answer: Answer) -> Draft:
-    """A hold is answered once. A change to its draft replaces it, so an answer covers only the text shown with it."""
+    `draft_id` is the number of the card that asked, which may show just one of the accounts. Returns that number.
+    """
     asked = Hold.objects.for_chat(tenant.chat_id).get(pk=hold_id)
-    with locked(tenant.chat_id, asked.draft_id) as draft:
-        if open_hold(draft) != asked:
-            raise Stale(draft.pk)
-        check_draft(tenant, draft)
-        at = timezone.now()
+    with locked(tenant.chat_id, draft_id or asked.number) as selection:
+        if not (held := [delivery for delivery in selection.waiting if open_hold(delivery) == asked]):
+            raise Stale(selection.number)
+        now, times = timezone.now(), times_of(selection, held) if answer == Answer.KEEP_TIME else {}
         if answer == Answer.KEEP_TIME:
-            if not draft.scheduled_at or draft.scheduled_at <= at:
+            if len(times) < len(held) or min(times.values()) <= now:
                 raise InvalidInput("That time has passed. Choose another.")
-            if asked.reason == Hold.Reason.CHANGED and has_lost_its_slot(tenant, draft):
+            if asked.reason == Hold.Reason.CHANGED and has_lost_its_slot(tenant, times):
                 raise InvalidInput("Another post has that slot now. Use Next slot, or Schedule.")
-            at = draft.scheduled_at
-        attempt = open_attempt(draft)
+        attempt = open_attempt(held[0])
         if answer == Answer.LOOK_AGAIN and not attempt:
             raise InvalidInput("It is now certain that this did not go out. Use Send again.")
         if attempt and asked.reason == Hold.Reason.UNKNOWN:
             attempt.may_resend = answer != Answer.LOOK_AGAIN
             attempt.save(update_fields=["may_resend"])
-        give_consent(tenant, draft, at, times=kept_times(draft) if answer == Answer.KEEP_TIME else None)
-    return draft
+        give_consent(tenant, selection, now, times={each.pk: at for each, at in times.items()}, among=held)
+    return selection.number
 
 
-def mark_posted_by_hand(chat_id: int, hold_id: int) -> Draft:
+def mark_posted_by_hand(chat_id: int, hold_id: int) -> Delivery:
     """The user says that they have published what they were handed."""
     asked = Hold.objects.for_chat(chat_id).get(pk=hold_id, reason=Hold.Reason.BY_HAND)
-    with locked(chat_id, asked.draft_id) as draft:
-        if open_hold(draft) != asked or draft.connection is None:
-            raise Stale(draft.pk)
+    with locked_delivery(chat_id, asked.delivery_id or 0) as delivery:
+        if open_hold(delivery) != asked:
+            raise Stale(asked.number)
         # Only the user has seen the post, so its link is their profile.
-        draft.parts.update(remote_id=_BY_HAND, url=rules_of(draft.connection).profile_url())
-        leave_queue(draft, Draft.Status.PUBLISHED)
-        draft.published_at = timezone.now()
-    return draft
+        delivery.parts.update(remote_id=_BY_HAND, url=rules_of(delivery.connection).profile_url())
+        leave_queue(delivery, Draft.Status.PUBLISHED)
+        delivery.published_at = timezone.now()
+    return delivery
 
 
 def remind(chat_id: int) -> None:
@@ -78,34 +75,31 @@ def remind(chat_id: int) -> None:
                 notify(chat_id, "reminder", hold_id=hold_id)
 
 
-def hold_queue_after_restore(chat_id: int) -> list[int]:
-    """Any of these may have gone out since the backup was made. Returns their ids."""
-    drafts = Draft.objects.for_chat(chat_id).filter(status__in=Draft.UNDER_WAY)
-    draft_ids = list(drafts.order_by("scheduled_at", "pk").values_list("pk", flat=True))
-    for draft_id in draft_ids:
-        with locked(chat_id, draft_id) as draft:
-            hold(draft, Hold.Reason.RESTORED)
-    return draft_ids
-
-
 def mark_bin_after_restore(chat_id: int) -> None:
     """Any of these may have been brought back and published since. Bringing it back again says so."""
-    deleted = Draft.objects.for_chat(chat_id).filter(status=Draft.Status.DELETED).values_list("pk", flat=True)
+    deleted = deleted_drafts(chat_id) | drafts_with(chat_id, Draft.Status.DELETED)
     Hold.objects.for_chat(chat_id).bulk_create(
-        Hold(draft_id=draft_id, reason=Hold.Reason.RESTORED, resolved_at=timezone.now()) for draft_id in deleted
+        Hold(draft_id=draft_id, reason=Hold.Reason.RESTORED, resolved_at=timezone.now())
+        for draft_id in deleted.values_list("pk", flat=True)
     )
 
 
 def ask_after_restore(chat_id: int) -> int:
-    """Hold the queue and ask about it, in one question for all that can share one. Returns how many are held."""
-    were_batched = open_holds(chat_id).exclude(batch=None).values_list("draft_id", flat=True)
+    """Hold the queue, any of which may have gone out since the backup was made. Returns how many are held.
+
+    All that can share one question do.
+    """
+    were_batched = open_holds(chat_id).exclude(batch=None).values_list("delivery", flat=True)
     alike = {*untouched(chat_id).values_list("pk", flat=True), *were_batched}
-    held = hold_queue_after_restore(chat_id)
+    held = list(Delivery.objects.for_chat(chat_id).filter(status__in=Draft.UNDER_WAY).order_by("scheduled_at", "pk"))
+    for each in held:
+        with locked_delivery(chat_id, each.pk) as delivery:
+            hold([delivery], Hold.Reason.RESTORED)
     if len(alike) > MOST_ASKED_SINGLY:
-        ask_together(chat_id, [question.pk for question in open_holds(chat_id) if question.draft_id in alike])
+        ask_together(chat_id, [question.pk for question in open_holds(chat_id) if question.delivery_id in alike])
     else:
         alike.clear()
-    for draft_id in held:
-        if draft_id not in alike:
-            notify(chat_id, "draft", draft_id=draft_id)
+    for each in held:
+        if each.pk not in alike:
+            notify(chat_id, "draft", draft_id=each.number)
     return len(held)

@@ -1,15 +1,15 @@
 """The accounts that a spreadsheet's rows go to, and the drafts that carry them there."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from publishing.addressing import accounts_named
-from publishing.copies import new_copy
-from publishing.models import Draft, Part
+from publishing.consent import record_consent
+from publishing.models import Delivery, Draft, Part
+from publishing.pieces import Piece, texts_in
 from publishing.sheets.marks import Destination
-from publishing.states import goes_itself, record_consent
 from publishing.text.dividers import divide
-from publishing.variants import Piece, Variant, adapt
+from publishing.variants import Variant, variants_for
 from tenants.connections import Accounts
 from tenants.models import Connection
 
@@ -28,10 +28,10 @@ def accounts_for(accounts: Accounts, destinations: Sequence[Destination]) -> set
     return {each.pk for each in (named if destinations else accounts.default)}
 
 
-def new_draft(accounts: Accounts, text: str, *, chat_id: int, to: Iterable[int]) -> tuple[Draft, list[Variant]]:
+def new_draft(accounts: Accounts, text: str, *, chat_id: int, to: Collection[int]) -> tuple[Draft, list[Variant]]:
     """A draft that is not saved, and what each account would get of it."""
-    draft = Draft(chat_id=chat_id, origin=Draft.Origin.IMPORTED, accounts=sorted(to))
-    return draft, adapt(draft, [Piece(each, [], part=Part(text=each)) for each in divide(text)], accounts)
+    draft, written = Draft(chat_id=chat_id, origin=Draft.Origin.IMPORTED), [Piece(each, []) for each in divide(text)]
+    return draft, variants_for(draft, written, accounts.among(to) if to else accounts.default, accounts)
 
 
 def describe(variant: Variant) -> str:
@@ -44,24 +44,19 @@ def save_all(chat_id: int, posts: Sequence[tuple[Draft, str, list[Variant], date
 
     In bulk, so that 5,000 rows do not keep SQLite's one write lock for long.
     """
-    copies = []
-    for draft, _, variants, at in posts:
-        if at and goes_itself(draft, variants):
-            record_consent(draft, variants[0], at)
-        elif at:
-            draft.status, draft.scheduled_at = Draft.Status.COPIED, at
-            draft.price = sum(variant.reserve for variant in variants)
-            for variant in variants:
-                record_consent(copy := new_copy(draft, variant), variant, at)
-                copies.append((copy, variant))
-    drafts = Draft.objects.for_chat(chat_id)
-    drafts.bulk_create(draft for draft, *_ in posts)
-    drafts.bulk_create(copy for copy, _ in copies)
+    scheduled = [(variant, at) for _, _, variants, at in posts if at for variant in variants]
+    for variant, at in scheduled:
+        record_consent(variant, at)
+    Draft.objects.for_chat(chat_id).bulk_create(draft for draft, *_ in posts)
+    Delivery.objects.for_chat(chat_id).bulk_create(each.delivery for _, _, variants, _ in posts for each in variants)
     parts = [
         Part(draft=draft, position=position, text=each)
         for draft, text, *_ in posts
         for position, each in enumerate(divide(text))
     ]
-    for copy, variant in copies:
-        parts += (Part(draft=copy, position=index, text=piece.text) for index, piece in enumerate(variant.pieces))
+    for variant, _ in scheduled:
+        parts += (
+            Part(delivery=variant.delivery, position=index, text=text)
+            for index, text in enumerate(texts_in(variant.pieces))
+        )
     Part.objects.for_chat(chat_id).bulk_create(parts)

@@ -10,7 +10,6 @@ from publishing.import_keys import key_of, same_text, same_time, with_accounts
 from publishing.imported import Earlier, EarlierRows
 from publishing.sheets.reading import Row
 from publishing.text.dividers import divide
-from publishing.variants import override_for
 from tenants.models import Tenant
 
 
@@ -37,7 +36,7 @@ class Amendment:
         remarks += [
             f"{each.connection} keeps its own text: “{each.pieces[0].text[:60]}”."
             for each in variants
-            if override_for(draft, each.connection).get("texts")
+            if each.delivery.own_texts
         ]
         price = sum((variant.price for variant in variants if at), Decimal(0))
         return cls(row.number, earlier, change, draft.text, at, price, " ".join(remarks))

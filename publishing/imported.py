@@ -8,11 +8,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from django.db.models import Q
-from django.db.models.functions import Coalesce
 
 from publishing.import_accounts import accounts_at
 from publishing.import_keys import NO_MOMENT, UNREADY, Mark, accounts_in, hash_of, key_of, marks_of
-from publishing.models import Attempt, Draft, Part
+from publishing.models import Attempt, Delivery, Draft, Part, with_status
 from publishing.networks import NETWORKS
 from publishing.sheets.names import plain_name
 from publishing.sheets.reading import Row
@@ -22,7 +21,6 @@ from tenants.models import Tenant
 
 _MAX_COMPARISONS = 2500
 _ALIKE = 0.85
-_SCHEDULED = (Draft.Status.SCHEDULED, Draft.Status.COPIED)
 
 # Networks with handles. An account is the same one whether it is posted to with keys or by hand.
 _Places = set[tuple[str, str]]
@@ -62,31 +60,46 @@ class EarlierRows:
         self._zone, self._accounts = tenant.zone, accounts
         imported = Draft.objects.for_chat(tenant.chat_id).filter(origin=Draft.Origin.IMPORTED).exclude(origin_key="")
         attempts = Attempt.objects.for_chat(tenant.chat_id).exclude(outcome=Attempt.Outcome.UNSENT)
-        maybe_out = Q(pk__in=attempts.values(post=Coalesce("part__draft__original", "part__draft")))
+        maybe_out = Q(pk__in=attempts.values("part__delivery__draft"))
         # A deleted row can be imported again, unless it may have gone out.
-        is_kept = ~Q(status=Draft.Status.DELETED) | maybe_out
+        is_kept = Q(deleted_at=None) | maybe_out
+        deliveries = Delivery.objects.for_chat(tenant.chat_id).filter(is_chosen=True)
+        chosen: dict[int, list[int]] = defaultdict(list)
+        times: dict[int, list[datetime]] = defaultdict(list)
+        for draft_id, connection_id, status, at in deliveries.filter(draft__in=imported).values_list(
+            "draft", "connection", "status", "scheduled_at"
+        ):
+            chosen[draft_id].append(connection_id)
+            times[draft_id] += [at] if at and status == Draft.Status.SCHEDULED else []
         self._places: dict[int, _Places] = {}
         self._kept: dict[Mark, list[int]] = defaultdict(list)
         self._deleted: dict[Mark, list[int]] = defaultdict(list)
         for by_mark, drafts in ((self._kept, imported.filter(is_kept)), (self._deleted, imported.exclude(is_kept))):
-            for draft_id, key, chosen, bound in drafts.values_list("pk", "origin_key", "accounts", "connection"):
-                named = filter(None, [*chosen, bound, *accounts_in(key)])
-                self._places[draft_id] = self._places_of(list(named) or [each.pk for each in accounts.connected])
+            for draft_id, key in drafts.values_list("pk", "origin_key"):
+                named = [*chosen[draft_id], *accounts_in(key)]
+                self._places[draft_id] = self._places_of(named or [each.pk for each in accounts.connected])
                 for mark in marks_of(key):
                     by_mark[mark].append(draft_id)
-        unfinished = imported.filter(claim=None).exclude(status__in=Draft.FINISHED)
-        started = set(unfinished.filter(maybe_out | Q(published_at__isnull=False)).values_list("pk", flat=True))
+        at_work, out = (
+            Q(pk__in=deliveries.exclude(**{name: None}).values("draft")) for name in ("claim", "published_at")
+        )
+        unfinished = imported.filter(with_status(deliveries, *Draft.UNFINISHED), ~at_work)
+        started = set(unfinished.filter(maybe_out | out).values_list("pk", flat=True))
         texts = defaultdict(list)
         parts = Part.objects.for_chat(tenant.chat_id).filter(draft__in=unfinished)
         for draft_id, text in parts.values_list("draft_id", "text"):
             texts[draft_id].append(text)
         # Each is taken off this list by the row that stops or corrects it.
         self._waiting: dict[int, Earlier] = {}
-        fields = ("pk", "revision", "origin_key", "scheduled_at", "status", "accounts", "connection", "created_at")
-        for pk, revision, key, at, status, chosen, bound, made in unfinished.order_by("pk").values_list(*fields):
+        for pk, revision, key, made in unfinished.order_by("pk").values_list(
+            "pk", "revision", "origin_key", "created_at"
+        ):
             if pk in self._places and texts[pk]:
-                own, first = (self._current(each) for each in ([bound] if bound else chosen, accounts_in(key)))
-                at = at if status in _SCHEDULED else None
+                own, first, at = (
+                    self._current(chosen[pk]),
+                    self._current(accounts_in(key)),
+                    min(times[pk], default=None),
+                )
                 self._waiting[pk] = Earlier(pk, revision, key, texts[pk], at, own, first or own, pk in started, made)
         self._imported_at = {pk: each.imported_at for pk, each in self._waiting.items()}
 
@@ -211,7 +224,7 @@ class EarlierRows:
 
 def is_imported_again(draft: Draft, key: str) -> bool:
     """Whether another draft stands for the row that this one had under `key`."""
-    others = Draft.objects.for_chat(draft.chat_id).exclude(pk=draft.pk).exclude(status=Draft.Status.DELETED)
+    others = Draft.objects.for_chat(draft.chat_id).exclude(pk=draft.pk).filter(deleted_at=None)
     same_row = others.filter(origin_key__contains=":".join(key.split(":")[1:4]))
     return any(accounts_in(key) & accounts_in(each) for each in same_row.values_list("origin_key", flat=True))
 

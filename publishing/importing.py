@@ -12,25 +12,27 @@ from django.db import transaction
 from django.utils import timezone
 
 from publishing.amending import amend
-from publishing.checks import check_storable, length_limit
+from publishing.checks import check_storable, check_variants
+from publishing.consent import NO_ACCOUNT
 from publishing.dates import depends_on_order
-from publishing.drafts import delete_draft
+from publishing.deleting import delete_draft
 from publishing.import_accounts import accounts_at, accounts_for, describe, new_draft, save_all
 from publishing.import_changes import Amendment, correct, stop
 from publishing.import_keys import key_of, same_time
 from publishing.import_slots import FreeSlots
 from publishing.imported import Earlier, EarlierRows
 from publishing.models import Draft, Part
-from publishing.pricing import require_affordable, text_price
+from publishing.networks import stand_in_for
+from publishing.pieces import Piece
+from publishing.pricing import price_of, require_affordable
+from publishing.selection import find
 from publishing.sheets.marks import Marks
 from publishing.sheets.reading import Problem, Row, date_order, day_of, read_rows, read_table, unused_columns
 from publishing.sheets.table import Picks, Table
-from publishing.states import NO_ACCOUNT, find_draft
 from publishing.text.dividers import divide
-from publishing.text.rules import check_text
 from publishing.times import HORIZON, MAX_YEARS_AHEAD
 from publishing.unimporting import Receipt, Step, how_to_restore
-from publishing.variants import Variant
+from publishing.variants import Variant, variants_for
 from tenants.connections import Accounts
 from tenants.errors import InvalidInput
 from tenants.keytext import looks_like_key
@@ -74,8 +76,7 @@ class Plan:
         return [*chain(*self.withdrawn.values(), *(self.corrects.get(row.number, ()) for row in rows))]
 
     def price_of(self, row: Row) -> Decimal:
-        variants = self.variants.get(row.number)
-        return sum((variant.price for variant in variants), Decimal(0)) if variants else text_price(row.text)
+        return price_of(self.variants.get(row.number, []))
 
     @property
     def fingerprint(self) -> str:
@@ -147,7 +148,7 @@ def carry_out(tenant: Tenant, plan: Plan) -> Receipt:
 
     rows = plan.new + plan.drafts
     owned = Draft.objects.for_chat(tenant.chat_id)
-    owned.filter(status=Draft.Status.DELETED, pk__in=plan.deleted_before).update(origin_key="")
+    owned.filter(deleted_at__isnull=False, pk__in=plan.deleted_before).update(origin_key="")
     posts, now = [], timezone.now()
     for row in rows:
         draft, variants = new_draft(accounts, row.text, chat_id=tenant.chat_id, to=plan.accounts.get(row.number, ()))
@@ -198,7 +199,7 @@ def _time_of(tenant: Tenant, row: Row, slots: FreeSlots, connections: Sequence[C
 def _amend(tenant: Tenant, amendment: Amendment) -> Step:
     draft_id = amendment.earlier.draft_id
     was = amend(tenant, draft_id, amendment.earlier.revision, amendment.change)
-    draft = find_draft(tenant.chat_id, draft_id)
+    draft = find(tenant.chat_id, draft_id).draft
     return {"id": draft_id, "was": was, "key": draft.origin_key, "revision": draft.revision}
 
 
@@ -215,12 +216,9 @@ def _not_for_us(accounts: Accounts, table: Table) -> dict[int, str]:
 
 
 def _checked(tenant: Tenant, accounts: Accounts, row: Row, to: set[int]) -> list[Variant]:
-    _, variants = new_draft(accounts, row.text, chat_id=tenant.chat_id, to=to)
-    for text in [] if variants else divide(row.text):
-        check_text(text, limit=length_limit(tenant))
-    for variant in variants:
-        if variant.problem:
-            raise InvalidInput(f"{variant.connection}: {variant.problem}" if len(variants) > 1 else variant.problem)
+    draft, variants = new_draft(accounts, row.text, chat_id=tenant.chat_id, to=to)
+    written = [Piece(text, []) for text in divide(row.text)]
+    check_variants(variants or variants_for(draft, written, [stand_in_for(tenant)], accounts))
     return variants
 
 
@@ -260,12 +258,14 @@ def _fresh(tenant: Tenant, accounts: Accounts, rows: list[Row], earlier: Earlier
 def _find_repeats(tenant: Tenant, accounts: Accounts, plan: Plan) -> None:
     """Each account is judged by itself."""
     replaced = {each.draft_id for each in plan.replaced}
-    parts = Part.objects.for_chat(tenant.chat_id).filter(draft__status__in=[*Draft.UNDER_WAY, Draft.Status.PUBLISHED])
-    columns = ("draft_id", "draft__original", "draft__connection", "text")
+    parts = Part.objects.for_chat(tenant.chat_id).filter(
+        delivery__status__in=[*Draft.UNDER_WAY, Draft.Status.PUBLISHED]
+    )
+    columns = ("delivery__draft", "delivery__connection", "text")
     known = {
         (accounts.current(connection_id).pk, text)
-        for draft_id, original_id, connection_id, text in parts.values_list(*columns)
-        if connection_id and (original_id or draft_id) not in replaced
+        for draft_id, connection_id, text in parts.values_list(*columns)
+        if draft_id not in replaced
     }
     in_file: set[tuple[int, str]] = set()
     for row in plan.new:

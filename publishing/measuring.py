@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from publishing.attempts import post_of
 from publishing.cards import outdate_cards
-from publishing.models import Draft, Part
+from publishing.models import Delivery, Draft, Part
 from publishing.networks import is_by_hand, publisher_of, rules_of
 from publishing.pricing import held_back
 from publishing.published import published_rows
@@ -32,7 +32,7 @@ def set_pays_for_numbers(tenant: Tenant, *, is_on: bool) -> None:
     tenant.change(pays_for_numbers=is_on)
 
 
-def price_to_come(tenant: Tenant, connection: Connection, row: Draft) -> Decimal:
+def price_to_come(tenant: Tenant, connection: Connection, row: Delivery) -> Decimal:
     """What reading the numbers of a post that is up will cost, if they have yet to be read."""
     is_ahead = row.status == Draft.Status.PUBLISHED and row.measure_at and not row.measured_at
     is_paid = tenant.pays_for_numbers and connection.is_connected and not is_by_hand(connection)
@@ -42,7 +42,7 @@ def price_to_come(tenant: Tenant, connection: Connection, row: Draft) -> Decimal
 def measure_due(context: Context) -> int:
     """Returns how many posts were read. Every account is tried before the first failure is raised."""
     now, measured, failures = timezone.now(), 0, []
-    due = Draft.objects.for_chat(context.chat_id).filter(measure_at__lte=now)
+    due = Delivery.objects.for_chat(context.chat_id).filter(measure_at__lte=now)
     for connection in Accounts(context.tenant).connected:
         rows = published_rows(context.chat_id).filter(connection=connection, measure_at__lte=now)
         if not _may_measure(connection):
@@ -61,9 +61,9 @@ def measure_due(context: Context) -> int:
     return measured
 
 
-def measure(context: Context, connection: Connection, drafts: Sequence[Draft]) -> int:
+def measure(context: Context, connection: Connection, deliveries: Sequence[Delivery]) -> int:
     """Read the numbers of as many of one account's posts as the budget and the day's limit allow, from the first."""
-    firsts = [part for draft in drafts for part in draft.live_parts[:1]]
+    firsts = [(delivery, part) for delivery in deliveries for part in delivery.live_parts[:1]]
     if not firsts:
         return 0
     context.check_wanted()
@@ -72,16 +72,16 @@ def measure(context: Context, connection: Connection, drafts: Sequence[Draft]) -
     if price := rules_of(connection).numbers_price():
         context.record_spend()
         dollars = Allowance(context.tenant, held_back=held_back(context.chat_id)).dollars
-        own = Draft.objects.for_chat(context.chat_id).filter(connection=connection)
+        own = Delivery.objects.for_chat(context.chat_id).filter(connection=connection)
         read_lately = own.filter(measured_at__gt=timezone.now() - timedelta(days=1)).count()
         if not (firsts := firsts[: max(0, min(int(dollars / price), MAX_MEASURED - read_lately))]):
             return 0
-    found = publisher_of(context, connection).numbers([post_of(part) for part in firsts])
-    for part in firsts:
+    found = publisher_of(context, connection).numbers([post_of(part) for _, part in firsts])
+    for delivery, part in firsts:
         _record(
-            part.draft,
-            _by_others(part, found.get(part.remote_id, {})),
-            next_at=None if price else _second_look(part.draft),
+            delivery,
+            _by_others(delivery, part, found.get(part.remote_id, {})),
+            next_at=None if price else _second_look(delivery),
         )
     if price:
         context.record_spend()
@@ -93,20 +93,20 @@ def _may_measure(connection: Connection) -> bool:
     return not is_by_hand(connection) and (connection.chat.pays_for_numbers or not rules_of(connection).numbers_price())
 
 
-def _by_others(part: Part, metrics: dict[str, int]) -> dict[str, int]:
-    own = own_reactions(part)
+def _by_others(delivery: Delivery, part: Part, metrics: dict[str, int]) -> dict[str, int]:
+    own = own_reactions(delivery, part)
     return {name: max(count - own.get(name, 0), 0) for name, count in metrics.items()}
 
 
-def _second_look(draft: Draft) -> datetime | None:
-    moment = draft.published_at and draft.published_at + _AGAIN_AFTER
+def _second_look(delivery: Delivery) -> datetime | None:
+    moment = delivery.published_at and delivery.published_at + _AGAIN_AFTER
     return moment if moment and moment > timezone.now() else None
 
 
 @transaction.atomic
-def _record(draft: Draft, metrics: dict[str, int], *, next_at: datetime | None) -> None:
+def _record(delivery: Delivery, metrics: dict[str, int], *, next_at: datetime | None) -> None:
     """A post that is gone keeps the numbers that it had."""
-    now, row = timezone.now(), Draft.objects.for_chat(draft.chat_id).filter(pk=draft.pk)
-    row.update(metrics=metrics or draft.metrics, measured_at=now)
+    now, row = timezone.now(), Delivery.objects.for_chat(delivery.chat_id).filter(pk=delivery.pk)
+    row.update(metrics=metrics or delivery.metrics, measured_at=now)
     row.filter(published_at__lte=now - FIRST_AFTER).update(measure_at=next_at)
-    outdate_cards(draft.chat_id, draft__in={draft.pk, draft.original_id} - {None})
+    outdate_cards(delivery.chat_id, draft=delivery.draft_id)

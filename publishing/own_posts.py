@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from publishing.models import Draft
+from publishing.published import published_posts
 from publishing.text.rules import fingerprint
 from twitter.models import Tweet, TwitterAccount
 
@@ -12,8 +13,7 @@ _MODELS_DRAFTS_COMPARED = 500
 
 def published(chat_id: int) -> list[Draft]:
     """List the latest drafts that went out, newest first."""
-    drafts = Draft.objects.for_chat(chat_id).filter(status=Draft.Status.PUBLISHED, original=None)
-    return list(drafts.order_by("-published_at", "-pk").prefetch_related("parts")[:_LOOKED_AT])
+    return list(published_posts(chat_id)[:_LOOKED_AT])
 
 
 def written_by_hand(drafts: Iterable[Draft]) -> list[str]:

@@ -5,26 +5,35 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from publishing.copies import copies_of, is_touched
+from publishing.consent import give_consent
 from publishing.models import Draft
-from publishing.scheduling import queued_posts, slots_of, taken_times
+from publishing.scheduling import queue_of, queued_posts, slots_of, taken_times, times_of
+from publishing.selection import Selection, Stale, locked
 from publishing.slots import Slot
-from publishing.states import Stale, give_consent, locked
+from publishing.states import is_touched
 from tenants.clock import resolve_local
-from tenants.connections import Accounts
 from tenants.errors import InvalidInput
-from tenants.models import Tenant
+from tenants.models import Connection, Tenant
 
 _DAY = timedelta(days=1)
 
 
 @dataclass(frozen=True)
+class Entry:
+    """A post at one of its times."""
+
+    at: datetime
+    draft: Draft
+    accounts: list[Connection]  # none if all its accounts share this time
+
+
+@dataclass(frozen=True)
 class Day:
     date: date
-    posts: list[Draft]  # the first few
+    posts: list[Entry]  # the first few
     more: int
     free: list[datetime]
 
@@ -33,50 +42,49 @@ def week_from(tenant: Tenant, first: date, *, posts_a_day: int) -> list[Day]:
     """List seven days, each with its posts and the user's slots that are still free."""
     days = [first + timedelta(days=ahead) for ahead in range(7)]
     start, end = (resolve_local(datetime.combine(day, time.min), tenant.zone).at for day in (first, days[-1] + _DAY))
-    ids = defaultdict(list)
-    for pk, at in (
-        queued_posts(tenant.chat_id).filter(scheduled_at__range=(start, end)).values_list("pk", "scheduled_at")
-    ):
+    times = defaultdict(list)
+    in_week = queue_of(tenant.chat_id).filter(scheduled_at__range=(start, end))
+    for at, draft_id in dict.fromkeys(in_week.values_list("scheduled_at", "draft")):
         assert at
-        ids[at.astimezone(tenant.zone).date()].append(pk)
-    shown = [pk for day in days for pk in ids[day][:posts_a_day]]
-    posts = Draft.objects.for_chat(tenant.chat_id).prefetch_related("parts").in_bulk(shown)
+        times[at.astimezone(tenant.zone).date()].append((at, draft_id))
+    shown = [draft_id for day in days for _, draft_id in times[day][:posts_a_day]]
+    posts = Draft.objects.for_chat(tenant.chat_id).prefetch_related("parts", "deliveries__connection").in_bulk(shown)
     taken, slots = taken_times(tenant.chat_id), slots_of(tenant)
     return [
         Day(
             day,
-            [posts[pk] for pk in ids[day][:posts_a_day] if pk in posts],
-            len(ids[day][posts_a_day:]),
+            [_entry(at, posts[pk]) for at, pk in times[day][:posts_a_day] if pk in posts],
+            len(times[day][posts_a_day:]),
             _free_on(tenant, day, slots, taken),
         )
         for day in days
     ]
 
 
-def posts_ahead(chat_id: int) -> QuerySet[Draft]:
-    return queued_posts(chat_id).filter(scheduled_at__gt=timezone.now()).prefetch_related("parts")
+def posts_ahead(chat_id: int, *, before: datetime | None = None) -> QuerySet[Draft]:
+    return queued_posts(chat_id).filter(Q(next_at__gt=timezone.now()), Q(next_at__lt=before) if before else Q())
 
 
-def place_above(tenant: Tenant, draft: Draft) -> Draft | datetime | None:
+def place_above(tenant: Tenant, selection: Selection) -> Draft | datetime | None:
     """Find what is just before it in the queue: another post, a free slot of its accounts, or nothing."""
-    rows = _rows_to_move(tenant, draft)
-    assert draft.scheduled_at
-    previous = posts_ahead(tenant.chat_id).filter(scheduled_at__lt=draft.scheduled_at).last()
-    accounts = [row.connection for row in rows if row.connection]
-    slots = [slot for slot in slots_of(tenant, accounts[0]) if all(slot in slots_of(tenant, each) for each in accounts)]
-    taken, last_day = taken_times(tenant.chat_id, on=accounts), draft.scheduled_at.astimezone(tenant.zone).date()
-    after = previous.scheduled_at if previous and previous.scheduled_at else timezone.now()
+    times = _times_to_move(selection)
+    first, *others = times
+    own, now = min(times.values()), timezone.now()
+    previous = posts_ahead(tenant.chat_id, before=own).last()
+    slots = [slot for slot in slots_of(tenant, first) if all(slot in slots_of(tenant, each) for each in others)]
+    taken, last_day = taken_times(tenant.chat_id, on=list(times)), own.astimezone(tenant.zone).date()
+    after = previous.scheduled_at if previous and previous.scheduled_at else now
     free = (at for back in range(8) for at in _free_on(tenant, last_day - back * _DAY, slots, taken))
-    return max((at for at in free if after < at < draft.scheduled_at), default=previous)
+    return max((at for at in free if after < at < own), default=previous)
 
 
 def move(tenant: Tenant, draft_id: int, revision: int, *, to: datetime) -> None:
     """Move a scheduled post to a slot that was free when it was offered."""
-    with locked(tenant.chat_id, draft_id, revision) as draft:
-        accounts = [row.connection for row in _rows_to_move(tenant, draft) if row.connection]
-        if to <= timezone.now() or to in taken_times(tenant.chat_id, apart_from=[draft.pk], on=accounts):
+    with locked(tenant.chat_id, draft_id, revision) as selection:
+        accounts = list(_times_to_move(selection))
+        if to <= timezone.now() or to in taken_times(tenant.chat_id, apart_from=selection.chosen, on=accounts):
             raise InvalidInput("That slot is no longer free. See the /queue again.")
-        give_consent(tenant, draft, to)
+        give_consent(tenant, selection, to)
 
 
 @transaction.atomic
@@ -86,31 +94,32 @@ def swap(tenant: Tenant, one: tuple[int, int], other: tuple[int, int]) -> None:
         raise Stale(one[0])
     times = {}
     for draft_id, revision in sorted([one, other]):
-        with locked(tenant.chat_id, draft_id, revision) as draft:
-            rows = _rows_to_move(tenant, draft)
-            times[draft_id] = {row.connection_id or 0: row.scheduled_at for row in rows if row.scheduled_at}
+        with locked(tenant.chat_id, draft_id, revision) as selection:
+            times[draft_id] = {connection.pk: at for connection, at in _times_to_move(selection).items()}
     for (draft_id, _), (partner_id, _) in ((one, other), (other, one)):
-        with locked(tenant.chat_id, draft_id) as draft:
-            give_consent(tenant, draft, min(times[partner_id].values()), times=times[partner_id])
+        with locked(tenant.chat_id, draft_id) as selection:
+            give_consent(tenant, selection, min(times[partner_id].values()), times=times[partner_id])
 
 
-def _rows_to_move(tenant: Tenant, draft: Draft) -> list[Draft]:
-    """The user does not see the post here, so each row must have consent that still holds as it was given."""
-    rows = [draft] if draft.connection_id else list(copies_of(draft).exclude(status__in=Draft.FINISHED))
-    accounts, now = Accounts(tenant), timezone.now()
-    for row in rows:
-        row.connection = accounts[row.connection_id or 0]
-    if not rows or not all(
-        row.status == Draft.Status.SCHEDULED
-        and row.consent_revision == row.revision
-        and row.scheduled_at
-        and row.scheduled_at > now
-        and row.connection in accounts.connected
-        and not is_touched(row)
-        for row in rows
+def _entry(at: datetime, draft: Draft) -> Entry:
+    is_shared = all(each.scheduled_at == at for each in draft.chosen if each.status != Draft.Status.DELETED)
+    due = [each.connection for each in draft.chosen if each.scheduled_at == at and each.status in Draft.QUEUED]
+    return Entry(at, draft, [] if is_shared else due)
+
+
+def _times_to_move(selection: Selection) -> dict[Connection, datetime]:
+    """The user does not see the post here, so each delivery must have consent that still holds as it was given."""
+    now = timezone.now()
+    if not selection.unfinished or not all(
+        each.status == Draft.Status.SCHEDULED
+        and each.consent_revision == each.revision
+        and (each.scheduled_at or now) > now
+        and selection.accounts[each.connection_id].is_connected
+        and not is_touched(each)
+        for each in selection.unfinished
     ):
         raise InvalidInput("That post is no longer simply waiting for its time. Open it from the /queue or /drafts.")
-    return rows
+    return times_of(selection, selection.unfinished)
 
 
 def _free_on(tenant: Tenant, day: date, slots: list[Slot], taken: set[datetime]) -> list[datetime]:

@@ -1,4 +1,4 @@
-"""Taking one due draft as far as it can go: to a receipt, a question, or a time to try again."""
+"""Taking one due delivery as far as it can go: to a receipt, a question, or a time to try again."""
 
 from collections import deque
 from collections.abc import Callable
@@ -12,10 +12,9 @@ from django.utils import timezone
 from publishing import batches, holds, states, stoppages
 from publishing.attempts import Listen, post_of, record_posts, reopen_written_off, send_next
 from publishing.claims import Claim, ClaimLost, claim_if_due
-from publishing.copies import tell_outcome
 from publishing.measuring import FIRST_AFTER as MEASURE_AFTER
-from publishing.media.uploading import forget_uploads, upload_media
-from publishing.models import Attempt, Draft, Hold, Part
+from publishing.media.uploading import forget_uploads, to_send, upload_media
+from publishing.models import Attempt, Delivery, Draft, Hold, Part
 from publishing.networks import is_by_hand, publisher_of, source_change
 from publishing.networks.base import NotFound, Posted, Publisher
 from publishing.pricing import is_past_cap, room_under_cap
@@ -27,21 +26,20 @@ from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, S
 from tenants.context import Context
 from tenants.encryption import CannotDecrypt
 from tenants.erasing import unless_erased
-from tenants.models import Connection, Problem, Tenant
+from tenants.models import Connection, Notice, Problem, Tenant
 from tenants.outbox import clear_problems, notify
 
 LOOKS_BEFORE_ASKING = 2
 PARENT_WAIT_SECONDS = (1, 2, 4)
 PARENT_TRIES = 6
-LONGEST_BACKOFF_SECONDS = stoppages.LONGEST_BACKOFF_SECONDS
 TELL_OF_DELAY_AFTER = timedelta(minutes=5)
-# After this many outages, a draft is suspected of being their cause.
+# After this many outages, a delivery is suspected of being their cause.
 _SUSPECT_AFTER_TRIES = 2
 _REFUSALS_IN_A_ROW = 3
 
 
 class _MustAsk(Exception):
-    """`also` selects the account's other due drafts that would have to ask the same."""
+    """`also` selects the account's other due deliveries that would have to ask the same."""
 
     def __init__(self, reason: Hold.Reason, detail: str = "", *, also: Q | None = None) -> None:
         self.also = also
@@ -54,14 +52,6 @@ class _NotBefore(Exception):
         self.moment = moment
 
 
-def has_queue(chat_id: int) -> bool:
-    return bool(_one_under_way(chat_id))
-
-
-def _one_under_way(chat_id: int) -> list[int]:
-    return list(Draft.objects.for_chat(chat_id).filter(status__in=Draft.UNDER_WAY).values_list("pk", flat=True)[:1])
-
-
 def publish_due(context: Context, *, videos: bool, should_stop: Callable[[], bool] | None = None) -> int:
     """The cycle's safety net. It may try a stopped queue once, unless its network has said how long to wait."""
     if not videos:
@@ -69,33 +59,35 @@ def publish_due(context: Context, *, videos: bool, should_stop: Callable[[], boo
     for stoppage in stoppages.all_in_force(context.chat_id):
         if stoppage.failed_at < (context.tenant.last_cycle_at or stoppage.failed_at):
             stoppages.allow_a_try(context.chat_id, connection_id=stoppage.connection_id)
-    due = Draft.objects.for_chat(context.chat_id).filter(due_at__lte=timezone.now())
-    is_video = Q(origin=Draft.Origin.VIDEO)
+    due = Delivery.objects.for_chat(context.chat_id).filter(due_at__lte=timezone.now())
+    is_video = Q(draft__origin=Draft.Origin.VIDEO)
     return publish_each(context, due.filter(is_video if videos else ~is_video), should_stop=should_stop)
 
 
-def publish_each(context: Context, drafts: QuerySet[Draft], *, should_stop: Callable[[], bool] | None = None) -> int:
+def publish_each(
+    context: Context, deliveries: QuerySet[Delivery], *, should_stop: Callable[[], bool] | None = None
+) -> int:
     """Returns how many went out whole. If one met a failure, raises that after any others that could be tried."""
     published, failure = 0, None
     with unless_erased(context.chat_id):
         follow_clock_back(context.chat_id)
         # An account that has been failing goes last, since it may well use up the time.
-        in_order = drafts.order_by(Exists(stoppages.of_each_draft(context.chat_id)), "scheduled_at", "pk")
+        in_order = deliveries.order_by(Exists(stoppages.of_each_delivery(context.chat_id)), "scheduled_at", "pk")
         waiting = deque(in_order.values_list("pk", "connection_id"))
         while waiting and _may_go_on(context) and not (should_stop and should_stop()):
-            draft_id, connection_id = waiting.popleft()
+            delivery_id, connection_id = waiting.popleft()
             if _is_stopped(context.chat_id, connection_id):
                 waiting = deque(each for each in waiting if each[1] != connection_id)
                 continue
             context.deadline.check()
             try:
-                went_out = publish(context, draft_id, listen=should_stop)
+                went_out = publish(context, delivery_id, listen=should_stop)
             except Exception as error:
                 went_out, failure = False, failure or error
             published += went_out
             if waiting and not went_out:
                 # One question may have taken thousands out of the queue.
-                still_due = set(drafts.values_list("pk", flat=True))
+                still_due = set(deliveries.values_list("pk", flat=True))
                 waiting = deque(each for each in waiting if each[0] in still_due)
         if published:
             context.record_spend()
@@ -119,13 +111,13 @@ def _is_stopped(chat_id: int, connection_id: int | None) -> bool:
     return stoppage is not None
 
 
-def publish(context: Context, draft_id: int, *, listen: Listen = None) -> bool:
+def publish(context: Context, delivery_id: int, *, listen: Listen = None) -> bool:
     """Safe to call at any time, from any number of processes. A failure is dealt with before it is raised."""
-    claim = claim_if_due(context.chat_id, draft_id)
+    claim = claim_if_due(context.chat_id, delivery_id)
     if claim is None:
         return False
     connection = Connection.objects.for_chat(claim.chat_id).get(
-        pk__in=Draft.objects.for_chat(claim.chat_id).filter(pk=draft_id).values("connection")
+        pk__in=Delivery.objects.for_chat(claim.chat_id).filter(pk=delivery_id).values("connection")
     )
     connection.chat = context.tenant
     with suppress(ClaimLost):
@@ -134,8 +126,8 @@ def publish(context: Context, draft_id: int, *, listen: Listen = None) -> bool:
         except _MustAsk as question:
             _ask(claim, question.reason, question.detail, also=question.also)
         except _NotBefore as wait:
-            with claim.locked() as draft:
-                _release(draft, due_at=wait.moment)
+            with claim.locked() as delivery:
+                _release(delivery, due_at=wait.moment)
         except ClaimLost:
             raise
         except Exception as error:
@@ -148,23 +140,23 @@ def publish(context: Context, draft_id: int, *, listen: Listen = None) -> bool:
 
 
 def _send_what_is_left(context: Context, claim: Claim, connection: Connection, listen: Listen) -> None:
-    draft = states.find_draft(claim.chat_id, claim.draft_id)
-    if attempt := states.open_attempt(draft):
-        _settle(publisher_of(context, attempt.connection or connection), claim, attempt)
-        draft = states.find_draft(claim.chat_id, claim.draft_id)
-    draft.connection = connection
-    out = [post_of(part) for part in draft.parts.all() if part.is_sent]
-    if not (left := [part for part in draft.parts.all() if not part.is_sent]):
+    delivery = to_send(claim.chat_id, claim.delivery_id)
+    if attempt := states.open_attempt(delivery):
+        _settle(publisher_of(context, attempt.connection), claim, attempt)
+        delivery = to_send(claim.chat_id, claim.delivery_id)
+    delivery.connection = connection
+    out = [post_of(part) for part in delivery.parts.all() if part.is_sent]
+    if not (left := [part for part in delivery.parts.all() if not part.is_sent]):
         return
-    if draft.consent_revision != draft.revision:
+    if delivery.consent_revision != delivery.revision:
         raise _MustAsk(Hold.Reason.CHANGED)
     if not connection.is_connected:
         raise _MustAsk(Hold.Reason.ACCOUNT, also=Q())
     if is_by_hand(connection):
         raise _MustAsk(Hold.Reason.BY_HAND)
     publisher = publisher_of(context, connection)
-    _check_still_wanted(publisher, draft)
-    upload_media(context, draft, on_progress=claim.renew, publisher=publisher)
+    _check_still_wanted(publisher, delivery)
+    upload_media(context, delivery, on_progress=claim.renew, publisher=publisher)
     while left:
         posts = _send_patiently(publisher, claim, left, out, listen)
         out, left = out + posts, left[len(posts) :]
@@ -193,30 +185,30 @@ def _settle(publisher: Publisher, claim: Claim, attempt: Attempt) -> None:
         outcome = Attempt.Outcome.UNSENT
     still_open = Attempt.objects.for_chat(claim.chat_id).filter(pk=attempt.pk, outcome=Attempt.Outcome.UNKNOWN)
     looks = attempt.looks + 1
-    with claim.locked() as draft:
+    with claim.locked() as delivery:
         if not still_open.update(looks=looks, outcome=outcome) or outcome != Attempt.Outcome.UNKNOWN:
             return
         # In the same commit as the count, or a crash could make two looks come moments apart.
-        draft.due_at = next_look = timezone.now() + timedelta(seconds=settings.LOOK_AGAIN_SECONDS)
+        delivery.due_at = next_look = timezone.now() + timedelta(seconds=settings.LOOK_AGAIN_SECONDS)
     raise _MustAsk(Hold.Reason.UNKNOWN) if looks >= LOOKS_BEFORE_ASKING else _NotBefore(next_look)
 
 
-def _check_still_wanted(publisher: Publisher, draft: Draft) -> None:
+def _check_still_wanted(publisher: Publisher, delivery: Delivery) -> None:
     context = publisher.context
     is_late_before = timezone.now() - timedelta(minutes=settings.LATE_AFTER_MINUTES)
-    if draft.scheduled_at and draft.scheduled_at < is_late_before:
-        if Problem.objects.for_chat(draft.chat_id).filter(activity=publisher.connection.activity).exists():
+    if delivery.scheduled_at and delivery.scheduled_at < is_late_before:
+        if Problem.objects.for_chat(delivery.chat_id).filter(activity=publisher.connection.activity).exists():
             # While this fails, the user has had their one message and no answer could help.
             publisher.check()
-        raise _MustAsk(Hold.Reason.LATE, draft.last_error, also=Q(scheduled_at__lt=is_late_before))
+        raise _MustAsk(Hold.Reason.LATE, delivery.last_error, also=Q(scheduled_at__lt=is_late_before))
     # What is half out can always be finished.
-    if context.tenant.operators_cap is not None and not draft.live_parts:
+    if context.tenant.operators_cap is not None and not delivery.live_parts:
         context.record_spend()
-        if is_past_cap(context.tenant, draft):
+        if is_past_cap(context.tenant, delivery):
             cap = f"The ${context.tenant.operators_cap:.2f} a month that this bot’s operator allows you on X"
-            too_dear = Q(price__gt=room_under_cap(context.tenant, draft))
+            too_dear = Q(price__gt=room_under_cap(context.tenant, delivery))
             raise _MustAsk(Hold.Reason.CAP, f"{cap} would be passed.", also=too_dear)
-    if not draft.source_waived and not draft.live_parts and (change := source_change(publisher, draft)):
+    if not delivery.source_waived and not delivery.live_parts and (change := source_change(publisher, delivery.draft)):
         raise _MustAsk(change)
 
 
@@ -234,49 +226,61 @@ def _send_patiently(
 
 
 def _finish(claim: Claim, connection: Connection) -> None:
-    with claim.locked() as draft:
+    with claim.locked() as delivery:
         clear_problems(claim.chat_id, activity=connection.activity)
         stoppages.restart_queue(connection)
-        states.leave_queue(draft, Draft.Status.PUBLISHED)
-        draft.published_at = timezone.now()
-        draft.measure_at = draft.published_at + MEASURE_AFTER
-        tell_outcome(draft)
+        states.leave_queue(delivery, Draft.Status.PUBLISHED)
+        delivery.published_at = timezone.now()
+        delivery.measure_at = delivery.published_at + MEASURE_AFTER
+        _tell_outcome(delivery)
 
 
 def _ask(claim: Claim, reason: Hold.Reason, detail: str, *, also: Q | None = None) -> None:
-    with claim.locked() as draft:
-        if also is not None and _ask_with_others(draft, reason, detail, also):
-            draft.refresh_from_db()
-            if draft.status == Draft.Status.HELD:
+    with claim.locked() as delivery:
+        if also is not None and _ask_with_others(delivery, reason, detail, also):
+            delivery.refresh_from_db()
+            if delivery.status == Draft.Status.HELD:
                 return
-        states.hold(draft, reason, detail)
+        states.hold([delivery], reason, detail)
         if reason == Hold.Reason.REFUSED:
-            forget_uploads(draft)
+            forget_uploads(delivery)
         if reason == Hold.Reason.BY_HAND:
-            notify(claim.chat_id, "draft", draft_id=draft.pk)
+            notify(claim.chat_id, "draft", draft_id=delivery.number)
         else:
-            tell_outcome(draft)
+            _tell_outcome(delivery)
 
 
-def _ask_with_others(draft: Draft, reason: Hold.Reason, detail: str, also: Q) -> bool:
-    _release(draft, due_at=timezone.now())
-    draft.save()
-    alike = _due_and_untouched(draft.chat_id).filter(also, connection=draft.connection_id)
-    return bool(batches.hold_together(draft.chat_id, alike, reason, detail))
+def _tell_outcome(delivery: Delivery) -> None:
+    """Send a receipt or a question. A post has one receipt, which later good news only brings up to date."""
+    if others := [each for each in delivery.draft.chosen if each != delivery]:
+        unsent = Q(kind="outcome", data__draft_id=delivery.draft_id, status=Notice.Status.PENDING, tries=0)
+        has_receipt = delivery.status == Draft.Status.PUBLISHED and any(each.published_at for each in others)
+        if has_receipt or Notice.objects.for_chat(delivery.chat_id).filter(unsent).exists():
+            return
+    notify(delivery.chat_id, "outcome", draft_id=delivery.draft_id)
 
 
-def _due_and_untouched(chat_id: int) -> QuerySet[Draft]:
+def _ask_with_others(delivery: Delivery, reason: Hold.Reason, detail: str, also: Q) -> bool:
+    _release(delivery, due_at=timezone.now())
+    delivery.save()
+    alike = _due_and_untouched(delivery.chat_id).filter(also, connection=delivery.connection_id)
+    return bool(batches.hold_together(delivery.chat_id, alike, reason, detail))
+
+
+def _due_and_untouched(chat_id: int) -> QuerySet[Delivery]:
     return batches.untouched(chat_id).filter(due_at__lte=timezone.now(), consent_revision=F("revision"))
 
 
 def _hold_rest_if_all_are_refused(connection: Connection, refusal: str) -> None:
     """A network may refuse a whole account in words that are not known here. That shows as one refusal, repeated."""
     chat_id = connection.chat_id
-    refused = holds.open_holds(chat_id).filter(draft__connection=connection, reason=Hold.Reason.REFUSED, detail=refusal)
+    refused = states.open_holds(chat_id).filter(
+        delivery__connection=connection, reason=Hold.Reason.REFUSED, detail=refusal
+    )
     times = list(refused.reverse().values_list("created_at", flat=True)[:_REFUSALS_IN_A_ROW])
     if len(times) < _REFUSALS_IN_A_ROW:
         return
-    if not Draft.objects.for_chat(chat_id).filter(connection=connection, published_at__gt=times[-1]).exists():
+    if not Delivery.objects.for_chat(chat_id).filter(connection=connection, published_at__gt=times[-1]).exists():
         # Those that the user has confirmed since then get their own try.
         rest = _due_and_untouched(chat_id).filter(connection=connection, scheduled_at__lte=times[-1])
         why = f"I stopped trying when {_REFUSALS_IN_A_ROW} posts in a row met the same refusal. {refusal}"
@@ -284,36 +288,40 @@ def _hold_rest_if_all_are_refused(connection: Connection, refusal: str) -> None:
 
 
 def _failed(context: Context, claim: Claim, connection: Connection, error: ServiceError) -> None:
-    stops_queue = _would_stop_any_draft(context, claim, connection, error)
-    with claim.locked() as draft:
-        is_parent_gone = error.reason == Reason.PARENT_UNSEEN and draft.tries >= PARENT_TRIES
+    stops_queue = _would_stop_any_other(context, claim, connection, error)
+    with claim.locked() as delivery:
+        is_parent_gone = error.reason == Reason.PARENT_UNSEEN and delivery.tries >= PARENT_TRIES
         if not isinstance(error, Refused) and not is_parent_gone:
-            _postpone(draft, error)
+            _postpone(delivery, error)
             stoppages.report_if_lasting(connection, error)
             if error.reason == Reason.UPLOAD_GONE:
-                forget_uploads(draft)
+                forget_uploads(delivery)
             if stops_queue:
                 stoppage = stoppages.stop_queue(connection, error)
                 stoppages.keep_waiting(stoppage)
                 if not stoppage.is_firm and not isinstance(error, OutcomeUnknown):
                     # It keeps its place at the front.
-                    draft.backoff_until = stoppage.until
-            _tell_of_delay(draft, error)
+                    delivery.backoff_until = stoppage.until
+            _tell_of_delay(delivery, error)
             return
-        is_unknown = error.reason == Reason.DUPLICATE and reopen_written_off(draft)
+        is_unknown = error.reason == Reason.DUPLICATE and reopen_written_off(delivery)
     _ask(claim, Hold.Reason.UNKNOWN if is_unknown else Hold.Reason.REFUSED, str(error))
     if error.reason == Reason.REFUSED:
         _hold_rest_if_all_are_refused(connection, str(error))
 
 
-def _would_stop_any_draft(context: Context, claim: Claim, connection: Connection, error: ServiceError) -> bool:
+def _would_stop_any_other(context: Context, claim: Claim, connection: Connection, error: ServiceError) -> bool:
     if is_by_hand(connection):
         return False
     if error.reason != Reason.OUTAGE:
         return isinstance(error, NeedsUser) or error.reason == Reason.RATE_LIMIT
-    if not Draft.objects.for_chat(claim.chat_id).filter(pk=claim.draft_id, tries__gte=_SUSPECT_AFTER_TRIES).exists():
+    if (
+        not Delivery.objects.for_chat(claim.chat_id)
+        .filter(pk=claim.delivery_id, tries__gte=_SUSPECT_AFTER_TRIES)
+        .exists()
+    ):
         return True
-    # If the network answers a free call, the trouble may be this draft's own, and the next one gets its turn.
+    # If the network answers a free call, the trouble may be this delivery's own, and the next one gets its turn.
     try:
         publisher_of(context, connection).check()
     except (ServiceError, CannotDecrypt):
@@ -321,44 +329,44 @@ def _would_stop_any_draft(context: Context, claim: Claim, connection: Connection
     return False
 
 
-def _postpone(draft: Draft, error: ServiceError) -> None:
+def _postpone(delivery: Delivery, error: ServiceError) -> None:
     now = timezone.now()
-    draft.tries += 1
-    draft.last_error = str(error)
+    delivery.tries += 1
+    delivery.last_error = str(error)
     if isinstance(error, OutcomeUnknown):
         # The claim was renewed to the attempt's deadline, so its times are already right.
-        draft.claim = None
+        delivery.claim = None
         return
     retry_at = error.retry_at if isinstance(error, TryLater) else None
-    _release(draft, due_at=retry_at or now)
-    draft.backoff_until = now + stoppages.backoff(draft.tries)
+    _release(delivery, due_at=retry_at or now)
+    delivery.backoff_until = now + stoppages.backoff(delivery.tries)
 
 
-def _tell_of_delay(draft: Draft, error: ServiceError) -> None:
-    """Tell once for all the drafts that wait for the same reason."""
-    if draft.delay_told or isinstance(error, OutcomeUnknown):
+def _tell_of_delay(delivery: Delivery, error: ServiceError) -> None:
+    """Tell once for all the deliveries that wait for the same reason."""
+    if delivery.delay_told or isinstance(error, OutcomeUnknown):
         return
     if isinstance(error, NeedsUser):
         # The problem has been told, but not that a thread stands half out.
-        draft.delay_told = is_news = bool(draft.live_parts)
+        delivery.delay_told = is_news = bool(delivery.live_parts)
     else:
         now = timezone.now()
-        if _lateness(draft) + ((draft.due_at or now) - now) <= TELL_OF_DELAY_AFTER:
+        if _lateness(delivery) + ((delivery.due_at or now) - now) <= TELL_OF_DELAY_AFTER:
             return
-        alike = Draft.objects.for_chat(draft.chat_id).filter(
-            connection=draft.connection_id, last_error=draft.last_error
+        alike = Delivery.objects.for_chat(delivery.chat_id).filter(
+            connection=delivery.connection_id, last_error=delivery.last_error
         )
         is_news = not alike.filter(delay_told=True).exists()
         alike.update(delay_told=True)
-        draft.delay_told = True
+        delivery.delay_told = True
     if is_news:
-        notify(draft.chat_id, "draft", draft_id=draft.pk)
+        notify(delivery.chat_id, "draft", draft_id=delivery.number)
 
 
-def _release(draft: Draft, *, due_at: datetime) -> None:
-    draft.claim, draft.due_at, draft.waiting_since = None, due_at, timezone.now()
-    draft.status = Draft.Status.PUBLISHING if states.open_attempt(draft) else Draft.Status.SCHEDULED
+def _release(delivery: Delivery, *, due_at: datetime) -> None:
+    delivery.claim, delivery.due_at, delivery.waiting_since = None, due_at, timezone.now()
+    delivery.status = Draft.Status.PUBLISHING if states.open_attempt(delivery) else Draft.Status.SCHEDULED
 
 
-def _lateness(draft: Draft) -> timedelta:
-    return timezone.now() - draft.scheduled_at if draft.scheduled_at else timedelta()
+def _lateness(delivery: Delivery) -> timedelta:
+    return timezone.now() - delivery.scheduled_at if delivery.scheduled_at else timedelta()

@@ -5,40 +5,30 @@ from collections.abc import Iterable
 from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 
-from django.db.models import Q, Sum
+from django.db.models import Sum
 from django.utils import timezone
 
-from publishing.copies import read_copies
-from publishing.models import Draft
+from publishing.models import Delivery, Draft
 from publishing.networks import rules_of
-from publishing.networks.x.rules import has_link, text_price
-from publishing.variants import variants_to_check
+from publishing.variants import Variant
 from tenants import ledger
 from tenants.budget import OverBudget, left_under_cap, require_within_cap
 from tenants.models import Tenant
 
-__all__ = ["has_link", "text_price"]
+
+def price_of(variants: Iterable[Variant]) -> Decimal:
+    """Of the parts that have not gone out yet."""
+    return sum((variant.price for variant in variants), Decimal(0))
 
 
-def posting_price(draft: Draft) -> Decimal:
-    """Of the parts that have not gone out yet, on all its accounts."""
-    return sum((variant.price for variant in variants_to_check(draft.chat, draft)), Decimal(0))
+def takedown_price(deliveries: Iterable[Delivery]) -> Decimal:
+    up = (delivery for delivery in deliveries if delivery.live_parts)
+    return sum((rules_of(each.connection).delete_price() * len(each.live_parts) for each in up), Decimal(0))
 
 
-def reserve_for(draft: Draft) -> Decimal:
-    return sum((variant.reserve for variant in variants_to_check(draft.chat, draft)), Decimal(0))
-
-
-def takedown_price(draft: Draft) -> Decimal:
-    rows = [row for row in (draft, *read_copies(draft)) if row.live_parts]
-    return sum(
-        (rules_of(row.connection).delete_price() * len(row.live_parts) for row in rows if row.connection), Decimal(0)
-    )
-
-
-def held_back(chat_id: int, *, month: datetime | None = None, but_for: Draft | None = None) -> Decimal:
+def held_back(chat_id: int, *, month: datetime | None = None, but_for: Delivery | None = None) -> Decimal:
     """Money that polling may not touch: what a month's scheduled posts will need. By default, this month's."""
-    waiting = Draft.objects.for_chat(chat_id).filter(status__in=Draft.UNDER_WAY)
+    waiting = Delivery.objects.for_chat(chat_id).filter(status__in=Draft.UNDER_WAY)
     this_month = _month_of(timezone.now())
     if month and month > this_month:
         waiting = waiting.filter(scheduled_at__gte=month)
@@ -48,7 +38,7 @@ def held_back(chat_id: int, *, month: datetime | None = None, but_for: Draft | N
 
 
 def require_affordable(
-    tenant: Tenant, prices: Iterable[tuple[datetime, Decimal]], *, replacing: Draft | None = None
+    tenant: Tenant, prices: Iterable[tuple[datetime, Decimal]], *, replacing: Delivery | None = None
 ) -> None:
     """That posts at these times and prices keep every month within the operator's cap."""
     if tenant.operators_cap is None:
@@ -65,7 +55,7 @@ def require_affordable(
 
 def require_within_budget(tenant: Tenant, draft_id: int) -> None:
     """Raise `OverBudget` if a draft that has just been scheduled takes its month past the user's own budget."""
-    rows = Draft.objects.for_chat(tenant.chat_id).filter(Q(pk=draft_id) | Q(original=draft_id))
+    rows = Delivery.objects.for_chat(tenant.chat_id).filter(draft=draft_id)
     times = rows.filter(status__in=Draft.QUEUED, price__gt=0).values_list("scheduled_at", flat=True)
     this_month = _month_of(timezone.now())
     for month in {max(_month_of(at), this_month) for at in times if at}:
@@ -74,30 +64,28 @@ def require_within_budget(tenant: Tenant, draft_id: int) -> None:
             raise OverBudget
 
 
-def room_under_cap(tenant: Tenant, draft: Draft) -> Decimal | None:
-    """What the operator's cap leaves for this draft, beside those in flight. None if there is no cap."""
+def room_under_cap(tenant: Tenant, delivery: Delivery) -> Decimal | None:
+    """What the operator's cap leaves for this delivery, beside those in flight. None if there is no cap."""
     if (left := left_under_cap(tenant)) is None:
         return None
-    in_flight = Draft.objects.for_chat(tenant.chat_id).filter(status=Draft.Status.PUBLISHING).exclude(pk=draft.pk)
+    in_flight = Delivery.objects.for_chat(tenant.chat_id).filter(status=Draft.Status.PUBLISHING).exclude(pk=delivery.pk)
     return left - in_flight.aggregate(total=Sum("price", default=Decimal(0)))["total"]
 
 
-def is_past_cap(tenant: Tenant, draft: Draft) -> bool:
+def is_past_cap(tenant: Tenant, delivery: Delivery) -> bool:
     """What is free never is."""
-    room = room_under_cap(tenant, draft)
-    return room is not None and still_to_pay(draft) > max(room, Decimal(0))
+    room = room_under_cap(tenant, delivery)
+    return room is not None and still_to_pay(delivery) > max(room, Decimal(0))
 
 
-def still_to_pay(draft: Draft) -> Decimal:
+def still_to_pay(delivery: Delivery) -> Decimal:
     """Its reserve, less the uploads that have been made ahead of time."""
-    if draft.connection is None:
-        return reserve_for(draft)
-    rules = rules_of(draft.connection)
-    unsent = (part for part in draft.parts.all() if not part.is_sent)
+    rules, draft = rules_of(delivery.connection), delivery.draft
+    unsent = (part for part in delivery.parts.all() if not part.is_sent)
     prices = (
         rules.price(part.outgoing_text, [item for item in part.media.all() if not item.upload_id]) for part in unsent
     )
-    first = draft.parts.all()[0]
+    first = delivery.parts.all()[0]
     discount = Decimal(0) if first.is_sent else rules.discount(draft, first.outgoing_text)
     return sum(prices, rules.check_source_price(draft)) - discount
 

@@ -11,8 +11,7 @@ from django.utils import timezone
 from publishing import prompts
 from publishing.drafting import save_written
 from publishing.models import Draft
-from publishing.text.length import LIMIT
-from publishing.writing import may_see_private, write
+from publishing.writing import may_see_private, usual_rules, write
 from tenants.budget import OverBudget
 from tenants.clients.errors import Reason, ServiceError, TryLater
 from tenants.clock import resolve_local
@@ -125,7 +124,8 @@ def _write(context: Context, changes: list[_Change], *, is_patient: bool) -> tup
         return listed, "private"
     source = {"changes": [{"in": each.repository, "title": each.title, "details": each.details} for each in shown]}
     try:
-        return write(context, {"task": prompts.SHIPPED, "source": source}, limit=LIMIT), ""
+        rules = usual_rules(context)
+        return write(context, {"task": prompts.SHIPPED, "source": source}, rules=rules, limit=rules.usual_limit), ""
     except OverBudget:
         return listed, "budget"
     except ServiceError as error:

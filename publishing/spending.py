@@ -41,9 +41,7 @@ def spending_of(tenant: Tenant) -> Spending:
     gemini = ledger.total(charges.filter(service="gemini"))
     x_reads = ledger.total(charges.filter(item__endswith="_read"))
     by_author = ledger.totals_by(charges, "author_id")
-    drafts = Draft.objects.for_chat(tenant.chat_id).filter(
-        original=None, created_at__date__gte=ledger.today().replace(day=1)
-    )
+    drafts = Draft.objects.for_chat(tenant.chat_id).filter(created_at__date__gte=ledger.today().replace(day=1))
     drafts_by_author = dict(drafts.values_list("source_author_id").annotate(Count("id")))
     accounts = [
         AccountCost(account, by_author[account.x_id], drafts_by_author.get(account.x_id, 0))

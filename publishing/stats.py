@@ -66,13 +66,15 @@ def stats_of(tenant: Tenant) -> Stats:
     mondays = [_monday_of(today) - timedelta(weeks=back) for back in reversed(range(WEEKS))]
     start = datetime.combine(mondays[0], datetime.min.time(), tenant.zone)
     recent = published_rows(tenant.chat_id).filter(published_at__gte=start)
-    drafts = [draft for draft in recent.defer("source_text", "model_text") if not draft.reply_url]
-    name_of = _source_names(tenant.chat_id, drafts)
+    posted = list(
+        recent.filter(draft__reply_url="").select_related("draft").defer("draft__source_text", "draft__model_text")
+    )
+    name_of = _source_names(tenant.chat_id, [delivery.draft for delivery in posted])
     rows = [
-        _Row(draft.original_id or draft.pk, accounts[draft.connection_id], at, name_of(draft), numbers.reactions)
-        for draft in drafts
-        if (numbers := Numbers.of(draft.metrics)) and draft.connection_id and draft.published_at
-        for at in [draft.published_at.astimezone(tenant.zone)]
+        _Row(each.draft_id, accounts[each.connection_id], at, name_of(each.draft), numbers.reactions)
+        for each in posted
+        if (numbers := Numbers.of(each.metrics)) and each.published_at
+        for at in [each.published_at.astimezone(tenant.zone)]
     ]
     posts = len({row.post_id for row in rows})
     weeks = {result.key: result for result in _results(rows, lambda row: _monday_of(row.at.date()))}
@@ -81,7 +83,7 @@ def stats_of(tenant: Tenant) -> Stats:
     can_judge = posts >= MIN_POSTS_FOR_SLOTS and len(tried) > 1
     return Stats(
         posts=posts,
-        unmeasured=len({draft.original_id or draft.pk for draft in drafts}) - posts,
+        unmeasured=len({delivery.draft_id for delivery in posted}) - posts,
         weeks=[weeks.get(monday, Result(monday, 0, 0)) for monday in mondays],
         accounts=_results(rows, lambda row: row.connection),
         hours=hours,

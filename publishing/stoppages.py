@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import OuterRef, QuerySet
 from django.utils import timezone
 
-from publishing.models import Draft, Stoppage
+from publishing.models import Delivery, Stoppage
 from tenants import outbox
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, ServiceError, TryLater
 from tenants.models import Connection
@@ -29,8 +29,8 @@ def all_in_force(chat_id: int) -> QuerySet[Stoppage]:
     return waits.filter(connection__disconnected_at=None)
 
 
-def of_each_draft(chat_id: int) -> QuerySet[Stoppage]:
-    """For use inside a query for drafts."""
+def of_each_delivery(chat_id: int) -> QuerySet[Stoppage]:
+    """For use inside a query for deliveries."""
     return Stoppage.objects.for_chat(chat_id).filter(connection=OuterRef("connection"))
 
 
@@ -52,9 +52,9 @@ def stop_queue(connection: Connection, error: ServiceError) -> Stoppage:
 
 def keep_waiting(stoppage: Stoppage) -> None:
     """Give the account's due drafts the cause, and the time until which nobody need look at them."""
-    drafts = Draft.objects.for_chat(stoppage.chat_id).filter(connection=stoppage.connection_id)
+    deliveries = Delivery.objects.for_chat(stoppage.chat_id).filter(connection=stoppage.connection_id)
     wait = {"due_at" if stoppage.is_firm else "backoff_until": stoppage.until}
-    due = drafts.filter(due_at__lte=timezone.now(), claim=None)
+    due = deliveries.filter(due_at__lte=timezone.now(), claim=None)
     due.update(last_error=stoppage.error, waiting_since=stoppage.failed_at, **wait)
 
 
@@ -68,8 +68,8 @@ def allow_a_try(chat_id: int, *, even_if_firm: bool = False, connection_id: int 
 def restart_queue(connection: Connection) -> None:
     if stoppage := _of(connection).exclude(is_firm=True, until__gt=timezone.now()).first():
         stoppage.delete()
-        drafts = Draft.objects.for_chat(connection.chat_id).filter(connection=connection)
-        drafts.filter(backoff_until__isnull=False, tries=0).update(backoff_until=None)
+        deliveries = Delivery.objects.for_chat(connection.chat_id).filter(connection=connection)
+        deliveries.filter(backoff_until__isnull=False, tries=0).update(backoff_until=None)
 
 
 def report_if_lasting(connection: Connection, error: ServiceError) -> None:
@@ -83,8 +83,8 @@ def report_if_lasting(connection: Connection, error: ServiceError) -> None:
 
 def forget_problem_if_last(connection: Connection, *, leaving: Collection[int]) -> None:
     """Forget the account's problem, if no draft but these is waiting on it."""
-    drafts = Draft.objects.for_chat(connection.chat_id).filter(connection=connection)
-    if not drafts.exclude(pk__in=leaving).exclude(last_error="").exists():
+    deliveries = Delivery.objects.for_chat(connection.chat_id).filter(connection=connection)
+    if not deliveries.exclude(pk__in=leaving).exclude(last_error="").exists():
         outbox.forget_problems(connection.chat_id, activity=connection.activity)
 
 

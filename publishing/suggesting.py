@@ -3,11 +3,9 @@
 from pydantic import BaseModel
 
 from publishing import prompts, voice
-from publishing.checks import MAX_ALT_TEXT
-from publishing.drafting import MAX_QUOTED, for_the_model, room_for_link, voice_for
+from publishing.drafting import MAX_QUOTED, for_the_model, rules_and_room
 from publishing.drafts import MAX_SOURCE_CHARACTERS
-from publishing.models import Media
-from publishing.text.length import LIMIT
+from publishing.media.attaching import alt_text_limit
 from publishing.text.links import without_links
 from publishing.writing import write_takes
 from tenants.clients.errors import Refused
@@ -17,6 +15,7 @@ from tenants.errors import InvalidInput
 from twitter.sources.text import line
 
 _MAX_QUESTION = 300
+_MAX_ALT_TEXT = 1000
 
 
 class _Question(BaseModel):
@@ -28,19 +27,20 @@ class _AltText(BaseModel):
 
 
 def other_angles(context: Context, draft_id: int, revision: int) -> list[str]:
-    draft = for_the_model(context, draft_id, revision)
+    selection = for_the_model(context, draft_id, revision)
+    draft, (rules, reserved) = selection.draft, rules_and_room(selection)
     request: dict[str, object] = {
         "task": prompts.OTHER_ANGLES,
-        "draft": draft.text[:MAX_SOURCE_CHARACTERS],
+        "draft": selection.text[:MAX_SOURCE_CHARACTERS],
         "source": draft.source_text and {"text": draft.source_text},
-        "voice": voice_for(context, draft),
+        "voice": voice.of_accounts(selection.connections),
     }
-    return write_takes(context, request, limit=LIMIT - room_for_link(draft), users_own=draft.text)
+    return write_takes(context, request, rules=rules, limit=rules.usual_limit - reserved, users_own=selection.text)
 
 
 def pointed_question(context: Context, draft_id: int, revision: int) -> str:
     """Ask about the draft's source. The draft itself is left out, so that it cannot lead the answer."""
-    draft = for_the_model(context, draft_id, revision)
+    draft = for_the_model(context, draft_id, revision).draft
     if not draft.source_text:
         raise InvalidInput("This draft is not about a post or a page, so I have nothing to ask about.")
     about = voice.voice_of(context.chat_id).about
@@ -51,17 +51,16 @@ def pointed_question(context: Context, draft_id: int, revision: int) -> str:
 
 
 def alt_text_for(context: Context, draft_id: int, revision: int, *, media_id: int) -> str:
-    draft = for_the_model(context, draft_id, revision)
-    media = Media.objects.for_chat(context.chat_id).get(pk=media_id, part__draft=draft)
-    if media.kind != Media.Kind.IMAGE:
+    selection = for_the_model(context, draft_id, revision)
+    if (media := next((each for each in selection.pictures if each.pk == media_id), None)) is None:
         raise InvalidInput("I can describe only a still picture.")
     if not context.model.takes_attachments:
         raise InvalidInput(f"{context.model.name} cannot look at pictures here: it reads only text.")
     with media.file.open("rb") as file:
         picture = Attachment(file.read(), media.mime)
-    data = {"post": draft.text[:MAX_QUOTED]}
+    data = {"post": selection.text[:MAX_QUOTED]}
     answer = ask_to_fit(context.model, Task.SCORING, prompts.ALT_TEXT, data, answer=_AltText, attachments=[picture])
-    return _usable(context, answer.alt_text, MAX_ALT_TEXT)
+    return _usable(context, answer.alt_text, min(alt_text_limit(selection), _MAX_ALT_TEXT))
 
 
 def _usable(context: Context, text: str, limit: int) -> str:

@@ -9,8 +9,9 @@ from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from publishing.measuring import FIRST_AFTER, MAX_MEASURED, measure
-from publishing.models import Draft
+from publishing.models import Delivery, Draft
 from publishing.networks import rules_of
+from publishing.published import published_rows
 from tenants import ledger
 from tenants.clients.errors import ServiceError
 from tenants.clock import resolve_local
@@ -28,7 +29,7 @@ MIN_POSTS_TO_JUDGE = 10
 @dataclass(frozen=True)
 class Summary:
     published: int
-    best: list[Draft]
+    best: list[Delivery]
     dollars: Decimal
     never_useful: list[TwitterAccount]
 
@@ -62,25 +63,25 @@ def set_wants_summary(tenant: Tenant, wanted: bool) -> None:
 def summary_of(chat_id: int, until: datetime) -> Summary:
     published = list(_published(chat_id, until))
     return Summary(
-        published=len({draft.original_id or draft.pk for draft in published}),
-        best=sorted(published, key=lambda draft: -draft.metrics.get("like_count", -1))[:5],
+        published=len({delivery.draft_id for delivery in published}),
+        best=sorted(published, key=lambda delivery: -delivery.metrics.get("like_count", -1))[:5],
         dollars=ledger.total(_charges(chat_id, until)),
         never_useful=_never_useful(chat_id),
     )
 
 
-def _published(chat_id: int, until: datetime) -> QuerySet[Draft]:
-    drafts = Draft.objects.for_chat(chat_id).filter(status=Draft.Status.PUBLISHED, connection__isnull=False)
-    return drafts.filter(published_at__range=(until - WEEK, until)).order_by("-published_at").prefetch_related("parts")
+def _published(chat_id: int, until: datetime) -> QuerySet[Delivery]:
+    in_week = published_rows(chat_id).filter(published_at__range=(until - WEEK, until))
+    return in_week.order_by("-published_at").prefetch_related("parts")
 
 
 def _charges(chat_id: int, until: datetime) -> QuerySet[Charge]:
     return Charge.objects.for_chat(chat_id).filter(day__gte=(until - WEEK).date(), day__lt=until.date())
 
 
-def _measure(context: Context, drafts: list[Draft]) -> None:
+def _measure(context: Context, deliveries: list[Delivery]) -> None:
     for connection in Accounts(context.tenant).connected:
-        own = [each for each in drafts if each.connection_id == connection.pk]
+        own = [each for each in deliveries if each.connection_id == connection.pk]
         if own and rules_of(connection).numbers_price():
             # The receipt named the price of one reading, after a day.
             own = [each for each in own if not each.measured_at and _is_a_day_old(each)]
@@ -88,8 +89,8 @@ def _measure(context: Context, drafts: list[Draft]) -> None:
             measure(context, connection, own[:MAX_MEASURED])
 
 
-def _is_a_day_old(draft: Draft) -> bool:
-    return bool(draft.published_at and draft.published_at <= timezone.now() - FIRST_AFTER)
+def _is_a_day_old(delivery: Delivery) -> bool:
+    return bool(delivery.published_at and delivery.published_at <= timezone.now() - FIRST_AFTER)
 
 
 def _never_useful(chat_id: int) -> list[TwitterAccount]:

@@ -7,16 +7,16 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from publishing.models import Attempt, Draft, Stoppage
+from publishing.models import Attempt, Delivery, Draft, Stoppage
 
 
 def follow_clock_back(chat_id: int) -> None:
     """Start again from now every wait that seems to have begun in the future."""
-    drafts, now = Draft.objects.for_chat(chat_id), timezone.now()
-    for since in set(drafts.filter(waiting_since__gt=now).values_list("waiting_since", flat=True)):
+    deliveries, now = Delivery.objects.for_chat(chat_id), timezone.now()
+    for since in set(deliveries.filter(waiting_since__gt=now).values_list("waiting_since", flat=True)):
         step = (since or now) - now
         with transaction.atomic():
-            waiting = drafts.filter(waiting_since=since)
+            waiting = deliveries.filter(waiting_since=since)
             # One that only stood in line keeps the time that the user gave it.
             untried = waiting.filter(status=Draft.Status.SCHEDULED, tries=0, scheduled_at__gt=now)
             untried.update(due_at=F("scheduled_at"), backoff_until=None, waiting_since=None, last_error="")

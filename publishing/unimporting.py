@@ -7,19 +7,19 @@ from datetime import datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from publishing.amending import Change, amend
 from publishing.cards import outdate_cards
-from publishing.copies import copies_of
-from publishing.drafts import delete_draft, undelete
+from publishing.consent import give_consent
+from publishing.deleting import delete_draft, undelete
 from publishing.import_keys import marks_of
 from publishing.imported import Earlier, is_imported_again
-from publishing.models import Attempt, Draft, Part
-from publishing.scheduling import times_to_keep
-from publishing.states import OUT_OF_QUEUE, give_consent, locked, open_attempt
-from tenants.connections import Accounts
+from publishing.models import Attempt, Delivery, Draft
+from publishing.scheduling import times_of
+from publishing.selection import locked
+from publishing.states import OUT_OF_QUEUE, open_attempt
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 
@@ -82,19 +82,19 @@ def _corrected_in(step: Step) -> list[int]:
 
 @transaction.atomic
 def _delete_untried(chat_id: int, draft_ids: list[int]) -> set[int]:
-    """Delete at once those that only wait, and so have no question, copy or trouble to settle. Return their ids."""
-    drafts = Draft.objects.for_chat(chat_id)
+    """Delete at once those that only wait, and so have no question or trouble to settle. Return their ids."""
+    drafts, deliveries = Draft.objects.for_chat(chat_id), Delivery.objects.for_chat(chat_id).filter(is_chosen=True)
     # Locked first, so that the next query sees all that a worker has done to them.
-    held = list(drafts.filter(pk__in=draft_ids).select_for_update().order_by("pk").values_list("pk", flat=True))
-    waiting = drafts.filter(pk__in=held, status__in=[Draft.Status.DRAFT, Draft.Status.SCHEDULED], claim=None)
-    untried = waiting.filter(last_error="", published_at=None).exclude(
-        Exists(drafts.filter(original=OuterRef("pk")))
-        | Exists(Attempt.objects.for_chat(chat_id).filter(part__draft=OuterRef("pk")))
-        | Exists(Part.objects.for_chat(chat_id).filter(draft=OuterRef("pk")).exclude(remote_id=""))
+    waiting = drafts.filter(pk__in=draft_ids, deleted_at=None).select_for_update(no_key=True)
+    held = list(waiting.order_by("pk").values_list("pk", flat=True))
+    list(deliveries.filter(draft__in=held).select_for_update().order_by("pk").values("pk"))
+    is_untried = Q(status__in=[Draft.Status.DRAFT, Draft.Status.SCHEDULED], claim=None, last_error="") & ~Q(
+        Exists(Attempt.objects.for_chat(chat_id).filter(part__delivery=OuterRef("pk")))
     )
-    gone = set(untried.values_list("pk", flat=True))
-    drafts.filter(pk__in=gone).update(
-        status=Draft.Status.DELETED, deleted_at=timezone.now(), revision=F("revision") + 1, **OUT_OF_QUEUE
+    gone = set(held) - set(deliveries.filter(~is_untried, draft__in=held).values_list("draft", flat=True))
+    drafts.filter(pk__in=gone).update(deleted_at=timezone.now(), revision=F("revision") + 1)
+    deliveries.filter(draft__in=gone).update(
+        status=Draft.Status.DELETED, is_frozen=False, revision=F("revision") + 1, **OUT_OF_QUEUE
     )
     outdate_cards(chat_id, draft_id__in=gone)
     return gone
@@ -113,8 +113,8 @@ def _undo(tenant: Tenant, step: Step, undone: Undone) -> None:
 
 
 def _take_back(tenant: Tenant, step: Step, undone: Undone) -> None:
-    with locked(tenant.chat_id, step["id"]) as draft:
-        rows = (draft, *copies_of(draft))
+    with locked(tenant.chat_id, step["id"]) as selection:
+        draft, rows = selection.draft, selection.chosen
         if any(row.claim or row.published_at or row.live_parts or open_attempt(row) for row in rows):
             raise InvalidInput("It has gone out.")
     if "was" in step and not is_imported_again(draft, step["was"]["key"]):
@@ -132,7 +132,7 @@ def _take_back(tenant: Tenant, step: Step, undone: Undone) -> None:
 def _change_back(tenant: Tenant, draft: Draft, step: Step) -> None:
     """It gets its old time if it still can, unless the user has since changed it and not confirmed that."""
     was: Change = step["was"]
-    if draft.revision == step["revision"] or draft.status in (Draft.Status.SCHEDULED, Draft.Status.COPIED):
+    if draft.revision == step["revision"] or draft.status == Draft.Status.SCHEDULED:
         with suppress(InvalidInput):
             amend(tenant, draft.pk, draft.revision, was)
             return
@@ -142,15 +142,15 @@ def _change_back(tenant: Tenant, draft: Draft, step: Step) -> None:
 def _restore(tenant: Tenant, draft_id: int, deleted_revision: int, scheduled_for: str | None) -> bool:
     """Bring a replaced draft back, to its time if that is still ahead and it can be paid for."""
     drafts = Draft.objects.for_chat(tenant.chat_id)
-    deleted = drafts.filter(pk=draft_id, revision=deleted_revision, status=Draft.Status.DELETED)
+    deleted = drafts.filter(pk=draft_id, revision=deleted_revision, deleted_at__isnull=False)
     # With no key, the same row has been imported again since.
     if not deleted.exclude(origin_key="").exists():
         return False
     undelete(tenant.chat_id, draft_id, deleted_revision)
     at = datetime.fromisoformat(scheduled_for) if scheduled_for else None
-    with suppress(InvalidInput), locked(tenant.chat_id, draft_id) as draft:
-        named = draft.accounts or [draft.connection_id]
-        if at and at > timezone.now() and set(named) <= {each.pk for each in Accounts(tenant).connected}:
-            times = {connection.pk: own for connection, own in times_to_keep(tenant, draft).items()}
-            give_consent(tenant, draft, at, times=times)
+    with suppress(InvalidInput), locked(tenant.chat_id, draft_id) as selection:
+        is_connected = all(selection.accounts[each.connection_id].is_connected for each in selection.chosen)
+        if at and at > timezone.now() and is_connected:
+            times = {connection.pk: own for connection, own in times_of(selection, selection.chosen).items()}
+            give_consent(tenant, selection, at, times=times)
     return True

@@ -10,10 +10,12 @@ from django.db import transaction
 from django.utils import timezone
 
 from publishing.cards import outdate_cards
-from publishing.checks import length_limit
-from publishing.models import Video
-from publishing.text.rules import check_text
-from publishing.writing import write
+from publishing.checks import check_storable, check_variants
+from publishing.models import Draft, Media, Video
+from publishing.networks import stand_in_for
+from publishing.pieces import Piece
+from publishing.variants import variants_for
+from publishing.writing import usual_rules, write
 from tenants.connections import Accounts
 from tenants.context import Context
 from tenants.errors import InvalidInput
@@ -39,7 +41,7 @@ class StaleVideo(InvalidInput):
 
 def start_video(context: Context, *, script: str = "", topic: str = "", caption: str = "") -> Video:
     """From the user's script, or one that the model writes on their topic. Nothing is ordered yet."""
-    check_text(caption, limit=length_limit(context.tenant))
+    _check_caption(context.tenant, caption)
     if not (_speakable(script) or within(topic, MAX_TOPIC)):
         raise InvalidInput("A video needs a script, or a topic to write one about.")
     choices = {
@@ -50,7 +52,9 @@ def start_video(context: Context, *, script: str = "", topic: str = "", caption:
         raise InvalidInput("This HeyGen account has no look that is ready to render. Make one at heygen.com.")
     if not script.strip():
         task = "Write what they will say to the camera in a short video on the topic. Spoken words only."
-        script = write(context, {"task": task, "topic": topic}, limit=WRITTEN_SCRIPT, users_own=topic)
+        script = write(
+            context, {"task": task, "topic": topic}, rules=usual_rules(context), limit=WRITTEN_SCRIPT, users_own=topic
+        )
     video = Video(chat_id=context.chat_id, script=script.strip(), caption=caption, choices=choices)
     video.look_id, video.look_name = choices["look"][0]
     last = Video.objects.for_chat(context.chat_id).exclude(confirmed_at=None).last()
@@ -84,7 +88,7 @@ def set_script(chat_id: int, video_id: int, revision: int, *, text: str) -> None
 
 
 def set_caption(tenant: Tenant, video_id: int, revision: int, *, text: str) -> None:
-    check_text(text, limit=length_limit(tenant))
+    _check_caption(tenant, text)
     with _unconfirmed(tenant.chat_id, video_id, revision) as video:
         _reword(video, script=video.script, caption=text)
 
@@ -106,7 +110,7 @@ def confirm(tenant: Tenant, video_id: int, revision: int | None, *, publish_at: 
     with _unconfirmed(tenant.chat_id, video_id, revision) as video:
         video.status = Video.Status.GENERATING
         video.confirmed_at = video.next_check_at = timezone.now()
-        video.publish_at, video.publish_as = publish_at, tenant.x_user_id
+        video.publish_at = publish_at
         video.accounts = [connection.pk for connection in Accounts(tenant).default]
 
 
@@ -132,7 +136,15 @@ def check_again(chat_id: int, video_id: int, revision: int) -> None:
         if not video.heygen_id:
             raise InvalidInput("HeyGen never confirmed that order. Look at heygen.com.")
         video.status, video.error, video.next_check_at = Video.Status.GENERATING, "", timezone.now()
-        video.publish_at = video.publish_as = None
+        video.publish_at = None
+
+
+def _check_caption(tenant: Tenant, text: str) -> None:
+    """By the rules of the accounts that it will be for, so that a render is not paid for in vain."""
+    check_storable([text])
+    accounts = Accounts(tenant)
+    written = [Piece(text, [Media(kind=Media.Kind.VIDEO)])]
+    check_variants(variants_for(Draft(chat=tenant), written, accounts.default or [stand_in_for(tenant)], accounts))
 
 
 def _reword(video: Video, *, script: str, caption: str) -> None:

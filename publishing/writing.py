@@ -1,4 +1,4 @@
-"""Getting a post out of the model: in the user's voice, fit for X, and with nothing of the model's own."""
+"""Getting a post out of the model: in the user's voice, fit for their accounts, and with nothing of the model's own."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, Field, create_model
 
 from publishing import prompts, voice
-from publishing.checks import MAX_PARTS
-from publishing.text.length import LIMIT, weighted_length
+from publishing.networks import tightest
+from publishing.networks.base import Rules
 from publishing.text.links import find_links
-from publishing.text.rules import check_text
+from publishing.variants import MAX_PARTS
 from tenants.clients.errors import Reason, Refused
 from tenants.clients.model import Attachment, Task, ask_to_fit
 from tenants.connections import Accounts
@@ -47,10 +47,16 @@ class _Takes(BaseModel):
     takes: list[str] = Field(min_length=_ANGLES, max_length=_ANGLES)
 
 
+def usual_rules(context: Context) -> Rules:
+    """Those to write a new draft by."""
+    return tightest(context.tenant, Accounts(context.tenant).default)
+
+
 def write(
     context: Context,
     request: dict[str, object],
     *,
+    rules: Rules,
     limit: int,
     users_own: str = "",
     attachments: Sequence[Attachment] = (),
@@ -58,32 +64,40 @@ def write(
 ) -> str:
     """Asks twice at most. Links and mentions may appear only if they are in `users_own`.
 
-    X's rules are for each post, so a caller that makes a thread of the text says how it will `split` it.
+    The `rules` are for each post, so a caller that makes a thread of the text says how it will `split` it.
     """
     banned = voice.voice_of(context.chat_id).banned_phrases
 
     def attempt(request: dict[str, object]) -> tuple[str, str]:
         text = _unquoted(_ask(context, request, _Words, attachments).text)
-        fault = _fault(text, limit=limit, users_own=users_own, banned=banned)
-        return text, fault or _broken_rule(text, split, limit=limit)
+        fault = _fault(rules, text, limit=limit, users_own=users_own, banned=banned)
+        return text, fault or _broken_rule(rules, text, split)
 
     return _until_usable(context, {**request, "max_characters": limit}, attempt)
 
 
-def write_parts(context: Context, request: dict[str, object], *, limits: Sequence[int], users_own: str) -> list[str]:
+def write_parts(
+    context: Context, request: dict[str, object], *, rules: Rules, limits: Sequence[int], users_own: str
+) -> list[str]:
     """Like `write`, for a thread of exactly one part for each limit."""
     banned = voice.voice_of(context.chat_id).banned_phrases
     shape: Any = create_model("Thread", parts=(list[str], Field(min_length=len(limits), max_length=len(limits))))
 
     def attempt(request: dict[str, object]) -> tuple[list[str], str]:
         texts = [_unquoted(text) for text in _ask(context, request, shape).parts]
-        return texts, _first_fault("Part", texts, limits, users_own=users_own, banned=banned)
+        return texts, _first_fault(rules, "Part", texts, limits, users_own=users_own, banned=banned)
 
     return _until_usable(context, {**request, "max_characters": list(limits)}, attempt)
 
 
 def write_thread(
-    context: Context, request: dict[str, object], *, count: int | None, reserve_first: int = 0, users_own: str = ""
+    context: Context,
+    request: dict[str, object],
+    *,
+    rules: Rules,
+    count: int | None,
+    reserve_first: int = 0,
+    users_own: str = "",
 ) -> list[str]:
     """Like `write`, for a new thread of `count` parts, or of as many as the model sees fit."""
     if count and count > MAX_PARTS:
@@ -91,25 +105,25 @@ def write_thread(
     least, most = (count, count) if count else _USUAL_PARTS
     banned = voice.voice_of(context.chat_id).banned_phrases
     shape: Any = create_model("Thread", parts=(list[str], Field(min_length=count or 2, max_length=count or most)))
-    limits = [LIMIT - reserve_first, *[LIMIT] * (most - 1)]
+    limits = [rules.usual_limit - reserve_first, *[rules.usual_limit] * (most - 1)]
     as_thread = prompts.AS_THREAD.format(count=f"exactly {count}" if count else f"{least} to {most}")
 
     def attempt(request: dict[str, object]) -> tuple[list[str], str]:
         texts = [_unquoted(text) for text in _ask(context, request, shape).parts]
-        return texts, _first_fault("Part", texts, limits, users_own=users_own, banned=banned)
+        return texts, _first_fault(rules, "Part", texts, limits, users_own=users_own, banned=banned)
 
     return _until_usable(
         context, {**request, "task": f"{request['task']} {as_thread}", "max_characters": limits[0]}, attempt
     )
 
 
-def write_takes(context: Context, request: dict[str, object], *, limit: int, users_own: str) -> list[str]:
+def write_takes(context: Context, request: dict[str, object], *, rules: Rules, limit: int, users_own: str) -> list[str]:
     """Like `write`, for three posts that differ from each other and from the request's `draft`."""
     banned = voice.voice_of(context.chat_id).banned_phrases
 
     def attempt(request: dict[str, object]) -> tuple[list[str], str]:
         texts = [_unquoted(text) for text in _ask(context, request, _Takes).takes]
-        fault = _first_fault("Take", texts, [limit] * _ANGLES, users_own=users_own, banned=banned)
+        fault = _first_fault(rules, "Take", texts, [limit] * _ANGLES, users_own=users_own, banned=banned)
         different = set(map(_plain, texts)) - {_plain(str(request.get("draft", "")))}
         return texts, fault or ("" if len(different) == _ANGLES else "It said the same thing twice.")
 
@@ -129,10 +143,12 @@ def require_own_model(context: Context) -> None:
         )
 
 
-def _first_fault(noun: str, texts: list[str], limits: Sequence[int], *, users_own: str, banned: list[str]) -> str:
+def _first_fault(
+    rules: Rules, noun: str, texts: list[str], limits: Sequence[int], *, users_own: str, banned: list[str]
+) -> str:
     for number, (text, limit) in enumerate(zip(texts, limits, strict=False), start=1):
-        fault = _fault(text, limit=limit, users_own=users_own, banned=banned)
-        if fault := fault or _broken_rule(text, lambda text: [text], limit=limit):
+        fault = _fault(rules, text, limit=limit, users_own=users_own, banned=banned)
+        if fault := fault or _broken_rule(rules, text, lambda text: [text]):
             return f"{noun} {number}: {fault}"
     return ""
 
@@ -169,10 +185,10 @@ def _unquoted(text: str) -> str:
     return (wrapped[1] if wrapped else text).strip()
 
 
-def _fault(text: str, *, limit: int, users_own: str, banned: list[str]) -> str:
+def _fault(rules: Rules, text: str, *, limit: int, users_own: str, banned: list[str]) -> str:
     if not text:
         return "It was empty."
-    if (length := weighted_length(text)) > limit:
+    if (length := rules.length(text)) > limit:
         return f"It was too long: {length} of {limit} characters."
     if _PREAMBLE.match(text) or _MARKUP.search(text):
         return "It had a preamble, JSON or code around the words."
@@ -184,10 +200,10 @@ def _fault(text: str, *, limit: int, users_own: str, banned: list[str]) -> str:
     return ""
 
 
-def _broken_rule(text: str, split: Callable[[str], list[str]], *, limit: int) -> str:
+def _broken_rule(rules: Rules, text: str, split: Callable[[str], list[str]]) -> str:
     try:
         for post in split(text):
-            check_text(post, limit=limit)
+            rules.check_wording(post)
     except InvalidInput as error:
         return str(error)
     return ""

@@ -15,9 +15,11 @@ from contentbot.bot.answering import Answering
 from contentbot.bot.delivery import deliver_answers
 from contentbot.bot.receiving import Poller
 from contentbot.bot.updates import chats_with_updates, handle_next, has_updates
+from contentbot.cron import due
 from contentbot.jobs import queue
 from contentbot.serving import loop
-from publishing.models import Draft
+from publishing.models import Delivery, Draft
+from publishing.networks import NETWORKS
 from tenants.clients.http import while_waiting
 from tenants.models import Tenant
 
@@ -79,6 +81,10 @@ def handle_updates():
         handle_chat(chat_id)
 
 
+def due_lines():
+    return [line for network in NETWORKS for line in due.due_lines(network)]
+
+
 def run_bot(*, updates=True, ticks=loop.NOW_AND_THEN):
     """What `serve` would get round to in so many ticks, in this thread and one piece of work after another."""
     if updates:
@@ -117,6 +123,10 @@ class Person:
     @property
     def drafts(self):
         return Draft.objects.for_chat(self.id).order_by("pk")
+
+    @property
+    def deliveries(self):
+        return Delivery.objects.for_chat(self.id).filter(is_chosen=True).order_by("pk")
 
     @property
     def posts(self):

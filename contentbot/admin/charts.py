@@ -6,9 +6,9 @@ from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
-from publishing.models import Draft
+from publishing.models import Delivery
 from tenants import ledger
 from tenants.models import Charge
 from tenants.money import dollars
@@ -38,7 +38,12 @@ def posts_read() -> Chart:
 
 
 def posts_published() -> Chart:
-    return _per_day("Drafts published", Draft.unscoped.filter(original=None), "published_at")
+    """A post counts once, on the day when its first account got it."""
+    is_earlier = Q(published_at__lt=OuterRef("published_at")) | Q(
+        published_at=OuterRef("published_at"), pk__lt=OuterRef("pk")
+    )
+    earlier = Delivery.unscoped.filter(is_earlier, draft=OuterRef("draft"))
+    return _per_day("Drafts published", Delivery.unscoped.exclude(Exists(earlier)), "published_at")
 
 
 def scores() -> Chart:

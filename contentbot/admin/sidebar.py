@@ -10,7 +10,7 @@ _SECTIONS = {
     "Everyday": ("Tenant", "TwitterAccount", "Tweet", "Draft"),
     "Access and money": ("Invite", "Connection", "Credential", "Problem", "Charge"),
     "Reading": ("Digest", "AccountOverview", "Feedback", "Taste", "Mention"),
-    "Publishing": ("Hold", "Video", "Media", "Voice", "Correction"),
+    "Publishing": ("Delivery", "Hold", "Video", "Media", "Voice", "Correction"),
     "API": ("ApiToken", "Webhook"),
     "Logins": ("User", "Group"),
     _MACHINERY: ("CycleRun", "Alert"),

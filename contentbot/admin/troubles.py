@@ -18,7 +18,7 @@ from contentbot.admin.stopped import why_stopped
 from contentbot.api.models import Webhook
 from contentbot.cron.models import Alert, CycleRun
 from contentbot.ops.alerts import CYCLE
-from publishing.models import Attempt, Draft, Hold, Inbox, Video
+from publishing.models import Attempt, Delivery, Draft, Hold, Inbox, Video
 from publishing.pricing import held_back
 from tenants import budget, ledger
 from tenants.clients.x.client import MIN_PAGE
@@ -37,8 +37,8 @@ def _with(model: type[TenantOwned], *conditions: Q, **fields: object) -> Q:
 
 
 OPEN_HOLD = _ENABLED & Q(resolved_at=None)
-DELAYED_DRAFT = _AT_WORK & Q(due_at__isnull=False, status=Draft.Status.SCHEDULED) & ~Q(last_error="")
-IN_DOUBT = Q(outcome=Attempt.Outcome.UNKNOWN) & ~Q(part__draft__status__in=Draft.FINISHED)
+DELAYED = _AT_WORK & Q(due_at__isnull=False, status=Draft.Status.SCHEDULED) & ~Q(last_error="")
+IN_DOUBT = Q(outcome=Attempt.Outcome.UNKNOWN) & ~Q(part__delivery__status__in=Draft.FINISHED)
 _HAS_NEW_X_KEYS = _with(Credential, name__startswith="X_", saved_at__gt=OuterRef("chat__last_cycle_at"))
 _MAY_BE_MENDED = Q(kind=TwitterAccount.Kind.X, trouble="") & _HAS_NEW_X_KEYS
 FAILING_ACCOUNT = _AT_WORK & Q(is_paused=False) & ~Q(last_error="") & ~_MAY_BE_MENDED
@@ -48,7 +48,7 @@ BLOCKED_USER = Q(blocked_at__isnull=False, is_active=True)
 _RENDERING = Q(status=Video.Status.GENERATING)
 STALLED = (_AT_WORK & Q(is_told=True)) & (
     (Q(kind=Stall.Kind.SOURCE) & _with(TwitterAccount, pk=OuterRef("object_id"), is_paused=False))
-    | (Q(kind=Stall.Kind.DRAFT) & _with(Draft, pk=OuterRef("object_id"), status__in=Draft.QUEUED))
+    | (Q(kind=Stall.Kind.DRAFT) & _with(Delivery, pk=OuterRef("object_id"), status__in=Draft.QUEUED))
     | (Q(kind=Stall.Kind.VIDEO) & _with(Video, _RENDERING, pk=OuterRef("object_id")))
     | (Q(object_id=0) & _with(Tweet, Tweet.UNFINISHED | Q(wants_draft=True)))
 )
@@ -130,7 +130,7 @@ def of_users() -> list[Kind]:
     return [
         Kind("Problems that a user has to fix", Problem, "message", to_fix(), {"state": "to fix"}),
         Kind("Work that has stalled", Stall, "cause", STALLED, {"state": "stalled"}),
-        Kind("Drafts delayed", Draft, "last_error", DELAYED_DRAFT, {"trouble": "delayed"}),
+        Kind("Drafts delayed", Delivery, "last_error", DELAYED, {"trouble": "delayed"}),
         Kind("Sources that cannot be read", TwitterAccount, "last_error", FAILING_ACCOUNT, {"state": "failing"}),
         Kind("Mentions that are not being read", Inbox, "last_error", UNREAD_INBOX, {"state": "failing"}),
         Kind("Webhooks that are failing", Webhook, "last_error", FAILING_WEBHOOK, {"state": "failing"}),

@@ -9,7 +9,7 @@ from django.db import OperationalError
 from django.http import JsonResponse
 from django.http.multipartparser import MultiPartParserError
 
-from publishing.states import Stale
+from publishing.selection import Stale
 from tenants.budget import OverBudget
 from tenants.clients.errors import ServiceError
 from tenants.context import Stopped

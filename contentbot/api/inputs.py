@@ -5,13 +5,13 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from contentbot.api.limits import MAX_PAGE_SIZE
-from publishing.checks import MAX_ALT_TEXT
 from publishing.drafting import MAX_INSTRUCTION
 from publishing.text.length import PREMIUM_LIMIT
 from publishing.variants import MAX_PARTS
 from tenants.connections import MAX_ACCOUNTS
 from twitter.watching import MAX_SETTING_LENGTH
 
+MAX_ALT_TEXT = 1000
 MAX_REVISION = 2**31 - 1
 
 # JSON has one kind of number, so 3.0 is an integer. "3" and true are not.

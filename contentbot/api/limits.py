@@ -37,7 +37,7 @@ def require_small(request: HttpRequest, *, is_upload: bool = False) -> None:
 
 
 def require_short(draft: Draft) -> None:
-    if len(draft.text) * max(1, len(draft.accounts)) > MAX_CHARACTERS_IN_ALL:
+    if len(draft.text) * max(1, draft.deliveries.filter(is_chosen=True).count()) > MAX_CHARACTERS_IN_ALL:
         message = f"A draft can have {MAX_CHARACTERS_IN_ALL:,} characters, counted once for each of its accounts."
         raise ApiError("too_large", message)
 

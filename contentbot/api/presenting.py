@@ -10,11 +10,11 @@ from contentbot.api import outputs
 from contentbot.api.inputs import Paging
 from contentbot.api.limits import MAX_PAGE_SIZE
 from contentbot.api.models import ApiJob, Proposal, Webhook
-from contentbot.api.rights import drafts_of
-from publishing.models import Draft, Hold
+from contentbot.api.rights import whole_draft
+from publishing.models import Delivery, Draft, Hold
 from publishing.published import Numbers
 from publishing.states import open_hold
-from publishing.variants import Variant, variants_of
+from publishing.variants import Variant
 from tenants.models import Connection, Tenant
 from twitter.digests import BEST_FIRST
 from twitter.models import Digest, Feedback, Tweet, TwitterAccount
@@ -67,13 +67,13 @@ def item(tweet: Tweet) -> outputs.Item:
 
 
 def for_showing(drafts: QuerySet[Draft]) -> QuerySet[Draft]:
-    return drafts.select_related("proposal").prefetch_related("parts__media", "copies")
+    return drafts.select_related("proposal").prefetch_related("parts__media", "deliveries")
 
 
 def summary(row: Draft) -> outputs.DraftSummary:
     # If accounts had words of their own, the draft's may never have gone out.
-    is_tailored = any("texts" in override for override in row.overrides.values())
-    proposal, is_private = _proposal_of(row), _is_withheld(row) or (row.is_private and is_tailored)
+    is_tailored = any(delivery.own_texts for delivery in row.chosen)
+    proposal, is_private = _proposal_of(row), row.is_private and (is_tailored or row.status != Draft.Status.PUBLISHED)
     parts = [
         outputs.Part(
             text=part.text,
@@ -83,7 +83,7 @@ def summary(row: Draft) -> outputs.DraftSummary:
     ]
     return outputs.DraftSummary(
         id=row.pk,
-        status=_status(row),
+        status=row.status.value,
         revision=row.revision,
         parts=[] if is_private else parts,
         is_private=is_private,
@@ -95,8 +95,8 @@ def summary(row: Draft) -> outputs.DraftSummary:
 
 
 def draft(user: Tenant, draft_id: int) -> outputs.Draft:
-    row = for_showing(drafts_of(user.chat_id)).get(pk=draft_id)
-    targets = [_target(variant) for variant in variants_of(user, row)]
+    selection = whole_draft(user.chat_id, draft_id)
+    row, targets = selection.draft, [_target(variant) for variant in selection.variants()]
     suggested = None
     if (proposal := _proposal_of(row)) and row.status == Draft.Status.DRAFT:
         suggested = proposal.suggested_at.isoformat() if proposal.suggested_at else proposal.suggested or None
@@ -109,11 +109,11 @@ def draft(user: Tenant, draft_id: int) -> outputs.Draft:
     )
 
 
-def post(row: Draft) -> outputs.Post:
+def post(row: Delivery) -> outputs.Post:
     numbers = Numbers.of(row.metrics)
     return outputs.Post(
-        draft_id=row.original_id or row.pk,
-        account=account_name(row.connection) if row.connection else "",
+        draft_id=row.draft_id,
+        account=account_name(row.connection),
         url=row.url,
         texts=[part.outgoing_text for part in row.parts.all()],
         published_at=row.published_at,
@@ -135,15 +135,14 @@ def webhook(row: Webhook) -> outputs.Webhook:
     return outputs.Webhook(id=row.pk, host=row.host, events=row.events, last_error=row.last_error or None)
 
 
-def published(user: Tenant, draft_id: int) -> outputs.Post:
-    return post(Draft.objects.for_chat(user.chat_id).get(pk=draft_id))
+def published(user: Tenant, delivery_id: int) -> outputs.Post:
+    return post(Delivery.objects.for_chat(user.chat_id).get(pk=delivery_id))
 
 
 def held(user: Tenant, hold_id: int) -> outputs.Held:
     hold = Hold.objects.for_chat(user.chat_id).get(pk=hold_id)
-    row = hold.draft
-    account = account_name(row.connection) if row.connection else None
-    return outputs.Held(draft=summary(row.original or row), account=account, reason=hold.reason, message=_why(hold))
+    account = account_name(hold.delivery.connection) if hold.delivery else None
+    return outputs.Held(draft=summary(hold.draft), account=account, reason=hold.reason, message=hold.in_words)
 
 
 def digest(user: Tenant, digest_id: int) -> outputs.Digest:
@@ -154,37 +153,23 @@ def digest(user: Tenant, digest_id: int) -> outputs.Digest:
 
 
 def _target(variant: Variant) -> outputs.Target:
-    row = variant.draft
+    row = variant.delivery
     hold = open_hold(row)
-    problem = "" if row.status in Draft.FINISHED else variant.problem or (_why(hold) if hold else row.last_error)
+    problem = "" if row.status in Draft.FINISHED else variant.problem or (hold.in_words if hold else row.last_error)
     return outputs.Target(
         account=account_name(variant.connection),
-        status=_status(row),
-        texts=[] if _is_withheld(row) else [piece.outgoing_text for piece in variant.pieces],
+        status=Draft.Status(Draft.Status.APPROVED if variant.draft.is_approved else row.status).value,
+        texts=[]
+        if variant.draft.is_private and row.status != Draft.Status.PUBLISHED
+        else [piece.outgoing_text for piece in variant.pieces],
         price=float(variant.price),
         problem=problem or None,
         url=row.url or None,
     )
 
 
-def _status(row: Draft) -> Any:
-    """An original has the status of whichever copy most needs attention."""
-    if row.status != Draft.Status.COPIED:
-        return row.status
-    statuses = {copy.status for copy in row.copies.all()}
-    return next((status for status in ("held", "publishing", "scheduled") if status in statuses), "draft")
-
-
-def _why(hold: Hold) -> str:
-    return f"{hold}. {hold.detail}".strip()
-
-
 def _proposal_of(row: Draft) -> Proposal | None:
     return getattr(row, "proposal", None)
-
-
-def _is_withheld(row: Draft) -> bool:
-    return row.is_private and row.status != Draft.Status.PUBLISHED
 
 
 def _untrusted(**texts: str) -> dict[str, str]:

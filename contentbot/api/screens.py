@@ -2,7 +2,7 @@
 
 from django.conf import settings
 from django.core.paginator import Paginator
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from contentbot.api import tokens
 from contentbot.api.models import ApiToken, Proposal, Webhook
@@ -10,10 +10,10 @@ from contentbot.bot.messages import Values, screen
 from contentbot.bot.screens import exports
 from contentbot.bot.screens.drafts import LIST_PAGE_SIZE
 from publishing.models import Draft
+from publishing.states import drafts_with
 from tenants.models import Notice, Tenant
 
 _SHOWN_ON_A_BUTTON = 15
-_ON_ITS_WAY = Q(draft__status__in=[*Draft.QUEUED, Draft.Status.COPIED])
 
 
 @screen("tokens")
@@ -24,7 +24,7 @@ def token_list(user: Tenant, *, token_id: int = 0, **_: object) -> Values:
     values: Values = {"tokens": [(f"{n}. " if look_alike else "", token) for n, token in enumerate(listed, start=1)]}
     if token := ApiToken.objects.for_chat(user.chat_id).filter(pk=token_id).first():
         touched = Proposal.objects.for_chat(user.chat_id).filter(Q(token=token) | Q(changed_by=token.label))
-        values |= {"token": token, "still_scheduled": token.can_schedule and touched.filter(_ON_ITS_WAY).count()}
+        values |= {"token": token, "still_scheduled": token.can_schedule and _count(user, touched, *Draft.QUEUED)}
     return values
 
 
@@ -42,15 +42,19 @@ def proposals(user: Tenant, *, flood: int, page: int = 1) -> Values:
     return {
         "page": Paginator(newest_first, LIST_PAGE_SIZE).get_page(page),
         "labels": sorted({changed or made for made, changed in listed.values_list("proposed_by", "changed_by")}),
-        "approved": listed.filter(_ON_ITS_WAY | Q(draft__status=Draft.Status.PUBLISHED)).count(),
-        "held": listed.filter(draft__status=Draft.Status.HELD).count(),
-        "deleted": listed.filter(draft__status=Draft.Status.DELETED).count(),
+        "approved": _count(user, listed, *Draft.QUEUED, Draft.Status.PUBLISHED),
+        "held": _count(user, listed, Draft.Status.HELD),
+        "deleted": listed.exclude(draft__deleted_at=None).count(),
     }
 
 
 @screen("proposals_update")
 def proposals_update(user: Tenant, *, flood: int) -> Values:
     return proposals(user, flood=flood) | {"edits_only": Notice.objects.for_chat(user.chat_id).get(pk=flood).message_id}
+
+
+def _count(user: Tenant, proposals: QuerySet[Proposal], *statuses: str) -> int:
+    return proposals.filter(draft__in=drafts_with(user.chat_id, *statuses)).count()
 
 
 def _exported(user: Tenant) -> Values:

@@ -1,9 +1,10 @@
 """Keeping cards true: remembering what each message shows, and editing it in place when that changes."""
 
 from contentbot.bot.messages import Message, compose
-from contentbot.bot.screens.drafts import state_of
+from contentbot.bot.screens.card import state_of
 from publishing.cards import outdate_cards
 from publishing.models import Card, Draft, Video
+from publishing.selection import find
 from tenants.models import Notice, Tenant
 
 # Of one draft or video. Older ones only point to it.
@@ -17,9 +18,9 @@ def update_for(tenant: Tenant, card_id: int) -> Message | None:
     if card is None or _is_true(card) or _is_about_to_be_replaced(card):
         return None
     if card.draft_id:
-        data = {"draft_id": card.draft_id, "media_seen": card.media_seen, "told_elsewhere": _is_told_elsewhere(card)}
+        data = {"draft_id": card.number, "media_seen": card.media_seen, "told_elsewhere": _is_told_elsewhere(card)}
         message = compose(tenant, "draft", data)
-        cards = cards.filter(draft_id=card.draft_id)
+        cards = cards.filter(draft=card.draft_id, delivery=card.delivery_id)
     else:
         message = compose(tenant, "video", {"video_id": card.video_id})
         cards = cards.filter(video=card.video)
@@ -27,7 +28,7 @@ def update_for(tenant: Tenant, card_id: int) -> Message | None:
     newer = cards.filter(message_id__gt=card.message_id)
     # An edit cannot show a file or a second message, and nothing may be offered for publishing unseen.
     if message.media or len(message.texts) > 1 or not card.is_whole or newer.count() >= CARDS_KEPT_TRUE:
-        message = compose(tenant, "old_card", {"draft_id": card.draft_id, "video_id": card.video_id})
+        message = compose(tenant, "old_card", {"draft_id": card.number, "video_id": card.video_id})
         assert message
     message.edits_only = card.message_id
     return message
@@ -40,7 +41,7 @@ def note_sent(notice: Notice, message: Message, message_id: int | None) -> None:
     if replaced and not (card and message_id == replaced):
         cards.filter(message_id=replaced).delete()
     if card and message_id:
-        shown = {name: getattr(card, name) for name in ("draft_id", "video_id", "state", "media_seen")}
+        shown = {name: getattr(card, name) for name in ("draft_id", "delivery_id", "video_id", "state", "media_seen")}
         cards.update_or_create(message_id=message_id, defaults=shown | {"is_whole": len(message.texts) == 1})
         # It may have changed while the message was on its way.
         if not _is_true(card):
@@ -50,8 +51,8 @@ def note_sent(notice: Notice, message: Message, message_id: int | None) -> None:
 
 
 def _is_true(card: Card) -> bool:
-    if card.draft_id:
-        return card.state == state_of(Draft.objects.for_chat(card.chat_id).get(pk=card.draft_id))
+    if card.number:
+        return card.state == state_of(find(card.chat_id, card.number))
     return card.state == state_of(Video.objects.for_chat(card.chat_id).get(pk=card.video_id or 0))
 
 
@@ -63,7 +64,7 @@ def _was_overtaken_by_a_token(card: Card) -> bool:
 
 def _is_told_elsewhere(card: Card) -> bool:
     """Whether another message has the draft's outcome, so that this card must not read as a second receipt."""
-    outcome = Notice.objects.for_chat(card.chat_id).filter(kind="outcome", data__draft_id=card.draft_id).last()
+    outcome = Notice.objects.for_chat(card.chat_id).filter(kind="outcome", data__draft_id=card.number).last()
     return outcome is not None and outcome.message_id != card.message_id
 
 

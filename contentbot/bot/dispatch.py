@@ -22,7 +22,7 @@ from contentbot.bot.incoming import Incoming
 from contentbot.bot.markup import units
 from contentbot.bot.messages import MAX_MESSAGE_UNITS
 from contentbot.bot.models import UserMessage
-from publishing.states import Stale
+from publishing.selection import Stale
 from tenants.errors import InvalidInput
 from tenants.keytext import holds_own_secret
 

@@ -5,7 +5,7 @@ import logging
 from django.core.exceptions import ObjectDoesNotExist
 
 from contentbot.bot.chat import Chat
-from publishing.states import Stale
+from publishing.selection import Stale
 from publishing.videos import StaleVideo
 from tenants.clients.errors import NeedsUser, ServiceError
 from tenants.context import Stopped

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from contentbot.bot.chat import QUESTION_LASTS
 from contentbot.bot.models import Conversation, ImportPreview, Update, UserMessage
-from publishing.models import Draft
+from publishing.models import Delivery, Draft, with_status
 from tenants.encryption import CannotDecrypt
 from tenants.models import Notice
 from tenants.purging import delete_in_batches
@@ -19,7 +19,7 @@ KEEP_UPDATE_IDS = timedelta(days=2)
 
 def purge(expired: datetime) -> None:
     _forget_partial_keys()
-    unfinished = Draft.unscoped.exclude(status__in=Draft.FINISHED)
+    unfinished = Draft.unscoped.filter(with_status(Delivery.unscoped.all(), *Draft.UNFINISHED))
     delete_in_batches(
         ImportPreview.unscoped.filter(created_at__lt=expired),
         Conversation.unscoped.filter(expires_at__lt=expired),

@@ -1,5 +1,6 @@
 """A question stays on the user's screen until it is answered, whatever they do meanwhile."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from contentbot.bot import routes
@@ -7,6 +8,7 @@ from contentbot.bot.chat import Chat, Question
 from contentbot.bot.handlers import setup
 from contentbot.bot.incoming import Incoming
 from publishing.models import Draft
+from publishing.selection import find
 from tenants.models import Notice
 
 # This only holds a place. Nothing on screen asks for words.
@@ -53,5 +55,7 @@ def message_asking(chat: Chat, question: Question) -> int | None:
 
 
 def _is_still_asked(chat: Chat, question: Question) -> bool:
-    about = Draft.objects.for_chat(chat.id).filter(pk=question.state.get("draft_id", 0))
-    return asks_for_words(question) and not about.filter(status__in=Draft.FINISHED).exists()
+    with suppress(Draft.DoesNotExist):
+        if "draft_id" in question.state and find(chat.id, question.state["draft_id"]).status in Draft.FINISHED:
+            return False
+    return asks_for_words(question)

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from publishing.models import Draft, Inbox, Mention, Video
+from publishing.models import Delivery, Draft, Inbox, Mention, Video
 from tenants.models import Problem, Stall, Tenant
 from tenants.scoping import TenantOwned
 from twitter.models import Feedback, Tweet, TwitterAccount
@@ -15,7 +15,7 @@ def _has(model: type[TenantOwned], *conditions: Q, **fields: object) -> Exists:
     return Exists(model.unscoped.filter(*conditions, chat=OuterRef("pk"), **fields))
 
 
-_QUEUE = _has(Draft, status__in=Draft.UNDER_WAY)
+_QUEUE = _has(Delivery, status__in=Draft.UNDER_WAY)
 _VIDEOS = _has(Video, status=Video.Status.GENERATING)
 _WANTED_DRAFTS = _has(Tweet, wants_draft=True)
 _OWN_WORK = _has(TwitterAccount, is_mine=True) | _has(Tweet, status=Tweet.Status.OWN)
@@ -28,7 +28,7 @@ _AT_START = Tenant.objects.values(
     trouble=_has(Problem) | _has(Stall),
     mentions=_has(Inbox, connection__disconnected_at=None) | _has(Mention, group=None),
     # The cycle has just stamped its start there.
-    numbers=_has(Draft, measure_at__lte=OuterRef("last_cycle_at")),
+    numbers=_has(Delivery, measure_at__lte=OuterRef("last_cycle_at")),
 )
 _AFTER_POLLING = Tenant.objects.values(
     threads=_has(Tweet, status__in=[Tweet.Status.UNLINKED, Tweet.Status.SETTLING]),

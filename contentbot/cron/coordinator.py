@@ -19,7 +19,7 @@ from contentbot.cron import stalls
 from contentbot.cron.cycle import run_cycle
 from contentbot.cron.due import hear_out_if_due
 from contentbot.cron.models import Alert, CycleRun
-from publishing.models import Draft, Inbox, Mention, Video
+from publishing.models import Delivery, Inbox, Mention, Video
 from tenants import gate, leases
 from tenants.models import Tenant
 from tenants.users import UnknownUser
@@ -41,8 +41,8 @@ def users_with_work() -> list[int]:
         TwitterAccount.unscoped.filter(is_paused=False)
         .values("chat_id")
         .union(
-            Draft.unscoped.filter(due_at__lte=now).values("chat_id"),
-            Draft.unscoped.filter(measure_at__lte=now).values("chat_id"),
+            Delivery.unscoped.filter(due_at__lte=now).values("chat_id"),
+            Delivery.unscoped.filter(measure_at__lte=now).values("chat_id"),
             Inbox.unscoped.filter(connection__disconnected_at=None).values("chat_id"),
             Mention.unscoped.filter(group=None).values("chat_id"),
             Video.unscoped.filter(status=Video.Status.GENERATING).values("chat_id"),

@@ -19,7 +19,7 @@ from contentbot.bot.models import Conversation
 from contentbot.cron.models import CLOCK_SKEW, Alert, Heartbeat
 from contentbot.cron.schedule import CYCLE_MINUTES, NAME
 from contentbot.jobs.models import Job
-from publishing.models import Draft
+from publishing.models import Delivery
 from publishing.timers import follow_clock_back
 from twitter.models import PublicFeed, TwitterAccount
 
@@ -34,7 +34,7 @@ def pull_back() -> None:
         if stranded.exists():
             stranded.update(**{field: now + length, **changes})
 
-    waiting = Draft.unscoped.filter(due_at__gt=now, waiting_since__gt=ahead)
+    waiting = Delivery.unscoped.filter(due_at__gt=now, waiting_since__gt=ahead)
     for chat_id in set(waiting.values_list("chat_id", flat=True)):
         follow_clock_back(chat_id)
     pull_back_notices(ahead)

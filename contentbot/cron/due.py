@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from contentbot.bot.listening import Listener
 from publishing.media.uploading import upload_ahead
-from publishing.models import Draft, Hold, Media
+from publishing.models import Delivery, Hold, Media
 from publishing.posting import publish_each
 from tenants.clients.errors import ServiceError
 from tenants.context import open_context
@@ -21,14 +21,14 @@ AT_ONCE = 500
 
 
 class Line(NamedTuple):
-    """An account's drafts go out in order, so they cannot crowd out another's. Text never waits for an upload."""
+    """An account's deliveries go out in order, so they cannot crowd out another's. Text never waits for an upload."""
 
     chat_id: int
     has_media: bool
-    connection_id: int | None = None  # with none, all the user's accounts
+    connection_id: int
 
 
-def due_lines(network: str | None = None) -> list[Line]:
+def due_lines(network: str) -> list[Line]:
     return [
         Line(line["chat_id"], line["has_media"], line["connection_id"]) for line in _lines_due(timezone.now(), network)
     ]
@@ -38,17 +38,16 @@ def publish_line(line: Line) -> None:
     listener = Listener(line.chat_id)
     if listener.should_stop():
         return
-    drafts = _due(timezone.now()).filter(_has_media() if line.has_media else ~_has_media(), chat_id=line.chat_id)
-    if line.connection_id:
-        drafts = drafts.filter(connection=line.connection_id)
+    deliveries = _due(timezone.now()).filter(_has_media() if line.has_media else ~_has_media(), chat_id=line.chat_id)
+    deliveries = deliveries.filter(connection=line.connection_id)
     # By the time that a ServiceError arrives here, the draft has been postponed or held.
     with open_context(line.chat_id, seconds=PUBLISH_SECONDS) as context, suppress(ServiceError):
-        publish_each(context, drafts, should_stop=listener.should_stop)
+        publish_each(context, deliveries, should_stop=listener.should_stop)
 
 
 def hear_out_if_due(chat_id: int) -> None:
     """Before a cycle that will publish, handle what its user has said."""
-    if Draft.objects.for_chat(chat_id).filter(due_at__lte=timezone.now()).exists():
+    if Delivery.objects.for_chat(chat_id).filter(due_at__lte=timezone.now()).exists():
         Listener(chat_id).should_stop()
 
 
@@ -58,29 +57,29 @@ def chats_to_remind() -> list[int]:
 
 
 def due_uploads() -> list[tuple[int, int]]:
-    drafts = _of_working_users().filter(upload_at__lte=timezone.now()).order_by("upload_at")
-    return list(drafts.values_list("chat_id", "pk")[:AT_ONCE])
+    deliveries = _of_working_users().filter(upload_at__lte=timezone.now()).order_by("upload_at")
+    return list(deliveries.values_list("chat_id", "pk")[:AT_ONCE])
 
 
 def upload_draft(key: tuple[int, int]) -> None:
-    chat_id, draft_id = key
+    chat_id, delivery_id = key
     with open_context(chat_id, seconds=PUBLISH_SECONDS) as context, suppress(ServiceError):
-        upload_ahead(context, draft_id)
+        upload_ahead(context, delivery_id)
 
 
-def _lines_due(now: datetime, network: str | None) -> list[Any]:
-    due = _due(now).filter(connection__network=network) if network else _due(now)
+def _lines_due(now: datetime, network: str) -> list[Any]:
+    due = _due(now).filter(connection__network=network)
     lines = due.values("chat_id", "connection_id", has_media=_has_media()).annotate(since=Min("due_at"))
     return list(lines.order_by("since")[:AT_ONCE])
 
 
-def _due(now: datetime) -> QuerySet[Draft]:
+def _due(now: datetime) -> QuerySet[Delivery]:
     return _of_working_users().filter(Q(backoff_until=None) | Q(backoff_until__lte=now), due_at__lte=now)
 
 
 def _has_media() -> Exists:
-    return Exists(Media.unscoped.filter(part__draft=OuterRef("pk")))
+    return Exists(Media.unscoped.filter(part__delivery=OuterRef("pk")))
 
 
-def _of_working_users() -> QuerySet[Draft]:
-    return Draft.unscoped.filter(is_working("chat__"))
+def _of_working_users() -> QuerySet[Delivery]:
+    return Delivery.unscoped.filter(is_working("chat__"))

@@ -10,7 +10,7 @@ from django.db.models import Count, Max, Q
 from django.utils import timezone
 
 from publishing import announcing
-from publishing.models import Draft, Video
+from publishing.models import Delivery, Draft, Video
 from publishing.pricing import held_back
 from tenants.budget import Allowance
 from tenants.models import Stall, Tenant
@@ -118,16 +118,16 @@ class Survey:
     def _drafts(self) -> Iterator[Work]:
         is_overdue = Q(status__in=Draft.QUEUED, scheduled_at__lte=timezone.now())
         is_out = Q(status=Draft.Status.PUBLISHED, pk__in=self._ids(Kind.DRAFT))
-        for draft in (
-            Draft.objects.for_chat(self._chat_id)
+        for delivery in (
+            Delivery.objects.for_chat(self._chat_id)
             .filter(is_overdue | is_out)
-            .prefetch_related("connection")
+            .prefetch_related("connection", "draft")
             .annotate(sent=Count("parts", filter=Q(parts__remote_id__gt="")))
         ):
-            is_told = draft.connection is not None and draft.connection.activity in self._troubled
-            state = _state(is_open=draft.status in Draft.QUEUED and not is_told)
-            step = "publish_videos" if draft.origin == Draft.Origin.VIDEO else "publish_drafts"
-            yield Work(Kind.DRAFT, state, str(draft.sent), draft.last_error or self._cause(step), draft.pk)
+            is_told = delivery.connection.activity in self._troubled
+            state = _state(is_open=delivery.status in Draft.QUEUED and not is_told)
+            step = "publish_videos" if delivery.draft.origin == Draft.Origin.VIDEO else "publish_drafts"
+            yield Work(Kind.DRAFT, state, str(delivery.sent), delivery.last_error or self._cause(step), delivery.pk)
 
     def _videos(self) -> Iterator[Work]:
         is_ready = Q(status=Video.Status.READY, pk__in=self._ids(Kind.VIDEO))

@@ -16,7 +16,7 @@ from contentbot.cron.models import CycleRun
 from contentbot.cron.schedule import CYCLE_MINUTES
 from contentbot.jobs.models import Job
 from contentbot.ops import health
-from publishing.models import Attempt, Draft
+from publishing.models import Attempt, Delivery
 from tenants.models import Notice
 from tenants.models.tenant import is_working
 
@@ -62,10 +62,10 @@ def _queues(now: datetime) -> Iterator[Metric]:
 
 def _publishing(now: datetime) -> Iterator[Metric]:
     first_parts = _attempts(now - WINDOW).filter(outcome=Attempt.Outcome.SENT, part__position=0)
-    times = first_parts.values_list("started_at", "part__draft__scheduled_at")
+    times = first_parts.values_list("started_at", "part__delivery__scheduled_at")
     lateness = [max(0.0, (sent - wanted).total_seconds()) for sent, wanted in times if wanted]
     yield _quantiles("publish_lateness_seconds", _recent("From a draft's time to its first part being sent"), lateness)
-    overdue = Draft.unscoped.filter(is_working("chat__"), due_at__isnull=False, scheduled_at__lte=now)
+    overdue = Delivery.unscoped.filter(is_working("chat__"), due_at__isnull=False, scheduled_at__lte=now)
     yield _gauge("drafts_overdue", "Scheduled drafts whose time has come and that are not yet out.", overdue.count())
 
 

@@ -15,16 +15,16 @@ _LONG_SIDES = (720, 400)  # tried in turn
 _MAX_SOURCE_SIDE = 4096
 
 
-def prepare_animation(source: Path, workdir: Path, *, is_subscriber: bool) -> Prepared:
+def prepare_animation(source: Path, workdir: Path) -> Prepared:
     """Make a GIF of it, or else a video with a note that says why."""
     if not ffmpeg.is_installed():
         why = "Telegram turned that GIF into a video, and turning it back needs ffmpeg where the bot runs."
     elif gif := _as_gif(source, workdir):
         return gif
     else:
-        why = "That is too long or too large for a GIF on X."
+        why = "That is too long or too large for a GIF."
     try:
-        return prepare_video(source, workdir, is_subscriber=is_subscriber)._replace(note=f"{why} It goes as a video.")
+        return prepare_video(source, workdir)._replace(note=f"{why} It goes as a video.")
     except InvalidInput as error:
         raise InvalidInput(f"{why} {error}") from None
 

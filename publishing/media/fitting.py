@@ -22,7 +22,7 @@ _OF_THE_FILE = ("file", "kind", "mime", "size", "width", "height")
 def store(chat_id: int, prepared: Prepared) -> Media:
     """Put a file in storage. Its row is not saved."""
     media = Media(chat_id=chat_id, kind=prepared.kind, mime=prepared.mime, size=prepared.size)
-    media.width, media.height = prepared.width, prepared.height
+    media.width, media.height, media.seconds = prepared.width, prepared.height, prepared.seconds or 0
     with prepared.path.open("rb") as file:
         media.file.save(f"media.{prepared.mime.split('/')[1]}", File(file), save=False)
     return media
@@ -30,16 +30,16 @@ def store(chat_id: int, prepared: Prepared) -> Media:
 
 def fit_for(connections: Iterable[Connection], media: Media, source: Path) -> None:
     """Add to `media.new_fittings` one for each server that needs it, or to `media.unfit` why there can be none."""
-    for key, connection in {connection.fitting_key: connection for connection in connections}.items():
-        if (rules := rules_of(connection)).needs_fitting(media):
-            with tempfile.TemporaryDirectory() as workdir:
-                try:
-                    fitting = store(media.chat_id, rules.fit(media, source, Path(workdir)))
-                except InvalidInput as problem:
-                    media.unfit = media.unfit | {key: str(problem)}
-                else:
-                    fitting.fitted_for = key
-                    media.new_fittings.append(fitting)
+    in_need = {each.fitting_key: rules for each in connections if (rules := rules_of(each)).needs_fitting(media)}
+    for key, rules in in_need.items():
+        with tempfile.TemporaryDirectory() as workdir:
+            try:
+                fitting = store(media.chat_id, rules.fit(media, source, Path(workdir)))
+            except InvalidInput as problem:
+                media.unfit = media.unfit | {key: str(problem)}
+            else:
+                fitting.fitted_for = key
+                media.new_fittings.append(fitting)
 
 
 def save_fittings(media: Media) -> None:

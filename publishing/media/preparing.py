@@ -1,4 +1,4 @@
-"""Turning any file that a user sends into one that X accepts, or saying why it cannot be done."""
+"""Turning any file that a user sends into one that can be stored. `fitting` then sees to each account's limits."""
 
 from pathlib import Path
 
@@ -10,8 +10,6 @@ from publishing.media.turns import PICTURES, turn_among
 from publishing.media.videos import prepare_video
 from tenants.errors import InvalidInput
 
-__all__ = ["Prepared", "prepare"]
-
 _PICTURES = ("jpg", "png", "apng", "gif", "webp", "bmp", "tif", "cr2", "heic", "avif")
 _VIDEOS = ("mp4", "m4v", "mov", "3gp", "mkv", "webm", "avi")
 # MP4's container has brands that filetype does not know, such as a Canon's photos and a Sony's videos.
@@ -19,10 +17,10 @@ _FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")
 _PICTURE_BRANDS = (b"heix", b"mif1", b"avis")
 
 
-def prepare(source: Path, workdir: Path, *, is_subscriber: bool = True, is_animation: bool = False) -> Prepared:
+def prepare(source: Path, workdir: Path, *, is_animation: bool = False) -> Prepared:
     """Judge `source` by its content. It is never changed: any new file is written in `workdir`.
 
-    X takes larger videos from a subscriber. An animation is a video that was a GIF.
+    An animation is a video that was a GIF.
     """
     try:
         with source.open("rb") as file:
@@ -36,5 +34,5 @@ def prepare(source: Path, workdir: Path, *, is_subscriber: bool = True, is_anima
         with turn_among(PICTURES):
             return prepare_image(source, workdir)
     if kind in _VIDEOS or head[4:8] in _FIRST_BOXES:
-        return (prepare_animation if is_animation else prepare_video)(source, workdir, is_subscriber=is_subscriber)
+        return (prepare_animation if is_animation else prepare_video)(source, workdir)
     raise InvalidInput("That file is not a picture or a video. Send a JPEG, PNG, WebP, HEIC, GIF, MP4, MOV or WebM.")

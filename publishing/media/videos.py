@@ -1,4 +1,4 @@
-"""Videos: left as they were encoded when X accepts them, and converted when it does not."""
+"""Videos: left as they were encoded if they are plain MP4s, and converted if they are not."""
 
 import math
 from pathlib import Path
@@ -12,20 +12,18 @@ from tenants.errors import InvalidInput
 
 MAX_VIDEO_BYTES = 512 * MB
 MIN_SECONDS = 0.5
-MAX_SECONDS = 140
+MAX_SECONDS = 600
 MAX_FPS = 60
 MAX_ASPECT = 3
 MIN_SIDE = 32
 LONG_SIDE, SHORT_SIDE = 1920, 1080
 
 _Frame = tuple[int, int]  # the long side and the short
-_FRAME_WITHOUT_SUBSCRIPTION = 1280, 720
 _MAX_SOURCE_SIDE = 4096  # a few frames of anything larger fill the memory
 _USUAL_FPS = 30
 
 
-def prepare_video(source: Path, workdir: Path, *, is_subscriber: bool = True) -> Prepared:
-    frame = (LONG_SIDE, SHORT_SIDE) if is_subscriber else _FRAME_WITHOUT_SUBSCRIPTION
+def prepare_video(source: Path, workdir: Path, *, frame: _Frame = (LONG_SIDE, SHORT_SIDE)) -> Prepared:
     video = read_mp4(source)
     if video and video.standard:
         _check_length_and_shape(video)
@@ -40,7 +38,7 @@ def prepare_video(source: Path, workdir: Path, *, is_subscriber: bool = True) ->
 
     target = workdir / f"{uuid4().hex}.mp4"
     try:
-        return _prepared(target, _convert(source, target, frame), "The video was converted to a format that X takes.")
+        return _prepared(target, _convert(source, target, frame), "The video was converted to an H.264 MP4.")
     except InvalidInput:
         target.unlink(missing_ok=True)
         raise
@@ -49,7 +47,7 @@ def prepare_video(source: Path, workdir: Path, *, is_subscriber: bool = True) ->
 def shrink_video(
     source: Path, workdir: Path, *, max_bytes: int, max_pixels: int = LONG_SIDE * SHORT_SIDE, max_fps: int = MAX_FPS
 ) -> Prepared:
-    """Make an MP4 of at most this size from a video or a GIF that is fit for X."""
+    """Make an MP4 of at most this size from a stored video or GIF."""
     if not ffmpeg.is_installed():
         raise InvalidInput(
             f"That has to be an MP4 of up to {megabytes(max_bytes)} there. "
@@ -87,7 +85,7 @@ def _check_length_and_shape(video: Video) -> None:
     """Refuse what converting could mend only by cutting something out."""
     if video.seconds is not None and not MIN_SECONDS <= video.seconds <= MAX_SECONDS:
         if video.seconds < MIN_SECONDS:
-            raise InvalidInput(f"That video lasts {video.seconds:g} seconds, and X needs {MIN_SECONDS}. Lengthen it.")
+            raise InvalidInput(f"That video lasts {video.seconds:g} seconds, and needs {MIN_SECONDS}. Lengthen it.")
         seconds = math.ceil(video.seconds * 10) / 10
         raise InvalidInput(f"That video lasts {seconds:g} seconds, and the limit is {MAX_SECONDS}. Trim it.")
     short, long = sorted((video.width, video.height))
@@ -95,7 +93,7 @@ def _check_length_and_shape(video: Video) -> None:
         raise InvalidInput(DAMAGED)
     shape = f"That video is {video.width}×{video.height}"
     if long > short * MAX_ASPECT:
-        raise InvalidInput(f"{shape}, and X takes shapes from 1:{MAX_ASPECT} to {MAX_ASPECT}:1. Crop it.")
+        raise InvalidInput(f"{shape}, and the shapes go from 1:{MAX_ASPECT} to {MAX_ASPECT}:1. Crop it.")
     if long > _MAX_SOURCE_SIDE:
         raise InvalidInput(f"{shape}, and the limit is {_MAX_SOURCE_SIDE} pixels a side. Export it at 1080p.")
 
@@ -112,13 +110,13 @@ def _why_convert(source: Path, video: Video | None, frame: _Frame) -> str:
     if video and video.standard:
         return (
             f"That video is {video.width}×{video.height} at {video.fps:.0f} fps, "
-            f"and X takes {MIN_SIDE}×{MIN_SIDE} to {frame[0]}×{frame[1]} from your account, at up to {MAX_FPS}."
+            f"and the limits are {MIN_SIDE}×{MIN_SIDE} to {frame[0]}×{frame[1]}, at up to {MAX_FPS}."
         )
-    return "X does not take that video's format."
+    return "That video is not in a format that networks take."
 
 
 def _fitted_size(video: Video, frame: _Frame, max_aspect: float = MAX_ASPECT) -> tuple[int, int]:
-    """The nearest size that X takes, in the even numbers that H.264 needs."""
+    """The nearest size within the frame, in the even numbers that H.264 needs."""
     short, long = sorted((video.width, video.height))
     scale = max(min(1, frame[0] / long, frame[1] / short), MIN_SIDE / short)
     short, long = (2 * round(side * scale / 2) for side in (short, long))

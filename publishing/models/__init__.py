@@ -1,5 +1,6 @@
 from publishing.models.cards import Card
-from publishing.models.drafts import Attempt, Draft, Hold, Media, Part, Stoppage, Version
+from publishing.models.deliveries import Attempt, Delivery, Hold, Stoppage, with_status
+from publishing.models.drafts import Draft, Media, Part, Version
 from publishing.models.mentions import Inbox, Mention
 from publishing.models.videos import Video
 from publishing.models.voice import Correction, Voice
@@ -8,6 +9,7 @@ __all__ = [
     "Attempt",
     "Card",
     "Correction",
+    "Delivery",
     "Draft",
     "Hold",
     "Inbox",
@@ -18,4 +20,5 @@ __all__ = [
     "Version",
     "Video",
     "Voice",
+    "with_status",
 ]

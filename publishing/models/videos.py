@@ -29,7 +29,6 @@ class Video(TenantOwned):
     voice_name = models.CharField(max_length=200, blank=True)
     choices = models.JSONField(default=dict, blank=True, help_text="The looks and voices on offer, as [id, name].")
     publish_at = models.DateTimeField(null=True, blank=True, help_text="Schedule it for then once it is ready.")
-    publish_as = models.BigIntegerField(null=True, blank=True, help_text="The X account that this was agreed for.")
     accounts = models.JSONField(default=list, blank=True, help_text="The connections that it was confirmed for.")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -52,8 +51,6 @@ class Video(TenantOwned):
     @property
     def stage(self) -> str:
         """Its status, and past `ready` that of its draft: scheduled, published and so on."""
-        if self.draft and self.draft.status == Draft.Status.COPIED:
-            return Draft.Status.SCHEDULED
         return self.draft.status if self.draft and self.draft.status not in Draft.UNSCHEDULED else self.status
 
     @property

@@ -1,6 +1,6 @@
 """The networks that can be published to. Code outside this package never asks which one it has."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from publishing.models import Draft, Hold
@@ -12,7 +12,7 @@ from publishing.networks.x.network import X
 from tenants.clients.errors import ServiceError
 from tenants.context import Context
 from tenants.errors import InvalidInput
-from tenants.models import Connection
+from tenants.models import Connection, Tenant
 
 NETWORKS: dict[str, Network] = {network.key: network for network in (X(), Bluesky(), Mastodon(), XByHand())}
 _SECONDS_FOR_A_SOURCE = 5
@@ -26,6 +26,16 @@ def network_named(key: str) -> Network:
 
 def rules_of(connection: Connection, options: Mapping[str, str] | None = None) -> Rules:
     return NETWORKS[connection.network].rules(connection, options)
+
+
+def stand_in_for(tenant: Tenant) -> Connection:
+    """What judges a draft that has no account: X, since its card offers X's own composer."""
+    return Connection(chat=tenant, network=X.key)
+
+
+def tightest(tenant: Tenant, connections: Sequence[Connection]) -> Rules:
+    """The rules to write by for all these accounts: those of the one with the least room."""
+    return min(map(rules_of, connections or [stand_in_for(tenant)]), key=lambda rules: (rules.usual_limit, rules.limit))
 
 
 def is_by_hand(connection: Connection) -> bool:

@@ -10,6 +10,7 @@ else of `publishing`. It writes no row. Its calls fail with one of the four `Ser
 - `OutcomeUnknown`, from `send` only: nothing more is sent until `find` has settled it.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -48,6 +49,7 @@ class Rules(ABC):
 
     max_images = 4
     max_alt_text = 1000
+    max_video_seconds = math.inf
     # How much of what follows a host belongs to its link.
     link_tail = AS_ON_X
     # Kept free in a first part that quotes natively, for a publisher that may have to append the link after all.
@@ -65,6 +67,11 @@ class Rules(ABC):
     @abstractmethod
     def limit(self) -> int:
         """The `length` that the text of one part may have. A content warning that counts is taken off here."""
+
+    @property
+    def usual_limit(self) -> int:
+        """What a model aims at. Few want a post as long as some accounts allow."""
+        return min(self.limit, 500)
 
     @abstractmethod
     def length(self, text: str) -> int:
@@ -91,13 +98,21 @@ class Rules(ABC):
                 f"The text is {length:,} characters as {self.connection.network_name} counts them, "
                 f"and the limit is {self.limit:,}. Shorten it or split it into a thread."
             )
+        self.check_wording(text)
         self.check_media(media)
+
+    def check_wording(self, text: str) -> None:
+        """Raise `InvalidInput` if a post with this text would be refused even if it were short enough."""
+        return
 
     def check_media(self, media: Sequence[Media]) -> None:
         if len(media) > 1 and any(item.kind != Media.Kind.IMAGE for item in media):
             raise InvalidInput("A video or a GIF has to be the only media in its post.")
         if len(media) > self.max_images:
             raise InvalidInput(f"That makes {len(media)} pictures; a post can have {self.max_images}.")
+        if (seconds := max((item.seconds for item in media), default=0)) > self.max_video_seconds:
+            limit = f"the limit on {self.connection.network_name} is {self.max_video_seconds:g}"
+            raise InvalidInput(f"That video lasts {math.ceil(seconds * 10) / 10:g} seconds, and {limit}. Trim it.")
         if any(len(item.alt_text) > self.max_alt_text for item in media):
             raise InvalidInput(f"Alt text can have {self.max_alt_text:,} characters there. Shorten it.")
 
@@ -111,7 +126,7 @@ class Rules(ABC):
         return ""
 
     def needs_fitting(self, media: Media) -> bool:
-        """Whether a saved file, which is always fit for X, has to go through `fit`."""
+        """Whether a saved file has to go through `fit`."""
         return False
 
     def fit(self, media: Media, source: Path, workdir: Path) -> Prepared:
@@ -182,7 +197,6 @@ class Posted:
     id: str
     url: str
     ref: dict[str, Any] = field(default_factory=dict)
-    x_id: int | None = None
 
 
 class Outgoing(NamedTuple):
@@ -205,6 +219,8 @@ class Thread:
     reply_url: str = ""
     # The last attempt at `parts[0]` for this account, whose keys may be worth using again. The text may have changed.
     earlier: Attempt | None = None
+    # How often it has failed since consent.
+    tries: int = 0
 
 
 class MentionPage(NamedTuple):

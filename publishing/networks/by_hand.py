@@ -16,6 +16,7 @@ from tenants.errors import InvalidInput
 class ByHandRules(XRules):
     # The composer turns a link to a post into a quote.
     quote_room = APPENDED_LINK_LENGTH
+    needs_fitting = Rules.needs_fitting
     can_reply = Rules.can_reply
     check_source_price = Rules.check_source_price
     delete_price = Rules.delete_price

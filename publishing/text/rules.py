@@ -2,7 +2,7 @@
 
 import re
 
-from publishing.text.length import MAX_CHARACTERS, normalize, weighted_length
+from publishing.text.length import normalize
 from publishing.text.links import without_links
 from tenants.errors import InvalidInput
 
@@ -13,14 +13,8 @@ _CASHTAG = re.compile(
 )
 
 
-def check_text(text: str, *, limit: int) -> None:
-    """Raise InvalidInput if X would refuse `text`. Empty text passes, since a post may be only media."""
-    length = weighted_length(text) if len(text) <= MAX_CHARACTERS else len(text)
-    if length > limit:
-        raise InvalidInput(
-            f"The text is {length:,} characters as X counts them, and the limit is {limit:,}. "
-            "Shorten it or split it into a thread."
-        )
+def check_wording(text: str) -> None:
+    """Raise InvalidInput if X would refuse `text`, whatever its length."""
     if refused := _REFUSED_CHARACTER.search(text):
         raise InvalidInput(
             f"X refuses the hidden character U+{ord(refused[0]):04X}, at position {refused.start() + 1}. "

@@ -14,7 +14,8 @@ from contentbot.cron.models import Alert, Heartbeat
 from contentbot.jobs.models import Job
 from contentbot.sandbox import picture
 from publishing.models import Card, Correction, Hold, Inbox, Mention, Stoppage, Version, Video, Voice
-from publishing.states import hold, locked
+from publishing.selection import locked
+from publishing.states import hold
 from tenants.models import ErasedSpend, Notice, Problem, Stall
 from tenants.users import create_invite
 from tests.admin.browsing import MARKUP, PRIVATE, Operator
@@ -66,8 +67,9 @@ def populate(sb, clock, tmp_path):
         feed.add(html.escape(MARKUP), html.escape(MARKUP))
         person.schedule(f"{MARKUP} from {person.id}", options=("--media", image))
         person.cycle()
-        with locked(person.id, person.schedule(MARKUP, at="in 2h").pk) as draft:
-            hold(draft, Hold.Reason.REFUSED, MARKUP)
+        with locked(person.id, person.schedule(MARKUP, at="in 2h").pk) as selection:
+            hold(selection.chosen, Hold.Reason.REFUSED, MARKUP)
+        draft, (connection,) = selection.draft, selection.connections
 
         now = timezone.now()
         person.tenant.change(name=MARKUP, interests=MARKUP)
@@ -82,9 +84,9 @@ def populate(sb, clock, tmp_path):
         add(Video, script=MARKUP, status="failed", error=MARKUP, confirmed_at=now, page_url="javascript:alert(1)")
         add(Version, draft=draft, content={"parts": [{"text": MARKUP, "media": []}]})
         add(Card, draft=draft, message_id=0, state=MARKUP)
-        add(Stoppage, connection=draft.connection, error=MARKUP, tries=1, failed_at=now, until=now, is_firm=False)
-        add(Inbox, connection=draft.connection, last_error=MARKUP, is_told=True)
-        add(Mention, connection=draft.connection, remote_id="1", author=MARKUP, text=PRIVATE, posted_at=now, group=1)
+        add(Stoppage, connection=connection, error=MARKUP, tries=1, failed_at=now, until=now, is_firm=False)
+        add(Inbox, connection=connection, last_error=MARKUP, is_told=True)
+        add(Mention, connection=connection, remote_id="1", author=MARKUP, text=PRIVATE, posted_at=now, group=1)
         ErasedSpend.objects.create(month="2026-01-01", digest=PRIVATE[:64], dollars=1)
         Tweet.objects.for_chat(person.id).update(wants_draft=True)
         add(Problem, reason="x_keys", activity="polling", message=MARKUP)

@@ -107,12 +107,12 @@ def test_retry_gives_no_consent_and_brings_nothing_forward(ada, bob, operator, c
     ada.schedule("Tomorrow", at="in 24h")
     ada.run("add_draft", "--text", "Never approved")
     run_bot()
-    before = list(ada.drafts.values())
+    before = list(ada.deliveries.values())
 
     assert operator.act("retry", *ada.drafts).count("not waiting to be tried again") == 4
     run_bot()
 
-    assert list(ada.drafts.values()) == before
+    assert list(ada.deliveries.values()) == before
     assert ada.posted == ["Published"]
 
 

@@ -1,4 +1,4 @@
-from publishing.models import Draft, Part
+from publishing.models import Delivery, Draft, Part
 from tenants.connections import Accounts
 from tenants.models import Tenant
 from tests.bot.accounts import Elsewhere
@@ -15,10 +15,11 @@ def test_the_operator_connects_an_account_and_disconnects_it(sb, ada, bob, opera
 
     assert "@work on X" in operator.post(CONNECT, keys, follow=True).text
     ada.run("add_draft", "--text=Not yet")
-    copy = ada.schedule("Later", at="in 2h", options=("--to=x:ada", "--to=x:work"))
-    assert "@work on X" in operator.page(copy.original) and len(operator.listed(Draft)) == 4
+    draft = ada.schedule("Later", at="in 2h", options=("--to=x:ada", "--to=x:work"))
+    assert "@work on X" in operator.page(draft) and len(operator.listed(Draft)) == 2
+    assert len(operator.listed(Delivery)) == 3
 
-    assert "back to drafts: 1" in operator.act("disconnect", copy.connection)
+    assert "back to drafts: 1" in operator.act("disconnect", ada.deliveries.last().connection)
     run_bot()
 
     assert [each.handle for each in Accounts(ada.tenant).connected] == ["ada"]

@@ -83,7 +83,7 @@ def test_a_cycle_shows_each_step_and_its_error(sb, ada, bob, operator):
 
 def test_media_is_served_only_to_staff_who_may_view_it(ada, bob, populate, staff, stranger):
     populate(ada)
-    media = Media.unscoped.get()
+    media = Media.unscoped.first()
     url = f"/admin/publishing/media/{media.pk}/file/"
 
     response = staff("view_media").get(url)

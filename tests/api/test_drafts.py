@@ -26,7 +26,7 @@ def test_a_proposal_is_a_card_that_only_the_users_tap_publishes(ada, bob, script
     ada.press("Publish")
     assert ada.posted == ["Version <2> is out", "More"] and bob.chat.messages == []
     assert script.get(f"/drafts/{draft['id']}")["targets"][0]["url"] == ada.posts[0].url
-    ada.drafts.update(metrics={"like_count": 7})
+    ada.deliveries.update(metrics={"like_count": 7})
     (published,) = script.get("/posts")["items"]
     assert (published["url"], published["numbers"]["likes"]) == (ada.posts[0].url, 7)
 

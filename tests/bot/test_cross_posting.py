@@ -4,7 +4,8 @@ import pytest
 from django.utils import timezone
 
 from contentbot.ops.backups.resuming import make_safe_to_resume
-from publishing import addressing, drafts, scheduling
+from publishing import addressing, drafts, reposting, scheduling
+from publishing.selection import find
 from tests.bot.accounts import Elsewhere
 from tests.media_samples import jpeg
 from tests.people import do, labels, run_bot
@@ -169,11 +170,9 @@ def test_sending_on_to_x_mentions_nobody_whom_the_post_did_not(ada, elsewhere):
     run_bot()
     on_x = addressing.find_account(ada.tenant, "x")
 
-    sent_on = [
-        addressing.send_on(ada.tenant, post.pk, connection_id=on_x.pk) for post in ada.drafts.filter(original=None)
-    ]
+    sent_on = [reposting.send_on(ada.tenant, post.pk, connection_id=on_x.pk) for post in list(ada.drafts)]
 
-    assert [draft.text for draft in sent_on] == ["Thanks sam", "Thanks kim"]
+    assert [ada.drafts.get(pk=draft_id).text for draft_id in sent_on] == ["Thanks sam", "Thanks kim"]
 
 
 def test_an_option_on_one_copy_does_not_keep_a_correction_from_it(ada, elsewhere):
@@ -190,8 +189,8 @@ def test_undo_brings_back_no_quote_that_the_account_cannot_make(sb, ada, elsewhe
     url = sb.bluesky.post(sb.bluesky.add_user("cy.test"), "News").url
     on_x, on_bluesky = (addressing.find_account(ada.tenant, name).pk for name in ("x", "bluesky"))
     draft = drafts.create_draft(ada.tenant, ["Yes"], source_url=url, quote="native", accounts=[on_bluesky])
+    addressing.choose_accounts(ada.tenant, *seen(), connection_ids=[on_bluesky, on_x])
     drafts.edit_part(ada.id, *seen(), position=0, text="No")
-    addressing.choose_accounts(ada.tenant, *seen(), connection_ids=[on_x])
     scheduling.schedule_in_next_slots(ada.tenant, *seen())
     drafts.undo(ada.id, *seen())
     scheduling.schedule(ada.tenant, *seen())
@@ -202,11 +201,10 @@ def test_undo_brings_back_no_quote_that_the_account_cannot_make(sb, ada, elsewhe
 
 def test_files_that_were_changed_for_one_account_outlast_a_change_to_all(ada, elsewhere):
     ada.schedule("Look", at="in 1h", options=("--to=x", "--to=bluesky"))
-    copy = ada.drafts.last()
     do(ada, ">/queue", "Look", "Bluesky ›")
     ada.chat.send_photo(jpeg(), reply_to=ada.last)
     run_bot()
-    assert copy.pictures
+    assert find(ada.id, ada.deliveries.last().number).pictures
     do(ada, ">/queue", "Look", "Unschedule", "Publish")
 
     assert [len(each.media) for each in (*ada.posts, *elsewhere.skeets)] == [0, 1]

@@ -224,7 +224,7 @@ class TestHavingSomethingToSay:
         run_bot()
 
         draft = ada.drafts.get()
-        assert (draft.text, draft.source_url, len(draft.pictures)) == ("Ours looks like this", item.url, 1)
+        assert (draft.text, draft.source_url, draft.parts.get().media.count()) == ("Ours looks like this", item.url, 1)
 
     def test_alt_text_is_shown_before_it_is_used(self, sb, ada):
         sb.gemini.script({"alt_text": "A teal square"})

@@ -56,15 +56,6 @@ def test_words_that_were_undone_survive_a_new_edit(ada):
     assert ada.drafts.get().text == "Two"
 
 
-def test_a_rewrite_from_release_1_can_be_undone_after_a_later_edit(ada):
-    ada.say("Rewritten")
-    ada.drafts.update(undo_parts=[{"text": "Mine", "media": []}, {"text": "Too", "media": []}])
-
-    do(ada, "Edit", ">Edited", "Undo", "Undo", "Publish")
-
-    assert ada.posted == ["Mine", "Too"]
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("change", [("Edit", ">Other"), ("Delete",)])
 def test_undoing_never_gives_consent_back(ada, wait, change):
@@ -185,7 +176,7 @@ def test_the_oldest_versions_go_with_the_files_that_only_they_had(ada, bob, monk
     monkeypatch.setattr("publishing.history.MAX_VERSIONS", 2)
     do(ada, ">One", "Edit", jpeg())
     draft = ada.drafts.get()
-    detach(ada.id, draft.pk, draft.revision, media_id=draft.pictures[0].pk)
+    detach(ada.id, draft.pk, draft.revision, media_id=draft.parts.get().media.first().pk)
     do(ada, ">/drafts", "One", "Edit", ">Two")
     assert list(settings.MEDIA_ROOT.rglob("*.*"))
 

@@ -10,7 +10,7 @@ from itertools import count
 import pytest
 
 from contentbot.bot.models import Conversation
-from publishing.models import Part, Version
+from publishing.models import Delivery, Part, Version
 from tenants.models import Notice
 from tests.bot.accounts import Elsewhere
 from tests.media_samples import jpeg
@@ -126,7 +126,7 @@ class Wanderer:
         """The marks in drafts, deleted ones included, and in what Undo can bring back."""
         texts = Part.objects.for_chat(self.person.id).values_list("text")
         versions = Version.objects.for_chat(self.person.id).values_list("content")
-        own_texts = self.person.drafts.values_list("overrides")
+        own_texts = Delivery.objects.for_chat(self.person.id).values_list("own_texts")
         return set(MARK.findall(str([*texts, *versions, *own_texts])))
 
     def check_was_taken(self, text):

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from contentbot.bot.delivery import deliver_for_a_while
 from contentbot.cron.cycle import run_cycle
 from contentbot.cron.due import due_lines, publish_line
-from tests.flows.test_copies import Account
+from tests.flows.test_deliveries import Account
 from tests.flows.test_progress import post_many
 from tests.flows.test_scoring import batches, scores
 
@@ -32,7 +32,7 @@ def test_the_queries_of_a_job(sb, ada, bob, clock, posts, expected):
 def test_a_receipt_asks_no_more_for_more_accounts(ada, bob):
     def queries_of_a_receipt(handles):
         ada.schedule(f"To {len(handles)}", options=[word for handle in handles for word in ("--to", f"x:{handle}")])
-        for line in due_lines():
+        for line in due_lines("x"):
             publish_line(line)
         with CaptureQueriesContext(connection) as queries:
             deliver_for_a_while(ada.id)

@@ -167,7 +167,7 @@ class TestPosting:
         features = [facet["features"][0] for facet in second.written["facets"]]
         assert [each.get("did") or each["tag"] for each in features] == [bob.sky.did, "news"]
         assert third.link is None and len(sb.calls("bluesky", WRITE)) == 1
-        assert [part.url for part in draft.parts.all()] == [post.url for post in posts(ada)]
+        assert [part.url for part in draft.deliveries.get().parts.all()] == [post.url for post in posts(ada)]
         assert len(ada.told("Published")) == 1
 
     @pytest.mark.parametrize(("text", "why"), [("語" * 301, "301 characters"), ("👨‍👩‍👧‍👦" * 121, "3,025 bytes")])
@@ -180,7 +180,7 @@ class TestPosting:
         do(ada, ">Noise")
         ada.chat.send_document(encoded(noise, "PNG"), "noise.png")
         run_bot()
-        assert Media.objects.for_chat(ada.id).exclude(fitted_from=None).get().size <= 1_000_000
+        assert Media.objects.for_chat(ada.id).exclude(fitted_from=None).last().size <= 1_000_000
         draft = ada.drafts.last()
         Media.objects.for_chat(ada.id).update(alt_text="Static")
         schedule(ada.tenant, draft.pk, draft.revision)
@@ -279,7 +279,7 @@ class TestPosting:
         first.likes = 7
         with open_context(ada.id, seconds=10) as context:
             publisher = publisher_of(context, Connection.objects.for_chat(ada.id).get())
-            counts = publisher.numbers([post_of(draft.parts.first())])
+            counts = publisher.numbers([post_of(draft.deliveries.get().parts.first())])
         assert counts == {first.uri: {"like_count": 7, "retweet_count": 0, "reply_count": 1, "quote_count": 0}}
 
         sb.bluesky.delete(first)
@@ -307,7 +307,7 @@ class TestExactlyOnce:
                 new = posts(ada)[posts_before:]
                 assert [(post.text, len(post.media)) for post in new] == [("One @bob.test", 1), ("Two", 0), ("Two", 0)]
                 assert [post.parent for post in new] == [None, *new[:2]]
-                assert [part.remote_id for part in draft.parts.all()] == [post.uri for post in new]
+                assert [part.remote_id for part in draft.deliveries.get().parts.all()] == [post.uri for post in new]
                 assert len(ada.told("Published")) == receipts_before + 1 and not draft.holds.exists()
 
             return see_through

@@ -39,9 +39,9 @@ def test_the_command_obeys_marks_unasked_and_only_for_their_own_rows(ada, file):
 
     ada.run("import_drafts", file(sheet(*rows)))
 
-    assert scheduled(ada) == [("Gala", "02-10 18:00")] and ada.drafts.get(status="draft").text == "Talk"
+    assert scheduled(ada) == [("Gala", "02-10 18:00")] and ada.deliveries.get(status="draft").text == "Talk"
     ada.run("import_drafts", file(sheet(("Talk", NOON, "Approved"))), "--replace")
-    assert ("Talk", "02-10 12:00") in scheduled(ada) and not ada.drafts.filter(status="draft")
+    assert ("Talk", "02-10 12:00") in scheduled(ada) and not ada.deliveries.filter(status="draft")
 
 
 def test_cancelling_one_accounts_row_leaves_the_other(ada, wait):

@@ -25,7 +25,7 @@ from tests.bot.accounts import Elsewhere
 from tests.clock import travelling
 from tests.marks import slow
 from tests.media_samples import gif, jpeg
-from tests.people import handle_updates, run_bot
+from tests.people import due_lines, handle_updates, run_bot
 
 TEXTS = ["One & <only> https://example.com/a", "Two", "Two"]
 POST = "POST /2/tweets$"
@@ -113,7 +113,7 @@ def new_thread(ada, tmp_path):
             assert [post.text for post in posts] == TEXTS
             assert [post.reply_to for post in posts] == [None, posts[0].id, posts[1].id]
             assert [[media.kind for media in post.media] for post in posts] == [["photo"], [], ["animated_gif"]]
-            assert [part.x_id for part in draft.parts.all()] == [post.id for post in posts]
+            assert [int(part.remote_id) for part in draft.deliveries.get().parts.all()] == [post.id for post in posts]
             assert len(ada.told("Published")) == receipts_before + 1
 
         return check
@@ -122,7 +122,7 @@ def new_thread(ada, tmp_path):
 
 
 def publish():
-    for key in due.due_lines():
+    for key in due_lines():
         due.publish_line(key)
 
 
@@ -187,7 +187,7 @@ def test_racing_threads_send_each_draft_once(sb, ada):
     texts = [f"Draft {number}" for number in range(10)]
     for text in texts:
         ada.schedule(text)
-    keys, start = due.due_lines(), threading.Barrier(4)
+    keys, start = due_lines(), threading.Barrier(4)
 
     def race():
         start.wait()
@@ -207,7 +207,7 @@ def test_racing_threads_send_each_draft_once(sb, ada):
 class TestRealProcesses:
     PUBLISHER = (
         "import django; django.setup(); from contentbot.cron import due\n"
-        "keys = due.due_lines(); print(flush=True); input()\n"
+        "keys = [*due.due_lines('x'), *due.due_lines('bluesky')]; print(flush=True); input()\n"
         "for key in keys: due.publish_line(key)"
     )
 

@@ -14,7 +14,7 @@ from tests.bot.accounts import Elsewhere
 from tests.flows.test_crashes import Mortal
 from tests.marks import slow
 from tests.media_samples import jpeg
-from tests.people import run_bot
+from tests.people import due_lines, run_bot
 
 TEXTS = ["One & <only>", "Two", "Two"]
 WRITES = {"x": "POST /2/tweets$", "bluesky": "applyWrites", "mastodon": "POST /api/v1/statuses$"}
@@ -42,28 +42,28 @@ def cross_post(sb, ada, bob, clock, tmp_path):
         see_through(ada, clock, draft, publish)
 
         links = {link for message in ada.chat.messages[messages:] for link in message.links}
-        for timeline, count, copy in zip(timelines(), counts, draft.copies.order_by("pk"), strict=True):
+        for timeline, count, delivery in zip(timelines(), counts, draft.deliveries.order_by("pk"), strict=True):
             posts = timeline[count:]
             assert [post.text for post in posts] == TEXTS
             assert [post.parent for post in posts] == [None, *posts[:2]]
             assert [len(post.media) for post in posts] == [1, 0, 1]
-            assert [part.url for part in copy.parts.all()] == [post.url for post in posts]
+            assert [part.url for part in delivery.parts.all()] == [post.url for post in posts]
             assert posts[0].url in links
 
     yield cross_post
-    assert not Hold.objects.for_chat(ada.id).exclude(draft__connection__network="x").exists()
+    assert not Hold.objects.for_chat(ada.id).exclude(delivery__connection__network="x").exists()
     assert (bob.posted, bob.chat.messages) == ([], [])
 
 
 def publish():
-    for line in due.due_lines():
+    for line in due_lines():
         due.publish_line(line)
 
 
 def see_through(ada, clock, draft, publish):
     for _ in range(12):
         publish()
-        statuses = set(draft.copies.values_list("status", flat=True))
+        statuses = set(draft.deliveries.values_list("status", flat=True))
         if statuses == {Draft.Status.PUBLISHED}:
             run_bot(updates=False)
             # The next thread's text is the same, and X's clock is given a margin.
@@ -74,7 +74,7 @@ def see_through(ada, clock, draft, publish):
             ada.press("✋ X")
             ada.press("Send again")
         clock.advance(minutes=4)
-    raise AssertionError(f"The copies are still {statuses}.")
+    raise AssertionError(f"The deliveries are still {statuses}.")
 
 
 @pytest.mark.slow

@@ -2,8 +2,7 @@
 
 import pytest
 
-from contentbot.cron import due
-from tests.people import key_lines, labels, run_bot
+from tests.people import due_lines, key_lines, labels, run_bot
 
 POST = "POST /2/tweets$"
 
@@ -95,7 +94,7 @@ def test_a_users_drafts_wait_in_one_line_so_that_they_crowd_out_nobody(ada, bob)
         ada.schedule(f"Draft {number}")
     bob.schedule("Bob's")
 
-    assert [line.chat_id for line in due.due_lines()] == [ada.id, bob.id]
+    assert [line.chat_id for line in due_lines()] == [ada.id, bob.id]
 
 
 def test_a_refusal_returns_the_draft_in_plain_words_and_is_not_retried(sb, ada, wait):

@@ -22,7 +22,8 @@ def file(tmp_path, clock):
 
 
 def scheduled(person):
-    return [(draft.text, f"{draft.scheduled_at:%m-%d %H:%M}") for draft in person.drafts.filter(status="scheduled")]
+    drafts = person.drafts.prefetch_related("parts", "deliveries")
+    return [(draft.text, f"{draft.scheduled_at:%m-%d %H:%M}") for draft in drafts if draft.status == "scheduled"]
 
 
 def send(person, content, **options):
@@ -160,7 +161,7 @@ class TestInTelegram:
         with django_assert_max_num_queries(200):
             ada.press("Undo the import", done)
 
-        assert (ada.drafts.filter(status="deleted").count(), len(scheduled(bob))) == (600, 1)
+        assert (ada.deliveries.filter(status="deleted").count(), len(scheduled(bob))) == (600, 1)
         assert "Deleted" in card.text
 
     @pytest.mark.slow
@@ -223,7 +224,7 @@ class TestInTelegram:
         assert "Row 7: repeats" in preview and "Row 8 left out" in preview and "not used: Photo" in preview
         assert re.findall(r"(\d)\.$", printed, re.MULTILINE) == list("77514680") and "not used: Photo" in printed
         assert scheduled(ada) == [("Ours", "03-14 09:00"), ("Ours", "03-16 09:00")]
-        assert ada.drafts.get(status="draft").text == "Not agreed"
+        assert ada.deliveries.get(status="draft").text == "Not agreed"
 
 
 class TestASheetForEachNetwork:
@@ -237,7 +238,7 @@ class TestASheetForEachNetwork:
         return f"network,text,time\n{network},{text},2027-02-10 12:00\n"
 
     def queued(self, person):
-        return sorted((draft.connection.network, draft.text) for draft in person.drafts.filter(status="scheduled"))
+        return sorted((each.connection.network, each.text) for each in person.deliveries.filter(status="scheduled"))
 
     @pytest.mark.parametrize("network", ["bluesky", "x + bluesky"])
     def test_a_row_goes_once_to_each_account(self, ada, bob, file, network):

@@ -8,7 +8,6 @@ from PIL import ExifTags, Image
 
 from publishing.media import ffmpeg, turns
 from publishing.media.uploading import upload_media
-from publishing.states import find_draft
 from tenants.clients.x.uploads import CHUNK_BYTES
 from tenants.context import open_context
 from tests import media_samples
@@ -57,7 +56,7 @@ def test_a_video_is_uploaded_in_constant_memory(sb, ada, files, monkeypatch):
 
     with open_context(ada.id) as context:
         tracemalloc.start()
-        upload_media(context, find_draft(ada.id, draft.pk), on_progress=lambda: None)
+        upload_media(context, draft.deliveries.get(), on_progress=lambda: None)
         _, peak = tracemalloc.get_traced_memory()
         tracemalloc.stop()
 

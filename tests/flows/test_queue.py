@@ -102,7 +102,7 @@ def test_a_rate_limit_stops_the_queue_with_one_message(sb, ada, bob, wait):
         wait(minutes=7)
         ada.cycle()
     assert len(sb.calls("x")) == calls and ["19 more" in message.text for message in ada.chat.messages] == [True]
-    assert {draft.last_error for draft in ada.drafts} == {"X's rate limit was reached."}
+    assert {each.last_error for each in ada.deliveries} == {"X's rate limit was reached."}
     bob.schedule("Bob's")
 
     wait(minutes=2)
@@ -138,7 +138,7 @@ def test_a_draft_that_crashes_backs_off_with_a_cause_and_holds_up_no_other(ada, 
         ada.cycle()
         clock.advance(minutes=15)
 
-    broken = ada.drafts.first()
+    broken = ada.deliveries.first()
     assert ada.posted == ["Post 1"] and "ZeroDivisionError" in broken.last_error and broken.backoff_until
 
 
@@ -282,7 +282,7 @@ def test_a_corrected_clock_neither_hides_a_post_nor_lengthens_the_wait(sb, ada, 
     sb.fail("x", POST, "lose_reply")
     run_bot()
     if not is_anchored:
-        Attempt.unscoped.update(not_before=None)
+        Attempt.unscoped.update(plan=Attempt.unscoped.get().plan | {"not_before": None})
     sb.x.clock_offset = 0
 
     clock.advance(seconds=step)
@@ -310,7 +310,7 @@ def test_a_malformed_timeline_is_a_failed_look(sb, ada, wait, body):
     sb.fail("x", TIMELINE, (200, body))
     run_bot()
     wait(seconds=91)
-    assert "could not be read" in ada.drafts.get().last_error
+    assert "could not be read" in ada.deliveries.get().last_error
 
     wait(seconds=30)
 
@@ -322,7 +322,7 @@ def test_a_post_that_x_did_not_delete_is_not_taken_down(sb, ada):
     run_bot()
     sb.x.deletes_posts = False
     ada.press("Take down")
-    assert "did not delete" in ada.press("Yes, take it down").text and ada.drafts.get().live_parts
+    assert "did not delete" in ada.press("Yes, take it down").text and ada.deliveries.get().live_parts
 
 
 def test_a_refusal_gives_xs_particular_reason(sb, ada):

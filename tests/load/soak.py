@@ -15,7 +15,7 @@ from django.forms import model_to_dict
 from django.utils import timezone
 
 from contentbot.sandbox.faults import CHAOS_KINDS
-from publishing.models import Draft
+from publishing.models import Delivery, Draft
 from tests.load.crowd import connect_everywhere, gather
 from tests.load.cycle import LATENCY
 from tests.load.reporting import progress, report, require
@@ -109,8 +109,8 @@ class Soak:
                 break
         # Now, because the step ahead would free a draft that an earlier step had stranded.
         self.stranded = list(self.unreceipted())
-        for draft in Draft.unscoped.exclude(status__in=[Draft.Status.PUBLISHED, Draft.Status.COPIED]):
-            progress(f"Left: {model_to_dict(draft, LEFT_FIELDS)}")
+        for delivery in Delivery.unscoped.exclude(status=Draft.Status.PUBLISHED):
+            progress(f"Left: {model_to_dict(delivery, LEFT_FIELDS)}")
         # Long enough for a stray resend to show itself.
         time.sleep(2 * float(HURRIED["ATTEMPT_SECONDS"]))
         self.clock.lead_by(STALL_HOURS * 3600)
@@ -130,7 +130,7 @@ class Soak:
                 self._send_again_if_asked(member, message)
         if second % 10 == 0:
             drafts, posts = len(list(self.unreceipted())), len(list(self.unannounced()))
-            progress(f"{second:4} s: {drafts} copies without a receipt, {posts} posts not announced")
+            progress(f"{second:4} s: {drafts} deliveries without a receipt, {posts} posts not announced")
 
     def _send_again_if_asked(self, member, message):
         for button in message.buttons:

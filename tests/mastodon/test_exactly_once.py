@@ -36,7 +36,7 @@ def see_a_thread_through(cy, clock, server, *, run=publish, first=lambda: None):
     assert [post.text for post in posts] == TEXTS
     assert [post.parent for post in posts] == [None, *posts[:2]]
     assert [[file.kind for file in post.media] for post in posts] == [["image"], [], ["gifv"]]
-    assert [part.url for part in draft.parts.all()] == [post.url for post in posts]
+    assert [part.url for part in draft.deliveries.get().parts.all()] == [post.url for post in posts]
     assert len(cy.told("Published")) == receipts + 1
 
 
@@ -151,7 +151,7 @@ def test_only_the_servers_ids_say_what_came_after(sb, cy, clock, server):
     cy.press("Send again")
 
     assert cy.wait_for_an_ending(clock) == "published"
-    assert cy.drafts.last().url == cy.toots[-1].url and len(cy.toots) == 7
+    assert cy.deliveries.last().url == cy.toots[-1].url and len(cy.toots) == 7
 
 
 @pytest.mark.parametrize("server", ["ignores_keys"], indirect=True)

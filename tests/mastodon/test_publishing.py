@@ -221,7 +221,8 @@ def test_numbers_leave_out_what_is_gone(sb, cy):
     draft.refresh_from_db()
 
     with open_context(cy.id) as context:
-        numbers = publisher_of(context, draft.connection).numbers([post_of(part) for part in draft.parts.all()])
+        delivery = draft.deliveries.get()
+        numbers = publisher_of(context, delivery.connection).numbers([post_of(part) for part in delivery.parts.all()])
 
     assert numbers == {str(first.id): {"like_count": 3, "retweet_count": 2, "reply_count": 0, "quote_count": 0}}
 

@@ -4,8 +4,6 @@ from pathlib import Path
 from publishing import drafts, scheduling
 from publishing.media.attaching import put_on, stored
 from publishing.models import Draft
-from publishing.variants import set_override
-from tenants.connections import Accounts
 from tests.people import Person, command, key_lines, run_bot
 
 POST = "POST /api/v1/statuses$"
@@ -38,8 +36,7 @@ class Writer(Person):
                     media.alt_text = alt_text
                     put_on(draft.parts.get(position=position), [media])
         if options:
-            set_override(draft, Accounts(self.tenant).connected[0], options=options)
-            draft.save()
+            draft.deliveries.update(options=options)
         scheduling.schedule(self.tenant, draft.pk, draft.revision)
         return draft
 
@@ -47,7 +44,7 @@ class Writer(Person):
         """Lets time pass until the newest draft is out or asks something, and returns its status."""
         for _ in range(12):
             run()
-            if (status := self.drafts.filter(original=None).last().status) not in (*Draft.QUEUED, Draft.Status.COPIED):
+            if (status := self.drafts.last().status) not in Draft.QUEUED:
                 run_bot()
                 return status
             clock.advance(minutes=4)

@@ -220,7 +220,7 @@ def test_a_backup_is_of_one_moment_and_holds_up_no_writer(ada, bob, archive):
 
 @pytest.mark.slow
 def test_a_backup_reports_missing_files_and_overwrites_nothing(lived_in, ada, archive, capsys):
-    Media.objects.for_chat(ada.id).get().file.delete(save=False)
+    Media.objects.for_chat(ada.id).first().file.delete(save=False)
 
     assert "and 1 files" in command("backup", archive)
 

@@ -39,7 +39,7 @@ def test_probes_on_the_machine_itself_are_not_redirected(client, db):
 
 def test_stored_media_has_no_address(client, ada, bob, tmp_path):
     ada.schedule("Private until then", at="in 1 hour", options=picture(tmp_path))
-    file = Media.objects.for_chat(ada.id).get().file
+    file = Media.objects.for_chat(ada.id).first().file
 
     for prefix in ("/", "/media/", "/static/", "/static/../media/"):
         assert client.get(prefix + file.name, headers=THROUGH_PROXY).status_code == 404

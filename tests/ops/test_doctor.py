@@ -10,7 +10,7 @@ from django.utils import timezone
 from contentbot.cron.models import Heartbeat
 from contentbot.ops.health import WORKERS
 from tests.bot.accounts import Elsewhere
-from tests.flows.test_copies import Account
+from tests.flows.test_deliveries import Account
 from tests.people import command
 
 pytestmark = pytest.mark.usefixtures("healthy")

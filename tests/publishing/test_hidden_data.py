@@ -127,7 +127,7 @@ def test_a_file_that_an_earlier_release_stored_is_published_bare(ada, bob, tmp_p
     plain, stored = (jpeg(), with_iptc()) if kind == "picture" else (mp4(), tagged_video(tmp_path))
     (tmp_path / "file").write_bytes(plain)
     ada.schedule("Look", options=["--media", tmp_path / "file"])
-    media = Media.objects.for_chat(ada.id).get()
+    media = Media.objects.for_chat(ada.id).last()
     media.size = len(stored)
     media.file.save("old", ContentFile(stored))
 

@@ -86,7 +86,7 @@ def gif_claiming(side):
         (lambda: blank_gif(1280, 1080, 218), "218 frames.*217"),
         (lambda: blank_webp(8000), "8000×8000.*20 megapixels"),
         (lambda: blank_png(1, 30_001), "30,000 a side"),
-        (lambda: video(f"{H264} -an", size="32x32", seconds=150, fps=1), "150 seconds.*140"),
+        (lambda: video(f"{H264} -an", size="32x32", seconds=610, fps=1), "610 seconds.*600"),
         (lambda: mp4(seconds=0.2), "0.2 seconds.*0.5"),
         (lambda: video(size="400x100"), "400×100.*3:1"),
         (lambda: video(f"{H264} -movflags +faststart")[:-200], "damaged"),

@@ -1,15 +1,20 @@
 import contextlib
 import signal
-from functools import partial
 
 import pytest
 
-from publishing.text.length import LIMIT, PREMIUM_LIMIT
-from publishing.text.rules import check_text, fingerprint
+from publishing.networks import rules_of, stand_in_for
+from publishing.text.length import PREMIUM_LIMIT
+from publishing.text.rules import fingerprint
 from publishing.text.splitting import split_into_thread
 from tenants.errors import InvalidInput
 from tenants.keytext import looks_like_key, parse_key_block
+from tenants.models import Tenant
 from twitter.handles import find_post_link, parse_handles
+
+
+def check(text):
+    rules_of(stand_in_for(Tenant())).check(text, [])
 
 
 @contextlib.contextmanager
@@ -26,7 +31,7 @@ def stopped_if_endless():
 
 @pytest.mark.parametrize("text", ["", "a" * 280, "$TSLA at $400, up $5", "\u200fשלום"])
 def test_accepted(text):
-    check_text(text, limit=LIMIT)
+    check(text)
 
 
 @pytest.mark.parametrize(
@@ -36,7 +41,7 @@ def test_accepted(text):
 )
 def test_refused(text, why):
     with pytest.raises(InvalidInput, match=why):
-        check_text(text, limit=LIMIT)
+        check(text)
 
 
 def test_fingerprint_survives_what_x_rewrites():
@@ -67,7 +72,7 @@ def test_fingerprint_survives_what_x_rewrites():
 def test_text_made_to_stall_a_pattern_is_read_to_the_end(unit):
     text = unit * (PREMIUM_LIMIT // len(unit))
     with stopped_if_endless():
-        for read in (fingerprint, split_into_thread, parse_key_block, parse_handles, partial(check_text, limit=LIMIT)):
+        for read in (fingerprint, split_into_thread, parse_key_block, parse_handles, check):
             with contextlib.suppress(InvalidInput):
                 read(text)
 

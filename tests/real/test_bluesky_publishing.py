@@ -82,7 +82,7 @@ def test_a_request_that_arrives_just_before_its_repeat_makes_one_post(relay, ada
     wait(minutes=4)
     assert [reply.status_code for reply in relay.deliver_delayed()] == [200]
     wait(minutes=4)
-    assert texts(account) == ["Once"] and draft.parts.get().remote_id == account.records()[0]["uri"]
+    assert texts(account) == ["Once"] and draft.deliveries.get().parts.get().remote_id == account.records()[0]["uri"]
 
 
 def test_a_post_deleted_before_the_look_up_is_not_revived(relay, ada, account, wait):

@@ -43,7 +43,7 @@ def test_a_thread_with_a_picture_arrives_once_whichever_part_is_in_doubt(fedi, r
             assert cy.wait_for_an_ending(clock) == "published"
 
         new = {status["id"]: status for status in cy.account.statuses() if status["id"] not in before}
-        ids = [part.remote_id for part in draft.parts.all()]
+        ids = [part.remote_id for part in draft.deliveries.get().parts.all()]
         assert sorted(new) == sorted(ids)
         assert [new[each]["in_reply_to_id"] for each in ids] == [None, *ids[:2]]
         assert [[file["description"] for file in new[each]["media_attachments"]] for each in ids] == [

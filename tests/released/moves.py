@@ -6,6 +6,7 @@ Each function takes a row as the release stored it, and returns it as it can be 
 from django.contrib.contenttypes.models import ContentType
 
 from contentbot.jobs.models import Job
+from tests.released import publishing_moves
 from twitter.models import Tweet, TwitterAccount
 from twitter.sources.address_keys import OWN_LINK
 
@@ -37,4 +38,5 @@ MOVED = {
     "bot_job": _job,
     "twitter_twitteraccount": _account,
     "twitter_tweet": _tweet,
+    **publishing_moves.MOVED,
 }

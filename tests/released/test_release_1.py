@@ -12,7 +12,6 @@ CHANGED_ON_PURPOSE = {
     *((table, None) for table in ("bot_conversation", "bot_job", "tenants_lease", "tenants_throttle")),
     *(("publishing_draft", column) for column in ("status", "revision", "tries", "due_at", "upload_at", "last_error")),
     *(("twitter_twitteraccount", column) for column in ("watch_from", "since_id")),
-    ("publishing_video", "publish_as"),
     ("publishing_hold", "resolved_at"),
 }
 

@@ -7,8 +7,9 @@ from django.utils import timezone
 from PIL import Image
 
 from contentbot.cron.coordinator import users_with_work
+from publishing import scheduling
 from publishing.drafts import create_draft
-from publishing.models import Draft
+from publishing.pieces import freeze, pieces_in
 from publishing.stats import stats_of
 from tenants.connections import Accounts
 from tests.media_samples import jpeg
@@ -19,8 +20,10 @@ from tests.replies.networks import NETWORKS, WRITES
 def add_result(person, text, *, days_ago, hour, likes, account=0, **fields):
     at = (timezone.now() - timedelta(days=days_ago)).replace(hour=hour)
     connection = Accounts(person.tenant).connected[account]
-    fields |= {"status": "published", "connection": connection, "published_at": at, "metrics": {"like_count": likes}}
-    return create_draft(person.tenant, [text], **fields)
+    draft = create_draft(person.tenant, [text], accounts=[connection.pk], **fields)
+    draft.deliveries.update(status="published", published_at=at, metrics={"like_count": likes}, is_frozen=True)
+    freeze(draft.deliveries.get(), pieces_in(draft))
+    return draft
 
 
 @pytest.mark.slow
@@ -137,7 +140,7 @@ def test_a_thread_that_nobody_answered_has_no_replies_on_any_network(cy):
     do(cy, ">One\n---\nTwo", "+ Bluesky", "+ Mastodon", "Publish")
     cy.later(days=1, minutes=1)
 
-    assert [draft.metrics["reply_count"] for draft in cy.drafts.exclude(connection=None)] == [0, 0, 0]
+    assert [each.metrics["reply_count"] for each in cy.deliveries] == [0, 0, 0]
 
 
 def test_the_weekly_summary_does_not_pay_for_numbers_again(sb, ada, bob, clock):
@@ -202,7 +205,7 @@ def test_stats_suggest_slots_only_from_enough_posts_and_not_from_one_hit(ada, bo
 
 class TestQueue:
     def order(self, person):
-        queued = person.drafts.filter(original=None).exclude(status=Draft.Status.PUBLISHED).order_by("scheduled_at")
+        queued = scheduling.queued_posts(person.id)
         return [f"{draft.scheduled_at:%d %H} {draft.text}" for draft in queued]
 
     @pytest.mark.slow
@@ -226,12 +229,12 @@ class TestQueue:
         first, second = ada.schedule("One", at="in 1h"), ada.schedule("Two", at="in 2h")
         offer = do(ada, ">/queue", "Move or swap", "⇅ Wed 10 Feb, 12:00")
         do(ada, ">/queue", "One", "Edit", ">Changed")
-        before = list(ada.drafts.values())
+        before = list(ada.deliveries.values())
 
         ada.press("⬆ Move up", offer)
         first.refresh_from_db()
         ada.chat.press_data(f"swap:{second.pk}:{second.revision}:{first.pk}:{first.revision}")
         run_bot()
 
-        assert list(ada.drafts.values()) == before and "no longer simply waiting" in ada.last.text
+        assert list(ada.deliveries.values()) == before and "no longer simply waiting" in ada.last.text
         assert "Keep Wed 10 Feb, 11:00" in labels(do(ada, ">/drafts", "Changed"))[0]

@@ -1,6 +1,6 @@
 """Drafts and their history. None of it has a form: only the user changes a draft, and only the publisher moves it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,63 +11,80 @@ from django.utils.html import format_html_join
 
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import OwnedPage
-from contentbot.admin.columns import badge, column, excerpt, link, moment, on_x, outside_link, status, user
+from contentbot.admin.columns import badge, column, excerpt, link, moment, on_x, outside_link, page_url, status, user
 from contentbot.admin.filters import one_of, up_to_day
 from contentbot.admin.permissions import may_view
 from contentbot.admin.site import site
 from contentbot.admin.stopped import require_working
-from contentbot.admin.troubles import DELAYED_DRAFT, IN_DOUBT, OPEN_HOLD
+from contentbot.admin.troubles import DELAYED, IN_DOUBT, OPEN_HOLD
 from publishing import retrying
 from publishing.actions import Action, allowed_actions
-from publishing.models import Attempt, Card, Draft, Hold, Media, Part, Stoppage, Version
+from publishing.models import Attempt, Card, Delivery, Draft, Hold, Media, Part, Stoppage, Version, with_status
+from publishing.selection import find
 from tenants.errors import InvalidInput
 
-IS_UNSURE = Q(pk__in=Attempt.unscoped.filter(IN_DOUBT).values("part__draft"))
-# What comes from a private repository is its user's alone, until they have said to publish it. They never say that
-# of an original's own words: its copies have what goes out.
-SECRET_DRAFTS = Draft.unscoped.filter(
-    Q(connection=None) | Q(consent_revision=None, scheduled_at=None, published_at=None), is_private=True
-)
+IS_UNSURE = Q(pk__in=Attempt.unscoped.filter(IN_DOUBT).values("part__delivery"))
+_BY_STATUS = {
+    **{status.value: with_status(Delivery.unscoped.all(), status) for status in Draft.Status},
+    Draft.Status.APPROVED.value: Q(is_approved=True),
+    Draft.Status.DELETED.value: Q(deleted_at__isnull=False),
+}
 
 
-def _allows(action: Action) -> Callable[[Draft], bool]:
-    return lambda draft: action in allowed_actions(draft.chat, draft)
+def _number(row: Draft | Delivery) -> int:
+    return row.number if isinstance(row, Delivery) else row.pk
+
+
+def _allows(action: Action) -> Callable[[Draft | Delivery], bool]:
+    return lambda row: action in allowed_actions(row.chat, find(row.chat_id, _number(row)))
+
+
+def _on_an_account(condition: Q) -> Q:
+    return Q(pk__in=Delivery.unscoped.filter(condition).values("draft"))
 
 
 @row_action("Retry now", done="Due again now", applies=_allows(Action.RETRY))
-def retry(draft: Draft) -> None:
-    require_working(draft.chat)
-    with _advising(draft):
-        retrying.retry_now(draft.chat_id, draft.pk)
+def retry(row: Draft | Delivery) -> None:
+    require_working(row.chat)
+    with _advising(row):
+        retrying.retry_now(row.chat_id, _number(row))
 
 
 @row_action("Ask the user again", done="Asked again", applies=_allows(Action.ASK_AGAIN))
-def ask_again(draft: Draft) -> None:
-    if draft.chat.blocked_at or not draft.chat.is_active:
-        require_working(draft.chat)
-    with _advising(draft):
-        retrying.ask_again(draft.chat_id, draft.pk)
+def ask_again(row: Draft | Delivery) -> None:
+    if row.chat.blocked_at or not row.chat.is_active:
+        require_working(row.chat)
+    with _advising(row):
+        retrying.ask_again(row.chat_id, _number(row))
 
 
 @contextmanager
-def _advising(draft: Draft) -> Iterator[None]:
+def _advising(row: Draft | Delivery) -> Iterator[None]:
     """Add to a refusal what can be done instead."""
     try:
         yield
     except InvalidInput as error:
-        raise InvalidInput(f"{error} {_advice(draft)}") from None
+        raise InvalidInput(f"{error} {_advice(Draft.Status(row.status))}") from None
 
 
-def _advice(draft: Draft) -> str:
-    if draft.status == Draft.Status.HELD:
+def _advice(status: Draft.Status) -> str:
+    if status == Draft.Status.HELD:
         return "Its user has to answer: use “Ask the user again”."
-    if draft.status == Draft.Status.COPIED:
-        return "Each account has its own copy: act on those."
-    if draft.status in Draft.UNSCHEDULED:
+    if status in Draft.UNSCHEDULED:
         return "Only its user can publish or schedule it, in the bot."
-    if draft.status in Draft.FINISHED:
-        return f"It is {draft.get_status_display().lower()}, so there is nothing left to do."
+    if status in Draft.FINISHED:
+        return f"It is {status.label.lower()}, so there is nothing left to do."
     return "The bot carries on with it by itself, and asks its user if it has to."
+
+
+def _waiting_on(holds: Iterable[Hold], deliveries: Iterable[Delivery]) -> str:
+    reasons = [*(hold.in_words for hold in holds if not hold.resolved_at), *(each.last_error for each in deliveries)]
+    return excerpt(next(filter(None, reasons), ""))
+
+
+def _story(request: HttpRequest, holds: QuerySet[Hold], owners: Sequence[Draft | Delivery]) -> dict[str, Any]:
+    threads = [(owner, owner.parts.prefetch_related("media", "attempts")) for owner in owners]
+    return {"threads": threads, "holds": holds.order_by("-pk"), "may_view_media": may_view(request, Media)}
 
 
 @admin.register(Draft, site=site)
@@ -76,68 +93,109 @@ class DraftPage(OwnedPage[Draft]):
     list_display = (
         "__str__",
         column("text", "text", excerpt),
-        status,
+        column("status", "status", badge),
         user,
-        column("account", "connection", lambda connection: link(connection) if connection else ""),
+        "accounts",
         column("scheduled for", "scheduled_at", moment),
         "waiting_on",
-        on_x,
+        "links",
     )
     list_filter = (
-        "status",
-        one_of("trouble", {"delayed": DELAYED_DRAFT, "outcome unknown": IS_UNSURE}),
+        one_of("status", _BY_STATUS),
+        one_of("trouble", {"delayed": _on_an_account(DELAYED), "outcome unknown": _on_an_account(IS_UNSURE)}),
         "origin",
         "created_at",
         up_to_day("created_at"),
     )
-    search_fields = ("parts__text", "parts__url", "source_url", "reply_url", "last_error")
-    list_select_related = ("chat", "connection")
+    search_fields = (
+        "parts__text",
+        "deliveries__parts__text",
+        "deliveries__parts__url",
+        "source_url",
+        "reply_url",
+        "deliveries__last_error",
+    )
     actions = (retry, ask_again)
     fieldsets = (
-        (None, {"fields": ("chat", "status", "origin", "created_at", "scheduled_at", "published_at", "metrics")}),
-        ("Sending", {"fields": ("last_error", "tries", "due_at", "backoff_until", "price")}),
-        ("Consent", {"fields": ("revision", "consent_revision", "connection", "original", "copied_to")}),
-        ("Source", {"classes": ("collapse",), "fields": ("source", "source_text", "quote", "source_waived")}),
+        (None, {"fields": ("chat", "accounts", "origin", "revision", "created_at", "deleted_at")}),
+        ("Source", {"classes": ("collapse",), "fields": ("source", "source_text", "quote")}),
     )
 
-    def waiting_on(self, draft: Draft) -> str:
-        if hold := next((hold for hold in draft.holds.all() if not hold.resolved_at), None):
-            return excerpt(f"{hold}. {hold.detail}")
-        return excerpt(draft.last_error)
+    def accounts(self, draft: Draft) -> str:
+        pages = ((page_url(Delivery, delivery.pk), delivery.connection) for delivery in draft.chosen)
+        return format_html_join(", ", '<a href="{}"><bdi>{}</bdi></a>', pages)
 
-    def copied_to(self, draft: Draft) -> str:
-        copies = draft.copies.select_related("connection").order_by("pk")
-        return format_html_join(", ", "{} ({})", ((link(copy), copy.connection) for copy in copies)) or "None"
+    def waiting_on(self, draft: Draft) -> str:
+        return _waiting_on(draft.holds.all(), draft.chosen)
+
+    def links(self, draft: Draft) -> str:
+        return format_html_join(" ", "{}", ((on_x(delivery),) for delivery in draft.chosen))
 
     def source(self, draft: Draft) -> str:
         return outside_link(draft.source_url, draft.source_url) or "None"
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Draft]:
-        return super().get_queryset(request).exclude(pk__in=SECRET_DRAFTS).prefetch_related("parts", "holds")
+        # What comes from a private repository is its user's alone. Its deliveries have what they agreed to publish.
+        shown = super().get_queryset(request).exclude(is_private=True)
+        return shown.prefetch_related("parts", "holds", "deliveries__connection", "deliveries__parts")
 
     def details(self, request: HttpRequest, row: Draft) -> dict[str, Any]:
-        return {
-            "parts": row.parts.prefetch_related("media", "attempts"),
-            "holds": row.holds.order_by("-pk"),
-            "may_view_media": may_view(request, Media),
-        }
+        frozen = [delivery for delivery in row.chosen if delivery.is_frozen]
+        return _story(request, row.holds.all(), frozen if frozen and frozen == row.chosen else [row, *frozen])
+
+
+@admin.register(Delivery, site=site)
+class DeliveryPage(OwnedPage[Delivery]):
+    change_form_template = "admin/contentbot/draft.html"
+    list_display = (
+        "__str__",
+        column("draft", "draft", link),
+        status,
+        user,
+        column("account", "connection", link),
+        column("scheduled for", "scheduled_at", moment),
+        "waiting_on",
+        on_x,
+    )
+    list_filter = ("status", one_of("trouble", {"delayed": DELAYED, "outcome unknown": IS_UNSURE}), "is_chosen")
+    search_fields = ("parts__text", "parts__url", "last_error")
+    list_select_related = ("chat", "draft", "connection")
+    hidden_fields = ("own_texts", "options", "dropped_handles")
+    actions = (retry, ask_again)
+    fieldsets = (
+        (None, {"fields": ("chat", "draft", "connection", "status", "scheduled_at", "published_at", "metrics")}),
+        ("Sending", {"fields": ("last_error", "tries", "due_at", "backoff_until", "price")}),
+        ("Consent", {"fields": ("is_chosen", "revision", "consent_revision", "quote", "source_waived")}),
+    )
+
+    def waiting_on(self, delivery: Delivery) -> str:
+        return _waiting_on(delivery.holds.all(), [delivery])
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Delivery]:
+        return super().get_queryset(request).prefetch_related("parts", "holds")
+
+    def details(self, request: HttpRequest, row: Delivery) -> dict[str, Any]:
+        return _story(request, row.holds.all(), [row])
 
 
 @admin.register(Part, site=site)
 class PartPage(OwnedPage[Part]):
     list_display = (
         "__str__",
-        column("draft", "draft", link),
+        "belongs_to",
         column("text", "text", excerpt),
         user,
         on_x,
     )
-    list_select_related = ("chat", "draft")
+    list_select_related = ("chat", "draft", "delivery")
     list_filter = (one_of("state", {"posted": ~Q(remote_id=""), "not posted": Q(remote_id="")}),)
     search_fields = ("text", "url", "remote_id")
 
+    def belongs_to(self, part: Part) -> str:
+        return link(owner) if (owner := part.delivery or part.draft) else ""
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Part]:
-        return super().get_queryset(request).exclude(draft__in=SECRET_DRAFTS)
+        return super().get_queryset(request).exclude(draft__is_private=True)
 
 
 @admin.register(Version, site=site)
@@ -164,13 +222,13 @@ class AttemptPage(OwnedPage[Attempt]):
     list_display = (
         "__str__",
         column("outcome", "outcome", badge),
-        column("draft", "part.draft", link),
+        column("delivery", "part.delivery", link),
         "part",
         user,
         column("started", "started_at", moment),
         column("error", "error", excerpt),
     )
-    list_select_related = ("chat", "part__draft")
+    list_select_related = ("chat", "part__delivery")
     list_filter = (one_of("state", {"in doubt": IN_DOUBT}), "outcome", "started_at")
     search_fields = ("text", "error")
 

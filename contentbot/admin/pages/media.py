@@ -8,7 +8,6 @@ from django.urls import URLPattern, path
 
 from contentbot.admin.base import OwnedPage
 from contentbot.admin.columns import badge, column, excerpt, link, moment, outside_link, user, yes_no
-from contentbot.admin.pages.drafts import SECRET_DRAFTS
 from contentbot.admin.permissions import require
 from contentbot.admin.site import site
 from publishing.media.storage import StorageDown, open_stored
@@ -20,19 +19,23 @@ class MediaPage(OwnedPage[Media]):
     change_form_template = "admin/contentbot/media.html"
     list_display = (
         "__str__",
-        column("draft", "draft", link),
+        "belongs_to",
         user,
         column("size", "size", filesizeformat),
         column("alt text", "alt_text", excerpt),
         column("generated", "is_generated", yes_no),
     )
-    list_select_related = ("chat", "part__draft", "removed_from")
+    list_select_related = ("chat", "part__draft", "part__delivery", "removed_from")
     list_filter = ("kind", "is_generated")
     search_fields = ("alt_text",)
     hidden_fields = ("file", "telegram_file_id")
 
+    def belongs_to(self, media: Media) -> str:
+        owner = (media.part.delivery or media.part.draft) if media.part else media.removed_from
+        return link(owner) if owner else ""
+
     def get_queryset(self, request: HttpRequest) -> QuerySet[Media]:
-        shown = super().get_queryset(request).exclude(part__draft__in=SECRET_DRAFTS)
+        shown = super().get_queryset(request).exclude(part__draft__is_private=True)
         return shown.exclude(removed_from__is_private=True)
 
     def get_urls(self) -> list[URLPattern]:
@@ -69,6 +72,9 @@ class VideoPage(OwnedPage[Video]):
         ("Times", {"fields": ("created_at", "confirmed_at", "next_check_at", "publish_at")}),
         ("HeyGen", {"fields": ("may_be_ordered", "heygen_id", "page")}),
     )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Video]:
+        return super().get_queryset(request).prefetch_related("draft__deliveries")
 
     def page(self, video: Video) -> str:
         return outside_link(video.page_url, "Open on HeyGen") or "None"

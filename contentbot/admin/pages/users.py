@@ -24,7 +24,7 @@ from contentbot.admin.stopped import require_working, still_stopped, why_stopped
 from contentbot.api.models import Webhook
 from contentbot.cron.manual import run_now
 from contentbot.cron.models import CycleRun
-from publishing.models import Draft, Inbox, Video
+from publishing.models import Delivery, Draft, Inbox, Video
 from publishing.pricing import held_back
 from tenants import users
 from tenants.budget import REACHED, Allowance
@@ -56,7 +56,7 @@ STATES: dict[str, Q | Callable[[], Q]] = {
 _IN_BRIEF: dict[type[Model], tuple[str, Callable[[Any], str]]] = {
     Problem: ("reason", words.problem),
     Stall: ("kind", words.stall),
-    Draft: ("pk", "Draft {} is delayed".format),
+    Delivery: ("draft", "Draft {} is delayed".format),
     TwitterAccount: ("pk", lambda _: "A source cannot be read"),
     Inbox: ("pk", lambda _: "Mentions are not being read"),
     Webhook: ("pk", lambda _: "A webhook is failing"),

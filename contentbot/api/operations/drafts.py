@@ -4,17 +4,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 
-from django.db.models import Q
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from contentbot.api import inputs, jobs, limits, outputs, presenting, proposals, rights, tokens
 from contentbot.api.errors import ApiError
 from contentbot.api.models import ApiJob, ApiToken, Proposal
-from publishing import addressing, drafts, scheduling
+from publishing import addressing, deleting, drafts, scheduling
 from publishing.media.attaching import detach
 from publishing.models import Draft
 from publishing.pricing import require_within_budget
 from publishing.published import published_rows
+from publishing.states import drafts_with
 from publishing.times import parse_when
 from tenants.errors import InvalidInput
 from tenants.keytext import looks_like_key
@@ -28,13 +29,13 @@ _DATE_LENGTH = len("2027-01-31")
 
 
 def list_drafts(token: ApiToken, asked: inputs.DraftFilter) -> outputs.Page[outputs.DraftSummary]:
-    rows = rights.drafts_of(token.chat_id)
+    rows: QuerySet[Draft]
     if asked.status == "any":
-        rows = rows.exclude(status=Draft.Status.DELETED)
+        rows = Draft.objects.for_chat(token.chat_id).filter(deleted_at=None)
+    elif asked.status == "deleted":
+        rows = deleting.deleted_drafts(token.chat_id)
     else:
-        matching = Q(status__in=_STATUSES.get(asked.status, [asked.status]))
-        originals = Draft.objects.for_chat(token.chat_id).filter(matching).values("original")
-        rows = rows.filter(matching | Q(status=Draft.Status.COPIED, pk__in=originals))
+        rows = drafts_with(token.chat_id, *_STATUSES.get(asked.status, [asked.status]))
     return presenting.page(presenting.for_showing(rows).order_by("-pk"), asked, presenting.summary)
 
 
@@ -44,7 +45,9 @@ def list_queue(token: ApiToken, paging: inputs.Paging) -> outputs.Page[outputs.D
 
 def list_posts(token: ApiToken, paging: inputs.Paging) -> outputs.Page[outputs.Post]:
     posts = published_rows(token.chat_id)
-    newest_first = posts.select_related("connection").prefetch_related("parts").order_by("-published_at", "-pk")
+    newest_first = (
+        posts.select_related("connection", "draft").prefetch_related("parts").order_by("-published_at", "-pk")
+    )
     return presenting.page(newest_first, paging, presenting.post)
 
 
@@ -85,8 +88,7 @@ def draft_from_item(token: ApiToken, asked: inputs.FromItem) -> outputs.Job:
 
 
 def add_media(token: ApiToken, asked: inputs.NewMedia) -> outputs.Job:
-    draft = rights.draft_to_change(token, asked.draft_id, asked.revision)
-    if not draft.parts.filter(position=asked.part).exists():
+    if not 0 <= asked.part < len(rights.draft_to_change(token, asked.draft_id, asked.revision).pieces):
         raise InvalidInput(f"That draft has no part {asked.part}. The first is 0.")
     if len(asked.content) > limits.MAX_UPLOAD_BYTES:
         raise ApiError("too_large", f"A file can have {limits.MAX_UPLOAD_BYTES // 2**20} MB.")
@@ -131,7 +133,7 @@ def unschedule_draft(token: ApiToken, draft_id: int, asked: inputs.AsSeen) -> ou
 
 def delete_draft(token: ApiToken, draft_id: int, asked: inputs.AsSeen) -> outputs.Draft:
     with _changing(token, draft_id, asked.revision):
-        drafts.delete_draft(token.chat_id, draft_id, asked.revision)
+        deleting.delete_draft(token.chat_id, draft_id, asked.revision)
     return get_draft(token, draft_id)
 
 
@@ -140,7 +142,7 @@ def _changing(
     token: ApiToken, draft_id: int, revision: int, *, needs_right: bool = False, is_going: bool = False
 ) -> Iterator[Draft]:
     with tokens.writing(token):
-        yield rights.draft_to_change(token, draft_id, revision, needs_right=needs_right)
+        yield rights.draft_to_change(token, draft_id, revision, needs_right=needs_right).draft
         proposals.note_change(token, draft_id, is_going=is_going)
 
 

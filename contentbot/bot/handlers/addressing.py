@@ -7,10 +7,10 @@ from contentbot.bot import routes
 from contentbot.bot.chat import Chat
 from contentbot.bot.handlers.cards import acts_once, refresh
 from contentbot.bot.handlers.editing import or_as_a_new_draft
-from publishing import addressing, drafting
+from publishing import addressing, drafting, reposting
 from publishing.networks import rules_of
 from publishing.networks.base import Option
-from publishing.states import Stale, as_seen
+from publishing.selection import Stale, find
 from tenants.connections import Accounts
 from tenants.context import Context
 
@@ -28,13 +28,13 @@ def switch_account(
 
 @routes.button("tailor")
 def open_account(chat: Chat, draft_id: int, revision: int, connection_id: int) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     refresh(chat, draft_id, menu="tailor", connection_id=connection_id)
 
 
 @routes.button("own_text")
 def ask_for_own_text(chat: Chat, draft_id: int, revision: int, connection_id: int) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     chat.expect(take_own_text, draft_id=draft_id, revision=revision, connection_id=connection_id)
     refresh(chat, draft_id, menu="own_text", connection_id=connection_id)
 
@@ -57,7 +57,7 @@ def use_shared_text(chat: Chat, draft_id: int, revision: int, connection_id: int
 @routes.button("own_rewrite")
 @acts_once
 def start_rewriting(chat: Chat, draft_id: int, revision: int, connection_id: int) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     chat.later(rewrite_for, draft_id=draft_id, revision=revision, connection_id=connection_id)
 
 
@@ -91,13 +91,13 @@ def take_option(chat: Chat, text: str, *, draft_id: int, revision: int, connecti
 
 @routes.button("send_on")
 def send_on(chat: Chat, draft_id: int, connection_id: int) -> None:
-    draft = addressing.send_on(chat.user, draft_id, connection_id=connection_id)
+    number = reposting.send_on(chat.user, draft_id, connection_id=connection_id)
     refresh(chat, draft_id)
-    chat.say("draft", draft_id=draft.pk)
+    chat.say("draft", draft_id=number)
 
 
 def _option(chat: Chat, draft_id: int, revision: int, connection_id: int, index: int) -> tuple[str, Option]:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     offers = list(rules_of(Accounts(chat.user).require(connection_id)).offers().items())
     if index >= len(offers):
         raise Stale(draft_id)

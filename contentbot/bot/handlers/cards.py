@@ -5,8 +5,8 @@ from typing import Any, cast
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
-from publishing.copies import copies_of
-from publishing.states import Stale, find_draft
+from contentbot.bot.screens.variants import files_to_show
+from publishing.selection import Stale, find
 from publishing.videos import StaleVideo
 from tenants import throttles
 
@@ -19,8 +19,7 @@ def refresh(chat: Chat, draft_id: int, **extra: object) -> None:
 
 
 def media_on(chat: Chat, draft_id: int) -> list[int]:
-    rows = [draft := find_draft(chat.id, draft_id), *copies_of(draft).prefetch_related("parts__media")]
-    return [media.pk for row in rows for part in row.parts.all() for media in part.media.all()]
+    return [media.pk for media in files_to_show(find(chat.id, draft_id).still_to_go())]
 
 
 def acts_once(handler: routes.H) -> routes.H:

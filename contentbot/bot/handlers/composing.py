@@ -9,7 +9,7 @@ from contentbot.bot.models import UserMessage
 from publishing import composing
 from publishing.composing import Form
 from publishing.drafts import create_draft
-from publishing.states import as_seen
+from publishing.selection import find
 from publishing.text.requests import link_in
 from tenants.context import Context
 from tenants.model_choice import has_model
@@ -50,7 +50,7 @@ def write_from_message(chat: Chat, context: Context, *, message_id: int, form: s
 @routes.button("develop")
 @acts_once
 def start_developing(chat: Chat, draft_id: int, revision: int, form: Form) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     chat.later(develop, draft_id=draft_id, revision=revision, form=form.value)
 
 

@@ -11,13 +11,12 @@ from contentbot.bot.handlers import unclear
 from contentbot.bot.incoming import Incoming
 from contentbot.bot.models import UserMessage
 from publishing import drafts
-from publishing.models import Draft, Part
-from publishing.states import find_draft
+from publishing.models import Draft
+from publishing.selection import Selection, find
 from publishing.text.dividers import divide
 from tenants.errors import InvalidInput
 
 _CONTEXT_WORDS = 2
-_SCHEDULED = (Draft.Status.SCHEDULED, Draft.Status.COPIED)
 # The answers that decide what goes out or when, other than a part's text. None of them costs anything.
 _ANSWERED_AGAIN = ("take_own_text", "take_alt_text", "take_option", "take_time")
 
@@ -51,9 +50,9 @@ def receive(chat: Chat, incoming: Incoming) -> None:
         message.amend(whole=whole, answer=whole)
     is_undecided = "about" in content and not content["is_used"]
     if message.draft_id:
-        draft = find_draft(chat.id, message.draft_id)
+        draft = find(chat.id, message.draft_id)
         if has_new_file:
-            _await_confirmation(draft)
+            _await_confirmation(chat, draft)
             chat.say("edit_ignored", is_file=True)
         if text != content["text"]:
             _correct(chat, message, draft, old=content["text"], new=text)
@@ -66,21 +65,20 @@ def _answer_again(chat: Chat, message: UserMessage) -> bool:
     content = message.unseal()
     if "question" not in content or (question := Question(*content["question"])).name not in _ANSWERED_AGAIN:
         return False
-    draft = Draft.objects.for_chat(chat.id).filter(pk=question.state["draft_id"]).first()
-    if draft is None or not _is_at_rest(draft):
+    if not (draft := find(chat.id, question.state["draft_id"])).is_at_rest:
         return False
     # A time is consent, so it covers only the draft as it was shown, and as scheduling then left it.
     changes = draft.revision - question.state["revision"]
-    if question.name == "take_time" and changes > (draft.status in _SCHEDULED):
+    if question.name == "take_time" and changes > _is_scheduled(draft):
         return False
-    _await_confirmation(draft)
-    state = question.state | {"revision": find_draft(chat.id, draft.pk).revision}
+    _await_confirmation(chat, draft)
+    state = question.state | {"draft_id": draft.number, "revision": find(chat.id, draft.number).revision}
     message.amend(question=astuple(replace(question, state=state)))
     try:
         with transaction.atomic():
             routes.answers[question.name](chat, content["answer"], **state)
     except InvalidInput as error:
-        chat.say("draft", draft_id=draft.pk, news="edit_refused", note=str(error))
+        chat.say("draft", draft_id=draft.number, news="edit_refused", note=str(error))
     return True
 
 
@@ -88,32 +86,31 @@ def _find(chat: Chat, incoming: Incoming) -> UserMessage | None:
     return UserMessage.objects.for_chat(chat.id).filter(message_id=incoming.message_id or 0).first()
 
 
-def _correct(chat: Chat, message: UserMessage, draft: Draft, *, old: str, new: str) -> None:
-    parts = [part for part in draft.parts.all() if not part.is_sent] if _is_at_rest(draft) else []
-    if len(divide(old)) > 1 and divide(old) == [part.text for part in parts] and not draft.live_parts:
-        drafts.retype(chat.id, draft.pk, draft.revision, texts=divide(new))
-        chat.say("draft", draft_id=draft.pk, news="edit_taken")
+def _correct(chat: Chat, message: UserMessage, draft: Selection, *, old: str, new: str) -> None:
+    parts = {position: piece.text for position, piece in draft.unsent.items() if draft.is_at_rest}
+    if len(divide(old)) > 1 and dict(enumerate(divide(old))) == parts:
+        drafts.retype(chat.id, draft.number, draft.revision, texts=divide(new))
+        chat.say("draft", draft_id=draft.number, news="edit_taken")
     elif found := _corrected(parts, message.position, old=old, new=new):
-        drafts.edit_part(chat.id, draft.pk, draft.revision, position=found[0].position, text=found[1])
-        chat.say("draft", draft_id=draft.pk, news="edit_taken")
+        drafts.edit_part(chat.id, draft.number, draft.revision, position=found[0], text=found[1])
+        chat.say("draft", draft_id=draft.number, news="edit_taken")
     else:
-        _await_confirmation(draft)
-        unclear.ask_what_for(chat, message, why="edit", draft_id=draft.pk)
+        _await_confirmation(chat, draft)
+        unclear.ask_what_for(chat, message, why="edit", draft_id=draft.number)
 
 
-def _corrected(parts: list[Part], position: int, *, old: str, new: str) -> tuple[Part, str] | None:
+def _corrected(parts: dict[int, str], position: int, *, old: str, new: str) -> tuple[int, str] | None:
     """Find the one place for an edit, in a draft that may have been joined, split or changed since."""
-    for part in parts:
-        if part.position == position and part.text == old:
-            return part, new
-        if part.position == position and not old:
-            return part, f"{part.text}\n\n{new}"
+    if parts.get(position) == old:
+        return position, new
+    if position in parts and not old:
+        return position, f"{parts[position]}\n\n{new}"
     for before, after in ((old, new), _changed_words(old, new)):
         pattern = re.compile(rf"(?<!\w){re.escape(before)}(?!\w)")
-        places = [(part, match) for part in parts for match in pattern.finditer(part.text)] if before else []
+        places = [(at, match) for at, text in parts.items() for match in pattern.finditer(text)] if before else []
         if len(places) == 1:
-            part, match = places[0]
-            return part, (part.text[: match.start()] + after + part.text[match.end() :]).strip()
+            at, match = places[0]
+            return at, (parts[at][: match.start()] + after + parts[at][match.end() :]).strip()
     return None
 
 
@@ -131,12 +128,12 @@ def _count_same(first: list[str], second: list[str]) -> int:
     return next(differing, min(len(first), len(second)))
 
 
-def _is_at_rest(draft: Draft) -> bool:
-    return not draft.claim and draft.status not in Draft.FINISHED
+def _is_scheduled(draft: Selection) -> bool:
+    return any(delivery.status in Draft.QUEUED for delivery in draft.chosen)
 
 
-def _await_confirmation(draft: Draft) -> None:
+def _await_confirmation(chat: Chat, draft: Selection) -> None:
     """The user has had second thoughts, so what they agreed to must not go out unasked."""
-    if _is_at_rest(draft) and draft.status in _SCHEDULED:
-        with drafts.changing(draft.chat_id, draft.pk, draft.revision):
+    if draft.is_at_rest and _is_scheduled(draft):
+        with drafts.changing(chat.id, draft.number, draft.revision):
             pass

@@ -5,8 +5,8 @@ from contentbot.bot.chat import Chat
 from publishing.composing import draft_from_item
 from publishing.drafting import draft_commentary
 from publishing.drafts import live_draft_about
+from publishing.selection import find
 from publishing.sources import Source, find_source
-from publishing.states import find_draft
 from publishing.text.requests import asks_for_thread, is_request
 from tenants.context import Context
 from tenants.errors import InvalidInput
@@ -34,7 +34,7 @@ def rate(chat: Chat, tweet_id: int, liked: bool) -> None:
 @routes.button("review")
 def review(chat: Chat, draft_id: int) -> None:
     """Opening an auto-approved draft counts as drafting from its post."""
-    draft = find_draft(chat.id, draft_id)
+    draft = find(chat.id, draft_id).draft
     if tweet := find_tweet(chat.id, draft.source_first_id or 0):
         _record(chat, tweet, liked=True)
     chat.say("draft", draft_id=draft.pk)

@@ -7,10 +7,10 @@ from typing import Literal
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
 from contentbot.bot.handlers.cards import acts_once, media_on, refresh
-from contentbot.bot.handlers.writing import expect_rest_of_paste
+from contentbot.bot.handlers.writing import note_where_it_went
 from publishing import drafting, drafts
 from publishing.media import attaching
-from publishing.states import Stale, as_seen
+from publishing.selection import Stale, find
 from tenants.context import Context
 
 Tone = Literal["shorter", "plainer", "punchier", "warmer"]
@@ -18,7 +18,7 @@ Tone = Literal["shorter", "plainer", "punchier", "warmer"]
 
 @routes.button("edit")
 def ask_for_text(chat: Chat, draft_id: int, revision: int, position: int) -> None:
-    drafts.unsent_part(as_seen(chat.id, draft_id, revision), position)
+    drafts.unsent_piece(find(chat.id, draft_id, revision), position)
     chat.expect(take_text, draft_id=draft_id, revision=revision, position=position)
     refresh(chat, draft_id, menu="edit", position=position)
 
@@ -28,12 +28,12 @@ def take_text(chat: Chat, text: str, *, draft_id: int, revision: int, position: 
     with or_as_a_new_draft(chat, text):
         drafts.edit_part(chat.id, draft_id, revision, position=position, text=text)
         refresh(chat, draft_id)
-        expect_rest_of_paste(chat, text, draft_id=draft_id, position=position)
+        note_where_it_went(chat, draft_id=draft_id, position=position)
 
 
 @routes.button("add_part")
 def ask_for_part(chat: Chat, draft_id: int, revision: int) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     chat.expect(take_part, draft_id=draft_id, revision=revision)
     refresh(chat, draft_id, menu="add_part")
 
@@ -41,9 +41,9 @@ def ask_for_part(chat: Chat, draft_id: int, revision: int) -> None:
 @routes.answer("take_part")
 def take_part(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
     with or_as_a_new_draft(chat, text):
-        part = drafts.add_part(chat.id, draft_id, revision, text=text)
+        position = drafts.add_part(chat.id, draft_id, revision, text=text)
         refresh(chat, draft_id)
-        expect_rest_of_paste(chat, text, draft_id=draft_id, position=part.position)
+        note_where_it_went(chat, draft_id=draft_id, position=position)
 
 
 @contextmanager
@@ -53,7 +53,7 @@ def or_as_a_new_draft(chat: Chat, text: str) -> Iterator[None]:
     except Stale:
         draft = drafts.create_draft(chat.user, [text])
         chat.say("draft", draft_id=draft.pk, news="too_late_to_edit")
-        expect_rest_of_paste(chat, text, draft_id=draft.pk, position=0)
+        note_where_it_went(chat, draft_id=draft.pk, position=0)
 
 
 @routes.button("remove_part")
@@ -79,7 +79,7 @@ def set_link(chat: Chat, draft_id: int, revision: int, with_link: bool) -> None:
 
 @routes.button("rewrite")
 def ask_for_instruction(chat: Chat, draft_id: int, revision: int) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     chat.expect(take_instruction, draft_id=draft_id, revision=revision)
     refresh(chat, draft_id, menu="rewrite")
 
@@ -92,7 +92,7 @@ def rewrite_in_tone(chat: Chat, draft_id: int, revision: int, tone: Tone) -> Non
 
 @routes.answer("take_instruction")
 def take_instruction(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     chat.later(rewrite, draft_id=draft_id, revision=revision, instruction=text)
 
 
@@ -120,7 +120,7 @@ def redo(chat: Chat, draft_id: int, revision: int) -> None:
 
 @routes.button("image")
 def ask_for_image(chat: Chat, draft_id: int, revision: int) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     chat.expect(take_image_description, draft_id=draft_id, revision=revision)
     refresh(chat, draft_id, menu="image")
 
@@ -133,7 +133,7 @@ def draw_from_text(chat: Chat, draft_id: int, revision: int) -> None:
 
 @routes.answer("take_image_description")
 def take_image_description(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     chat.later(draw, draft_id=draft_id, revision=revision, description=text)
 
 
@@ -152,7 +152,7 @@ def detach(chat: Chat, draft_id: int, revision: int, media_id: int) -> None:
 
 @routes.button("alt")
 def ask_for_alt_text(chat: Chat, draft_id: int, revision: int, media_id: int) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     chat.expect(take_alt_text, draft_id=draft_id, revision=revision, media_id=media_id)
     refresh(chat, draft_id, menu="alt")
 

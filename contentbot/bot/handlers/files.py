@@ -15,11 +15,11 @@ from contentbot.bot.messages import words
 from contentbot.bot.models import UserMessage
 from publishing.answering import draft_answer
 from publishing.drafting import draft_from_voice_note, require_hearing
-from publishing.drafts import add_part, create_draft, edit_part, retype
+from publishing.drafts import add_part, create_draft, edit_part, retype, unsent_piece
 from publishing.following_up import draft_follow_up
 from publishing.media.attaching import attach, stored
 from publishing.models import Draft
-from publishing.states import find_draft
+from publishing.selection import find
 from publishing.text.dividers import divide
 from tenants.clients.errors import ServiceError
 from tenants.clients.model import Attachment
@@ -116,7 +116,7 @@ def _show_one_card(chat: Chat, draft_id: int, set_id: int, note: str) -> None:
     """An album has no end marker, so each late file's card takes the place of the one before."""
     if left_out := UserMessage.objects.for_chat(chat.id).get(message_id=set_id).left_out:
         note = words("left_out", count=len(left_out), reasons=dict.fromkeys(left_out))
-    shown = [media.pk for part in find_draft(chat.id, draft_id).parts.all() for media in part.media.all()]
+    shown = [media.pk for piece in find(chat.id, draft_id).pieces for media in piece.media]
     data = {"draft_id": draft_id, "note": note, "set_id": set_id, "media_shown": shown}
     cards = Notice.objects.for_chat(chat.id).filter(kind="draft", data__set_id=set_id)
     if earlier := cards.order_by("pk").last():
@@ -139,14 +139,14 @@ def _receive_media(chat: Chat, incoming: Incoming, files: list[File], question: 
         draft_id, position, is_answer = *_place_for_answer(chat, question, caption), True
     elif (subject := replies.subject_of(chat, incoming)) and _is_open(chat, subject.get("draft_id", 0)):
         draft_id = subject["draft_id"]
-        unsent = (part.position for part in find_draft(chat.id, draft_id).parts.all() if not part.is_sent)
+        unsent = find(chat.id, draft_id).unsent
         position = next((position for position in unsent if position >= subject.get("position", 0)), 0)
         _offer_caption(chat, draft_id, position, caption)
     elif question and (asked_for := _draft_asked_for(chat, question, incoming)):
         draft_id, position, is_answer = asked_for.pk, 0, True
     else:
         draft_id, position = create_draft(chat.user, divide(caption)).pk, 0
-    writing.expect_rest_of_paste(chat, caption, draft_id=draft_id, position=position)
+    writing.note_where_it_went(chat, draft_id=draft_id, position=position)
 
     set_id = first.message_id if first else incoming.message_id if incoming.album or files[1:] else None
     if set_id is None and files[0].size > MAX_DOWNLOAD_BYTES:
@@ -170,7 +170,10 @@ def _draft_asked_for(chat: Chat, question: Question, incoming: Incoming) -> Draf
 
 
 def _is_open(chat: Chat, draft_id: int) -> bool:
-    return Draft.objects.for_chat(chat.id).filter(pk=draft_id, claim=None).exclude(status__in=Draft.FINISHED).exists()
+    try:
+        return find(chat.id, draft_id).is_at_rest
+    except Draft.DoesNotExist:
+        return False
 
 
 def _wants_media(chat: Chat, question: Question, incoming: Incoming) -> bool:
@@ -179,7 +182,7 @@ def _wants_media(chat: Chat, question: Question, incoming: Incoming) -> bool:
         return False
     if question.name == routes.name_of(take_more_media):
         # A smaller file in place of one that was too big, unless its caption says that it is another post.
-        is_same_post = incoming.written_out in ("", find_draft(chat.id, draft_id).text)
+        is_same_post = incoming.written_out in ("", find(chat.id, draft_id).text)
         return is_same_post and question.state["album"] in ("", incoming.album)
     if question.is_aside and incoming.text and not incoming.replies_to:
         return False
@@ -188,29 +191,29 @@ def _wants_media(chat: Chat, question: Question, incoming: Incoming) -> bool:
 
 
 def _place_for_answer(chat: Chat, question: Question, caption: str) -> tuple[int, int]:
-    draft = find_draft(chat.id, question.state["draft_id"])
+    draft = find(chat.id, question.state["draft_id"])
     if question.name == routes.name_of(editing.take_part):
-        return draft.pk, add_part(chat.id, draft.pk, draft.revision, text=caption).position
-    position = min(question.state.get("position", 0), len(draft.parts.all()) - 1)
+        return draft.number, add_part(chat.id, draft.number, draft.revision, text=caption)
+    position = min(question.state.get("position", 0), len(draft.pieces) - 1)
     is_new_text = caption and question.state.get("revision") == draft.revision
     if is_new_text and question.name == routes.name_of(editing.take_text):
-        edit_part(chat.id, draft.pk, draft.revision, position=position, text=caption)
+        edit_part(chat.id, draft.number, draft.revision, position=position, text=caption)
     elif is_new_text and question.name == routes.name_of(suggestions.take_opinion):
-        retype(chat.id, draft.pk, draft.revision, texts=divide(caption))
+        retype(chat.id, draft.number, draft.revision, texts=divide(caption))
     else:
-        _offer_caption(chat, draft.pk, position, caption)
-    return draft.pk, position
+        _offer_caption(chat, draft.number, position, caption)
+    return draft.number, position
 
 
 def _add_caption(chat: Chat, draft_id: int, position: int, caption: str) -> None:
-    text = find_draft(chat.id, draft_id).parts.get(position=position).text
+    text = unsent_piece(find(chat.id, draft_id), position).text
     if caption and caption not in text.split("\n\n") and caption != text:
         edit_part(chat.id, draft_id, None, position=position, text=f"{text}\n\n{caption}" if text else caption)
 
 
 def _offer_caption(chat: Chat, draft_id: int, position: int, caption: str) -> None:
     """A caption fills a part that has no words. It replaces any only if the user says so."""
-    text = find_draft(chat.id, draft_id).parts.get(position=position).text
+    text = unsent_piece(find(chat.id, draft_id), position).text
     if not text:
         _add_caption(chat, draft_id, position, caption)
     elif caption not in ("", text) and chat.message:

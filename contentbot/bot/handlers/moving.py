@@ -6,7 +6,7 @@ from contentbot.bot import routes
 from contentbot.bot.chat import Chat
 from contentbot.bot.handlers.cards import acts_once
 from publishing import planning
-from publishing.states import as_seen
+from publishing.selection import find
 
 
 @routes.button("arrange")
@@ -16,7 +16,7 @@ def choose_post(chat: Chat, page: int) -> None:
 
 @routes.button("move")
 def choose_place(chat: Chat, draft_id: int, revision: int, page: int) -> None:
-    planning.place_above(chat.user, as_seen(chat.id, draft_id, revision))
+    planning.place_above(chat.user, find(chat.id, draft_id, revision))
     chat.show("move", draft_id=draft_id, page=page)
 
 

@@ -11,8 +11,8 @@ from contentbot.bot.chat import Chat
 from contentbot.bot.handlers import times
 from contentbot.bot.handlers.cards import acts_once, refresh
 from publishing import batches, holds, scheduling
-from publishing.drafts import delete_draft, undelete
-from publishing.states import Stale, as_seen, find_draft
+from publishing.deleting import delete_draft, undelete
+from publishing.selection import Stale, find
 from publishing.takedown import can_take_down, take_down
 from publishing.times import parse_when, readings_of_when
 from tenants.clock import reading_named
@@ -21,14 +21,14 @@ from tenants.context import Context
 
 @routes.button("open")
 def open_draft(chat: Chat, draft_id: int) -> None:
-    chat.say("draft", draft_id=find_draft(chat.id, draft_id).pk)
+    chat.say("draft", draft_id=find(chat.id, draft_id).number)
 
 
 @routes.button("menu")
 def open_menu(
     chat: Chat, draft_id: int, revision: int, menu: Literal["main", "parts", "take_down", "accounts", "send_on", "more"]
 ) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     refresh(chat, draft_id, menu=menu)
 
 
@@ -49,7 +49,7 @@ def take_next_slot(chat: Chat, draft_id: int, revision: int) -> None:
 
 @routes.button("schedule")
 def ask_for_time(chat: Chat, draft_id: int, revision: int) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     chat.expect(take_time, draft_id=draft_id, revision=revision)
     refresh(chat, draft_id, menu="schedule")
 
@@ -57,7 +57,7 @@ def ask_for_time(chat: Chat, draft_id: int, revision: int) -> None:
 @routes.button("at")
 @acts_once
 def schedule_at(chat: Chat, draft_id: int, revision: int, timestamp: int) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     scheduling.schedule_ahead(chat.user, draft_id, revision, at=datetime.fromtimestamp(timestamp, UTC))
     refresh(chat, draft_id)
 
@@ -83,14 +83,15 @@ def unschedule(chat: Chat, draft_id: int, revision: int) -> None:
 
 @routes.button("resolve")
 @acts_once
-def resolve(chat: Chat, hold_id: int, answer: holds.Answer) -> None:
-    refresh(chat, holds.resolve(chat.user, hold_id, answer).pk, awaits_outcome=answer != holds.Answer.KEEP_TIME)
+def resolve(chat: Chat, hold_id: int, answer: holds.Answer, draft_id: int = 0) -> None:
+    number = holds.resolve(chat.user, hold_id, answer, draft_id=draft_id)
+    refresh(chat, number, awaits_outcome=answer != holds.Answer.KEEP_TIME)
 
 
 @routes.button("posted")
 @acts_once
 def mark_posted(chat: Chat, hold_id: int) -> None:
-    refresh(chat, holds.mark_posted_by_hand(chat.id, hold_id).pk)
+    refresh(chat, holds.mark_posted_by_hand(chat.id, hold_id).number)
 
 
 @routes.button("batch")
@@ -127,7 +128,7 @@ def bring_back(chat: Chat, draft_id: int, revision: int) -> None:
 @routes.button("take_down")
 @acts_once
 def start_taking_down(chat: Chat, draft_id: int, revision: int) -> None:
-    if not can_take_down(as_seen(chat.id, draft_id, revision)):
+    if not any(map(can_take_down, find(chat.id, draft_id, revision).chosen)):
         raise Stale(draft_id)
     chat.later(delete_posts, draft_id=draft_id)
 

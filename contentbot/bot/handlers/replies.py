@@ -7,8 +7,8 @@ from contentbot.bot.chat import Chat
 from contentbot.bot.handlers import unclear
 from contentbot.bot.incoming import Incoming
 from contentbot.bot.models import UserMessage
-from publishing.models import Card, Draft
-from publishing.states import find_draft
+from publishing.models import Card
+from publishing.selection import find
 from publishing.text.requests import asks_for_thread
 from tenants.model_choice import has_model
 from tenants.models import Notice
@@ -39,15 +39,15 @@ def receive(chat: Chat, incoming: Incoming) -> bool:
     if "draft_id" not in subject:
         unclear.ask_what_for(chat, chat.message, why="reply", video_id=subject["video_id"])
         return True
-    draft = find_draft(chat.id, subject["draft_id"])
-    parts = [] if draft.status in Draft.FINISHED else [part for part in draft.parts.all() if not part.is_sent]
-    alike = [part for part in parts if not part.text or _is_alike(part.text, text)]
+    draft = find(chat.id, subject["draft_id"])
+    parts = draft.unsent
+    alike = [position for position, piece in parts.items() if not piece.text or _is_alike(piece.text, text)]
     if parts and has_model(chat.user) and _INSTRUCTION.fullmatch(text.strip()):
         unclear.apply(chat, text, use="instruction", draft=draft)
     elif len(alike) == 1:
-        unclear.apply(chat, text, use="text", draft=draft, position=alike[0].position)
+        unclear.apply(chat, text, use="text", draft=draft, position=alike[0])
     else:
-        unclear.ask_what_for(chat, chat.message, why="reply", draft_id=draft.pk)
+        unclear.ask_what_for(chat, chat.message, why="reply", draft_id=draft.number)
     return True
 
 
@@ -72,7 +72,7 @@ def _asks_about_last_card(chat: Chat, message: UserMessage, text: str) -> bool:
         return False
     card = Card.objects.for_chat(chat.id).exclude(draft=None).order_by("message_id").last()
     if card:
-        unclear.ask_what_for(chat, message, why="reply", draft_id=card.draft_id)
+        unclear.ask_what_for(chat, message, why="reply", draft_id=card.number)
     return card is not None
 
 

@@ -2,12 +2,12 @@
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
-from contentbot.bot.handlers.writing import expect_rest_of_paste
+from contentbot.bot.handlers.writing import note_where_it_went
 from contentbot.bot.messages import words
 from contentbot.bot.models import UserMessage
-from publishing import following_up, measuring, stats
+from publishing import following_up, measuring, reposting, stats
 from publishing.published import MAX_SEARCH
-from publishing.states import find_draft
+from publishing.selection import find
 from tenants.validation import within
 
 
@@ -50,18 +50,18 @@ def switch_paid_numbers(chat: Chat, is_on: bool) -> None:
 def ask_for_follow_up(chat: Chat, draft_id: int) -> None:
     following_up.require_places(chat.user, draft_id)
     chat.expect(take_follow_up, post_id=draft_id)
-    chat.say("ask_follow_up", words=find_draft(chat.id, draft_id).text[:200])
+    chat.say("ask_follow_up", words=find(chat.id, draft_id).text[:200])
 
 
 @routes.answer("take_follow_up")
 def take_follow_up(chat: Chat, text: str, *, post_id: int) -> None:
     draft = following_up.draft_follow_up(chat.user, post_id, text)
     chat.say("draft", draft_id=draft.pk)
-    expect_rest_of_paste(chat, text, draft_id=draft.pk, position=draft.parts.count() - 1)
+    note_where_it_went(chat, draft_id=draft.pk, position=draft.parts.count() - 1)
 
 
 @routes.button("again")
 def post_again(chat: Chat, draft_id: int) -> None:
-    draft = following_up.draft_again(chat.user, draft_id)
-    has_lost_files = following_up.has_lost_files(find_draft(chat.id, draft_id))
+    draft = reposting.draft_again(chat.user, draft_id)
+    has_lost_files = reposting.has_lost_files(find(chat.id, draft_id))
     chat.say("draft", draft_id=draft.pk, note=words("files_purged") if has_lost_files else "")

@@ -8,9 +8,9 @@ from contentbot.bot.chat import Chat
 from contentbot.bot.handlers import editing
 from contentbot.bot.handlers.cards import acts_once, refresh
 from contentbot.bot.handlers.times import checksum_of
-from contentbot.bot.handlers.writing import expect_rest_of_paste
+from contentbot.bot.handlers.writing import note_where_it_went
 from publishing import drafting, drafts, suggesting
-from publishing.states import Stale, as_seen, find_draft
+from publishing.selection import Stale, find
 from publishing.text.dividers import divide
 from tenants.clients.model import Attachment
 from tenants.context import Context
@@ -19,7 +19,7 @@ from tenants.models import Notice
 
 @routes.button("angles")
 def ask_for_angles(chat: Chat, draft_id: int, revision: int) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     chat.later(write_angles, draft_id=draft_id, revision=revision)
 
 
@@ -38,7 +38,7 @@ def pick_angle(chat: Chat, draft_id: int, revision: int, checksum: int) -> None:
 
 @routes.button("ask_me")
 def ask_for_question(chat: Chat, draft_id: int, revision: int) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     chat.later(put_question, draft_id=draft_id, revision=revision)
 
 
@@ -53,21 +53,21 @@ def put_question(chat: Chat, context: Context, *, draft_id: int, revision: int) 
 def take_opinion(chat: Chat, text: str, *, draft_id: int, revision: int) -> None:
     texts = divide(text)
     draft_id = _put_answer(chat, texts, draft_id=draft_id, revision=revision)
-    expect_rest_of_paste(chat, text, draft_id=draft_id, position=len(texts) - 1)
+    note_where_it_went(chat, draft_id=draft_id, position=len(texts) - 1)
 
 
 @routes.job("hear_opinion")
 def hear_opinion(chat: Chat, context: Context, *, file_id: str, mime: str, draft_id: int, revision: int) -> None:
     drafting.require_hearing(context)
     telegram().download(file_id, note := io.BytesIO())
-    reserved = drafting.room_for_link(find_draft(chat.id, draft_id))
-    texts = drafting.write_out(context, Attachment(note.getvalue(), mime), reserve_first=reserved)
+    rules, reserved = drafting.rules_and_room(find(chat.id, draft_id))
+    texts = drafting.write_out(context, Attachment(note.getvalue(), mime), rules=rules, reserve_first=reserved)
     _put_answer(chat, texts, draft_id=draft_id, revision=revision, is_typed=False)
 
 
 @routes.button("suggest_alt")
 def ask_for_alt_text(chat: Chat, draft_id: int, revision: int, media_id: int) -> None:
-    as_seen(chat.id, draft_id, revision)
+    find(chat.id, draft_id, revision)
     chat.later(describe_picture, draft_id=draft_id, revision=revision, media_id=media_id)
 
 

@@ -6,8 +6,8 @@ from zlib import crc32
 from django.utils import timezone
 
 from contentbot.bot.chat import Chat
-from publishing.pricing import posting_price
-from publishing.states import as_seen
+from publishing.pricing import price_of
+from publishing.selection import find
 from tenants.clock import When
 
 _EVENING_FROM = 18
@@ -15,7 +15,7 @@ _EVENING_FROM = 18
 
 def ask_about_post(chat: Chat, readings: Sequence[When | None], *, draft_id: int, revision: int) -> None:
     """Offer the morning's reading and the later one, or whichever of them is still ahead."""
-    price = posting_price(as_seen(chat.id, draft_id, revision))
+    price = price_of(find(chat.id, draft_id, revision).still_to_go())
     times = []
     for when, is_later in zip(readings, (False, True), strict=True):
         if when:

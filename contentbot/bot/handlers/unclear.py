@@ -7,8 +7,8 @@ from contentbot.bot import routes
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.models import UserMessage
 from publishing import drafts
-from publishing.models import Draft, Video
-from publishing.states import find_draft
+from publishing.models import Video
+from publishing.selection import Selection, find
 from publishing.text.dividers import divide
 from tenants.model_choice import has_model
 
@@ -36,16 +36,16 @@ def ask_what_for(
     chat: Chat, message: UserMessage, *, why: Why, draft_id: int | None = None, video_id: int | None = None
 ) -> None:
     message.amend(about=draft_id or video_id, is_used=False)
-    draft = find_draft(chat.id, draft_id) if draft_id else None
-    is_open = draft is not None and draft.status not in Draft.FINISHED
+    draft = find(chat.id, draft_id) if draft_id else None
+    positions = list(draft.unsent) if draft else []
     chat.say(
         "what_for",
         message_id=message.message_id,
         why=why,
         about=draft_id,
         status=draft and draft.status,
-        positions=[part.position for part in draft.parts.all() if not part.is_sent] if draft and is_open else [],
-        can_rewrite=is_open and why == "reply" and has_model(chat.user),
+        positions=positions,
+        can_rewrite=bool(positions) and why == "reply" and has_model(chat.user),
         is_video=bool(video_id),
     )
 
@@ -70,14 +70,14 @@ def use_words(chat: Chat, message_id: int, use: Use, position: int) -> None:
         revision = Video.objects.for_chat(chat.id).get(pk=about).revision
         routes.answers["take_video_text"](chat, text, video_id=about, revision=revision, field=use)
     else:
-        apply(chat, text, use=use, draft=find_draft(chat.id, about), position=position)
+        apply(chat, text, use=use, draft=find(chat.id, about), position=position)
     if unused := chat.take_replaceable():
         chat.erase(unused)
 
 
-def apply(chat: Chat, text: str, *, use: Use, draft: Draft, position: int = 0) -> None:
+def apply(chat: Chat, text: str, *, use: Use, draft: Selection, position: int = 0) -> None:
     """Act as if the user had tapped Edit, Add a part or Rewrite, and then sent these words."""
-    state = {"draft_id": draft.pk, "revision": draft.revision}
+    state = {"draft_id": draft.number, "revision": draft.revision}
     if use == "text":
         routes.answers["take_text"](chat, text, position=position, **state)
     else:

@@ -10,8 +10,8 @@ from contentbot.bot.handlers.digests import comment_on
 from contentbot.bot.messages import MAX_MESSAGE_UNITS
 from contentbot.bot.models import UserMessage
 from publishing.drafting import MAX_INSTRUCTION
-from publishing.drafts import create_draft, edit_part, unsent_part
-from publishing.states import find_draft
+from publishing.drafts import create_draft, edit_part, unsent_piece
+from publishing.selection import find
 from publishing.text.dividers import divide
 from publishing.text.requests import is_request
 from tenants.models import Notice
@@ -36,10 +36,10 @@ def receive(chat: Chat, text: str, *, hidden_links: Sequence[str] = ()) -> None:
     else:
         draft = create_draft(chat.user, texts)
         chat.say("draft", draft_id=draft.pk)
-        expect_rest_of_paste(chat, text, draft_id=draft.pk, position=len(texts) - 1)
+        note_where_it_went(chat, draft_id=draft.pk, position=len(texts) - 1)
 
 
-def expect_rest_of_paste(chat: Chat, text: str, *, draft_id: int, position: int) -> None:
+def note_where_it_went(chat: Chat, *, draft_id: int, position: int) -> None:
     """Note where this message went, so that the rest of it, or an edit of it, goes there too."""
     if chat.message:
         chat.message.went_to(draft_id, position)
@@ -73,10 +73,10 @@ def join_cut_paste(chat: Chat) -> bool:
 
 
 def _append(chat: Chat, text: str, *, draft_id: int, position: int) -> None:
-    draft = find_draft(chat.id, draft_id)
-    whole = unsent_part(draft, position).text + text
-    edit_part(chat.id, draft_id, draft.revision, position=position, text=whole)
-    expect_rest_of_paste(chat, text, draft_id=draft_id, position=position + len(divide(whole)) - 1)
+    selection = find(chat.id, draft_id)
+    whole = unsent_piece(selection, position).text + text
+    edit_part(chat.id, selection.number, selection.revision, position=position, text=whole)
+    note_where_it_went(chat, draft_id=draft_id, position=position + len(divide(whole)) - 1)
     # A card is put into words when it is sent, so one that is still waiting will show all of it.
     waiting = Notice.objects.for_chat(chat.id).filter(status=Notice.Status.PENDING, tries=0, kind="draft")
     if not waiting.filter(data__draft_id=draft_id).select_for_update():

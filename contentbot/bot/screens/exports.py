@@ -12,10 +12,10 @@ from django.forms import model_to_dict
 from contentbot.bot.messages import Values, screen
 from contentbot.bot.models import UserMessage
 from publishing import voice
+from publishing.history import by_account
 from publishing.inboxes import open_inboxes
-from publishing.models import Draft, Mention, Part, Video
+from publishing.models import Delivery, Draft, Mention, Video
 from publishing.sheets.writing import write_csv
-from publishing.variants import chosen_accounts
 from tenants.connections import Accounts
 from tenants.encryption import CannotDecrypt
 from tenants.models import Charge, Connection, Tenant
@@ -27,27 +27,25 @@ _AT_ONCE = 100  # rows in memory
 
 
 def _drafts(user: Tenant) -> Iterator[bytes]:
-    """An original is left to profile.json, since its copies say what each account gets."""
-    originals = Draft.objects.for_chat(user.chat_id).exclude(original=None).values("original")
-    parts = Part.objects.for_chat(user.chat_id).exclude(draft__in=originals).order_by("draft_id", "position")
+    drafts = Draft.objects.for_chat(user.chat_id).order_by("pk").prefetch_related("parts", "deliveries__parts")
     accounts = Accounts(user)
     has_accounts = not all(connection.is_reader for connection in accounts.connected)
     columns = ("number", "part", "status", "time", "text", "link", *(["account"] if has_accounts else []))
-    rows = (
-        (
-            part.draft_id,
-            part.position + 1,
-            part.draft.status,
-            part.draft.scheduled_at.astimezone(user.zone).isoformat(timespec="seconds")
-            if part.draft.scheduled_at
-            else "",
-            part.outgoing_text,
-            part.url,
-            ", ".join(map(str, chosen_accounts(accounts, part.draft))),
-        )[: len(columns)]
-        for part in parts.select_related("draft").iterator(_AT_ONCE)
-    )
+    rows = (row[: len(columns)] for draft in drafts.iterator(_AT_ONCE) for row in _rows_of(draft, user, accounts))
     return write_csv(columns, rows)
+
+
+def _rows_of(draft: Draft, user: Tenant, accounts: Accounts) -> Iterator[tuple[object, ...]]:
+    """One for each part of what an account got or is to get. Before consent, that is what was written."""
+    threads: list[tuple[Draft | Delivery, list[Delivery]]] = [(each, [each]) for each in draft.chosen if each.is_frozen]
+    if (following := [each for each in draft.chosen if not each.is_frozen]) or not threads:
+        threads.append((draft, following))
+    for owner, deliveries in threads:
+        number = owner.number if isinstance(owner, Delivery) and len(threads) > 1 else draft.pk
+        at = owner.scheduled_at.astimezone(user.zone).isoformat(timespec="seconds") if owner.scheduled_at else ""
+        names = ", ".join(str(accounts[each.connection_id]) for each in deliveries)
+        for part in owner.parts.all():
+            yield number, part.position + 1, owner.status, at, part.outgoing_text, part.url, names
 
 
 def _accounts(user: Tenant) -> Iterator[bytes]:
@@ -75,32 +73,34 @@ def _spend(user: Tenant) -> Iterator[bytes]:
     return write_csv(("day", "service", "item", "dollars"), rows)
 
 
-def _details(draft: Draft) -> Values:
-    """What does not fit in drafts.csv."""
-    return {
-        "number": draft.pk,
-        "source_url": draft.source_url,
-        "copy_of": draft.original_id,
-        "accounts": [draft.connection_id] if draft.connection_id else draft.accounts,
-        "by_account": draft.overrides,
-        "reply_url": draft.reply_url,
-        "numbers": draft.metrics,
-        "parts": _worded(
-            {"text": part.text, "media": [{"alt_text": media.alt_text} for media in part.media.all()]}
-            for part in draft.parts.all()
-        ),
-        "earlier_versions": [
-            *([{"parts": [{"text": part["text"]} for part in draft.undo_parts]}] if draft.undo_parts else []),
-            *(
+def _details(draft: Draft) -> Iterator[Values]:
+    """What does not fit in drafts.csv. A post for several accounts is followed by what each was sent."""
+    chosen = draft.chosen
+    copies = [delivery for delivery in chosen if delivery.is_frozen and len(chosen) > 1]
+    owners: list[Draft | Delivery] = [draft, *copies]
+    for owner in owners:
+        deliveries = [owner] if isinstance(owner, Delivery) else chosen
+        yield {
+            "number": owner.number if isinstance(owner, Delivery) else draft.pk,
+            "source_url": draft.source_url,
+            "copy_of": None if owner is draft else draft.pk,
+            "accounts": [delivery.connection_id for delivery in deliveries],
+            "by_account": by_account(list(draft.deliveries.all()) if owner is draft else deliveries),
+            "reply_url": owner.reply_url,
+            "numbers": deliveries[0].metrics if len(deliveries) == 1 else {},
+            "parts": _worded(
+                {"text": part.text, "media": [{"alt_text": media.alt_text} for media in part.media.all()]}
+                for part in owner.parts.all()
+            ),
+            "earlier_versions": [
                 {
                     "replaced_at": version.replaced_at,
                     "parts": _worded(version.content["parts"]),
-                    "by_account": version.content.get("overrides", {}),
+                    "by_account": version.content.get("by_account", {}),
                 }
-                for version in draft.versions.all()
-            ),
-        ],
-    }
+                for version in (draft.versions.all() if owner is draft else ())
+            ],
+        }
 
 
 def _worded(parts: Iterable[Values]) -> list[Values]:
@@ -121,6 +121,7 @@ def _profile(user: Tenant) -> Iterator[bytes]:
     removed = TwitterAccount.objects.for_chat(user.chat_id).filter(is_removed=True)
     named = Offer.objects.for_chat(user.chat_id).filter(kind=Offer.Kind.HANDLES, accepted_at=None)
     drafts = Draft.objects.for_chat(user.chat_id).order_by("pk")
+    drafts = drafts.prefetch_related("parts__media", "deliveries__parts__media", "versions")
     videos = Video.objects.for_chat(user.chat_id).order_by("pk")
     mentions = Mention.objects.for_chat(user.chat_id).exclude(author="").order_by("pk")
     profile = {
@@ -138,7 +139,7 @@ def _profile(user: Tenant) -> Iterator[bytes]:
             for each in removed
         ],
         "handles_to_watch": list(named.values_list("members", flat=True)),
-        "drafts": map(_details, drafts.prefetch_related("parts__media", "versions").iterator(_AT_ONCE)),
+        "drafts": (entry for draft in drafts.iterator(_AT_ONCE) for entry in _details(draft)),
         "words_in_no_draft": _loose_words(user),
         "mentions_read_for": [str(inbox.connection) for inbox in open_inboxes(user.chat_id)],
         "mentions": mentions.values("connection__handle", "author", "url", "text", "posted_at"),

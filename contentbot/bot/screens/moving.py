@@ -8,7 +8,7 @@ from django.utils import timezone
 from contentbot.bot.messages import Values, screen
 from publishing import planning
 from publishing.models import Draft
-from publishing.states import find_draft
+from publishing.selection import find
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 
@@ -24,10 +24,11 @@ def week_for(user: Tenant, page: Page[Draft]) -> list[planning.Day]:
 
 @screen("move")
 def move(user: Tenant, *, draft_id: int, page: int) -> Values:
-    draft, above = find_draft(user.chat_id, draft_id), None
+    selection, above = find(user.chat_id, draft_id), None
+    draft = selection.draft
     # It may have gone out since the tap.
     with suppress(InvalidInput):
-        above = planning.place_above(user, draft)
+        above = planning.place_above(user, selection)
     others = planning.posts_ahead(user.chat_id).exclude(pk=draft.pk)
     return {
         "draft": draft,

@@ -5,9 +5,9 @@ from datetime import datetime
 from contentbot.bot.messages import Values, screen
 from contentbot.cycle_runs import CycleRun
 from publishing import scheduling
-from publishing.holds import open_holds
 from publishing.spending import scheduled_past_cap, spending_of
 from publishing.standing import Standing
+from publishing.states import open_holds
 from publishing.summary import summary_of
 from publishing.voice import build_price, voice_of
 from tenants import ledger
@@ -27,7 +27,7 @@ MAX_LISTED = 8
 def status(user: Tenant) -> Values:
     standing = Standing(user)
     next_post = scheduling.queue_of(user.chat_id).first()
-    holds = open_holds(user.chat_id).select_related("draft")
+    holds = open_holds(user.chat_id).select_related("draft", "delivery__connection")
     stalls = Stall.objects.for_chat(user.chat_id).exclude(cause="")
     return {
         "stall_causes": stalls.values_list("cause", flat=True).distinct()[:MAX_LISTED],

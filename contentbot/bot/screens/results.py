@@ -8,8 +8,9 @@ from contentbot.bot.messages import Values, screen, words
 from contentbot.bot.screens.variants import Names
 from publishing import stats
 from publishing.measuring import MAX_MEASURED
+from publishing.models import Draft
 from publishing.networks import is_by_hand, rules_of
-from publishing.published import describe, published_posts
+from publishing.published import Numbers, published_posts
 from tenants.connections import Accounts
 from tenants.models import Tenant
 
@@ -20,12 +21,17 @@ _MOST_BARS = 5
 @screen("posts")
 def posts(user: Tenant, *, search: str = "", page: int = 1, **_: object) -> Values:
     shown = Paginator(published_posts(user.chat_id, search=search), _PAGE_SIZE).get_page(page)
-    names = Names(Accounts(user))
-    rows = [
-        {"number": number, "draft": post.draft, "on": [(names.short(on.connection), on) for on in post.publications]}
-        for number, post in enumerate(describe(user, shown), start=shown.start_index())
-    ]
+    accounts = Accounts(user)
+    rows = [{"number": number, **_post(draft, accounts)} for number, draft in enumerate(shown, shown.start_index())]
     return {"page": shown, "rows": rows}
+
+
+def _post(draft: Draft, accounts: Accounts) -> Values:
+    up = sorted((each for each in draft.chosen if each.status == Draft.Status.PUBLISHED), key=lambda each: each.pk)
+    on = [(Names(accounts).short(accounts[each.connection_id]), each.url, Numbers.of(each.metrics)) for each in up]
+    # The draft's own words may have gone to no account.
+    is_tailored = up and all(each.own_texts for each in up)
+    return {"draft": draft, "text": up[0].text if is_tailored else draft.text, "on": on}
 
 
 @screen("stats")

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
 from contentbot.bot.messages import Values
-from publishing.models import Draft, Media
+from publishing.models import Media
 from publishing.variants import Variant
 from tenants.connections import Accounts
 from tenants.models import Connection
@@ -47,12 +47,10 @@ def grouped(variants: Sequence[Variant], names: Names) -> list[Values]:
     return [_group(group, names) for group in groups]
 
 
-def files_to_show(draft: Draft, variants: Sequence[Variant]) -> list[Media]:
-    """Each file that is still to go, once. Where copies share one, it is the draft's own row."""
-    own = {media.file.name: media for part in draft.parts.all() for media in part.media.all()}
+def files_to_show(variants: Sequence[Variant]) -> list[Media]:
+    """Each file that is still to go, once, however many accounts get it."""
     unsent = (piece for variant in variants for piece in variant.pieces if not piece.is_sent)
-    files = {media.file.name: media for piece in unsent for media in piece.media}
-    return [own.get(name, media) for name, media in files.items()]
+    return list({media.file.name: media for piece in unsent for media in piece.media}.values())
 
 
 def options_of(variant: Variant) -> list[Values]:
@@ -76,6 +74,6 @@ def _group(variants: list[Variant], names: Names) -> Values:
             }
             for variant in variants
         ],
-        "is_overridden": all(variant.is_overridden for variant in variants),
+        "is_overridden": all(variant.delivery.own_texts for variant in variants),
         "dropped": list(dict.fromkeys(handle for variant in variants for handle in variant.dropped_handles)),
     }

@@ -10,15 +10,15 @@ from django.utils import timezone
 
 from contentbot.management import base
 from publishing.addressing import find_account
-from publishing.checks import check_draft, check_storable, repeats_a_post
-from publishing.drafts import create_draft, pieces_of, split_draft
+from publishing.checks import check_storable, check_variants
+from publishing.drafts import create_draft, split_draft, to_split
 from publishing.media.attaching import put_on, set_alt_text, stored
 from publishing.models import Media
-from publishing.pricing import posting_price
+from publishing.pricing import price_of
 from publishing.scheduling import schedule
+from publishing.selection import find
 from publishing.sources import find_source
 from publishing.times import parse_when
-from publishing.variants import variants_of
 from tenants.context import open_context
 from tenants.errors import InvalidInput
 from twitter.handles import link_in
@@ -71,17 +71,17 @@ class Command(base.Command):
                 for item, description in zip(attached, alt, strict=False):
                     set_alt_text(chat_id, draft.pk, draft.revision, media_id=item.pk, text=description)
                     draft.refresh_from_db()
-                if to and any(len(pieces_of(user, part)) > 1 for part in draft.parts.all()):
+                if to and to_split(find(chat_id, draft.pk)):
                     split_draft(user, draft.pk, draft.revision)
                     draft.refresh_from_db()
-                check_draft(user, draft)
+                check_variants(find(chat_id, draft.pk).still_to_go())
                 if when:
                     schedule(user, draft.pk, draft.revision, at=when.at)
 
-        draft.refresh_from_db()
+        variants = find(chat_id, draft.pk).still_to_go()
         state = f"scheduled for {when.at.astimezone(user.zone):%Y-%m-%d %H:%M %Z}" if when else "saved, not scheduled"
-        self.stdout.write(f"{draft} is {state}. Publishing it costs about ${posting_price(draft)}.")
-        if len(variants := variants_of(user, draft)) > 1 or to:
+        self.stdout.write(f"{draft} is {state}. Publishing it costs about ${price_of(variants)}.")
+        if len(variants) > 1 or to:
             for variant in variants:
                 count = len(variant.pieces)
                 self.stdout.write(f"{variant.connection}: {count} part{pluralize(count)}, ${variant.price}.")
@@ -90,7 +90,7 @@ class Command(base.Command):
         if when and when.notice:
             self.stdout.write(when.notice)
         self.warn_if_stopped(user)
-        if repeats_a_post(draft):
+        if any(variant.is_repeat for variant in variants):
             self.stdout.write("Warning: this text has already been posted, so X may refuse it as a duplicate.")
 
     def _store(self, files: ExitStack, chat_id: int, path: Path) -> Media:

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from django.apps import apps
-from django.db.models import F, Max
+from django.db.models import F, Max, Q
 from django.utils import timezone
 
 from contentbot.api.tokens import suspend_after_restore
@@ -12,7 +12,7 @@ from contentbot.cron.models import Alert, Heartbeat
 from contentbot.jobs.models import Job
 from contentbot.ops.backups.rebuilding import set_last_id
 from publishing.holds import ask_after_restore, mark_bin_after_restore
-from publishing.models import Draft, Inbox, Video
+from publishing.models import Delivery, Draft, Inbox, Video, with_status
 from tenants.models import Lease, Notice, Tenant, Throttle
 from tenants.outbox import notify
 from tenants.scoping import TenantOwned
@@ -34,14 +34,14 @@ def make_safe_to_resume(*, since: datetime) -> int:
     Tenant.objects.update(restored_at=timezone.now())
     start_from_now(TwitterAccount.unscoped.filter(kind=TwitterAccount.Kind.X))
     # Such a video may have been paid for and published since. It is looked for at HeyGen, and arrives unscheduled.
-    Video.unscoped.filter(status=Video.Status.GENERATING).update(may_be_ordered=True, publish_at=None, publish_as=None)
+    Video.unscoped.filter(status=Video.Status.GENERATING).update(may_be_ordered=True, publish_at=None)
 
-    unfinished = Draft.unscoped.exclude(status__in=Draft.FINISHED)
-    with_drafts = set(unfinished.filter(status__in=Draft.UNSCHEDULED).values_list("chat_id", flat=True))
+    unfinished = Draft.unscoped.filter(_with(*Draft.UNFINISHED))
+    with_drafts = set(unfinished.filter(_with(Draft.Status.DRAFT)).values_list("chat_id", flat=True))
     for chat_id in list(Tenant.objects.filter(is_active=True).values_list("pk", flat=True)):
         notify(chat_id, "restored", since=since.isoformat(), has_drafts=chat_id in with_drafts)
 
-    deleted = Draft.unscoped.filter(status=Draft.Status.DELETED)
+    deleted = Draft.unscoped.filter(_with(Draft.Status.DELETED) | Q(deleted_at__isnull=False))
     for chat_id in list(deleted.values_list("chat_id", flat=True).distinct()):
         mark_bin_after_restore(chat_id)
     # Skipping to now would lose those that came while the bot was down, so they are read again, with a warning.
@@ -57,13 +57,21 @@ def make_safe_to_resume(*, since: datetime) -> int:
 def _outdate_buttons(*, skip: int) -> None:
     """Buttons sent since the backup are still in Telegram. Their ids and revisions must never mean something else."""
     # A deleted draft or a failed video may have been brought back.
-    Draft.unscoped.exclude(status__in=[Draft.Status.PUBLISHED, Draft.Status.TAKEN_DOWN]).update(
-        revision=F("revision") + skip
-    )
+    may_go = [*Draft.UNFINISHED, Draft.Status.DELETED]
+    Draft.unscoped.filter(_with(*may_go) | Q(deleted_at__isnull=False)).update(revision=F("revision") + skip)
+    Delivery.unscoped.filter(status__in=may_go).update(revision=F("revision") + skip)
     Video.unscoped.filter(status__in=[Video.Status.SCRIPT, Video.Status.FAILED]).update(revision=F("revision") + skip)
     for model in apps.get_models():
         if issubclass(model, TenantOwned):
             set_last_id(model, model.unscoped.aggregate(last=Max("pk", default=0))["last"] + skip)
+    # Some deliveries have ids that were drafts'.
+    set_last_id(
+        Draft, max(model.unscoped.aggregate(last=Max("pk", default=0))["last"] for model in (Draft, Delivery)) + skip
+    )
+
+
+def _with(*statuses: str) -> Q:
+    return with_status(Delivery.unscoped.all(), *statuses)
 
 
 def _clear_work_in_progress() -> None:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import datetime
 from typing import NamedTuple
 
 from django.conf import settings
 
 from contentbot.ops.doctor.findings import Finding, failed, note, ok
 from contentbot.ops.doctor.trial import Trial, patience
-from publishing.models import Draft
+from publishing.models import Delivery
 from publishing.networks.base import Posted
 from publishing.networks.x.timeline import CLOCK_MARGIN
 from tenants.clients.bluesky.records import POST, key_of
@@ -25,12 +26,12 @@ _NO_SETTING = "No setting changes this. After a lost answer, look at the profile
 class Probe(NamedTuple):
     """`measure` is also given the seconds that the thread took to be found, or None if it never was."""
 
-    measure: Callable[[Trial, Draft, int | None], Iterator[Finding]]
+    measure: Callable[[Trial, Delivery, int | None], Iterator[Finding]]
     more_posts: tuple[str, ...] = ()  # like those that it publishes, for the price
     unmeasured: str = ""
 
 
-def _measure_x(trial: Trial, thread: Draft, waited: int | None) -> Iterator[Finding]:
+def _measure_x(trial: Trial, thread: Delivery, waited: int | None) -> Iterator[Finding]:
     subject, allowed = f"{trial.subject}, timeline", f"{patience().total_seconds():.0f} s"
     if waited is None:
         yield failed(subject, f"New posts were not on it after {allowed}.", fix="Raise LOOK_AGAIN_SECONDS.")
@@ -38,18 +39,19 @@ def _measure_x(trial: Trial, thread: Draft, waited: int | None) -> Iterator[Find
     yield ok(subject, f"New posts were on it {_after(waited)}, and {allowed} is allowed.")
     yield _self_replies(trial, thread)
     (link,) = trial.post([_LINK.format(url=thread.url)]).live_parts
-    is_quote = _x_client(trial).post(int(link.remote_id)).quoted_id == thread.live_parts[0].x_id
+    is_quote = _x_client(trial).post(int(link.remote_id)).quoted_id == int(thread.live_parts[0].remote_id)
     subject = f"{trial.subject}, link to a post"
     yield ok(subject, "It shows as a quote.") if is_quote else note(subject, "It shows as a link, not as a quote.")
 
 
-def _self_replies(trial: Trial, thread: Draft) -> Finding:
+def _self_replies(trial: Trial, thread: Delivery) -> Finding:
     subject, start = f"{trial.subject}, exclude=replies", trial.attempts_at(thread)[0]
-    since = (start.not_before or start.started_at) - CLOCK_MARGIN
+    clock = start.plan["not_before"]
+    since = (datetime.fromisoformat(clock) if clock else start.started_at) - CLOCK_MARGIN
     page = _x_client(trial).timeline(
         int(trial.connection.remote_id), size=MAX_PAGE, start_time=since, exclude=("replies", "retweets")
     )
-    is_kept = thread.live_parts[-1].x_id in {post.first_id for post in page.posts}
+    is_kept = int(thread.live_parts[-1].remote_id) in {post.first_id for post in page.posts}
     text = f"It {'keeps' if is_kept else 'drops'} an author’s replies to themselves."
     if is_kept == settings.X_EXCLUDE_KEEPS_SELF_REPLIES:
         return ok(subject, text)
@@ -64,7 +66,7 @@ def _x_client(trial: Trial) -> XClient:
     return trial.context.x_with(trial.publisher.secrets, x_user_id=trial.connection.x_user_id)
 
 
-def _measure_bluesky(trial: Trial, thread: Draft, waited: int | None) -> Iterator[Finding]:
+def _measure_bluesky(trial: Trial, thread: Delivery, waited: int | None) -> Iterator[Finding]:
     subject = f"{trial.subject}, records"
     repository = Repository(trial.context.web(), trial.connection.server, trial.connection.remote_id)
     if waited == 0 and all(repository.has(POST, key_of(part.remote_id)) for part in thread.live_parts):
@@ -74,7 +76,7 @@ def _measure_bluesky(trial: Trial, thread: Draft, waited: int | None) -> Iterato
         yield failed(subject, "Its server did not show every part at once.", fix=fix)
 
 
-def _measure_mastodon(trial: Trial, thread: Draft, waited: int | None) -> Iterator[Finding]:
+def _measure_mastodon(trial: Trial, thread: Delivery, waited: int | None) -> Iterator[Finding]:
     subject = f"{trial.subject}, listing"
     if waited is None:
         yield failed(subject, "New posts were not listed.", fix="Raise LOOK_AGAIN_SECONDS and ATTEMPT_SECONDS.")
@@ -92,7 +94,7 @@ def _measure_mastodon(trial: Trial, thread: Draft, waited: int | None) -> Iterat
     yield from _repeat_a_key(trial, thread, client)
 
 
-def _repeat_a_key(trial: Trial, thread: Draft, client: MastodonClient) -> Iterator[Finding]:
+def _repeat_a_key(trial: Trial, thread: Delivery, client: MastodonClient) -> Iterator[Finding]:
     subject, last = f"{trial.subject}, idempotency key", trial.attempts_at(thread)[-1]
     if not Instance.model_validate(trial.connection.limits).honours_keys:
         yield note(subject, "This server is not trusted to keep one, so the user is asked before any resend.")

@@ -18,12 +18,14 @@ from contentbot.ops.doctor.findings import Finding, failed, ok
 from publishing.attempts import record_posts
 from publishing.drafts import create_draft
 from publishing.media.attaching import put_on, stored
-from publishing.models import Attempt, Draft, Media
+from publishing.media.uploading import to_send
+from publishing.models import Attempt, Delivery, Draft, Media
 from publishing.networks import publisher_of, rules_of
 from publishing.networks.base import NotFound
 from publishing.posting import publish
 from publishing.scheduling import schedule
-from publishing.states import find_draft, locked, mark_deleted, open_attempt, open_hold
+from publishing.selection import locked
+from publishing.states import open_attempt, open_hold, withdraw
 from publishing.takedown import can_take_down, take_down
 from tenants.clients.errors import OutcomeUnknown, ServiceError
 from tenants.context import Context
@@ -65,28 +67,28 @@ class Trial:
         self.subject = str(connection)
         # In every post, since X refuses a text that it has seen lately.
         self.tag = secrets.token_hex(4)
-        self._draft_ids: list[int] = []
+        self._begun: list[Delivery] = []
 
-    def post(self, texts: Sequence[str], *, with_picture: bool = False) -> Draft:
-        """Return the draft once all of it is out."""
+    def post(self, texts: Sequence[str], *, with_picture: bool = False) -> Delivery:
+        """Return its delivery once all of it is out."""
         tenant = self.context.tenant
         with transaction.atomic():
             draft = create_draft(tenant, [f"[{self.tag}] {text}" for text in texts], accounts=[self.connection.pk])
-        self._draft_ids.append(draft.pk)
+        self._begun.append(draft.deliveries.get())
         if with_picture:
             _add_picture(draft)
         schedule(tenant, draft.pk, draft.revision)
-        return self._see_through(draft.pk)
+        return self._see_through(self._begun[-1].pk)
 
-    def attempts_at(self, draft: Draft) -> list[Attempt]:
+    def attempts_at(self, delivery: Delivery) -> list[Attempt]:
         """Return the writes that made its posts, in order."""
-        sent = Attempt.objects.for_chat(draft.chat_id).filter(part__draft=draft, outcome=Attempt.Outcome.SENT)
+        sent = Attempt.objects.for_chat(delivery.chat_id).filter(part__delivery=delivery, outcome=Attempt.Outcome.SENT)
         return list(sent.order_by("part__position"))
 
-    def wait_to_find(self, draft: Draft) -> int | None:
+    def wait_to_find(self, delivery: Delivery) -> int | None:
         """Look for each write as if its answer had been lost. Return the seconds waited, or None if one never shows."""
         started, waited = timezone.now(), timedelta()
-        for attempt in self.attempts_at(draft):
+        for attempt in self.attempts_at(delivery):
             while isinstance(self.publisher.find(attempt), NotFound):
                 if waited > patience():
                     return None
@@ -96,45 +98,45 @@ class Trial:
 
     def clean_up(self) -> Iterator[Finding]:
         """Stop and delete all that was begun, and name whatever is left."""
-        for draft_id in self._draft_ids:
-            with locked(self.context.chat_id, draft_id) as draft:
-                if draft.status not in Draft.FINISHED:
-                    mark_deleted(draft)
-        for draft_id in reversed(self._draft_ids):
-            yield from self._delete(draft_id)
+        for delivery in self._begun:
+            with locked(self.context.chat_id, delivery.number) as selection:
+                for unfinished in selection.unfinished:
+                    withdraw(unfinished, Draft.Status.DELETED)
+        for delivery in reversed(self._begun):
+            yield from self._delete(delivery.pk)
 
-    def _see_through(self, draft_id: int) -> Draft:
+    def _see_through(self, delivery_id: int) -> Delivery:
         give_up_at = timezone.now() + 2 * patience()
         while True:
             with suppress(OutcomeUnknown):
-                # A running `serve` may take the draft first.
-                publish(self.context, draft_id)
-            draft = find_draft(self.context.chat_id, draft_id)
-            if draft.status == Draft.Status.PUBLISHED:
-                return draft
-            if hold := open_hold(draft):
-                raise NotPublished(f"{hold}. {hold.detail}".strip())
-            if not (draft.claim or open_attempt(draft)) or timezone.now() > give_up_at:
-                raise NotPublished(draft.last_error or "It was stopped before it was all out.")
+                # A running `serve` may take the delivery first.
+                publish(self.context, delivery_id)
+            delivery = to_send(self.context.chat_id, delivery_id)
+            if delivery.status == Draft.Status.PUBLISHED:
+                return delivery
+            if hold := open_hold(delivery):
+                raise NotPublished(hold.in_words)
+            if not (delivery.claim or open_attempt(delivery)) or timezone.now() > give_up_at:
+                raise NotPublished(delivery.last_error or "It was stopped before it was all out.")
             sleep(_LOOK_SECONDS)
 
-    def _delete(self, draft_id: int) -> Iterator[Finding]:
+    def _delete(self, delivery_id: int) -> Iterator[Finding]:
         chat_id, reason = self.context.chat_id, ""
         with suppress(*FAILURES):
-            attempt = open_attempt(find_draft(chat_id, draft_id))
+            attempt = open_attempt(to_send(chat_id, delivery_id))
             if attempt and not isinstance(found := self.publisher.find(attempt), NotFound):
                 record_posts(attempt, found)
         try:
-            if can_take_down(find_draft(chat_id, draft_id)):
-                take_down(self.context, draft_id)
+            if can_take_down(delivery := to_send(chat_id, delivery_id)):
+                take_down(self.context, delivery.number)
         except FAILURES as error:
             reason = str(error)
-        draft = find_draft(chat_id, draft_id)
-        if left := [part.url for part in draft.live_parts]:
+        delivery = to_send(chat_id, delivery_id)
+        if left := [part.url for part in delivery.live_parts]:
             yield failed(self.subject, f"Could not delete {' and '.join(left)} {reason}", fix="Delete that by hand.")
-        elif deleted := sum(part.is_sent for part in draft.parts.all()):
+        elif deleted := sum(part.is_sent for part in delivery.parts.all()):
             yield ok(self.subject, f"Deleted {'the post' if deleted == 1 else f'{deleted} posts'}.")
-        if open_attempt(draft):
+        if open_attempt(delivery):
             fix = f"Look for “{self.tag}” at {rules_of(self.connection).profile_url()} and delete it by hand."
             yield failed(self.subject, "One post was never confirmed, so it may be up.", fix=fix)
 

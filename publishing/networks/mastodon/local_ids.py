@@ -11,6 +11,6 @@ from tenants.models import Connection
 def local_id(connection: Connection, url: str) -> str | None:
     if not url or not connection.pk:
         return None
-    own = Part.objects.for_chat(connection.chat_id).filter(draft__connection=connection, url=url)
+    own = Part.objects.for_chat(connection.chat_id).filter(delivery__connection=connection, url=url)
     mentions = Mention.objects.for_chat(connection.chat_id).filter(connection=connection, url=url)
     return own.values_list("remote_id", flat=True).first() or mentions.values_list("remote_id", flat=True).first()

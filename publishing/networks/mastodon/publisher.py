@@ -167,7 +167,7 @@ class MastodonPublisher(Publisher):
             # A token may be good for posting and not for searching.
             return None
         except TryLater as error:
-            if error.reason != Reason.OUTAGE or thread.draft.tries < _TRIES_FOR_A_QUOTE:
+            if error.reason != Reason.OUTAGE or thread.tries < _TRIES_FOR_A_QUOTE:
                 raise
             return None
         is_open = status and status.visibility in ("public", "unlisted")

@@ -35,7 +35,6 @@ def _mention(post: Post, handles: Mapping[int, str]) -> Mention:
         url=post_url(handle, post.id),
         author=handle or str(post.author_id),
         text=plain(post.text),
-        x_id=post.id,
-        x_author_id=post.author_id,
+        author_id=str(post.author_id),
         posted_at=post.created_at,
     )

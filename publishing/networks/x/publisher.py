@@ -16,7 +16,7 @@ from twitter.handles import link_in, post_url
 
 
 def posted(handle: str, post_id: int) -> Posted:
-    return Posted(str(post_id), post_url(handle, post_id), x_id=post_id)
+    return Posted(str(post_id), post_url(handle, post_id))
 
 
 class XPublisher(Publisher):
@@ -52,36 +52,35 @@ class XPublisher(Publisher):
         return Uploaded(uploaded.id, uploaded.expires_at)
 
     def plan(self, attempt: Attempt, thread: Thread) -> None:
-        attempt.x_user_id, attempt.x_handle = self.connection.x_user_id, self.connection.handle
-        attempt.not_before = self._x.read_clock()
+        clock, reply_to = self._x.read_clock(), None
         if thread.parent:
-            attempt.reply_to = thread.parent.x_id
+            reply_to = int(thread.parent.id)
         elif thread.reply_url:
-            attempt.reply_to = link_in(thread.reply_url).id
+            reply_to = link_in(thread.reply_url).id
         attempt.plan = {
+            "handle": self.connection.handle,
+            # What X's own clock said just before the attempt.
+            "not_before": clock and clock.isoformat(),
+            "reply_to": reply_to,
             "quote": thread.draft.source_id if thread.quote_url else None,
             "made_with_ai": any(item.is_generated for item in thread.parts[0].media),
+            "is_summoned": bool(thread.reply_url) and is_summoned(thread.draft, self.connection),
         }
-        if thread.reply_url and is_summoned(thread.draft, self.connection):
-            attempt.plan["is_summoned"] = True
 
     def send(self, attempt: Attempt) -> list[Posted]:
+        fields = {name: attempt.plan[name] for name in ("reply_to", "quote", "made_with_ai", "is_summoned")}
         post_id = self._x.create_post(
-            attempt.text,
-            has_link=has_link(attempt.text),
-            reply_to=attempt.reply_to,
-            media_ids=attempt.media_ids,
-            **attempt.plan,
+            attempt.text, has_link=has_link(attempt.text), media_ids=attempt.media_ids, **fields
         )
-        return [posted(attempt.x_handle, post_id)]
+        return [posted(attempt.plan["handle"], post_id)]
 
     def find(self, attempt: Attempt) -> list[Posted] | NotFound:
         # Any account can read a timeline, so one whose keys have gone is looked at with the user's own.
         x = self._x if self.connection.is_connected else self.context.x
         if (post_id := search_timeline(x, attempt)) is None:
             return NotFound.UNSURE
-        x.bill_post(post_id, has_link=has_link(attempt.text), is_summoned="is_summoned" in attempt.plan)
-        return [posted(attempt.x_handle, post_id)]
+        x.bill_post(post_id, has_link=has_link(attempt.text), is_summoned=attempt.plan["is_summoned"])
+        return [posted(attempt.plan["handle"], post_id)]
 
     def delete(self, post: Posted) -> None:
         self._x.delete_post(int(post.id))

@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from pathlib import Path
 
+from publishing.media.prepared import Prepared
+from publishing.media.videos import prepare_video
 from publishing.models import Draft, Media
 from publishing.networks.base import Rules
 from publishing.text.length import LIMIT, MAX_CHARACTERS, PREMIUM_LIMIT, weighted_length
 from publishing.text.links import find_links
-from publishing.text.rules import check_text
+from publishing.text.rules import check_wording
 from tenants.ledger import x_price
 from tenants.models import Connection
 from twitter.handles import find_post_link
+
+_FRAME_WITHOUT_PREMIUM = 1280, 720
 
 
 def has_link(text: str) -> bool:
@@ -27,16 +32,25 @@ def is_summoned(draft: Draft, connection: Connection) -> bool:
 
 
 class XRules(Rules):
+    max_video_seconds = 140
     has_composer = True
     replies_by_invitation = True
 
     @property
-    def limit(self) -> int:
+    def _is_premium(self) -> bool:
         connection = self.connection
         is_premium = connection.limits.get("is_premium")
         if connection.is_reader or not connection.remote_id:
             is_premium = connection.chat.x_premium
-        return PREMIUM_LIMIT if is_premium else LIMIT
+        return bool(is_premium)
+
+    @property
+    def limit(self) -> int:
+        return PREMIUM_LIMIT if self._is_premium else LIMIT
+
+    @property
+    def usual_limit(self) -> int:
+        return LIMIT
 
     def length(self, text: str) -> int:
         return weighted_length(text) if len(text) <= MAX_CHARACTERS else len(text)
@@ -44,9 +58,16 @@ class XRules(Rules):
     def is_own_handle(self, handle: str) -> bool:
         return "." not in handle and "@" not in handle
 
-    def check(self, text: str, media: Sequence[Media]) -> None:
-        check_text(text, limit=self.limit)
-        self.check_media(media)
+    def check_wording(self, text: str) -> None:
+        check_wording(text)
+
+    def needs_fitting(self, media: Media) -> bool:
+        short, long = sorted((media.width, media.height))
+        is_large = long > _FRAME_WITHOUT_PREMIUM[0] or short > _FRAME_WITHOUT_PREMIUM[1]
+        return media.kind == Media.Kind.VIDEO and is_large and not self._is_premium
+
+    def fit(self, media: Media, source: Path, workdir: Path) -> Prepared:
+        return prepare_video(source, workdir, frame=_FRAME_WITHOUT_PREMIUM)
 
     def can_quote(self, draft: Draft) -> bool:
         return bool(draft.source_id) and self.connection.chat.native_quotes

@@ -24,8 +24,8 @@ _ADDRESSEES = re.compile(r"^(@\w{1,15}( |$))+")
 
 
 def search_timeline(x: XClient, attempt: Attempt) -> int | None:
-    if attempt.not_before:
-        return _search(x, attempt, around=attempt.not_before, margin=CLOCK_MARGIN)
+    if not_before := attempt.plan["not_before"]:
+        return _search(x, attempt, around=datetime.fromisoformat(not_before), margin=CLOCK_MARGIN)
     x.read_clock()
     return _search(x, attempt, around=attempt.started_at, margin=_CLOCK_DOUBT + x.clock_lead)
 
@@ -34,24 +34,25 @@ def _search(x: XClient, attempt: Attempt, *, around: datetime, margin: timedelta
     since = (around - margin).replace(microsecond=0)
     until = around + margin + timedelta(seconds=settings.ATTEMPT_SECONDS) + LATEST_EFFECT
     until_id = last_id_before(until) if until < timezone.now() else None
-    assert attempt.x_user_id
+    user_id = int(attempt.connection.remote_id)
     matches: set[int] = set()
     token = None
     for _ in range(MAX_PAGES):
-        page = x.timeline(attempt.x_user_id, size=MAX_PAGE, start_time=since, until_id=until_id, token=token)
+        page = x.timeline(user_id, size=MAX_PAGE, start_time=since, until_id=until_id, token=token)
         matches |= {post.first_id for post in page.posts if post.created_at >= since and _is_same(post, attempt)}
         if not (token := page.next_token):
             break
-    accounted_for = Attempt.objects.for_chat(attempt.chat_id).filter(x_id__in=matches).exclude(pk=attempt.pk)
-    unclaimed = matches - set(accounted_for.values_list("x_id", flat=True))
+    others = Attempt.objects.for_chat(attempt.chat_id).filter(connection=attempt.connection).exclude(pk=attempt.pk)
+    accounted_for = others.filter(remote_id__in=[str(each) for each in matches]).values_list("remote_id", flat=True)
+    unclaimed = matches - set(map(int, accounted_for))
     return min(unclaimed, key=lambda post_id: abs(id_time(post_id) - around), default=None)
 
 
 def _is_same(post: Post, attempt: Attempt) -> bool:
     words, shown = fingerprint(attempt.text), fingerprint(post.text)
-    if attempt.reply_to:
+    if attempt.plan["reply_to"]:
         words, shown = _ADDRESSEES.sub("", words), _ADDRESSEES.sub("", shown)
-    if post.is_repost or post.parent_id != attempt.reply_to or shown != words:
+    if post.is_repost or post.parent_id != attempt.plan["reply_to"] or shown != words:
         return False
     # With no words to go by, the media has to be the very same.
     if len(post.media_ids) != len(attempt.media_ids) or (not words and set(post.media_ids) != set(attempt.media_ids)):

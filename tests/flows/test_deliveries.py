@@ -8,12 +8,11 @@ from django.utils import timezone
 
 from contentbot.bot.screens import exports
 from contentbot.ops.keys import reseal_everything
-from publishing import addressing, connecting, drafting, drafts, holds, scheduling
+from publishing import addressing, connecting, deleting, drafting, drafts, holds, reposting, scheduling
 from publishing.models import Hold, Media
-from publishing.receipts import deliveries_of
-from publishing.states import Stale
+from publishing.selection import Stale, find
+from publishing.states import open_holds
 from publishing.takedown import take_down
-from publishing.variants import variants_of
 from tenants.connections import MAX_ACCOUNTS, Accounts
 from tenants.context import open_context
 from tenants.encryption import new_secret
@@ -54,16 +53,20 @@ def picture(tmp_path):
 
 
 def post(person):
-    return person.drafts.filter(original=None).last()
+    return person.drafts.last()
 
 
 def seen(draft):
     draft.refresh_from_db()
-    return draft.pk, draft.revision
+    return getattr(draft, "number", draft.pk), draft.revision
 
 
-def copy_for(person, account):
-    return person.drafts.get(connection=account.id)
+def delivery_to(person, account):
+    return person.deliveries.get(connection=account.id)
+
+
+def send_on(person, draft, account):
+    return person.drafts.get(pk=reposting.send_on(person.tenant, draft.pk, connection_id=account.id))
 
 
 def receipts(person):
@@ -88,7 +91,7 @@ def test_each_account_gets_its_own_split_and_upload_and_there_is_one_receipt(ada
     assert (len(ada.posted), " ".join(ada.posted), work.posted) == (2, LONG.strip(), [LONG.strip()])
     assert [len(each.media) for each in ada.posts + ada.sb.x.posts_by(work.x)] == [1, 0, 1]
     assert (post(ada).status, receipts(ada)) == ("published", 1)
-    assert [each.url.split("/")[3] for each in deliveries_of(ada.tenant, post(ada))] == ["ada", "work"]
+    assert [each.url.split("/")[3] for each in ada.deliveries] == ["ada", "work"]
 
 
 def test_one_dead_login_holds_up_no_other_account_and_is_not_cleared_by_its_success(ada, work, wait):
@@ -131,14 +134,14 @@ def test_a_choice_or_an_override_is_a_new_revision_and_the_choice_is_remembered(
     assert (ada.posted, work.posted) == (["For all", "Next"], ["For work", "And more", "Next"])
 
 
-def test_editing_all_withdraws_every_copy_and_keeps_what_was_edited_for_one(ada, work, wait):
+def test_editing_all_withdraws_every_consent_and_keeps_what_was_edited_for_one(ada, work, wait):
     ada.schedule("First", at="in 1h", options=BOTH)
-    drafts.edit_part(ada.id, *seen(copy_for(ada, work)), position=0, text="Only at work")
+    drafts.edit_part(ada.id, *seen(delivery_to(ada, work)), position=0, text="Only at work")
     drafts.edit_part(ada.id, *seen(post(ada)), position=0, text="Second")
     wait(minutes=61)
     assert (ada.posted, work.posted) == ([], [])
 
-    holds.resolve(ada.tenant, holds.open_holds(ada.id).get().pk, holds.Answer.SEND_NOW)
+    holds.resolve(ada.tenant, open_holds(ada.id).get().pk, holds.Answer.SEND_NOW)
     run_bot()
 
     assert (ada.posted, work.posted) == (["Second"], ["Only at work"])
@@ -146,7 +149,7 @@ def test_editing_all_withdraws_every_copy_and_keeps_what_was_edited_for_one(ada,
 
 def test_moving_all_never_repeats_an_account_that_has_it(ada, work, wait):
     ada.schedule("Once", at="in 1h", options=BOTH)
-    scheduling.schedule(ada.tenant, *seen(copy_for(ada, work)))
+    scheduling.schedule(ada.tenant, *seen(delivery_to(ada, work)))
     run_bot()
     scheduling.unschedule(ada.id, *seen(post(ada)))
     wait(hours=2)
@@ -158,13 +161,13 @@ def test_moving_all_never_repeats_an_account_that_has_it(ada, work, wait):
     assert (ada.posted, work.posted, post(ada).status) == (["Once"], ["Once"], "published")
 
 
-def test_deleting_all_can_be_undone_and_a_shared_file_outlives_its_copies(ada, work, picture, wait):
+def test_deleting_all_can_be_undone_and_a_shared_file_goes_with_its_last_row(ada, work, picture, wait):
     ada.schedule("Look", at="in 1h", options=(*BOTH, *picture))
-    drafts.delete_draft(ada.id, *seen(post(ada)))
+    deleting.delete_draft(ada.id, *seen(post(ada)))
     assert not scheduling.queue_of(ada.id)
-    drafts.undelete(ada.id, *seen(post(ada)))
-    holds.resolve(ada.tenant, holds.open_holds(ada.id).get().pk, holds.Answer.KEEP_TIME)
-    drafts.delete_draft(ada.id, *seen(copy_for(ada, work)))
+    deleting.undelete(ada.id, *seen(post(ada)))
+    holds.resolve(ada.tenant, open_holds(ada.id).get().pk, holds.Answer.KEEP_TIME)
+    deleting.delete_draft(ada.id, *seen(delivery_to(ada, work)))
     wait(minutes=61)
     assert (len(ada.posts[0].media), work.posted, post(ada).status) == (1, [], "published")
 
@@ -177,18 +180,18 @@ def test_taking_down_one_and_then_all(ada, work):
     ada.schedule("Oops", options=BOTH)
     run_bot()
     with open_context(ada.id) as context:
-        take_down(context, copy_for(ada, work).pk)
+        take_down(context, delivery_to(ada, work).number)
         assert (ada.posted, work.posted, post(ada).status) == (["Oops"], [], "published")
         take_down(context, post(ada).pk)
 
     assert (ada.posted, post(ada).status) == ([], "taken_down")
 
 
-def test_taking_down_all_looks_for_a_copy_whose_answer_was_lost(sb, ada, work):
+def test_taking_down_all_looks_for_a_delivery_whose_answer_was_lost(sb, ada, work):
     sb.fail("x", POST, "lose_reply", skip=1)
     ada.schedule("Oops", options=BOTH)
     run_bot()
-    assert work.posted == ada.posted == ["Oops"] and post(ada).status == "copied"
+    assert work.posted == ada.posted == ["Oops"] and post(ada).status == "publishing"
     with open_context(ada.id) as context:
         take_down(context, post(ada).pk)
 
@@ -198,9 +201,9 @@ def test_taking_down_all_looks_for_a_copy_whose_answer_was_lost(sb, ada, work):
 def test_a_published_post_is_sent_on_once_and_only_with_consent(ada, work, picture):
     published = ada.schedule("Worth repeating", options=picture)
     run_bot()
-    draft, again = (addressing.send_on(ada.tenant, published.pk, connection_id=work.id) for _ in range(2))
+    draft, again = (send_on(ada, published, work) for _ in range(2))
     run_bot()
-    assert draft == again and work.posted == [] and not variants_of(ada.tenant, draft)[0].is_repeat
+    assert draft == again and work.posted == [] and not find(ada.id, draft.pk).variants()[0].is_repeat
 
     scheduling.schedule(ada.tenant, *seen(draft))
     run_bot()
@@ -211,31 +214,32 @@ def test_a_published_post_is_sent_on_once_and_only_with_consent(ada, work, pictu
 def test_sending_on_never_offers_an_account_that_has_the_post_or_is_still_to_get_it(ada, work):
     first = ada.schedule("Round trip")
     run_bot()
-    second = addressing.send_on(ada.tenant, first.pk, connection_id=work.id)
+    second = send_on(ada, first, work)
     scheduling.schedule(ada.tenant, *seen(second))
     ada.schedule("Half out", at="in 1h", options=BOTH)
-    scheduling.schedule(ada.tenant, *seen(post(ada).copies.first()))
+    scheduling.schedule(ada.tenant, *seen(post(ada).deliveries.first()))
     run_bot()
     scheduling.unschedule(ada.id, *seen(post(ada)))
 
     for draft in (*ada.drafts.filter(pk__in=[first.pk, second.pk]), post(ada)):
-        assert addressing.accounts_to_send_on_to(ada.tenant, draft) == []
+        assert reposting.accounts_to_send_on_to(find(ada.id, draft.pk)) == []
 
 
-def test_sending_on_to_an_account_whose_copy_was_deleted_brings_that_copy_back(ada, work):
+def test_sending_on_to_an_account_whose_delivery_was_deleted_brings_it_back(ada, work):
     ada.schedule("Once", options=BOTH)
-    drafts.delete_draft(ada.id, *seen(copy := copy_for(ada, work)))
+    deleting.delete_draft(ada.id, *seen(delivery := delivery_to(ada, work)))
     run_bot()
-    undo = seen(copy)
-    scheduling.schedule(ada.tenant, *seen(addressing.send_on(ada.tenant, post(ada).pk, connection_id=work.id)))
+    undo = seen(delivery)
+    assert reposting.send_on(ada.tenant, post(ada).pk, connection_id=work.id) == delivery.number
+    scheduling.schedule(ada.tenant, *seen(delivery))
     run_bot()
 
     with pytest.raises(Stale):
-        drafts.undelete(ada.id, *undo)
+        deleting.undelete(ada.id, *undo)
     assert work.posted == ["Once"]
 
 
-def test_an_account_that_takes_over_the_reading_does_not_inherit_the_others_copy(sb, ada, work, wait):
+def test_an_account_that_takes_over_the_reading_does_not_inherit_the_others_delivery(sb, ada, work, wait):
     sb.x.refuses_duplicates = False
     ada.schedule("Once", at="in 1h", options=BOTH)
     connecting.connect(ada.id, work.keys.as_env())
@@ -256,7 +260,7 @@ def test_slots_and_voice_can_differ_by_account(sb, ada, work, clock):
         drafting.rewrite_for(context, *seen(post(ada)), connection_id=work.id)
 
     assert "Dry and formal" in str(sb.gemini.prompts[-1])
-    assert [variant.is_overridden for variant in variants_of(ada.tenant, post(ada))] == [False, True]
+    assert [bool(each.own_texts) for each in ada.deliveries] == [False, True]
 
 
 def test_disconnecting_unschedules_that_account_alone_and_deletes_its_secrets(ada, work, wait):
@@ -266,7 +270,7 @@ def test_disconnecting_unschedules_that_account_alone_and_deletes_its_secrets(ad
     assert connecting.disconnect(ada.tenant, work.id) == (1, 0, False)
     wait(minutes=61)
 
-    assert (ada.posted, work.posted, copy_for(ada, work).status) == (["Later"], [], "draft")
+    assert (ada.posted, work.posted, delivery_to(ada, work).status) == (["Later"], [], "draft")
     assert Credential.objects.for_chat(ada.id).count() == before - 1
 
 
@@ -290,7 +294,7 @@ def test_a_user_with_no_keys_posts_by_hand(sb, bob):
     assert "$0" in command("add_draft", 3003, "--text=Hello", "--at=now", "--to=x")
     run_bot()
 
-    asked = holds.open_holds(3003).get(reason=Hold.Reason.BY_HAND)
+    asked = open_holds(3003).get(reason=Hold.Reason.BY_HAND)
     assert holds.mark_posted_by_hand(3003, asked.pk).status == "published" and not sb.calls("x", POST)
 
 

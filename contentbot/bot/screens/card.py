@@ -1,0 +1,219 @@
+"""The card of a draft, or of one of its deliveries."""
+
+from datetime import datetime, time, timedelta
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from django.utils import timezone
+
+from contentbot.bot.messages import Values, screen
+from contentbot.bot.screens.variants import Names, files_to_show, grouped, options_of
+from publishing import actions, checks, pricing, scheduling
+from publishing.answering import Stance, stance_of
+from publishing.deleting import was_restored
+from publishing.measuring import price_to_come
+from publishing.models import Card, Delivery, Draft, Hold, Media, Video
+from publishing.networks import is_by_hand
+from publishing.published import Numbers
+from publishing.reposting import accounts_to_send_on_to
+from publishing.selection import Selection, find
+from publishing.states import is_touched, open_attempt, open_hold
+from publishing.takedown import can_take_down
+from publishing.variants import Variant
+from tenants.clients.telegram import MAX_UPLOAD_BYTES
+from tenants.clock import resolve_local
+from tenants.model_choice import has_model
+from tenants.models import Notice, Tenant
+from twitter.handles import find_post_link
+
+MOST_TOGGLES_ON_A_CARD = 4
+# Telegram allows about 10 kB for all of a message's buttons.
+MAX_COMPOSER_URL = 4000
+STILL_WATCHING = timedelta(seconds=30)
+
+
+@screen("draft")
+def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0, **data: Any) -> Values:
+    post = find(user.chat_id, draft_id)
+    draft, names, single = post.draft, Names(post.accounts), post.single
+    is_open, may = actions.is_open(user, post), actions.allowed_actions(user, post)
+    seen = list(data.get("media_seen", ()))
+    card = Card(chat_id=user.chat_id, draft=draft, delivery=post.only, state=state_of(post), media_seen=seen)
+    waiting = post.still_to_go() if is_open else []
+    account = post.account_of(single) if single else None
+    listed = [] if single else [each for each in post.deliveries if post.is_apart or is_touched(each)]
+    values = {
+        "post": post,
+        "draft": draft,
+        "delivery": single,
+        "status": post.status,
+        "scheduled_at": (single or draft).scheduled_at,
+        "parts": post.pieces,
+        "groups": grouped(waiting or _as_sent(post), names),
+        "is_several": len(post.deliveries) > 1,
+        "account": account,
+        "who": account and names.full(account),
+        "network": account.network_name if account else "",
+        "deliveries": names.in_rows(_progress(post, each) for each in listed),
+        "live": len(single.live_parts) if single else 0,
+        "live_on": [names.short(each.connection) for each in listed if can_take_down(each)],
+        "stays_on": [names.short(each.connection) for each in listed if each.url and is_by_hand(each.connection)],
+        "is_open": is_open,
+        "may": may,
+        "card": card,
+        "unsure": single and single.status != Draft.Status.PUBLISHED and open_attempt(single),
+        "menu": menu if is_open or (menu in ("take_down", "send_on") and menu in may) else "main",
+        "send_on_to": accounts_to_send_on_to(post) if menu == "send_on" else [],
+        "takedown_price": pricing.takedown_price(post.chosen),
+        "numbers": single and Numbers.of(single.metrics),
+        "numbers_price": sum(price_to_come(user, post.account_of(each), each) for each in post.deliveries),
+        "also_delayed": single and _also_delayed(single),
+        **_overall(listed),
+    }
+    if not is_open:
+        return values
+    media, hold, times = files_to_show(waiting), post.hold, scheduling.times_of(post, post.waiting)
+    card.media_seen = [item.pk for item in media]
+    # Consent gives a file another row, and the user need not see it again for that.
+    shown = set(Media.objects.for_chat(user.chat_id).filter(pk__in=seen).values_list("file", flat=True))
+    has_own_times = actions.Action.KEEP_TIME in may and len(set(times.values())) > 1
+    is_unconfirmed = post.status in Draft.UNSCHEDULED or (hold is not None and hold.reason == Hold.Reason.CHANGED)
+    return values | {
+        "hold": hold,
+        "own_times": [(names.short(each), at) for each, at in times.items() if has_own_times],
+        "may_be_out": (is_unconfirmed or values["needs_answer"]) and was_restored(draft),
+        "is_handed_over": bool(hold and hold.reason == Hold.Reason.BY_HAND),
+        "has_new_account": bool(single and account and single.connection_id != account.pk),
+        "is_ahead": bool(times) and min(times.values()) > timezone.now(),
+        "problem": checks.problem_with(waiting),
+        "warnings": sorted({each.warning for each in waiting} - {""}),
+        "has_lost_its_slot": hold and scheduling.has_lost_its_slot(user, times),
+        "repeats_on": [each.connection for each in waiting if each.is_repeat],
+        "price": pricing.price_of(waiting),
+        "prices": [(names.short(each.connection), each.price) for each in waiting if each.price],
+        "has_free": any(not each.price for each in waiting),
+        "going_to": [names.short(each.connection) for each in waiting],
+        "composer_url": next((_composer_url(each) for each in waiting if each.rules.has_composer), ""),
+        "reply_in_x_url": _reply_in_x_url(waiting),
+        "stance": stance_of(draft),
+        "stances": list(Stance),
+        "quick_times": _quick_times(user) if menu == "schedule" else [],
+        "position": (position := min(position, len(post.pieces) - 1)),
+        "editing": post.pieces[position],
+        "too_big_to_show": any(item.size > MAX_UPLOAD_BYTES for item in media),
+        "media": [item for item in media if item.file.name not in shown],
+        **_choices(post, waiting, data.get("connection_id"), data.get("option", 0)),
+    }
+
+
+@screen("outcome")
+def outcome(user: Tenant, *, draft_id: int) -> Values:
+    """A receipt or a question. If the user has just pressed Publish, it takes the place of that card."""
+    recent = Notice.objects.for_chat(user.chat_id).filter(created_at__gt=timezone.now() - STILL_WATCHING, kind="draft")
+    card = recent.filter(data__draft_id=draft_id).last()
+    is_watched = card and card.data.get("awaits_outcome")
+    return draft(user, draft_id=draft_id) | {"replaces": card.message_id if card and is_watched else None}
+
+
+@screen("reminder")
+def reminder(user: Tenant, *, hold_id: int) -> Values | None:
+    question = Hold.objects.for_chat(user.chat_id).get(pk=hold_id)
+    return None if question.resolved_at else draft(user, draft_id=question.number)
+
+
+def state_of(subject: Selection | Video) -> str:
+    """Sum up what its card shows. While this stays the same, the card is true."""
+    if isinstance(subject, Video):
+        return f"{subject.revision} {subject.status} {subject.stale_told}"
+    return f"{subject.revision} " + ";".join(
+        f"{each.status} {(hold := open_hold(each)) and hold.pk} {len(each.live_parts)} {each.last_error}"
+        + str(each.metrics or "")
+        for each in subject.chosen
+    )
+
+
+def _as_sent(post: Selection) -> list[Variant]:
+    """What a card that offers no consent shows: what each account got or is getting, or else what it would have."""
+    return post.variants([each for each in post.deliveries if each.is_frozen] or post.deliveries) or post.still_to_go()
+
+
+def _progress(post: Selection, delivery: Delivery) -> Values:
+    return {
+        "account": post.account_of(delivery),
+        "delivery": delivery,
+        "hold": open_hold(delivery),
+        "is_unsure": delivery.status != Draft.Status.PUBLISHED and open_attempt(delivery),
+        "numbers": Numbers.of(delivery.metrics),
+    }
+
+
+def _overall(deliveries: list[Delivery]) -> Values:
+    """What the heading says of accounts that are on their separate ways."""
+    kept = [each for each in deliveries if each.status != Draft.Status.DELETED]
+    times, statuses = {each.scheduled_at for each in kept}, {each.status for each in kept}
+    is_ahead = statuses == {Draft.Status.SCHEDULED} and all(at and at > timezone.now() for at in times)
+    return {
+        "out": sum(each.status == Draft.Status.PUBLISHED for each in kept),
+        "total": len(deliveries),
+        "is_partly_down": any(each.is_partly_down for each in deliveries),
+        "needs_answer": Draft.Status.HELD in statuses,
+        "are_all_ahead": is_ahead,
+        "share_a_time": is_ahead and len(times) == 1 and len(kept) == len(deliveries),
+        "now": timezone.now(),
+    }
+
+
+def _choices(post: Selection, waiting: list[Variant], asked: int | None, option: int) -> Values:
+    """The toggles, and the one account whose text and options are being set."""
+    connected, chosen = post.accounts.connected, post.connections
+    served = {post.account_of(each) for each in post.deliveries if is_touched(each)}
+    toggles = ({"account": account, "is_on": account in chosen} for account in connected if account not in served)
+    tailored = next((each for each in waiting if each.connection.pk == asked), None)
+    options = options_of(tailored) if tailored else []
+    return {
+        "toggles": Names(post.accounts).in_rows(toggles),
+        "has_toggles": len(connected) <= MOST_TOGGLES_ON_A_CARD and not post.is_apart,
+        "has_options": any(each.options for each in waiting if each.connection.is_connected),
+        "tailored": tailored,
+        "options": options,
+        "option": options[option] if option < len(options) else None,
+        "option_index": option,
+        "has_model": has_model(post.draft.chat),
+    }
+
+
+def _also_delayed(delivery: Delivery) -> int:
+    others = scheduling.queue_of(delivery.chat_id).filter(connection=delivery.connection_id).exclude(pk=delivery.pk)
+    return others.filter(last_error=delivery.last_error).count() if delivery.last_error else 0
+
+
+def _composer_url(variant: Variant) -> str:
+    """X's own composer, prefilled. It costs nothing, and there a link to a post opens as a real quote."""
+    first, has_link = variant.pieces[0], variant.quote != Draft.Quote.NONE
+    fields = {"text": first.text} | ({"url": variant.draft.source_url} if has_link else {})
+    return "" if first.is_sent else _intent(fields)
+
+
+def _reply_in_x_url(variants: list[Variant]) -> str:
+    """The same composer under a post on X, which unlike the API lets anyone reply."""
+    for variant in sorted(variants, key=lambda each: not each.rules.has_composer):
+        if link := find_post_link(variant.delivery.reply_url or variant.draft.source_url):
+            return _intent({"in_reply_to": str(link.id), "text": variant.pieces[0].text})
+    return ""
+
+
+def _intent(fields: dict[str, str]) -> str:
+    url = f"https://x.com/intent/tweet?{urlencode(fields, quote_via=quote)}"
+    return url if len(url) <= MAX_COMPOSER_URL else ""
+
+
+def _quick_times(user: Tenant) -> list[Values]:
+    now = timezone.now()
+    today = now.astimezone(user.zone).date()
+    soon = now.replace(second=0, microsecond=0) + timedelta(hours=1)
+    usual = [
+        resolve_local(datetime.combine(day, time(hour)), user.zone).at
+        for day in (today, today + timedelta(days=1))
+        for hour in (9, 13, 18)
+    ]
+    return [{"at": at, "timestamp": int(at.timestamp())} for at in [soon, *(at for at in usual if at > soon)][:4]]
