@@ -51,8 +51,8 @@ def claim_if_due(chat_id: int, delivery_id: int) -> Claim | None:
 
 
 def require_working(context: Context, connection: Connection | None = None) -> None:
-    """Stop unless the user is still there, wants publishing, and has this account and the context's X account."""
-    user = Tenant.objects.working().filter(pk=context.chat_id, x_user_id=context.tenant.x_user_id)
+    """Stop unless the user is still there, wants publishing, and has this account."""
+    user = Tenant.objects.working().filter(pk=context.chat_id)
     if connection:
         still_there = Connection.objects.for_chat(context.chat_id).filter(pk=connection.pk, disconnected_at=None)
         user = user.filter(Exists(still_there))

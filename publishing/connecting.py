@@ -21,7 +21,7 @@ from publishing.stoppages import allow_a_try
 from tenants import connections, credentials
 from tenants.context import X_APP_KEYS, X_KEYS, Context, open_context
 from tenants.errors import InvalidInput
-from tenants.models import Connection, Credential, Problem, Tenant
+from tenants.models import Connection, Tenant
 from tenants.models.connections import MAX_HANDLE, X
 from twitter.verdicts import try_scoring
 
@@ -36,15 +36,19 @@ class Consequences(NamedTuple):
     stops_reading: bool  # X can no longer be watched
 
 
-def connect(chat_id: int, keys: dict[str, str], *, on_operator_app: bool = False) -> None:
-    """Save the user's own keys. X's take the place of the account that reads: `add_account` adds one instead."""
-    had = _identities(chat_id)
-    credentials.save_keys(
-        chat_id, keys, on_operator_app=on_operator_app, on_new_x_account=_outdate_cards, try_model=try_scoring
-    )
-    if had and _identities(chat_id) > had:
-        with transaction.atomic():
-            _outdate_cards(chat_id)
+def connect(chat_id: int, keys: dict[str, str]) -> None:
+    """Save all of these keys or none. X's take the place of the account that reads: `add_account` adds one instead."""
+    credentials.require_well_formed(chat_id, keys)
+    x_keys = {name: value for name, value in keys.items() if name in X_KEYS}
+    if x_keys and (missing := [name for name in X_KEYS if name not in keys]):
+        raise InvalidInput(f"X needs all four of its keys together. Missing: {', '.join(missing)}.")
+    account = _identify_on_x(chat_id, x_keys) if x_keys else None
+    others = {name: value for name, value in keys.items() if name not in X_KEYS}
+    save_others = credentials.check_keys(chat_id, others, try_model=try_scoring)
+    with transaction.atomic():
+        save_others()
+        if account:
+            _save(chat_id, network_named(X), account, replaces_reader=True)
     allow_a_try(chat_id)
 
 
@@ -57,17 +61,19 @@ def add_account(chat_id: int, network_key: str, values: Mapping[str, str]) -> Co
     for name, value in given.items():
         if len(value) > MAX_VALUE or not re.fullmatch(r"\S+", value) or not value.isprintable():
             raise InvalidInput(f"{name} has spaces or unusual characters in it. Copy it again.")
-    return _add(chat_id, network, given)
+    with open_context(chat_id, seconds=credentials.CHECK_SECONDS) as context:
+        account = network.identify(context, given)
+    if len(account.handle) > MAX_HANDLE:
+        raise InvalidInput(f"That account’s handle has {len(account.handle)} characters; the limit is {MAX_HANDLE}.")
+    return _save(chat_id, network, account)
 
 
 def add_signed_in_account(tenant: Tenant, token: dict[str, str]) -> Connection:
     """Add an X account that has signed in on the operator's app, as `credentials.keys_for_pin` gives it."""
-    if tenant.x_user_id is None or (not tenant.on_operator_app and _signed_in_as(tenant, token) == tenant.x_user_id):
-        connect(tenant.chat_id, token, on_operator_app=True)
-        return _reader(tenant.chat_id)
-    if not tenant.on_operator_app:
+    account, reader = _identify_on_x(tenant.chat_id, token), tenant.x_reader
+    if reader and reader.remote_id != account.remote_id and not tenant.on_operator_app:
         raise InvalidInput("Your first X account uses your own keys, so another needs keys of its own too.")
-    return _add(tenant.chat_id, network_named(X), token)
+    return _save(tenant.chat_id, network_named(X), account)
 
 
 def consequences_of_disconnecting(tenant: Tenant, connection_id: int) -> Consequences:
@@ -89,10 +95,6 @@ def disconnect(tenant: Tenant, connection_id: int) -> Consequences:
                     back_to_draft(delivery)
     connections.mark_disconnected(connection)
     close_inbox(connection)
-    if connection.is_reader:
-        Credential.objects.for_chat(tenant.chat_id).filter(name__in=X_KEYS).delete()
-        Problem.objects.for_chat(tenant.chat_id).filter(reason__startswith="x_").delete()
-        tenant.change(x_user_id=None, x_handle="", x_premium=False)
     _outdate_cards(tenant.chat_id)
     return consequences
 
@@ -110,39 +112,38 @@ def refresh_limits(publisher: Publisher) -> None:
             _outdate_cards(connection.chat_id)
 
 
-def _signed_in_as(tenant: Tenant, token: dict[str, str]) -> int:
-    trial = Context(Tenant(chat_id=tenant.chat_id, on_operator_app=True), {}, seconds=credentials.CHECK_SECONDS)
-    return trial.x_with(token).me().id
-
-
-def _add(chat_id: int, network: Network, values: Mapping[str, str]) -> Connection:
-    with open_context(chat_id, seconds=credentials.CHECK_SECONDS) as context:
-        account = network.identify(context, values)
-    if len(account.handle) > MAX_HANDLE:
-        raise InvalidInput(f"That account’s handle has {len(account.handle)} characters; the limit is {MAX_HANDLE}.")
-    if account.is_reader:
-        connect(chat_id, account.secrets, on_operator_app=X_APP_KEYS[0] not in account.secrets)
-        return _reader(chat_id)
-    return _save(context.tenant, network, account)
+def _identify_on_x(chat_id: int, keys: dict[str, str]) -> Account:
+    """The user may not be saved yet, or not be on the operator's app yet."""
+    trial = Context(Tenant(chat_id=chat_id, on_operator_app=True), {}, seconds=credentials.CHECK_SECONDS)
+    return network_named(X).identify(trial, keys)
 
 
 @transaction.atomic
-def _save(tenant: Tenant, network: Network, account: Account) -> Connection:
+def _save(chat_id: int, network: Network, account: Account, *, replaces_reader: bool = False) -> Connection:
+    """An X account becomes the one that reads, if there is none."""
+    tenant = Tenant.objects.select_for_update(no_key=True).get(pk=chat_id)
     identity = {"network": network.key, "remote_id": account.remote_id}
     if not network.has_global_ids:
         identity["server"] = account.server
-    had = _identities(tenant.chat_id)
-    is_new = not Connection.objects.for_chat(tenant.chat_id).filter(disconnected_at=None, **identity).exists()
+    had, reader = _identities(chat_id), tenant.x_reader
+    replaced = reader if replaces_reader and reader and reader.remote_id != account.remote_id else None
+    if replaced:
+        connections.mark_disconnected(replaced)
+    is_new = not Connection.objects.for_chat(chat_id).filter(disconnected_at=None, **identity).exists()
     connection = connections.record(
         tenant, identity, server=account.server, handle=account.handle, limits=account.limits
     )
+    if replaced:
+        connections.pass_on(replaced, connection)
+    if network.key == X and reader in (None, replaced, connection):
+        credentials.read_x_with(connection, on_operator_app=X_APP_KEYS[0] not in account.secrets)
     if is_new:
         open_inbox_if_free(connection)
     if account.secrets:
         connections.save_secrets(connection, account.secrets)
-    if had and _identities(tenant.chat_id) != had:
-        _outdate_cards(tenant.chat_id)
-    allow_a_try(tenant.chat_id, connection_id=connection.pk)
+    if had and _identities(chat_id) != had:
+        _outdate_cards(chat_id)
+    allow_a_try(chat_id, connection_id=connection.pk)
     return connection
 
 
@@ -150,11 +151,6 @@ def _identities(chat_id: int) -> set[str]:
     """All that cards take from the user's accounts."""
     connected = Connection.objects.for_chat(chat_id).filter(disconnected_at=None)
     return {f"{each.pk} {each.handle} {sorted(each.limits.items())}" for each in connected}
-
-
-def _reader(chat_id: int) -> Connection:
-    own = Connection.objects.for_chat(chat_id).select_related("chat")
-    return next(connection for connection in own if connection.is_reader)
 
 
 def _returning(connection: Connection) -> QuerySet[Delivery]:

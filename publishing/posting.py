@@ -99,7 +99,7 @@ def publish_each(
 
 
 def _may_go_on(context: Context) -> bool:
-    current = Tenant.objects.working().filter(pk=context.chat_id, x_user_id=context.tenant.x_user_id).first()
+    current = Tenant.objects.working().filter(pk=context.chat_id).first()
     if current:
         context.tenant.budget_cap = current.budget_cap
     return current is not None

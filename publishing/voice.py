@@ -98,7 +98,7 @@ def background(tenant: Tenant) -> Background:
 
 def build_price(tenant: Tenant) -> Decimal:
     """The most that X can charge for it."""
-    if not tenant.x_user_id:
+    if not tenant.x_reader:
         return Decimal(0)
     return SAMPLE_POSTS * x_price("post_read" if tenant.on_operator_app else "own_post_read")
 
@@ -118,10 +118,11 @@ def build_profile(context: Context) -> None:
 
 def _read_own_accounts(context: Context) -> list[str]:
     """Take posts from each in turn. One that cannot be read is left out, unless none can."""
-    reads = [partial(_read_x, context)] if context.tenant.x_user_id else []
-    for each in Accounts(context.tenant).connected:
-        if each.network in NETWORKS:
-            reads.append(partial(latest_posts, context, each.network, server=each.server, handle=each.handle))
+    reads = [
+        partial(_latest_posts, context, account)
+        for account in Accounts(context.tenant).connected
+        if account.is_reader or account.network in NETWORKS
+    ]
     if not reads:
         raise InvalidInput("No account that I can read is connected. Connect one in /settings, or paste examples.")
     found, failure = [], None
@@ -135,9 +136,12 @@ def _read_own_accounts(context: Context) -> list[str]:
     return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*found)))))
 
 
-def _read_x(context: Context) -> list[str]:
+def _latest_posts(context: Context, account: Connection) -> list[str]:
+    """Only X bills for them."""
+    if account.x_user_id is None:
+        return latest_posts(context, account.network, server=account.server, handle=account.handle)
     require_within_cap(context.tenant, build_price(context.tenant))
-    page = context.x.timeline(context.x_user_id, size=SAMPLE_POSTS, exclude=("replies", "retweets"))
+    page = context.x.timeline(account.x_user_id, size=SAMPLE_POSTS, exclude=("replies", "retweets"))
     return [post.text for post in page.posts if not post.is_repost]
 
 

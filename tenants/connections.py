@@ -12,9 +12,10 @@ from tenants.clients.errors import NeedsUser, Reason
 from tenants.encryption import seal, unseal
 from tenants.errors import InvalidInput
 from tenants.models import Connection, Credential, Problem, Tenant
-from tenants.models.connections import X
+from tenants.models.tenant import HANDLE_SHOWN
 
 MAX_ACCOUNTS = 20
+_ALL_IN_ONE = "CONNECTION_"
 
 
 class Accounts:
@@ -70,46 +71,53 @@ def record(tenant: Tenant, identity: Mapping[str, str], **details: Any) -> Conne
         setattr(connection, name, value)
     connection.save()
     _forget_problems(connection)
+    _rename_user(tenant.chat_id)
     return connection
 
 
-def record_reader(tenant: Tenant, *, x_user_id: int, handle: str) -> None:
-    """Note whose keys are about to be the user's own. The account that had that place is replaced."""
-    own = Connection.objects.for_chat(tenant.chat_id)
-    old = own.filter(network=X, remote_id=str(tenant.x_user_id)).exclude(remote_id=str(x_user_id)).first()
-    if old:
-        mark_disconnected(old)
-    new = record(tenant, {"network": X, "remote_id": str(x_user_id)}, handle=handle)
-    _credential(new).delete()
-    if old:
-        own.filter(pk=new.pk).update(connected_at=old.connected_at, is_default=new.is_default or old.is_default)
-        (own.filter(pk=old.pk) | own.filter(replaced_by=old)).update(replaced_by=new)
+def pass_on(old: Connection, new: Connection) -> None:
+    """Give the place of an account that has been disconnected to another."""
+    own = Connection.objects.for_chat(old.chat_id)
+    own.filter(pk=new.pk).update(connected_at=old.connected_at, is_default=new.is_default or old.is_default)
+    (own.filter(pk=old.pk) | own.filter(replaced_by=old)).update(replaced_by=new)
+    _rename_user(old.chat_id)
 
 
 def mark_disconnected(connection: Connection) -> None:
-    row = Connection.objects.for_chat(connection.chat_id).filter(pk=connection.pk)
-    row.update(disconnected_at=timezone.now(), is_default=False)
-    _credential(connection).delete()
     _forget_problems(connection)
+    row = Connection.objects.for_chat(connection.chat_id).filter(pk=connection.pk)
+    row.update(disconnected_at=timezone.now(), is_default=False, is_reader=False)
+    _credentials(connection).delete()
+    _rename_user(connection.chat_id)
 
 
 def save_secrets(connection: Connection, secrets: Mapping[str, str]) -> None:
-    sealed = seal(json.dumps(dict(secrets)), chat_id=connection.chat_id, name=connection.secret_name)
-    credentials = Credential.objects.for_chat(connection.chat_id)
-    credentials.update_or_create(name=connection.secret_name, defaults={"sealed": sealed})
+    name = f"{_ALL_IN_ONE}{connection.pk}"
+    sealed = seal(json.dumps(dict(secrets)), chat_id=connection.chat_id, name=name)
+    _credentials(connection).exclude(name=name).delete()
+    _credentials(connection).update_or_create(connection=connection, name=name, defaults={"sealed": sealed})
 
 
 def read_secrets(connection: Connection) -> dict[str, str]:
     """As they are now, since another process may have refreshed a session."""
-    if (credential := _credential(connection).first()) is None:
+    if not (credentials := list(_credentials(connection))):
         raise NeedsUser(not_connected(connection), Reason.LOGIN)
-    return json.loads(unseal(credential.sealed, chat_id=connection.chat_id, name=connection.secret_name))
+    return open_secrets(credentials)
+
+
+def open_secrets(credentials: Iterable[Credential]) -> dict[str, str]:
+    """A row holds them all, or the one that it is named for: `migrate` may lack the keys to join those."""
+    secrets: dict[str, str] = {}
+    for row in credentials:
+        text = unseal(row.sealed, chat_id=row.chat_id, name=row.name)
+        secrets |= json.loads(text) if row.name.startswith(_ALL_IN_ONE) else {row.name: text}
+    return secrets
 
 
 @transaction.atomic
 def update_secrets(connection: Connection, changed: Mapping[str, str]) -> None:
     """Change some and keep the rest. Those of an account that was disconnected meanwhile stay deleted."""
-    if _credential(connection).select_for_update().first():
+    if _credentials(connection).select_for_update().first():
         save_secrets(connection, {**read_secrets(connection), **changed})
 
 
@@ -118,9 +126,17 @@ def with_problem(chat_id: int, reason: str) -> Connection | None:
     return next((each for each in Connection.objects.for_chat(chat_id) if each.problem_reason == reason), None)
 
 
-def _credential(connection: Connection) -> QuerySet[Credential]:
-    return Credential.objects.for_chat(connection.chat_id).filter(name=connection.secret_name)
+def _credentials(connection: Connection) -> QuerySet[Credential]:
+    return Credential.objects.for_chat(connection.chat_id).filter(connection=connection)
 
 
 def _forget_problems(connection: Connection) -> None:
-    Problem.objects.for_chat(connection.chat_id).filter(reason=connection.problem_reason).delete()
+    problems = Problem.objects.for_chat(connection.chat_id)
+    problems.filter(reason=connection.problem_reason).delete()
+    if connection.is_reader:
+        problems.filter(reason__startswith="x_").delete()
+
+
+def _rename_user(chat_id: int) -> None:
+    first = Connection.objects.for_chat(chat_id).filter(disconnected_at=None).first()
+    Tenant.objects.filter(pk=chat_id).update(handle=first.handle[:HANDLE_SHOWN] if first else "")

@@ -31,6 +31,7 @@ from tenants.clients.openai.client import OpenAIModel
 from tenants.clients.openai.failures import Server
 from tenants.clients.x.client import XClient
 from tenants.clients.x.session import XSession
+from tenants.connections import open_secrets
 from tenants.encryption import unseal
 from tenants.erasing import record_even_if_erased, unless_erased
 from tenants.models import Credential, Tenant
@@ -77,22 +78,18 @@ class Context:
         self.previous_cycle_at = tenant.last_cycle_at
         self.deadline = Deadline(seconds)
         self._sealed_keys = sealed_keys
+        self.reader_credentials: list[Credential] = []
         self._meter = Meter()
         self._x_clients: dict[object, XClient] = {}
         self._capacity_as_read: dict[str, object] = {}
         self._was_price_guessed: bool | None = None  # for the last answer of a server
 
-    @property
-    def x_user_id(self) -> int:
-        if self.tenant.x_user_id is None:
-            raise NeedsUser(X_NOT_CONNECTED, Reason.X_KEYS)
-        return self.tenant.x_user_id
-
     @cached_property
     def x(self) -> XClient:
-        missing = NeedsUser(X_NOT_CONNECTED, Reason.X_KEYS)
-        names = X_TOKEN_KEYS if self.tenant.on_operator_app else X_KEYS
-        return self.x_with({name: self._key(name, missing) for name in names}, x_user_id=self.tenant.x_user_id)
+        """The client that reads."""
+        if not (reader := self.tenant.x_reader):
+            raise NeedsUser(X_NOT_CONNECTED, Reason.X_KEYS)
+        return self.x_with(open_secrets(self.reader_credentials), x_user_id=reader.x_user_id)
 
     def x_with(self, keys: Mapping[str, str], *, x_user_id: int | None = None) -> XClient:
         """A client for one of the user's X accounts. A token with no app keys is one for the operator's app."""
@@ -101,6 +98,8 @@ class Context:
             if not (self.tenant.on_operator_app and settings.X_APP_KEY and settings.X_APP_SECRET):
                 raise NeedsUser(X_NOT_CONNECTED, Reason.X_KEYS)
             keys, x_user_id = {"X_API_KEY": settings.X_APP_KEY, "X_API_SECRET": settings.X_APP_SECRET, **keys}, None
+        if not keys.keys() >= set(X_KEYS):
+            raise NeedsUser(X_NOT_CONNECTED, Reason.X_KEYS)
         values = tuple(keys[name] for name in X_KEYS)
         if (values, x_user_id) not in self._x_clients:
             session = XSession(
@@ -288,16 +287,16 @@ class Context:
 
 @contextmanager
 def open_context(chat_id: int, *, seconds: float = 120, is_unasked: bool = False) -> Iterator[Context]:
-    credentials = _credentials_with_tenant(chat_id)
+    # One query, so that the reader and its keys belong together.
+    credentials = list(Credential.objects.for_chat(chat_id).select_related("chat", "connection"))
     tenant = credentials[0].chat if credentials else find_user(chat_id)
     sealed_keys = {credential.name: credential.sealed for credential in credentials}
     context = Context(tenant, sealed_keys, seconds=seconds, is_unasked=is_unasked)
+    for credential in credentials:
+        if credential.connection and credential.connection.is_reader:
+            tenant.x_reader = credential.connection
+            context.reader_credentials.append(credential)
     try:
         yield context
     finally:
         context.close()
-
-
-def _credentials_with_tenant(chat_id: int) -> list[Credential]:
-    """One query, so that the keys always belong to the X account that the tenant row names."""
-    return list(Credential.objects.for_chat(chat_id).select_related("chat"))

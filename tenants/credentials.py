@@ -1,12 +1,11 @@
-"""Saving a user's keys. Each is checked with its service first, and either all are saved or none."""
+"""Saving a user's keys, each after a check with its service."""
 
 import re
 from collections.abc import Callable
 
 from django.conf import settings
-from django.db import transaction
 
-from tenants import connections, ledger
+from tenants import ledger
 from tenants.clients.x.signin import SignIn, Token
 from tenants.context import (
     GEMINI_KEY,
@@ -15,7 +14,6 @@ from tenants.context import (
     MODEL_FIELDS,
     MODEL_KEY,
     MODEL_PRICE,
-    X_KEYS,
     X_TOKEN_KEYS,
     Context,
 )
@@ -23,40 +21,30 @@ from tenants.encryption import seal
 from tenants.erasing import restore_spend
 from tenants.errors import InvalidInput
 from tenants.model_choice import OwnServer, Trial, record_choice
-from tenants.models import Credential, Problem, Tenant
+from tenants.models import Connection, Credential, Problem, Tenant
 from tenants.users import require_person
 
 CHECK_SECONDS = 90
 
 
-def save_keys(
-    chat_id: int,
-    keys: dict[str, str],
-    *,
-    on_operator_app: bool,
-    on_new_x_account: Callable[[int], None],
-    try_model: Trial,
-) -> None:
-    """Adds the user if they are new. `on_new_x_account` runs in the same transaction, if it replaces another.
-
-    A model that is given becomes the user's choice: their own server, or else Gemini.
-    """
+def require_well_formed(chat_id: int, keys: dict[str, str]) -> None:
     if not Tenant.objects.filter(chat_id=chat_id).exists():
         require_person(chat_id)
     for name, value in keys.items():
         if not re.fullmatch(r"[!-~]{1,500}", value) and (name, value) != (MODEL_KEY, "") and name != MODEL_PRICE:
             raise InvalidInput(f"{name} has spaces or unusual characters in it. Copy it again.")
+
+
+def check_keys(chat_id: int, keys: dict[str, str], *, try_model: Trial) -> Callable[[], None]:
+    """Returns what saves them, and adds the user if they are new. Call that in a transaction.
+
+    A model that is given becomes the user's choice: their own server, or else Gemini.
+    """
     of_server = {name: value for name, value in keys.items() if name in MODEL_FIELDS}
     server = OwnServer(chat_id, of_server) if of_server else None
     keys = {name: value for name, value in keys.items() if name not in of_server}
-    x_names = X_TOKEN_KEYS if on_operator_app else X_KEYS
-    missing = [name for name in x_names if name not in keys]
-    if 0 < len(missing) < len(x_names):
-        raise InvalidInput(f"X needs all four of its keys together. Missing: {', '.join(missing)}.")
-
     sealed = {name: seal(value, chat_id=chat_id, name=name) for name, value in keys.items()}
-    trial = Context(Tenant(chat_id=chat_id, on_operator_app=on_operator_app), sealed, seconds=CHECK_SECONDS)
-    me = None if missing else trial.x.me()
+    trial = Context(Tenant(chat_id=chat_id), sealed, seconds=CHECK_SECONDS)
     if GEMINI_KEY in keys:
         trial.gemini.check(settings.GEMINI_SCORING_MODEL)
     if HEYGEN_KEY in keys:
@@ -66,21 +54,10 @@ def save_keys(
     if server:
         server.check(try_model)
 
-    with transaction.atomic():
+    def save() -> None:
         tenant, _ = Tenant.objects.get_or_create(chat_id=chat_id)
-        credentials = Credential.objects.for_chat(chat_id)
-        if me:
-            if tenant.x_user_id not in (None, me.id):
-                on_new_x_account(chat_id)
-            connections.record_reader(tenant, x_user_id=me.id, handle=me.handle)
-            credentials.filter(name__in=X_KEYS).delete()
-            if on_operator_app:
-                restore_spend(tenant)
-            elif tenant.on_operator_app:
-                tenant.change(left_operator_app_on=ledger.today())
-            tenant.change(x_user_id=me.id, x_handle=me.handle, x_premium=me.is_premium, on_operator_app=on_operator_app)
         rows = [Credential(name=name, sealed=value) for name, value in sealed.items()]
-        credentials.bulk_create(
+        Credential.objects.for_chat(chat_id).bulk_create(
             rows, update_conflicts=True, unique_fields=["chat", "name"], update_fields=["sealed", "saved_at"]
         )
         for service in {name.split("_")[0].lower() for name in sealed}:
@@ -90,9 +67,23 @@ def save_keys(
         elif GEMINI_KEY in keys:
             record_choice(tenant, Tenant.ModelChoice.GEMINI)
 
+    return save
+
+
+def read_x_with(connection: Connection, *, on_operator_app: bool) -> None:
+    """Whose app the reader's keys are for decides who pays X."""
+    tenant, connection.is_reader = connection.chat, True
+    connection.save(update_fields=["is_reader"])
+    Problem.objects.for_chat(tenant.chat_id).filter(reason__startswith="x_").delete()
+    if on_operator_app:
+        restore_spend(tenant)
+    elif tenant.on_operator_app:
+        tenant.change(left_operator_app_on=ledger.today())
+    tenant.change(on_operator_app=on_operator_app)
+
 
 def saved_key_names(chat_id: int) -> set[str]:
-    return set(Credential.objects.for_chat(chat_id).values_list("name", flat=True))
+    return set(Credential.objects.for_chat(chat_id).filter(connection=None).values_list("name", flat=True))
 
 
 def can_sign_in() -> bool:

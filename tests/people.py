@@ -21,7 +21,7 @@ from contentbot.serving import loop
 from publishing.models import Delivery, Draft
 from publishing.networks import NETWORKS
 from tenants.clients.http import while_waiting
-from tenants.models import Tenant
+from tenants.models import Connection, Tenant
 
 
 def command(*args, stdin=""):
@@ -162,6 +162,9 @@ class Person:
     def schedule(self, *texts, at="now", options=()):
         self.run("add_draft", *(f"--text={text}" for text in texts), "--at", at, *options)
         return self.drafts.last()
+
+    def set_premium(self, is_premium):
+        Connection.objects.for_chat(self.id).filter(is_reader=True).update(limits={"is_premium": is_premium})
 
     def cycle(self):
         """Returns the steps by name."""

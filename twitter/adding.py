@@ -60,7 +60,7 @@ class Adding:
         result.words, result.unknown = named.words, named.unreadable
         new_addresses = [each for each in named.addresses if self._addresses.isdisjoint({each, key_of("feed", each)})]
         offers.require_room(context.chat_id, len(self._new(named.handles)) + len(new_addresses))
-        if named.handles and context.tenant.x_user_id is None:
+        if named.handles and context.tenant.x_reader is None:
             result.previews.append(offers.keep_handles(context.chat_id, named.handles).pk)
         elif named.handles:
             try:

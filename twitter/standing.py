@@ -56,7 +56,7 @@ class Reading:
 
     @cached_property
     def x_error(self) -> str:
-        if self._tenant.x_user_id is None:
+        if self._tenant.x_reader is None:
             return X_NOT_CONNECTED
         problem = Problem.objects.for_chat(self._tenant.chat_id).filter(activity="polling").last()
         return problem.message if problem else ""

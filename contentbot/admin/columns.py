@@ -78,7 +78,7 @@ def column(title: str, field: str, show: Callable[[Any], str]) -> Column:
 
 @admin.display(description="user")
 def user(row: TenantOwned) -> str:
-    label = f"@{row.chat.x_handle}" if row.chat.x_handle else row.chat.name or row.chat_id
+    label = f"@{row.chat.handle}" if row.chat.handle else row.chat.name or row.chat_id
     return format_html('<a href="{}" title="{}"><bdi>{}</bdi></a>', page_url(Tenant, row.chat_id), row.chat, label)
 
 

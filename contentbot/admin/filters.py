@@ -110,8 +110,7 @@ def users_called(text: str) -> QuerySet[Tenant]:
     except InvalidInput:
         name = text.lstrip("@") or text
         accounts = Connection.unscoped.filter(searching.equals("handle", name), disconnected_at=None)
-        is_named = searching.equals("x_handle", name) | searching.has_word("name", name)
-        return Tenant.objects.filter(is_named | Q(pk__in=accounts.values("chat")))
+        return Tenant.objects.filter(searching.has_word("name", name) | Q(pk__in=accounts.values("chat")))
 
 
 def owned_by(text: str) -> Q:

@@ -72,7 +72,7 @@ def add_sources(request: HttpRequest, page: admin.ModelAdmin[TwitterAccount]) ->
     if form.is_valid() and (watched := form.save()):
         user = form.cleaned_data["user"]
         offers = list(Offer.objects.for_chat(user.chat_id).filter(pk__in=watched.previews))
-        without_x = [each for each in offers if each.kind == Offer.Kind.HANDLES and not user.x_user_id]
+        without_x = [each for each in offers if each.kind == Offer.Kind.HANDLES and not user.x_reader]
         previews = [(each, price_of(each)) for each in offers if each not in without_x]
         problems = _problems(watched, without_x)
         _report(request, watched, problems, user)

@@ -39,7 +39,7 @@ def _with(model: type[TenantOwned], *conditions: Q, **fields: object) -> Q:
 OPEN_HOLD = _ENABLED & Q(resolved_at=None)
 DELAYED = _AT_WORK & Q(due_at__isnull=False, status=Draft.Status.SCHEDULED) & ~Q(last_error="")
 IN_DOUBT = Q(outcome=Attempt.Outcome.UNKNOWN) & ~Q(part__delivery__status__in=Draft.FINISHED)
-_HAS_NEW_X_KEYS = _with(Credential, name__startswith="X_", saved_at__gt=OuterRef("chat__last_cycle_at"))
+_HAS_NEW_X_KEYS = _with(Credential, connection__is_reader=True, saved_at__gt=OuterRef("chat__last_cycle_at"))
 _MAY_BE_MENDED = Q(kind=TwitterAccount.Kind.X, trouble="") & _HAS_NEW_X_KEYS
 FAILING_ACCOUNT = _AT_WORK & Q(is_paused=False) & ~Q(last_error="") & ~_MAY_BE_MENDED
 UNREAD_INBOX = _AT_WORK & Q(is_told=True, connection__disconnected_at=None)

@@ -82,7 +82,7 @@ def compose(tenant: Tenant, kind: str, data: Values) -> Message | None:
 def _about(tenant: Tenant) -> Values:
     """What any template may ask. It is looked up only if one does."""
     accounts = cache(lambda: Accounts(tenant).connected)
-    return {"own_accounts": accounts, "uses_x": lambda: bool(tenant.x_user_id) or not accounts()}
+    return {"own_accounts": accounts, "uses_x": lambda: bool(tenant.x_reader) or not accounts()}
 
 
 def words(template: str, /, **values: Any) -> str:

@@ -17,14 +17,17 @@ from contentbot.cron.schedule import CYCLE_MINUTES
 from contentbot.jobs.models import Job
 from contentbot.ops import health
 from publishing.models import Attempt, Delivery
+from publishing.networks import NETWORKS
 from tenants.models import Notice
 from tenants.models.tenant import is_working
 
 WINDOW = timedelta(minutes=CYCLE_MINUTES)
 QUANTILES = (0.5, 0.95, 0.99, 1.0)
-SERVICES = ("x", "gemini", "heygen", "telegram", "internal")
+SERVICES = (*NETWORKS, "networks", "gemini", "heygen", "telegram", "internal")
 SERVICE_OF_STEP = {
-    **dict.fromkeys(("publish_drafts", "publish_videos", "poll", "threads", "summary", "mentions", "numbers"), "x"),
+    **dict.fromkeys(("poll", "threads"), "x"),
+    # One step serves all of a user's accounts.
+    **dict.fromkeys(("publish_drafts", "publish_videos", "summary", "mentions", "numbers"), "networks"),
     **dict.fromkeys(("score", "auto_approve", "learn"), "gemini"),
     "check_videos": "heygen",
 }
@@ -73,7 +76,7 @@ def _errors(since: datetime) -> dict[str, int]:
     errors = Counter(dict.fromkeys(SERVICES, 0))
     for steps in CycleRun.unscoped.filter(started_at__gte=since, ok=False).values_list("steps", flat=True):
         errors.update(_service_of(step) for step in steps if step["status"] == "failed")
-    errors["x"] += _attempts(since).exclude(error="").count()
+    errors.update(_attempts(since).exclude(error="").values_list("connection__network", flat=True))
     errors["telegram"] += Notice.unscoped.filter(created_at__gte=since).exclude(error="").count()
     return errors
 

@@ -322,7 +322,6 @@ class Account:
     server: str = ""
     limits: dict[str, Any] = field(default_factory=dict)
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
-    is_reader: bool = False  # its secrets are to be the user's own X keys
 
 
 class Network(ABC):

@@ -17,6 +17,7 @@ class Connection(TenantOwned):
     handle = models.CharField(max_length=MAX_HANDLE)
     limits = models.JSONField(default=dict, blank=True, help_text="What its server said that it takes.")
 
+    is_reader = models.BooleanField(default=False, help_text="Its keys also read the user's sources on X.")
     is_default = models.BooleanField(default=False, help_text="It was in the user's last choice of accounts.")
     slots = models.JSONField(default=list, blank=True, help_text="Its own weekly posting times. Empty: the user's.")
     voice = models.TextField(blank=True, help_text="How to write for it. Empty: in the user's voice.")
@@ -31,6 +32,7 @@ class Connection(TenantOwned):
         ordering = ["connected_at", "pk"]
         constraints = [
             models.UniqueConstraint(fields=["chat", "network", "server", "remote_id"], name="one_row_an_account"),
+            models.UniqueConstraint(fields=["chat"], condition=Q(is_reader=True), name="one_reader_a_user"),
             models.CheckConstraint(
                 condition=Q(replaced_by=None) | Q(disconnected_at__isnull=False), name="replaced_is_disconnected"
             ),
@@ -49,18 +51,8 @@ class Connection(TenantOwned):
 
     @property
     def x_user_id(self) -> int | None:
-        """For the columns that name an X account by its number."""
+        """X names an account by its number."""
         return int(self.remote_id) if self.network == X and self.remote_id else None
-
-    @property
-    def is_reader(self) -> bool:
-        """Whether it is the X account whose keys are the user's own, and read X for them."""
-        return self.x_user_id is not None and self.x_user_id == self.chat.x_user_id
-
-    @property
-    def secret_name(self) -> str:
-        """Of the `Credential` that holds its secrets."""
-        return f"CONNECTION_{self.pk}"
 
     @property
     def fitting_key(self) -> str:
@@ -74,4 +66,4 @@ class Connection(TenantOwned):
     @property
     def activity(self) -> str:
         """What its problems are filed under, so that only its own success clears them."""
-        return "publishing" if self.is_reader else f"publishing:{self.pk}"
+        return f"publishing:{self.pk}"

@@ -1,4 +1,6 @@
 from decimal import Decimal
+from functools import cached_property
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
@@ -6,9 +8,11 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone as clock
 
+from tenants.models.connections import Connection
 from tenants.scoping import TenantOwned
 
 MAX_PAGE_SIZE = 10
+HANDLE_SHOWN = 50
 
 
 def default_budget() -> Decimal:
@@ -36,6 +40,7 @@ class Tenant(models.Model):
 
     chat_id = models.BigIntegerField(primary_key=True)
     name = models.CharField(max_length=130, blank=True)
+    handle = models.CharField(max_length=HANDLE_SHOWN, blank=True, help_text="Of their first account, to name them by.")
     timezone = models.CharField(max_length=64, default="UTC")
     joined_at = models.DateTimeField(default=clock.now)
     setup_left = models.JSONField(default=list, blank=True, help_text="Onboarding steps not yet done or skipped.")
@@ -48,9 +53,6 @@ class Tenant(models.Model):
     )
     last_cycle_at = models.DateTimeField(null=True, blank=True)
 
-    x_user_id = models.BigIntegerField("X user id", null=True, blank=True)
-    x_handle = models.CharField("X handle", max_length=50, blank=True)
-    x_premium = models.BooleanField("X Premium", default=False)
     on_operator_app = models.BooleanField(default=False, help_text="Signed in on the operator's X app.")
     left_operator_app_on = models.DateField(null=True, blank=True, editable=False)
 
@@ -107,8 +109,16 @@ class Tenant(models.Model):
         ]
 
     def __str__(self) -> str:
-        label = f"@{self.x_handle}" if self.x_handle else self.name
+        label = f"@{self.handle}" if self.handle else self.name
         return f"{label} ({self.chat_id})" if label else str(self.chat_id)
+
+    def refresh_from_db(self, *args: Any, **kwargs: Any) -> None:
+        super().refresh_from_db(*args, **kwargs)
+        vars(self).pop("x_reader", None)
+
+    @cached_property
+    def x_reader(self) -> Connection | None:
+        return Connection.objects.for_chat(self.chat_id).filter(is_reader=True).first()
 
     @property
     def zone(self) -> ZoneInfo:
@@ -149,7 +159,10 @@ class Tenant(models.Model):
 
 
 class Credential(TenantOwned):
+    """One key of the user's, or the secrets of one of their accounts. Its name is bound into what is sealed."""
+
     name = models.CharField(max_length=32)
+    connection = models.ForeignKey(Connection, null=True, blank=True, on_delete=models.CASCADE, related_name="+")
     sealed = models.TextField(editable=False)
     saved_at = models.DateTimeField(auto_now=True)
 

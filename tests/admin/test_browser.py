@@ -57,7 +57,7 @@ def test_every_list_fits_a_1280_pixel_window(ada, bob, populate, admin_user, liv
     do(bob, ">Out on three networks", "+ Bluesky", "+ Mastodon", "Publish", ">Waiting for three", "Next slot")
     bob.drafts.create(pk=1_234_567)
     populate(ada)
-    ada.tenant.change(x_handle="a_longer_handle")
+    ada.tenant.change(handle="a_longer_handle")
     too_wide = {}
 
     with browser_page(viewport={"width": 1280, "height": 800}) as page:

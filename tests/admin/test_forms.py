@@ -132,7 +132,7 @@ def test_adding_a_user_takes_keys_and_cannot_replace_another_users(sb, ada, oper
     assert "already here" in operator.post("/admin/tenants/tenant/add/", {"chat_id": ada.id, **cy.keys}).text
     operator.post("/admin/tenants/tenant/add/", {"chat_id": cy.id, **cy.keys})
 
-    assert (ada.tenant.x_handle, cy.tenant.x_handle) == ("ada", "cy")
+    assert (ada.tenant.x_reader.handle, cy.tenant.x_reader.handle) == ("ada", "cy")
 
 
 def test_a_user_is_erased_only_after_being_disabled(ada, bob, populate, operator):

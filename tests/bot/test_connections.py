@@ -17,7 +17,7 @@ def test_a_second_x_account_is_added_and_new_keys_for_the_first_renew_it(sb, ada
     do(ada, ">Mine", "Publish", ">Ours", "+ X @work", "✓ X @ada", "Publish")
 
     assert (ada.posted, [post.text for post in sb.x.posts_by(work)]) == (["Mine"], ["Ours"])
-    assert ada.tenant.x_handle == "ada" and "@work" not in str(labels(do(bob, ">/settings", "Where you post")))
+    assert ada.tenant.x_reader.handle == "ada" and "@work" not in str(labels(do(bob, ">/settings", "Where you post")))
 
 
 def test_disconnecting_says_what_becomes_of_the_queue(ada, bob, wait):

@@ -1,6 +1,7 @@
 import pytest
 from django.db import connection
 
+from tenants.connections import read_secrets
 from tenants.credentials import saved_key_names
 from tenants.models import Tenant
 from tests.people import Person, command, key_lines, labels, run_bot
@@ -85,7 +86,7 @@ def test_own_keys_can_be_given_up_for_signing_in_as_the_same_account(sb, ada):
 
     ada.say(sb.x.authorize(ada.chat.button("Open X")[1].url, ada.x))
 
-    assert ada.tenant.on_operator_app and "X_API_KEY" not in saved_key_names(ada.id)
+    assert ada.tenant.on_operator_app and "X_API_KEY" not in read_secrets(ada.tenant.x_reader)
 
 
 def test_a_wrong_pin_can_be_corrected(sb, cy):
@@ -96,7 +97,7 @@ def test_a_wrong_pin_can_be_corrected(sb, cy):
     cy.press("Start over")
     cy.say(sb.x.authorize(cy.chat.button("Open X")[1].url, cy.x))
 
-    assert cy.tenant.x_handle == "cy"
+    assert cy.tenant.x_reader.handle == "cy"
 
 
 @pytest.mark.slow
@@ -107,19 +108,19 @@ def test_own_keys_are_checked_deleted_and_never_stored_in_clear(cy, as_one_block
         cy.say(message)
         assert not any(key in everything_stored() for key in keys.values())
 
-    assert (cy.tenant.x_handle, cy.tenant.on_operator_app) == ("cy", False)
+    assert (cy.tenant.x_reader.handle, cy.tenant.on_operator_app) == ("cy", False)
     assert [message.text[:6] for message in cy.chat.own_messages] == ["/start"]
     assert "What may I spend" in cy.last.text
 
 
 def test_a_read_only_token_is_explained_and_can_be_replaced(sb, cy):
     assert "Read and write" in cy.say(key_lines(sb.x.issue_keys(cy.x, read_only=True).as_env())).text
-    assert saved_key_names(cy.id) == set()
+    assert saved_key_names(cy.id) == set() and not cy.tenant.x_reader
 
     for key in cy.x_keys.as_env().values():
         cy.say(key)
 
-    assert cy.tenant.x_handle == "cy"
+    assert cy.tenant.x_reader.handle == "cy"
 
 
 def test_it_can_be_left_and_resumed(cy, clock):
@@ -143,7 +144,7 @@ def test_a_double_tap_on_skip_skips_one_step_and_a_labelled_key_goes_to_its_serv
 
     cy.say(f"API key: {cy.gemini_key}")
 
-    assert saved_key_names(cy.id) == {"GEMINI_API_KEY"} and "Connect X" in cy.last.text
+    assert saved_key_names(cy.id) == {"GEMINI_API_KEY"} and not cy.tenant.x_reader and "Connect X" in cy.last.text
 
 
 def test_a_key_file_is_taken_as_keys_and_deleted(cy):
@@ -151,7 +152,8 @@ def test_a_key_file_is_taken_as_keys_and_deleted(cy):
 
     run_bot()
 
-    assert len(saved_key_names(cy.id)) == 6 and len(cy.chat.own_messages) == 1
+    assert {*saved_key_names(cy.id), *read_secrets(cy.tenant.x_reader)} == set(cy.keys)
+    assert len(cy.chat.own_messages) == 1
 
 
 @pytest.mark.slow

@@ -108,5 +108,5 @@ def test_part_of_a_set_of_keys_is_kept_for_six_hours(sb, bob, clock, hours, is_k
     assert not any(first[1] in str(message.unseal()) for message in UserMessage.unscoped.all())
     for _, value in rest:
         ada.say(value)
-    assert bool(ada.tenant.x_user_id) == is_kept and not ada.drafts
+    assert bool(ada.tenant.x_reader) == is_kept and not ada.drafts
     assert is_kept or "I deleted it" in ada.last.text

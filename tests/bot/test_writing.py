@@ -128,7 +128,7 @@ def test_a_cut_paste_is_whole_in_an_edit_too(ada, buttons, parts):
 @pytest.mark.slow
 @pytest.mark.parametrize("first_tries", [[], [{"parts": ["$AAPL and $MSFT in one post.", "Two"]}]])
 def test_a_premium_users_thread_is_rewritten_as_a_thread_with_a_cashtag_in_each_part(sb, ada, first_tries):
-    ada.tenant.change(x_premium=True)
+    ada.set_premium(True)
     texts = [f"{tag} is {'very ' * 40}high." for tag in ("$AAPL", "$MSFT")]
     ada.say("One")
     ada.press("Edit")

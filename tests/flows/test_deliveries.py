@@ -78,7 +78,7 @@ def test_a_second_account_is_added_and_the_first_stays_the_default_and_the_reade
     ada.schedule("At work", options=("--to", "x:@Work"))
     run_bot()
 
-    assert (ada.posted, work.posted, ada.tenant.x_user_id) == (["Usual"], ["At work"], ada.x.id)
+    assert (ada.posted, work.posted, ada.tenant.x_reader.x_user_id) == (["Usual"], ["At work"], ada.x.id)
     with pytest.raises(CommandError, match="x:ada, x:work"):
         ada.schedule("Nowhere", options=("--to", "x:bob"))
 

@@ -4,6 +4,8 @@ import pytest
 from django.apps import apps
 from django.core.management import CommandError
 
+from tenants.connections import save_secrets
+from tenants.context import X_TOKEN_KEYS
 from tenants.models import Credential, Tenant
 from tests.people import Person, handle_updates, key_lines, run_bot
 
@@ -21,13 +23,13 @@ def test_add_user_checks_the_keys_and_records_the_x_account(cy):
     lines = "\ufeff# mine\r\n" + "".join(f'export {name} = "{value}"\r\n' for name, value in cy.keys.items())
 
     assert "@cy" in cy.run("add_user", "--timezone", "europe/lisbon", stdin=lines)
-    assert (cy.tenant.x_user_id, cy.tenant.timezone) == (cy.x.id, "Europe/Lisbon")
+    assert (cy.tenant.x_reader.x_user_id, cy.tenant.timezone) == (cy.x.id, "Europe/Lisbon")
 
 
 def test_the_heygen_key_may_be_left_blank(cy):
     cy.run("add_user", stdin=key_lines({**cy.keys, "HEYGEN_API_KEY": ""}))
 
-    assert Credential.objects.for_chat(cy.id).count() == 5
+    assert Credential.objects.for_chat(cy.id).count() == 2
 
 
 @pytest.mark.parametrize(
@@ -64,7 +66,7 @@ def test_updating_one_key_keeps_the_rest(sb, ada):
 
 def test_a_key_copied_to_another_users_row_does_not_open(sb, ada, bob):
     for stolen in Credential.objects.for_chat(ada.id):
-        Credential.objects.for_chat(bob.id).filter(name=stolen.name).update(sealed=stolen.sealed)
+        Credential.objects.for_chat(bob.id).filter(name__startswith=stolen.name[:6]).update(sealed=stolen.sealed)
     bob.schedule("As Ada")
 
     assert "belongs to another user" in bob.cycle()["publish_drafts"]["error"]
@@ -72,7 +74,7 @@ def test_a_key_copied_to_another_users_row_does_not_open(sb, ada, bob):
 
 
 def test_signing_in_never_falls_back_on_the_operators_app(sb, ada):
-    Credential.objects.for_chat(ada.id).filter(name="X_API_KEY").delete()
+    save_secrets(ada.tenant.x_reader, {name: ada.keys[name] for name in X_TOKEN_KEYS})
     ada.schedule("Hello")
 
     assert "not connected" in ada.cycle()["publish_drafts"]["error"]

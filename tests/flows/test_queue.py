@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from contentbot.cron.housekeeping import tidy
-from publishing.connecting import connect
+from publishing.connecting import add_signed_in_account, connect
 from publishing.drafts import create_draft, edit_part
 from publishing.holds import ask_after_restore
 from publishing.models import Attempt, Video
@@ -233,9 +233,8 @@ def test_a_restore_is_one_question_that_never_sends_what_may_be_out(ada, clock):
 
 def on_operator_app(person, **fields):
     keys = person.sb.x.issue_keys(person.x, app=person.sb.x.operator_app)
-    connect(
-        person.id, {"X_ACCESS_TOKEN": keys.access_token, "X_ACCESS_SECRET": keys.access_secret}, on_operator_app=True
-    )
+    connect(person.id, {})
+    add_signed_in_account(person.tenant, {"X_ACCESS_TOKEN": keys.access_token, "X_ACCESS_SECRET": keys.access_secret})
     person.tenant.change(**fields)
 
 

@@ -39,7 +39,7 @@ class Member:
 
     def schedule(self, texts, at):
         with transaction.atomic():
-            tenant = Tenant(chat_id=self.id, x_user_id=self.x.id)
+            tenant = Tenant(chat_id=self.id)
             draft = create_draft(tenant, texts)
             schedule(tenant, draft.pk, draft.revision, at=at)
 
@@ -56,18 +56,20 @@ def gather(sb, users, *, accounts_each, shared=()):
         crowd[-1].accounts["x"] = x
     with transaction.atomic():
         Tenant.objects.bulk_create(
-            Tenant(
-                chat_id=member.id, x_user_id=member.x.id, x_handle=member.x.handle, summary_due_at=now + timedelta(7)
-            )
-            for member in crowd
+            Tenant(chat_id=member.id, handle=member.x.handle, summary_due_at=now + timedelta(7)) for member in crowd
         )
-        Connection.unscoped.bulk_create(
-            Connection(chat_id=member.id, network="x", remote_id=member.x.id, handle=member.x.handle)
+        readers = Connection.unscoped.bulk_create(
+            Connection(chat_id=member.id, network="x", remote_id=member.x.id, handle=member.x.handle, is_reader=True)
             for member in crowd
         )
         Credential.unscoped.bulk_create(
-            Credential(chat_id=member.id, name=name, sealed=seal(key, chat_id=member.id, name=name))
-            for member in crowd
+            Credential(
+                chat_id=member.id,
+                name=name,
+                connection=reader if name.startswith("X_") else None,
+                sealed=seal(key, chat_id=member.id, name=name),
+            )
+            for member, reader in zip(crowd, readers, strict=True)
             for name, key in {**member.x_keys.as_env(), "GEMINI_API_KEY": member.gemini_key}.items()
         )
         Lease.objects.bulk_create(Lease(f"cycle:{member.id}", uuid.uuid4(), now) for member in crowd)

@@ -163,7 +163,7 @@ def test_other_videos_are_converted(run, monkeypatch, make, size):
 @pytest.mark.parametrize(("is_subscriber", "size"), [(False, (1280, 720)), (True, (1920, 1080))])
 def test_only_a_subscriber_posts_1080p(sb, ada, tmp_path, is_subscriber, size):
     ada.x.premium = is_subscriber
-    ada.tenant.change(x_premium=is_subscriber)
+    ada.set_premium(is_subscriber)
     path = tmp_path / "clip.mp4"
     path.write_bytes(video(f"{H264} -an", size="1920x1080", fps=2))
     ada.schedule("A clip", options=("--media", path))

@@ -12,14 +12,15 @@ from tenants.budget import WARNING
 from tenants.context import KEY_NAMES, MODEL_KEY
 from tenants.models import Credential, Problem, Stall
 
-SERVICES = dict.fromkeys(name.split("_")[0].lower() for name in (*KEY_NAMES, MODEL_KEY))
+_NAMES = dict.fromkeys(name.split("_")[0].lower() for name in (*KEY_NAMES, MODEL_KEY))
+SERVICES = {name: Q(name__istartswith=name) | Q(connection__network=name) for name in _NAMES}
 
 
 @admin.register(Credential, site=site)
 class CredentialPage(OwnedPage[Credential]):
     change_form_template = "admin/contentbot/credential.html"
     list_display = ("name", user, column("saved", "saved_at", moment))
-    list_filter = (one_of("service", {name: Q(name__istartswith=name) for name in SERVICES}), "saved_at")
+    list_filter = (one_of("service", SERVICES), "saved_at")
     search_fields = ("name",)
     hidden_fields = ("sealed",)
 

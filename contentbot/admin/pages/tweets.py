@@ -102,7 +102,7 @@ class DigestPage(OwnedPage[Digest]):
     list_display = ("__str__", user, "delivery")
     list_select_related = ("chat", "notice")
     list_filter = ("created_at",)
-    search_fields = ("chat__name", "chat__x_handle")
+    search_fields = ("chat__name", "chat__handle")
 
     def delivery(self, digest: Digest) -> str:
         return status(digest.notice) if digest.notice else ""

@@ -156,9 +156,9 @@ class UserPage(Page[Tenant]):
         column("joined", "joined_at", moment),
     )
     list_filter = (one_of("state", STATES), "on_operator_app", "joined_at")
-    search_fields = ("name", "x_handle")
+    search_fields = ("name", "handle")
     search_help_text = "A chat id, a name, or a handle or profile link on any network."
-    id_fields = ("chat_id", "x_user_id")
+    id_fields = ("chat_id",)
     ordering = ("-joined_at",)
     actions = (run_cycle, pause, resume, disable, enable)
     editable_fields = ("name", "timezone", "budget", "budget_cap")
@@ -169,9 +169,7 @@ class UserPage(Page[Tenant]):
             "Connections",
             {
                 "fields": (
-                    "x_handle",
-                    "x_user_id",
-                    "x_premium",
+                    "reads_x_as",
                     "model_choice",
                     "model_name",
                     "saved_keys",
@@ -211,6 +209,8 @@ class UserPage(Page[Tenant]):
 
     def matching(self, word: str) -> Q:
         accounts = Connection.unscoped.filter(searching.contains(Connection, "handle", word.lstrip("@") or word))
+        if word.isdigit():
+            accounts |= Connection.unscoped.filter(is_reader=True, remote_id=word)
         return super().matching(word) | Q(pk__in=accounts.values("chat"))
 
     def state(self, user: Any) -> str:
@@ -221,6 +221,10 @@ class UserPage(Page[Tenant]):
             if (found := getattr(user, model.__name__)) is not None:
                 return format_html("{} {}", badge("in_trouble"), excerpt(in_words(found)))
         return badge("working")
+
+    @admin.display(description="reads X as")
+    def reads_x_as(self, user: Tenant) -> str:
+        return link(user.x_reader) if user.x_reader else "Nobody"
 
     def publishes_to(self, user: Tenant) -> str:
         return format_html_join(", ", "{}", ((link(each),) for each in Accounts(user).connected)) or "Nowhere"

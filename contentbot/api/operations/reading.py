@@ -30,7 +30,7 @@ def add_source(token: ApiToken, asked: inputs.NewSource) -> outputs.Job:
         raise InvalidInput("A List or a set of follows needs the user's yes. They can send it to /watch.")
     if len(named.handles) + len(named.addresses) != 1 or named.unreadable:
         raise InvalidInput("Name one source, such as @nasa or blog.rust-lang.org.")
-    if named.handles and token.chat.x_user_id is None:
+    if named.handles and token.chat.x_reader is None:
         raise InvalidInput(X_NOT_CONNECTED)
     jobs.require_budget_to_watch(token.chat, asked.source)
     return presenting.job(jobs.start(token, jobs.add_source, **dict(asked)))

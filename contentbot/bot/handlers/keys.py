@@ -78,7 +78,7 @@ def take_key(chat: Chat, text: str, *, service: Service, so_far: dict[str, str])
 
 @routes.job("check_keys")
 def check_keys(chat: Chat, context: Context, *, keys: dict[str, str]) -> None:
-    if chat.user.x_user_id and X_KEYS[0] in keys:
+    if chat.user.x_reader and X_KEYS[0] in keys:
         # They may be another account's, which must not take the place of the first.
         connections.say_added(chat, connecting.add_account(chat.id, X, keys))
         if not (keys := {name: value for name, value in keys.items() if name not in X_KEYS}):

@@ -58,7 +58,7 @@ def take_typed_skip(chat: Chat, question: Question, text: str) -> bool:
 def finish(chat: Chat, *steps: str) -> bool:
     """If onboarding was waiting on any of these steps, move on and return True."""
     chat.user.refresh_from_db()
-    if "account" in steps and chat.user.x_user_id:
+    if "account" in steps and chat.user.x_reader:
         for offer in waiting_for_x(chat.id):
             chat.say("offer", offer_id=offer.pk)
     left = [step for step in chat.user.setup_left if step not in steps]
@@ -92,4 +92,4 @@ def current_question(chat: Chat) -> Question | None:
 
 def _is_moot(user: Tenant, step: str) -> bool:
     """With no model nothing is scored, and with no X either nothing costs money."""
-    return (step == "threshold" or (step == "budget" and not user.x_user_id)) and not has_model(user)
+    return (step == "threshold" or (step == "budget" and not user.x_reader)) and not has_model(user)

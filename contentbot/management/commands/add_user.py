@@ -40,7 +40,7 @@ class Command(base.Command):
         self.stdout.write(f"Saved {user}, time zone {user.timezone}.")
         if is_new:
             self.stdout.write("Have them press Start in the bot. A user whom it cannot message is paused.")
-        if not user.x_user_id:
+        if not user.x_reader:
             self.stdout.write("There are no X keys, so nothing on X can be watched yet.")
         if not Accounts(user).connected:
             self.stdout.write("No account is connected, so nothing can be published yet. See `connect`.")

@@ -52,7 +52,7 @@ class Command(base.Command):
     def _take_up(self, context: Context, offer: Offer, choices: dict[str, Any], *, is_agreed: bool) -> list[str]:
         """Show a preview, and ask at a terminal. A script knows what it named, but not how long a List is."""
         names = ", ".join(f"@{handle}" for handle in handles_in(offer))
-        if offer.kind == Offer.Kind.HANDLES and not context.tenant.x_user_id:
+        if offer.kind == Offer.Kind.HANDLES and not context.tenant.x_reader:
             return [f"{names}: {X_NOT_CONNECTED}"]
         price = f"X charges {dollars(price_of(offer))} to look them up" if price_of(offer) else names
         self.stdout.write(f"{offer.title or 'On X'}: {offer.count} accounts. {price}.")

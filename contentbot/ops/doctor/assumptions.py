@@ -61,8 +61,6 @@ def _self_replies(trial: Trial, thread: Delivery) -> Finding:
 
 
 def _x_client(trial: Trial) -> XClient:
-    if trial.connection.is_reader:
-        return trial.context.x
     return trial.context.x_with(trial.publisher.secrets, x_user_id=trial.connection.x_user_id)
 
 

@@ -22,7 +22,7 @@ def check_user(chat_id: int) -> Iterator[Finding]:
     with open_context(chat_id) as context:
         if not context.tenant.is_working:
             yield note(f"Chat {chat_id}", "Disabled, paused or has blocked the bot, so nothing is read or published.")
-        if context.tenant.x_user_id:
+        if context.tenant.x_reader:
             yield ask(f"Chat {chat_id}, X", partial(_x_account, context), address="X_API_URL")
         else:
             yield note(f"Chat {chat_id}, X", "Not connected, so nothing on X is watched or published.")

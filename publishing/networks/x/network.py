@@ -17,6 +17,4 @@ class X(Network):
 
     def identify(self, context: Context, values: Mapping[str, str]) -> Account:
         me = context.x_with(values).me()
-        is_reader = context.tenant.x_user_id in (None, me.id)
-        limits = {"is_premium": me.is_premium}
-        return Account(str(me.id), me.handle, limits=limits, secrets=dict(values), is_reader=is_reader)
+        return Account(str(me.id), me.handle, limits={"is_premium": me.is_premium}, secrets=dict(values))

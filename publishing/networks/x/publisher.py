@@ -22,8 +22,6 @@ def posted(handle: str, post_id: int) -> Posted:
 class XPublisher(Publisher):
     @cached_property
     def _x(self) -> XClient:
-        if self.connection.x_user_id == self.context.tenant.x_user_id:
-            return self.context.x
         return self.context.x_with(self.secrets, x_user_id=self.connection.x_user_id)
 
     def check(self) -> None:
@@ -75,7 +73,7 @@ class XPublisher(Publisher):
         return [posted(attempt.plan["handle"], post_id)]
 
     def find(self, attempt: Attempt) -> list[Posted] | NotFound:
-        # Any account can read a timeline, so one whose keys have gone is looked at with the user's own.
+        # Any account can read a timeline, so one whose keys have gone is looked at with the reader's.
         x = self._x if self.connection.is_connected else self.context.x
         if (post_id := search_timeline(x, attempt)) is None:
             return NotFound.UNSURE

@@ -38,11 +38,7 @@ class XRules(Rules):
 
     @property
     def _is_premium(self) -> bool:
-        connection = self.connection
-        is_premium = connection.limits.get("is_premium")
-        if connection.is_reader or not connection.remote_id:
-            is_premium = connection.chat.x_premium
-        return bool(is_premium)
+        return bool(self.connection.limits.get("is_premium"))
 
     @property
     def limit(self) -> int:
