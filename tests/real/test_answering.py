@@ -9,6 +9,7 @@ from publishing.models import Inbox
 from tenants.models import Charge
 from tests.mastodon.writers import Writer
 from tests.people import do, key_lines, run_bot
+from tests.real.llama import watch_writing
 from tests.real.readers import MARKS, Reader
 
 pytestmark = MARKS
@@ -59,8 +60,9 @@ def test_a_mention_on_a_mastodon_server_is_heard_and_answered(sb, mastodon_mock)
     assert [status["in_reply_to_id"] for status in me.statuses()] == [question["id"]]
 
 
-def test_llama_is_asked_for_an_answer_in_a_shape_that_it_can_give(sb, clock, llama_keys):
+def test_llama_is_asked_for_an_answer_in_a_shape_that_it_can_give(sb, clock, llama_keys, monkeypatch):
     """Its words may well be unfit to post, which the bot then says."""
+    answers = watch_writing(monkeypatch)
     ada = Reader.joined(sb, clock, 1001, "ada", **llama_keys)
     me = sb.bluesky.add_user("ada.test")
     ada.run(
@@ -71,9 +73,10 @@ def test_llama_is_asked_for_an_answer_in_a_shape_that_it_can_give(sb, clock, lla
     ada.cycle()
     charges = Charge.objects.for_chat(ada.id).filter(service="model", tokens__gt=0)
     before = charges.count()
+    answers.clear()
 
     text = ada.press("1 Draft an answer").text
 
-    print(text)
-    assert charges.count() > before and re.search("In reply to|wrote nothing usable|cut short", text)
-    assert "form asked for" not in text and not sb.bluesky.posts_by(me)
+    assert charges.count() > before and answers and None not in answers
+    assert re.search("In reply to|wrote nothing usable", text)
+    assert "cut short" not in text and not sb.bluesky.posts_by(me)

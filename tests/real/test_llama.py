@@ -8,6 +8,7 @@ from django.core.management import CommandError
 from publishing.drafts import create_draft
 from tenants.models import Charge
 from tests.people import command, do, key_lines, run_bot
+from tests.real.llama import watch_writing
 from tests.real.readers import MARKS, Reader
 from twitter.models import Tweet
 
@@ -38,10 +39,12 @@ def test_a_wrong_key_is_refused_when_it_is_given(sb, llama_keys):
 
 
 @pytest.mark.parametrize("kind", ["page", "thread", "note", "announcement", "shipped", "angles", "question", "voice"])
-def test_each_kind_of_writing_is_answered_in_the_shape_asked_for(sb, clock, llama_keys, settings, kind):
-    """Its words may well be unfit to post, which the bot then says."""
+def test_each_kind_of_writing_is_answered_in_the_shape_asked_for(sb, clock, llama_keys, monkeypatch, settings, kind):
+    """The answer must be whole and readable. Its words may well be unfit to post, which the bot then says."""
     settings.CYCLE_SECONDS = 900  # for a busy machine
+    answers = watch_writing(monkeypatch)
     ada = Reader.joined(sb, clock, 1001, "ada", GITHUB_TOKEN=sb.github.issue_token("ada"), **llama_keys)
+    answers.clear()
     page = sb.web.page("/page", f"<html><body><article><p>{ARTICLE}</p></article></body></html>")
     if kind in ("announcement", "shipped"):
         releases, repository = sb.web.releases("ada/tool"), sb.github.repository("ada/tool")
@@ -64,5 +67,6 @@ def test_each_kind_of_writing_is_answered_in_the_shape_asked_for(sb, clock, llam
         do(ada, *steps[kind])
 
     assert Charge.objects.for_chat(ada.id).filter(service="model", tokens__gt=0).count() > 1
-    assert "⚠️" not in ada.last.text or re.search("wrote nothing usable|cut short", ada.last.text)
-    assert "form asked for" not in ada.last.text
+    assert answers and None not in answers
+    assert "cut short" not in ada.last.text
+    assert "⚠️" not in ada.last.text or "wrote nothing usable" in ada.last.text
