@@ -78,9 +78,10 @@ def see_through(ada, clock, draft, publish):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("step", [37, *slow(1)])
-def test_a_death_at_every_request_and_commit(cross_post, step):
-    for moment in itertools.count(step, step):
+@pytest.mark.parametrize("first", range(1, 7))
+def test_a_death_at_every_request_and_commit(cross_post, first):
+    """Each case takes every sixth moment, so that the workers can share them."""
+    for moment in itertools.count(first, 6):
         process = Mortal(dies_at=moment)
 
         def publish_mortally(process=process):
