@@ -7,14 +7,15 @@ from django.utils import timezone
 
 from publishing.drafting import save_written, write_about
 from publishing.models import Draft
-from publishing.sources import Source, with_article
+from publishing.sources import Subject, with_article
 from tenants.budget import OverBudget
 from tenants.clients.errors import Refused
 from tenants.context import Context
 from tenants.leases import Held
 from tenants.outbox import notify, watching_for_problems
 from twitter.digests import is_quiet_now
-from twitter.models import Tweet
+from twitter.models import Item
+from twitter.sources import github
 
 ACTIVITY = "announcing"
 _KEY = "own:"
@@ -26,31 +27,31 @@ def announce_own_work(context: Context, lease: Held) -> int:
     """Return how many drafts were made. An item that gets none goes to the next digest, with the reason."""
     if is_quiet_now(context.tenant):
         return 0
-    waiting = Tweet.objects.for_chat(context.chat_id).filter(status=Tweet.Status.OWN, wants_draft=True)
+    waiting = Item.objects.for_chat(context.chat_id).filter(status=Item.Status.OWN, wants_draft=True)
     with watching_for_problems(context.chat_id, activity=ACTIVITY):
-        return sum(_announce(context, lease, item) for item in waiting.select_related("account").order_by("posted_at"))
+        return sum(_announce(context, lease, item) for item in waiting.select_related("source").order_by("posted_at"))
 
 
-def _announce(context: Context, lease: Held, item: Tweet) -> bool:
+def _announce(context: Context, lease: Held, item: Item) -> bool:
     context.check_wanted()
-    row = Tweet.objects.for_chat(context.chat_id).filter(pk=item.pk, wants_draft=True)
+    row = Item.objects.for_chat(context.chat_id).filter(pk=item.pk, wants_draft=True)
     if not row.exists():
         return False  # Its source was muted while an earlier one was being written.
-    source, drafts = Source.of(item), Draft.objects.for_chat(context.chat_id)
-    has_draft = drafts.filter(source_first_id=item.first_id).exists
+    subject, drafts = Subject.of(item), Draft.objects.for_chat(context.chat_id)
+    has_draft = drafts.filter(source_article=item.article).exists
     texts, reason = ([], "") if has_draft() else _write(context, item)
     with lease.guarding():
         if reason:
-            row.update(wants_draft=False, status=Tweet.Status.PICKED, reason=f"Yours, with no draft: {reason}")
+            row.update(wants_draft=False, status=Item.Status.PICKED, reason=f"Yours, with no draft: {reason}")
         elif row.update(wants_draft=False) and texts and not has_draft():
-            key = f"{_KEY}{item.first_id}"
-            draft = save_written(context, texts, source=source, origin=Draft.Origin.AUTO, origin_key=key)
-            notify(context.chat_id, "draft", draft_id=draft.pk, news="own_work", source_name=item.account.handle)
+            key = f"{_KEY}{item.pk}"
+            draft = save_written(context, texts, subject=subject, origin=Draft.Origin.AUTO, origin_key=key)
+            notify(context.chat_id, "draft", draft_id=draft.pk, news="own_work", source_name=item.source.handle)
             return True
     return False
 
 
-def _write(context: Context, item: Tweet) -> tuple[list[str], str]:
+def _write(context: Context, item: Item) -> tuple[list[str], str]:
     """Return the parts, or else why there are none."""
     now = timezone.now()
     midnight = now.astimezone(context.tenant.zone).replace(hour=0, minute=0, second=0, microsecond=0)
@@ -58,7 +59,7 @@ def _write(context: Context, item: Tweet) -> tuple[list[str], str]:
     if today.count() >= settings.AUTO_APPROVE_PER_DAY:
         return [], f"I write {settings.AUTO_APPROVE_PER_DAY} a day at most."
     if not context.has_model:
-        name = f"{item.account.handle} " if item.account.kind == item.account.Kind.GITHUB else ""
+        name = f"{item.source.handle} " if item.source.kind == github.KIND else ""
         return [f"{name}{item.title or item.text[:200]}"], ""
     if (item.scored_at or now) < now - _PATIENCE:
         return [], "the model did not answer for a day."

@@ -44,7 +44,7 @@ def replier_for(selection: Selection) -> Connection | None:
     draft, accounts = selection.draft, selection.accounts
     if not draft.source_url:
         return None
-    is_same = Q(url__endswith=f"/status/{draft.source_id}") if draft.source_id else Q(url=draft.source_url)
+    is_same = Q(url__endswith=f"/status/{draft.source_version}") if draft.source_version else Q(url=draft.source_url)
     same_post = Mention.objects.for_chat(draft.chat_id).filter(is_same)
     mentioned = accounts.among(same_post.values_list("connection", flat=True))
     chosen, named = selection.connections, set(_HANDLE.findall(draft.source_text.lower()))
@@ -116,8 +116,8 @@ def draft_answer(tenant: Tenant, mention_id: int, text: str, *, is_models: bool 
         reply_url=mention.url,
         source_url=mention.url,
         source_text=mention.text,
-        source_id=on_x.id if on_x else None,
-        source_author_id=int(mention.author_id) if on_x else None,
+        source_version=str(on_x.id) if on_x else "",
+        source_author=mention.author_id if on_x else "",
         origin=Draft.Origin.MODEL if is_models else Draft.Origin.WRITTEN,
         model_text=text if is_models else "",
     )

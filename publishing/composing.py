@@ -16,7 +16,7 @@ from publishing.drafting import (
 from publishing.drafts import MAX_SOURCE_CHARACTERS, apply_rewrite
 from publishing.models import Draft
 from publishing.networks.base import Rules
-from publishing.sources import Source, find_source, source_of
+from publishing.sources import Subject, find_subject, subject_of
 from publishing.text.requests import link_in, parts_asked_for, words_beside
 from publishing.writing import require_own_model, usual_rules, write, write_thread
 from tenants.context import Context
@@ -25,7 +25,8 @@ from tenants.validation import within
 from twitter.explaining import explain_link
 from twitter.handles import find_post_link
 from twitter.links import read_link
-from twitter.models import Tweet, TwitterAccount
+from twitter.models import Item
+from twitter.sources import github
 from twitter.sources.pages import Page
 from twitter.sources.text import MAX_LINK, web_link
 
@@ -40,28 +41,28 @@ def draft_from_link(context: Context, url: str, *, form: Form = Form.POST, instr
     # Without a model, this fails before anything is fetched or paid for.
     _, instruction, as_thread = context.model, within(instruction, MAX_INSTRUCTION), form == Form.THREAD
     if post := find_post_link(url):
-        return draft_commentary(context, find_source(context, post), instruction=instruction, as_thread=as_thread)
+        return draft_commentary(context, find_subject(context, post), instruction=instruction, as_thread=as_thread)
     link, page = _read(context, url)
     fate = explain_link(context.tenant, link)
     # Many people's feeds share a host, so a page is known to be a source's only if it came from it.
-    account = fate.account if fate.item or (fate.account and fate.account.kind == TwitterAccount.Kind.GITHUB) else None
-    first_id, author = fate.item.first_id if fate.item else 0, account.handle if account else ""
-    source = Source(None, first_id, None, author, _whole(page), False, account, link)
-    texts = write_about(context, source, task=prompts.SHARE_PAGE, instruction=instruction, as_thread=as_thread)
+    source = fate.source if fate.item or (fate.source and fate.source.kind == github.KIND) else None
+    handle, article = source.handle if source else "", fate.item.article if fate.item else ""
+    subject = Subject(link, _whole(page), handle, source, article)
+    texts = write_about(context, subject, task=prompts.SHARE_PAGE, instruction=instruction, as_thread=as_thread)
     if page.is_private:
         # Its link would lead readers to a 404.
         return save_written(context, texts, is_private=True)
-    return save_written(context, texts, source=source)
+    return save_written(context, texts, subject=subject)
 
 
 def draft_from_item(context: Context, item_id: int, *, form: Form = Form.POST, instruction: str = "") -> Draft:
     """Draft from a stored item, by its row's id: a comment on it, or an announcement if it is the user's own."""
-    item = Tweet.objects.for_chat(context.chat_id).get(pk=item_id)
-    if item.is_purged and item.x_id:
+    item = Item.objects.for_chat(context.chat_id).get(pk=item_id)
+    if item.is_purged and find_post_link(item.link):
         return draft_from_link(context, item.url, form=form, instruction=instruction)
     if item.is_purged:
-        raise InvalidInput("I no longer have that item’s text. Send me its link.")
-    return draft_commentary(context, source_of(context, item), instruction=instruction, as_thread=form == Form.THREAD)
+        raise InvalidInput("I no longer have that item’s text. Send me its link, or your own words with it.")
+    return draft_commentary(context, subject_of(context, item), instruction=instruction, as_thread=form == Form.THREAD)
 
 
 def draft_from_request(context: Context, text: str, *, form: Form) -> Draft:

@@ -20,7 +20,7 @@ from publishing.networks import rules_of, tightest
 from publishing.networks.base import Rules
 from publishing.pieces import texts_in
 from publishing.selection import Selection, find
-from publishing.sources import Source
+from publishing.sources import Subject
 from publishing.text.mentions import without_mentions
 from publishing.text.requests import asks_for_thread, parts_asked_for
 from publishing.writing import require_own_model, usual_rules, write, write_parts, write_thread
@@ -30,7 +30,7 @@ from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.validation import within
 from twitter import taste
-from twitter.models import TwitterAccount
+from twitter.models import Source
 
 MAX_INSTRUCTION = 1000
 MAX_QUOTED = 1000
@@ -38,14 +38,14 @@ MAX_PICTURE_BYTES = 5 * 2**20
 VOICE_NOTE_LIMIT = 1400
 
 
-def write_commentary(context: Context, source: Source, *, instruction: str = "", persona: str = "") -> str:
+def write_commentary(context: Context, subject: Subject, *, instruction: str = "", persona: str = "") -> str:
     """`persona` replaces, for this once, what the overview says of who the author is."""
-    return write_about(context, source, instruction=instruction, persona=persona)[0]
+    return write_about(context, subject, instruction=instruction, persona=persona)[0]
 
 
 def write_about(
     context: Context,
-    source: Source,
+    subject: Subject,
     *,
     task: str = "",
     instruction: str = "",
@@ -53,28 +53,28 @@ def write_about(
     persona: str = "",
 ) -> list[str]:
     """Write a post or a thread that leaves room for the source's link. The user's own work is announced."""
-    account = source.account or TwitterAccount()
-    about_author = account.description | ({"persona": persona} if persona else {})
-    about_post = {name: value[:MAX_QUOTED] for name, value in source.extras.items()}
-    about_post |= {"why_picked": source.reason} if source.reason else {}
+    source = subject.source or Source()
+    about_author = source.description | ({"persona": persona} if persona else {})
+    about_post = {name: value[:MAX_QUOTED] for name, value in subject.extras.items()}
+    about_post |= {"why_picked": subject.reason} if subject.reason else {}
     request: dict[str, object] = {
-        "task": prompts.ANNOUNCE if source.is_own_work else task or prompts.COMMENT,
-        "source": {"author": source.handle, "text": source.text[:MAX_SOURCE_CHARACTERS], **about_post, **about_author},
+        "task": prompts.ANNOUNCE if subject.is_own_work else task or prompts.COMMENT,
+        "source": {"author": subject.handle, "text": subject.text[:MAX_SOURCE_CHARACTERS]} | about_post | about_author,
         "instruction": within(instruction, MAX_INSTRUCTION),
-        "tone": account.tone,
-        "language": account.language,
+        "tone": source.tone,
+        "language": source.language,
     }
-    hashtags = f" {account.hashtags}" if account.hashtags else ""
+    hashtags = f" {source.hashtags}" if source.hashtags else ""
     rules = usual_rules(context)
-    reserved = rules.length(f" {source.url}{hashtags}")
+    reserved = rules.length(f" {subject.url}{hashtags}")
     if as_thread:
         count = parts_asked_for(instruction)
         first, *rest = write_thread(
             context, request, rules=rules, count=count, reserve_first=reserved, users_own=instruction
         )
     else:
-        wants_picture = account.use_picture and source.has_media and context.model.takes_attachments
-        pictures = _picture_of(context, source) if wants_picture else []
+        wants_picture = source.use_picture and subject.has_media and context.model.takes_attachments
+        pictures = _picture_of(context, subject) if wants_picture else []
         first, rest = (
             write(
                 context,
@@ -89,15 +89,15 @@ def write_about(
     return [" ".join([first, *(tag for tag in hashtags.split() if tag.lower() not in first.lower().split())]), *rest]
 
 
-def draft_commentary(context: Context, source: Source, *, instruction: str = "", as_thread: bool = False) -> Draft:
+def draft_commentary(context: Context, subject: Subject, *, instruction: str = "", as_thread: bool = False) -> Draft:
     """Asking for a draft also says that the user liked the post."""
-    texts = write_about(context, source, instruction=instruction, as_thread=as_thread)
+    texts = write_about(context, subject, instruction=instruction, as_thread=as_thread)
     with transaction.atomic():
-        if not source.is_own_work:
+        if not subject.is_own_work:
             taste.record_feedback(
-                context.chat_id, first_id=source.first_id, author=source.handle, text=source.text, liked=True
+                context.chat_id, article=subject.article, author=subject.handle, text=subject.text, liked=True
             )
-        return save_written(context, texts, source=source)
+        return save_written(context, texts, subject=subject)
 
 
 def save_written(context: Context, texts: list[str], **fields: Any) -> Draft:
@@ -223,10 +223,10 @@ def add_generated_image(context: Context, draft_id: int, revision: int, *, descr
             attach(context.chat_id, draft_id, revision, media)
 
 
-def _picture_of(context: Context, source: Source) -> list[Attachment]:
+def _picture_of(context: Context, subject: Subject) -> list[Attachment]:
     # A draft without the picture is better than none.
     with suppress(ServiceError):
-        if source.id and (url := context.x.picture_url(source.id)):
+        if subject.version and (url := context.x.picture_url(int(subject.version))):
             file = io.BytesIO()
             context.web(settings.X_API_URL).download(url, file, max_bytes=MAX_PICTURE_BYTES)
             data = file.getvalue()

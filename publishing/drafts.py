@@ -16,7 +16,7 @@ from publishing.models import Delivery, Draft, Hold, Part
 from publishing.networks import rules_of
 from publishing.pieces import Piece, texts_in, write
 from publishing.selection import Selection, locked
-from publishing.sources import Source
+from publishing.sources import Subject
 from publishing.states import accept_changed_source, hold, is_touched, standing_drafts
 from publishing.tailoring import made_fit, tailor
 from publishing.text.dividers import divide
@@ -31,27 +31,27 @@ MAX_SOURCE_CHARACTERS = 8000
 
 @transaction.atomic
 def create_draft(
-    tenant: Tenant, texts: Sequence[str], *, source: Source | None = None, accounts: Sequence[int] = (), **fields: Any
+    tenant: Tenant, texts: Sequence[str], *, subject: Subject | None = None, accounts: Sequence[int] = (), **fields: Any
 ) -> Draft:
     """For the default accounts, unless `accounts` has others. Its length is checked before it can be scheduled."""
     check_storable(texts)
-    if source:
+    if subject:
         fields |= {
-            "source_id": source.id,
-            "source_first_id": source.first_id,
-            "source_author_id": source.author_id,
-            "source_url": source.url,
-            "source_text": source.text[:MAX_SOURCE_CHARACTERS],
+            "source_version": subject.version,
+            "source_article": subject.article,
+            "source_author": subject.author,
+            "source_url": subject.url,
+            "source_text": subject.text[:MAX_SOURCE_CHARACTERS],
         }
     draft, own = Draft(chat_id=tenant.chat_id, **fields), Accounts(tenant)
     chosen = [own[connection_id] for connection_id in accounts] or own.default
-    if source:
+    if subject:
         draft.quote = best_quote(draft, chosen)
     draft.save()
     parts = (Part(draft=draft, position=position, text=text) for position, text in enumerate(texts))
     Part.objects.for_chat(tenant.chat_id).bulk_create(parts)
     # An account that is switched on later starts with the source's options too.
-    options = {each: rules_of(each).options_for_source(source.extras) for each in own.connected if source}
+    options = {each: rules_of(each).options_for_source(subject.extras) for each in own.connected if subject}
     Delivery.objects.for_chat(tenant.chat_id).bulk_create(
         Delivery(draft=draft, connection=each, is_chosen=each in chosen, options=options.get(each, {}))
         for each in dict.fromkeys([*chosen, *own.connected])
@@ -190,13 +190,13 @@ def share_quote(selection: Selection, quote: Draft.Quote) -> None:
         delivery.own_quote = ""
 
 
-def approved_about(chat_id: int, source_first_ids: list[int]) -> list[Draft]:
-    about = Draft.objects.for_chat(chat_id).filter(source_first_id__in=source_first_ids)
+def approved_about(chat_id: int, articles: list[str]) -> list[Draft]:
+    about = Draft.objects.for_chat(chat_id).filter(source_article__in=articles)
     return list(about.filter(is_approved=True, deleted_at=None))
 
 
-def live_draft_about(chat_id: int, first_id: int) -> Draft | None:
-    return standing_drafts(chat_id).filter(source_first_id=first_id).last()
+def live_draft_about(chat_id: int, article: str) -> Draft | None:
+    return standing_drafts(chat_id).filter(source_article=article).last()
 
 
 def _replace_texts(chat_id: int, draft_id: int, revision: int, texts: Sequence[str], *, model_text: str) -> None:

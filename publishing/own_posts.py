@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from publishing.models import Draft
 from publishing.published import published_posts
 from publishing.text.rules import fingerprint
-from twitter.models import Tweet, TwitterAccount
+from twitter.models import Item
 
 _LOOKED_AT = 50
 _MODELS_DRAFTS_COMPARED = 500
@@ -24,8 +24,8 @@ def written_by_hand(drafts: Iterable[Draft]) -> list[str]:
 
 def from_own_accounts(chat_id: int) -> list[str]:
     """Return the latest posts of the watched accounts that are marked as the user's."""
-    own = Tweet.objects.for_chat(chat_id).filter(status=Tweet.Status.OWN).exclude(text="")
-    posts = own.exclude(account__kind__in=[TwitterAccount.Kind.FEED, TwitterAccount.Kind.GITHUB])
+    own = Item.objects.for_chat(chat_id).filter(status=Item.Status.OWN).exclude(text="")
+    posts = own.filter(source__is_person=True)
     return without_the_models(chat_id, posts.order_by("-posted_at").values_list("text", flat=True)[:_LOOKED_AT])
 
 

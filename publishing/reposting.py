@@ -22,7 +22,7 @@ from tenants.models import Connection, Tenant
 
 _SENT_ON = "sent on:"
 # What says what a draft is about.
-_INHERITED = ("source_id", "source_first_id", "source_author_id", "source_url", "source_text", "is_private")
+_INHERITED = ("source_version", "source_article", "source_author", "source_url", "source_text", "is_private")
 
 
 def can_post_again(post: Selection) -> bool:

@@ -20,9 +20,10 @@ from tenants.leases import Held
 from tenants.models import Tenant
 from tenants.outbox import clear_problems, forget_problems, notify, report_problem
 from twitter.digests import is_quiet_now
-from twitter.models import TwitterAccount
+from twitter.models import Source
+from twitter.sources.github import KIND as GITHUB
 from twitter.sources.text import line
-from twitter.watching import accounts_of
+from twitter.watching import sources_of
 
 DAY_ENDS = time(18)
 MAX_CHANGES = 40
@@ -46,7 +47,7 @@ def draft_what_shipped(context: Context, lease: Held) -> int:
     """A repository that cannot be read keeps its place, so its changes join a later day's."""
     until = _last_days_end(context.tenant)
     key = f"shipped:{until.astimezone(context.tenant.zone).date()}"
-    mine = accounts_of(context.chat_id).filter(kind=TwitterAccount.Kind.GITHUB, is_mine=True, is_paused=False)
+    mine = sources_of(context.chat_id).filter(kind=GITHUB, is_mine=True, is_paused=False)
     if context.is_troubled and not mine.exists():
         forget_problems(context.chat_id, activity=_ACTIVITY)
     due = list(mine.filter(watch_from__lt=until).exclude(shipped_until__gte=until))
@@ -85,7 +86,7 @@ def _last_days_end(tenant: Tenant) -> datetime:
 
 
 def _read_all(
-    context: Context, accounts: list[TwitterAccount], until: datetime
+    context: Context, sources: list[Source], until: datetime
 ) -> tuple[dict[int, list[_Change]], ServiceError | None]:
     """Return each readable repository's changes, by account id, and the first failure."""
     read: dict[int, list[_Change]] = {}
@@ -94,24 +95,24 @@ def _read_all(
         login = context.github.login()
     except ServiceError as error:
         return read, error
-    for account in accounts:
+    for source in sources:
         try:
-            read[account.pk] = _read(context, account, login, until)
+            read[source.pk] = _read(context, source, login, until)
         except ServiceError as error:
-            failure = failure or type(error)(f"{account}: {error}", error.reason)
+            failure = failure or type(error)(f"{source}: {error}", error.reason)
     return read, failure
 
 
-def _read(context: Context, account: TwitterAccount, login: str, until: datetime) -> list[_Change]:
-    github, name = context.github, account.address
-    after = max(account.watch_from, account.shipped_until or until - _FIRST_LOOK_BACK)
+def _read(context: Context, source: Source, login: str, until: datetime) -> list[_Change]:
+    github, name = context.github, source.address
+    after = max(source.watch_from, source.shipped_until or until - _FIRST_LOOK_BACK)
     # It may have been made private since it was added.
     is_private = github.is_private(name)
     # A public one's releases come through its feed, and are announced one by one.
-    releases = github.releases(name, after=after, until=until) if account.is_private or is_private else []
+    releases = github.releases(name, after=after, until=until) if source.is_private or is_private else []
     pulls = [pull for pull in github.merged(name, after=after, until=until) if pull.user and pull.user.login == login]
     found = [(f"Released {each.title}", each.body) for each in releases] + [(each.title, each.body) for each in pulls]
-    return [_Change(account.handle, line(title, 200), line(body), is_private) for title, body in found]
+    return [_Change(source.handle, line(title, 200), line(body), is_private) for title, body in found]
 
 
 def _write(context: Context, changes: list[_Change], *, is_patient: bool) -> tuple[str, str]:

@@ -10,12 +10,13 @@ from publishing.pricing import held_back
 from tenants import ledger
 from tenants.budget import left_under_cap
 from tenants.models import Tenant
-from twitter.models import TwitterAccount
+from twitter.models import Source
+from twitter.readers import BILLED
 
 
 @dataclass(frozen=True)
-class AccountCost:
-    account: TwitterAccount
+class SourceCost:
+    source: Source
     dollars: Decimal
     drafts: int
 
@@ -29,7 +30,7 @@ class Spending:
     projected: Decimal
     held_back: Decimal
     limit: Decimal
-    accounts: list[AccountCost]
+    accounts: list[SourceCost]
     other_models: Decimal = Decimal(0)
     guessed: Decimal = Decimal(0)  # of `other_models`
     free_tokens: int = 0
@@ -40,13 +41,13 @@ def spending_of(tenant: Tenant) -> Spending:
     total = ledger.total(charges)
     gemini = ledger.total(charges.filter(service="gemini"))
     x_reads = ledger.total(charges.filter(item__endswith="_read"))
-    by_author = ledger.totals_by(charges, "author_id")
+    by_source = ledger.totals_by(charges, "source_key")
     drafts = Draft.objects.for_chat(tenant.chat_id).filter(created_at__date__gte=ledger.today().replace(day=1))
-    drafts_by_author = dict(drafts.values_list("source_author_id").annotate(Count("id")))
+    drafts_by_author = dict(drafts.values_list("source_author").annotate(Count("id")))
     accounts = [
-        AccountCost(account, by_author[account.x_id], drafts_by_author.get(account.x_id, 0))
-        for account in TwitterAccount.objects.for_chat(tenant.chat_id)
-        if account.is_on_x and account.x_id in by_author
+        SourceCost(source, by_source[source.key], drafts_by_author.get(source.key, 0))
+        for source in Source.objects.for_chat(tenant.chat_id).filter(kind__in=BILLED)
+        if source.key in by_source
     ]
     return Spending(
         total=total,

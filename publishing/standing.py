@@ -10,9 +10,10 @@ from tenants import budget
 from tenants.connections import Accounts
 from tenants.models import Problem, Tenant
 from tenants.outbox import open_problems
-from twitter.models import TwitterAccount
+from twitter.models import Source
+from twitter.readers import is_billed
 from twitter.standing import Halt, Reading
-from twitter.watching import accounts_of
+from twitter.watching import sources_of
 
 
 class Standing:
@@ -24,22 +25,22 @@ class Standing:
         return Reading(self._tenant, held_back=held_back(self._tenant.chat_id))
 
     @cached_property
-    def sources(self) -> dict[TwitterAccount, Halt | None]:
+    def sources(self) -> dict[Source, Halt | None]:
         """Each source that is not muted, and why it is not being read."""
-        watched = accounts_of(self._tenant.chat_id).filter(is_paused=False).order_by("pk")
-        return {account: self.reading.halt_of(account) for account in watched}
+        watched = sources_of(self._tenant.chat_id).filter(is_paused=False).order_by("pk")
+        return {source: self.reading.halt_of(source) for source in watched}
 
     @property
     def halt(self) -> Halt | None:
         """What stops all reading, or all reading of X for someone who watches it."""
         if not self._tenant.is_working:
             return Halt.PAUSED
-        return self.reading.x_halt if any(account.is_on_x for account in self.sources) else None
+        return self.reading.x_halt if any(map(is_billed, self.sources)) else None
 
     @property
-    def halted_alone(self) -> list[tuple[TwitterAccount, Halt]]:
+    def halted_alone(self) -> list[tuple[Source, Halt]]:
         """The sources that are not being read for a reason of their own."""
-        return [(account, halt) for account, halt in self.sources.items() if halt in (Halt.UNREADABLE, Halt.PACED)]
+        return [(source, halt) for source, halt in self.sources.items() if halt in (Halt.UNREADABLE, Halt.PACED)]
 
     @cached_property
     def problems(self) -> list[Problem]:

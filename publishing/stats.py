@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from statistics import mean, median
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from django.utils import timezone
@@ -16,7 +16,7 @@ from publishing.scheduling import slots_of
 from tenants.connections import Accounts
 from tenants.errors import InvalidInput
 from tenants.models import Connection, Tenant
-from twitter.models import Tweet, TwitterAccount
+from twitter.models import Item, Source
 
 WEEKS = 8
 MIN_POSTS_FOR_SLOTS = 20
@@ -129,14 +129,14 @@ def _best(rows: Sequence[_Row], tried: list[Result[int]]) -> list[Result[int]]:
 
 def _source_names(chat_id: int, drafts: Sequence[Draft]) -> Callable[[Draft], str]:
     """A source is named as it is watched, and once its item has been purged, by its site."""
-    watched = TwitterAccount.objects.for_chat(chat_id).in_bulk()
-    items = Tweet.objects.for_chat(chat_id).filter(first_id__in={each.source_first_id or 0 for each in drafts})
-    by_item: dict[Any, Any] = {first_id: watched[pk] for first_id, pk in items.values_list("first_id", "account")}
-    by_author = {account.x_id: account for account in watched.values() if account.x_id}
+    watched = Source.objects.for_chat(chat_id).in_bulk()
+    items = Item.objects.for_chat(chat_id).filter(article__in={each.source_article for each in drafts})
+    by_article = {article: watched[pk] for article, pk in items.order_by("-pk").values_list("article", "source")}
+    by_key = {source.key: source for source in watched.values()}
 
     def name_of(draft: Draft) -> str:
-        account = by_item.get(draft.source_first_id) or by_author.get(draft.source_author_id or 0)
-        return str(account or urlsplit(draft.source_url).hostname or "")
+        source = by_article.get(draft.source_article) or by_key.get(draft.source_author)
+        return str(source or urlsplit(draft.source_url).hostname or "")
 
     return name_of
 

@@ -20,7 +20,7 @@ from tenants.context import Context
 from tenants.leases import Held
 from tenants.models import Charge, Tenant
 from tenants.outbox import notify
-from twitter.models import Feedback, Tweet, TwitterAccount
+from twitter.models import Feedback, Item, Source
 
 WEEK = timedelta(days=7)
 MIN_POSTS_TO_JUDGE = 10
@@ -31,7 +31,7 @@ class Summary:
     published: int
     best: list[Delivery]
     dollars: Decimal
-    never_useful: list[TwitterAccount]
+    never_useful: list[Source]
 
 
 def start_summaries(tenant: Tenant) -> None:
@@ -93,18 +93,18 @@ def _is_a_day_old(delivery: Delivery) -> bool:
     return bool(delivery.published_at and delivery.published_at <= timezone.now() - FIRST_AFTER)
 
 
-def _never_useful(chat_id: int) -> list[TwitterAccount]:
+def _never_useful(chat_id: int) -> list[Source]:
     """Read often, yet never in a digest, drafted from or liked. The most read come first."""
-    drafted = Draft.objects.for_chat(chat_id).exclude(source_author_id=None).values("source_author_id")
+    drafted = Draft.objects.for_chat(chat_id).values("source_author")
     liked = Feedback.objects.for_chat(chat_id).filter(liked=True).values("author")
     return list(
-        TwitterAccount.objects.for_chat(chat_id)
+        Source.objects.for_chat(chat_id)
         .filter(is_paused=False)
-        .exclude(x_id__in=drafted)
+        .exclude(key__in=drafted)
         .exclude(handle__in=liked)
         .annotate(
-            low=Count("tweets", filter=Q(tweets__status=Tweet.Status.LOW)),
-            announced=Count("tweets", filter=Q(tweets__status=Tweet.Status.ANNOUNCED)),
+            low=Count("items", filter=Q(items__status=Item.Status.LOW)),
+            announced=Count("items", filter=Q(items__status=Item.Status.ANNOUNCED)),
         )
         .filter(low__gte=MIN_POSTS_TO_JUDGE, announced=0)
         .order_by("-low")[:5]

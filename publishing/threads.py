@@ -26,7 +26,7 @@ def own_reactions(delivery: Delivery, part: Part) -> dict[str, int]:
     replies += _published_under(delivery.chat_id, part.url)
     quoting = Q(position=0, delivery__quote=Draft.Quote.NATIVE, delivery__draft__source_url=part.url)
     if on_x := find_post_link(part.url):  # X makes a quote of a link to a post, too
-        about = Q(position=0, delivery__draft__source_id=on_x.id) & ~Q(delivery__quote=Draft.Quote.NONE)
+        about = Q(position=0, delivery__draft__source_version=str(on_x.id)) & ~Q(delivery__quote=Draft.Quote.NONE)
         is_there = Q(delivery__connection__network=delivery.connection.network)
         quoting = is_there & (about | Q(text__contains=f"/status/{on_x.id}"))
     return {

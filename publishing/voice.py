@@ -21,7 +21,7 @@ from tenants.errors import InvalidInput
 from tenants.ledger import x_price
 from tenants.models import Connection, Tenant
 from tenants.validation import require_valid_text, within
-from twitter.finding import latest_posts
+from twitter.links import latest_posts
 from twitter.sources import NETWORKS
 
 MAX_PROFILE = 1500

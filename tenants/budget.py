@@ -110,9 +110,9 @@ class Allowance:
 
     def __init__(self, tenant: Tenant, *, held_back: Decimal = Decimal(0)) -> None:
         self._tenant = tenant
-        by_author = ledger.month_by_author(tenant.chat_id)
-        self._read_today = Counter({author_id: posts for author_id, _, posts in by_author})
-        self._spent = sum((dollars for _, dollars, _ in by_author), Decimal(0))
+        by_source = ledger.month_by_source(tenant.chat_id)
+        self._read_today = Counter({source_key: posts for source_key, _, posts in by_source})
+        self._spent = sum((dollars for _, dollars, _ in by_source), Decimal(0))
         self._price = ledger.x_price("post_read")
         self.dollars = _left(tenant, self._spent + held_back)
         self._posts = self._reserved = int(self.dollars / (self._price + SCORING_MARGIN))
@@ -121,20 +121,20 @@ class Allowance:
     def is_spent(self) -> bool:
         return self._posts < MIN_PAGE
 
-    def is_paced(self, author_id: int) -> bool:
-        return self._left_today(author_id) < MIN_PAGE
+    def is_paced(self, source_key: str) -> bool:
+        return self._left_today(source_key) < MIN_PAGE
 
-    def take(self, author_id: int, *, most: int, least: int) -> int:
+    def take(self, source_key: str, *, most: int, least: int) -> int:
         """A page size between the two, or 0 if not even the smallest page can be paid for."""
-        size = min(max(most, least), self._posts, self._left_today(author_id))
+        size = min(max(most, least), self._posts, self._left_today(source_key))
         if size < least:
             return 0
-        self.give_back(author_id, -size)
+        self.give_back(source_key, -size)
         return size
 
-    def give_back(self, author_id: int, unused: int) -> None:
+    def give_back(self, source_key: str, unused: int) -> None:
         self._posts += unused
-        self._read_today[author_id] -= unused
+        self._read_today[source_key] -= unused
 
     def tell_user(self, *, has_problems: bool = True) -> None:
         """Once at 80%, once at the limit, and once when watching can go on."""
@@ -149,8 +149,8 @@ class Allowance:
             clear_problems(chat_id, activity=REACHED)
         _warn(self._tenant, self._spent + (self._reserved - self._posts) * self._price, told)
 
-    def _left_today(self, author_id: int) -> int:
-        return max(MIN_DAILY_POSTS, int(self.dollars * DAILY_SHARE / self._price)) - self._read_today[author_id]
+    def _left_today(self, source_key: str) -> int:
+        return max(MIN_DAILY_POSTS, int(self.dollars * DAILY_SHARE / self._price)) - self._read_today[source_key]
 
 
 def left_under_cap(tenant: Tenant) -> Decimal | None:

@@ -27,7 +27,7 @@ def record(chat_id: int, usage: Sequence[Usage]) -> None:
             service=used.service,
             item=used.item,
             object_key=used.object_key,
-            author_id=used.author_id,
+            source_key=str(used.author_id or ""),
             tokens=used.tokens_in + used.tokens_out,
             tokens_out=used.tokens_out,
             dollars=_cost(chat_id, used),
@@ -47,10 +47,10 @@ def this_month(chat_id: int) -> QuerySet[Charge]:
     return Charge.objects.for_chat(chat_id).filter(day__gte=today().replace(day=1))
 
 
-def month_by_author(chat_id: int) -> list[tuple[int | None, Decimal, int]]:
-    """For each X account, and for none: the dollars spent this month, and the posts read today."""
+def month_by_source(chat_id: int) -> list[tuple[str, Decimal, int]]:
+    """For each source, and for none: the dollars spent this month, and the posts read today."""
     day = today()
-    charges = Charge.objects.for_chat(chat_id).filter(day__gte=day.replace(day=1)).values_list("author_id")
+    charges = Charge.objects.for_chat(chat_id).filter(day__gte=day.replace(day=1)).values_list("source_key")
     return list(charges.annotate(total=Sum("dollars"), posts=Count("id", filter=Q(day=day, item="post_read"))))
 
 

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NoReturn, Self, TypeVar
 from django.db import models
 
 Row = TypeVar("Row", bound=models.Model)
+Rows = TypeVar("Rows", bound=models.QuerySet[Any])
 
 
 class ScopeError(Exception):
@@ -41,14 +42,26 @@ class ScopedManager(models.Manager[Row]):
             raise ScopeError(f"A chat id is an integer, not {type(chat_id).__name__}.")
         rows: ChatQuerySet[Row] = ChatQuerySet(self.model)
         rows.chat_id = chat_id
-        return rows.filter(chat_id=chat_id)
+        return _of_its_kind(rows).filter(chat_id=chat_id)
+
+
+class UnscopedManager(models.Manager[Row]):
+    def get_queryset(self) -> models.QuerySet[Row]:
+        return _of_its_kind(super().get_queryset())
+
+
+def _of_its_kind(rows: Rows) -> Rows:
+    return rows.filter(rows.model.subset) if rows.model.subset else rows
 
 
 class TenantOwned(models.Model):
     chat = models.ForeignKey("tenants.Tenant", on_delete=models.CASCADE, related_name="+")
 
+    # A proxy model names the rows that are its own.
+    subset: ClassVar[models.Q | None] = None
+
     # First, so that it is Django's default manager: the admin, dumpdata and related rows need one that answers.
-    unscoped: ClassVar[models.Manager[Self]] = models.Manager()
+    unscoped: ClassVar[models.Manager[Self]] = UnscopedManager()
     objects: ClassVar[ScopedManager[Self]] = ScopedManager()
 
     class Meta:

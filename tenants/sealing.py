@@ -21,7 +21,11 @@ class Sealed(models.Model):
     @classmethod
     def seal(cls, chat_id: int, content: dict[str, Any]) -> str:
         """The class's name is bound into the result, so renaming a class means sealing its rows again."""
-        return seal(json.dumps(content), chat_id=chat_id, name=cls.__name__)
+        return seal(json.dumps(content), chat_id=chat_id, name=cls._sealed_as())
 
     def unseal(self) -> dict[str, Any]:
-        return json.loads(unseal(self.sealed, chat_id=self.chat_id, name=type(self).__name__)) if self.sealed else {}
+        return json.loads(unseal(self.sealed, chat_id=self.chat_id, name=self._sealed_as())) if self.sealed else {}
+
+    @classmethod
+    def _sealed_as(cls) -> str:
+        return (cls._meta.concrete_model or cls).__name__

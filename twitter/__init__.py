@@ -1,0 +1,1 @@
+"""Reading: what others post, on X or anywhere else."""

@@ -7,19 +7,16 @@ from functools import partial
 from django.db import transaction
 
 from tenants.clients.errors import Reason, ServiceError
-from tenants.clients.x.client import MAX_PAGE
-from tenants.clients.x.objects import User
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.ledger import x_price
-from tenants.storable import storable_json
-from twitter import catching_up, offers, sharing
-from twitter.finding import find_sources
-from twitter.models import Offer, TwitterAccount
-from twitter.models.accounts import fresh_start, key_of
+from twitter import catching_up, offers, public_reader, x_reader
+from twitter.models import Offer, PublicFeed, Source
+from twitter.models.sources import fresh_start, key_of, sealed_key
 from twitter.naming import Named
-from twitter.sources import github
-from twitter.sources.base import Fetched, Profile
+from twitter.readers import reader_of
+from twitter.sources import feeds, github
+from twitter.sources.base import Fetched, Found, Profile
 from twitter.waiting import apply_thresholds, unmute
 
 
@@ -40,26 +37,24 @@ class Watched:
 
 class Adding:
     def __init__(self, context: Context, options: dict[str, object]) -> None:
-        """`options` are set on every account that is named, whether or not it is new."""
+        """`options` are set on every source that is named, whether or not it is new."""
         self._context = context
         self._options = options
-        self._accounts = TwitterAccount.objects.for_chat(context.chat_id)
-        accounts = self._accounts.filter(is_removed=False)
-        self._by_handle = {account.handle.lower(): account for account in accounts if account.is_on_x}
-        self._addresses = {account.key for account in accounts}
-        self._known: list[TwitterAccount] = []
+        self._sources = Source.objects.for_chat(context.chat_id)
+        watched = self._sources.filter(is_removed=False)
+        self._on_x = {source.handle.lower(): source for source in watched if source.kind in x_reader.NAMES}
+        self._keys = {source.key for source in watched}
         self._result = Watched()
-        self._users: list[User] = []
-        self._found: list[tuple[Profile, Fetched | None]] = []
+        self._found: list[Found] = []
         self._private: list[Profile] = []
-        # Addresses and X ids that came in a file or a List. That does not undo the user's Pause or Remove.
-        self._in_bulk: set[str | int | None] = set()
+        # What came in a file or a List. That does not undo the user's Pause or Remove.
+        self._in_bulk: set[Profile] = set()
 
     def look_up(self, named: Named, *, imported: Collection[str] = ()) -> None:
         context, result = self._context, self._result
         result.words, result.unknown = named.words, named.unreadable
-        new_addresses = [each for each in named.addresses if self._addresses.isdisjoint({each, key_of("feed", each)})]
-        offers.require_room(context.chat_id, len(self._new(named.handles)) + len(new_addresses))
+        new = [each for each in named.addresses if self._keys.isdisjoint({each, sealed_key(feeds.KIND, each)})]
+        offers.require_room(context.chat_id, len(self._new(named.handles)) + len(new))
         if named.handles and context.tenant.x_reader is None:
             result.previews.append(offers.keep_handles(context.chat_id, named.handles).pk)
         elif named.handles:
@@ -69,10 +64,10 @@ class Adding:
                 if not (named.addresses or named.lists or named.follows):
                     raise
                 result.failed.append((", ".join(f"@{handle}" for handle in named.handles), str(error)))
-        for typed, outcome in find_sources(context, named.addresses).items():
+        for typed, outcome in public_reader.find(context, named.addresses).items():
             if not isinstance(outcome, ServiceError):
                 self._found.append(outcome)
-                self._in_bulk |= {outcome[0].address} if typed in imported else set()
+                self._in_bulk |= {outcome[0]} if typed in imported else set()
             elif outcome.reason == Reason.NOT_FOUND and (name := github.repository_in(typed)):
                 self._look_up_private(typed, name, missing=str(outcome))
             else:
@@ -88,14 +83,35 @@ class Adding:
     def look_up_offer(self, offer: Offer) -> None:
         if offer.kind == Offer.Kind.HANDLES:
             self._look_up_handles(offer.members)
-        elif offer.x_id:
+        elif offer.kind == Offer.Kind.LIST:
             offers.require_room(offer.chat_id, offer.count)
             offers.require_affordable(self._context, offers.price_of(offer))
-            self._users = self._context.x.list_members(offer.x_id, most=offer.count)
-            self._in_bulk = {user.id for user in self._users}
+            members = self._context.x.list_members(int(offer.list_id), most=offer.count)
+            self._found = [(x_reader.profile_of(user), None) for user in members]
+            self._in_bulk = {profile for profile, _ in self._found}
         else:
             self._found = [(Profile(*member), None) for member in offer.members]
-            offers.require_room(offer.chat_id, sum(each.address not in self._addresses for each, _ in self._found))
+            offers.require_room(offer.chat_id, sum(key_of(each) not in self._keys for each, _ in self._found))
+
+    def save(self, *, catch_up: bool) -> Watched:
+        with transaction.atomic():
+            stored: dict[Source, Fetched | None] = {}
+            # In one order for everyone, or two users with the same new feeds could each wait for the other.
+            in_order = sorted(self._found, key=lambda found: found[0])
+            shared = {profile: reader_of(profile.kind).share(profile, first) for profile, first in in_order}
+            for profile, first in [*((each, None) for each in self._private), *self._found]:
+                source, created = self._store(profile, shared.get(profile))
+                if source.is_paused and profile in self._in_bulk:
+                    self._list(source, self._result.left_off)
+                elif source not in stored:
+                    stored[source] = first
+                    self._start(source, is_new=created or source.is_paused, first=first)
+            if "threshold" in self._options:
+                apply_thresholds(self._context.chat_id)
+        if catch_up:
+            in_hand = {source: first for source, first in stored.items() if first}
+            self._result.failed += catching_up.catch_up(self._context, list(stored), in_hand=in_hand)
+        return self._result
 
     def _look_up_private(self, typed: str, name: str, *, missing: str) -> None:
         if not self._options.get("is_mine"):
@@ -119,70 +135,44 @@ class Adding:
 
     def _look_up_handles(self, handles: list[str]) -> None:
         """X bills each profile, so only new handles are looked up."""
-        self._known += [self._by_handle[handle.lower()] for handle in handles if handle.lower() in self._by_handle]
+        self._found += [(self._on_x[each.lower()].profile, None) for each in handles if each.lower() in self._on_x]
         if new := self._new(handles):
             offers.require_room(self._context.chat_id, len(new))
             offers.require_affordable(self._context, len(new) * x_price("user_read"))
-        for start in range(0, len(new), MAX_PAGE):
-            self._users += self._context.x.users(new[start : start + MAX_PAGE])
-        found = {user.handle.lower() for user in self._users}
-        self._result.unknown[:0] = [handle for handle in new if handle.lower() not in found]
+        outcomes = x_reader.find(self._context, new)
+        self._found += [outcome for outcome in outcomes.values() if not isinstance(outcome, ServiceError)]
+        self._result.unknown[:0] = [each for each, outcome in outcomes.items() if isinstance(outcome, ServiceError)]
 
-    def save(self, *, catch_up: bool) -> Watched:
-        with transaction.atomic():
-            stored = dict.fromkeys(self._known, False) | dict(map(self._store_user, self._users))
-            in_hand: dict[int, Fetched] = {}
-            # In one order for everyone, or two users with the same new feeds could each wait for the other.
-            in_order = sorted(self._found, key=lambda found: found[0])
-            feeds = {profile: sharing.feed_for(profile, first) for profile, first in in_order}
-            for profile in self._private:
-                private = {**self._fields(profile), "feed": None, "is_private": True, "is_mine": True}
-                stored.setdefault(*self._store(private, kind=profile.kind, key=profile.address))
-            for profile, first in self._found:
-                if profile.kind == TwitterAccount.Kind.GITHUB:
-                    gone_public = self._accounts.filter(is_private=True, key=profile.address)
-                    gone_public.update(is_private=False, feed=feeds[profile], **fresh_start())
-                account, created = self._store(self._fields(profile), feed=feeds[profile])
-                stored.setdefault(account, created)
-                in_hand |= {account.pk: first} if first else {}
-            for account in [each for each in stored if each.is_paused and (each.x_id or each.address) in self._in_bulk]:
-                del stored[account]
-                self._list(account, self._result.left_off)
-            for account, created in stored.items():
-                self._start(account, is_new=created or account.is_paused, first=in_hand.get(account.pk))
-            if "threshold" in self._options:
-                apply_thresholds(self._context.chat_id)
-        if catch_up:
-            self._result.failed += catching_up.catch_up(self._context, list(stored), in_hand=in_hand)
-        return self._result
+    def _store(self, profile: Profile, feed: PublicFeed | None) -> tuple[Source, bool]:
+        identity = {"kind": profile.kind, "key": key_of(profile)}
+        fields = {name: getattr(profile, name) for name in ("handle", "bio", "page_url", "is_person")}
+        fields |= {"name": profile.name[:200], "feed": feed, "is_private": profile in self._private}
+        if profile in self._private:
+            fields["is_mine"] = True
+        elif profile.kind == github.KIND:
+            self._sources.filter(**identity, is_private=True).update(**fresh_start())
+        if profile.is_secret:
+            fields["sealed"] = Source.seal(self._context.chat_id, {"address": profile.address})
+        starting = {**fields, "threshold": self._context.tenant.default_threshold}
+        return self._sources.update_or_create(**identity, defaults=fields, create_defaults=starting)
 
-    def _start(self, account: TwitterAccount, *, is_new: bool, first: Fetched | None) -> None:
-        self._list(account, self._result.added if is_new else self._result.already)
-        self._result.ids.append(account.pk)
-        start = {**fresh_start(), "is_paused": False, "is_removed": False} if is_new else {}
-        if is_new and first and account.feed:
+    def _start(self, source: Source, *, is_new: bool, first: Fetched | None) -> None:
+        self._list(source, self._result.added if is_new else self._result.already)
+        self._result.ids.append(source.pk)
+        changes = self._options | ({**fresh_start(), "is_paused": False, "is_removed": False} if is_new else {})
+        if is_new and first and source.feed:
             # The shared feed may be behind the fetch just made, so what that fetch held is named too.
             had = [*first.keys, *(entry.last_key for entry in first.entries)]
-            start["cursor"] = {"after": account.feed.last_number, "had": storable_json(had)}
-        self._accounts.filter(pk=account.pk).update(**self._options, **start)
-        if account.is_paused:
-            unmute(account)
+            changes["cursor"] = {"after": source.feed.last_number, "had": had}
+        self._sources.filter(pk=source.pk).update(**changes)
+        if source.is_paused:
+            unmute(source)
+        vars(source).update(changes)
 
-    def _list(self, account: TwitterAccount, names: list[str]) -> None:
-        names.append(account.handle)
-        if not account.is_person:
-            self._result.titles.append(account.handle)
+    def _list(self, source: Source, names: list[str]) -> None:
+        names.append(source.handle)
+        if not source.is_person:
+            self._result.titles.append(source.handle)
 
     def _new(self, handles: list[str]) -> list[str]:
-        return [handle for handle in handles if handle.lower() not in self._by_handle]
-
-    def _fields(self, profile: Profile) -> dict[str, object]:
-        fields = profile._asdict() | {"name": profile.name[:200]}
-        return TwitterAccount.storing(self._context.chat_id, profile.kind, fields.pop("address")) | fields
-
-    def _store_user(self, user: User) -> tuple[TwitterAccount, bool]:
-        return self._store({"handle": user.handle, "name": user.name[:200], "bio": user.bio}, x_id=user.id)
-
-    def _store(self, profile: dict[str, object], **identity: object) -> tuple[TwitterAccount, bool]:
-        starting = {**profile, "threshold": self._context.tenant.default_threshold}
-        return self._accounts.update_or_create(**identity, defaults=profile, create_defaults=starting)
+        return [handle for handle in handles if handle.lower() not in self._on_x]

@@ -1,46 +1,85 @@
-"""One account's place in its timeline.
+"""One account's place in its timeline on X.
 
 X pages newest first. So the cursor jumps to the newest post at once, and whatever lies unread between the
 page and the old cursor is recorded as the account's gap. A gap is read before anything newer, so there is
-never more than one.
+never more than one. A source's `cursor` holds `since_id`, the newest post read, and any `gap`: the ids that it lies
+`after` and `before`, and how many posts were `read` above it.
 """
 
-from datetime import datetime
+from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import F
-
-from tenants.clients.x.objects import Page, id_time, last_id_before
+from tenants.clients.x.objects import Page, Post, id_time, last_id_before
 from tenants.outbox import notify
-from twitter.models import TwitterAccount
-from twitter.storing import store_posts
+from twitter.handles import post_url
+from twitter.models import Source
+from twitter.sources.base import Entry
+from twitter.storing import store_entries, unless_restarted
 
 MAX_POSTS_AT_ONCE = 200
 
 
+def entries_of(source: Source, posts: Iterable[Post]) -> list[Entry]:
+    """Oldest first. What is left out is kept without its words, since later posts may hang from it."""
+    entries = []
+    for post in sorted(posts, key=lambda post: post.id):
+        is_left_out = post.is_repost or post.replies_to_someone_else or str(post.author_id) != source.key
+        entry = Entry(
+            key=str(post.first_id),
+            version=str(post.id),
+            link=post_url(source.handle, post.id),
+            text="" if is_left_out else post.text,
+            extras={} if is_left_out else post.extras,
+            posted_at=post.created_at,
+            conversation=str(post.conversation_id),
+            parent=str(post.parent_id or ""),
+            quoted=str(post.quoted_id or ""),
+            is_left_out=is_left_out,
+        )
+        entries.append(entry)
+    return entries
+
+
+def has_gap(source: Source) -> bool:
+    return "gap" in source.cursor
+
+
+def position_of(source: Source) -> str:
+    """It changes for as long as a long timeline is being worked through."""
+    return f"{source.cursor.get('since_id')} {source.cursor.get('gap', {}).get('before')}"
+
+
+def has_passed(source: Source, post_id: int) -> bool:
+    """Whether the timeline has been read where this post would be."""
+    gap = source.cursor.get("gap")
+    was_polled = source.last_polled_at and id_time(post_id) < source.last_polled_at and not source.last_error
+    is_in_gap = gap and gap["after"] < post_id < gap["before"]
+    return bool(post_id <= source.cursor.get("since_id", 0) or was_polled) and not is_in_gap
+
+
 class Cursor:
-    def __init__(self, account: TwitterAccount) -> None:
-        self.account = account
+    def __init__(self, source: Source) -> None:
+        self.source = source
         self.is_finished = False
         self._token: str | None = None
         self._open_range()
 
     @property
     def wanted(self) -> int:
-        return MAX_POSTS_AT_ONCE - self.account.gap_posts_read
+        return MAX_POSTS_AT_ONCE - self._gap.get("read", 0)
 
     def next_request(self) -> dict[str, Any]:
         return {**self._bounds, "token": self._token}
 
     def is_moved_by(self, page: Page) -> bool:
         page = self._unread(page)
-        return bool(page.posts) or (self.account.has_gap and not page.next_token)
+        return bool(page.posts or (self._gap and not page.next_token))
 
     def advance(self, page: Page) -> int:
         """Returns how many new posts the page held. Call it in a transaction if `is_moved_by(page)`."""
         page = self._unread(page)
         stored = self._record(page) if self.is_moved_by(page) else 0
-        if page.next_token and (self.account.has_gap or not page.posts):
+        if page.next_token and (self._gap or not page.posts):
             self._token = page.next_token
         elif "until_id" in self._bounds and not self.is_finished:
             self._open_range()
@@ -48,45 +87,37 @@ class Cursor:
             self.is_finished = True
         return stored
 
+    @property
+    def _gap(self) -> dict[str, int]:
+        return self.source.cursor.get("gap", {})
+
     def _unread(self, page: Page) -> Page:
         """Drop the posts at or below the cursor. A page that reaches them is the last, whatever X says."""
         posts = [post for post in page.posts if post.id > self._bounds.get("since_id", 0)]
         return page if len(posts) == len(page.posts) else Page(posts, None)
 
     def _open_range(self) -> None:
-        account = self.account
         self._token = None
         self._bounds: dict[str, Any]
-        if account.has_gap:
-            self._bounds = {"since_id": account.gap_after_id, "until_id": account.gap_before_id}
-        elif account.since_id:
-            self._bounds = {"since_id": account.since_id}
+        if self._gap:
+            self._bounds = {"since_id": self._gap["after"], "until_id": self._gap["before"]}
+        elif since_id := self.source.cursor.get("since_id"):
+            self._bounds = {"since_id": since_id}
         else:
-            self._bounds = {"start_time": account.watch_from}
+            self._bounds = {"start_time": self.source.watch_from}
 
     def _record(self, page: Page) -> int:
-        account = self.account
-        ids = [post.id for post in page.posts]
-        after_id = account.gap_after_id or account.since_id or last_id_before(account.watch_from)
-        read = account.gap_posts_read + len(ids)
+        source, ids = self.source, [post.id for post in page.posts]
+        since_id = source.cursor.get("since_id", 0)
+        after_id = self._gap.get("after") or since_id or last_id_before(source.watch_from)
+        read = self._gap.get("read", 0) + len(ids)
         gives_up = bool(page.next_token) and read >= MAX_POSTS_AT_ONCE
-        place: dict[str, Any] = {"gap_after_id": None, "gap_before_id": None, "gap_posts_read": 0}
+        source.cursor = {"since_id": max([since_id, *ids])}
         if page.next_token and not gives_up:
-            place = {"gap_after_id": after_id, "gap_before_id": min(ids), "gap_posts_read": read}
-        place["since_id"] = max([account.since_id or 0, *ids])
-
-        stored = store_posts(account, page.posts)
-        if not _move(account.chat_id, account.pk, account.watch_from, stored, **place):
+            source.cursor["gap"] = {"after": after_id, "before": min(ids), "read": read}
+        if not unless_restarted(source).update(cursor=source.cursor):
             self.is_finished = True
-        for name, value in place.items():
-            setattr(account, name, value)
         if gives_up:
             span = {"start": id_time(after_id).isoformat(), "end": id_time(min(ids)).isoformat()}
-            notify(account.chat_id, "posts_skipped", handle=account.handle, limit=MAX_POSTS_AT_ONCE, **span)
-        return stored
-
-
-def _move(chat_id: int, account_id: int, watch_from: datetime, new_posts: int, **place: Any) -> int:
-    """If the user has resumed the account meanwhile, its fresh start stands."""
-    row = TwitterAccount.objects.for_chat(chat_id).filter(pk=account_id, watch_from=watch_from)
-    return row.update(posts_since_overview=F("posts_since_overview") + new_posts, **place)
+            notify(source.chat_id, "posts_skipped", handle=source.handle, limit=MAX_POSTS_AT_ONCE, **span)
+        return store_entries(source, entries_of(source, page.posts))

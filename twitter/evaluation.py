@@ -6,7 +6,7 @@ from tenants.context import Context
 from tenants.errors import InvalidInput
 from twitter import taste
 from twitter.models import Feedback, Taste
-from twitter.models.accounts import DEFAULT_THRESHOLD
+from twitter.models.sources import DEFAULT_THRESHOLD
 from twitter.verdicts import Candidate, Verdict, judge
 
 MIN_FEEDBACK = 10
@@ -49,8 +49,8 @@ def evaluate(context: Context, *, threshold: int = DEFAULT_THRESHOLD) -> Evaluat
 
 
 def _replay(context: Context, examples: list[Feedback], reader: dict[str, object], threshold: int) -> Picks:
-    liked = {str(example.first_id): example.liked for example in examples}
-    candidates = [Candidate(str(example.first_id), example.excerpt, example.author) for example in examples]
+    liked = {str(example.pk): example.liked for example in examples}
+    candidates = [Candidate(str(example.pk), example.excerpt, example.author) for example in examples]
     picked = [
         liked[post_id]
         for verdicts in judge(context, candidates, reader=reader)

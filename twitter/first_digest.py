@@ -8,9 +8,10 @@ from tenants.context import Context
 from tenants.errors import InvalidInput
 from twitter.catching_up import Failures, catch_up
 from twitter.digests import make_digest
+from twitter.readers import BILLED
 from twitter.scoring import score_pending
 from twitter.threads import settle_threads
-from twitter.watching import accounts_of
+from twitter.watching import sources_of
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,11 @@ class CaughtUp:
     failed: Failures
 
 
-def digest_now(context: Context, allowance: Allowance, *, with_x: bool) -> CaughtUp:
-    accounts = [each for each in accounts_of(context.chat_id).filter(is_paused=False) if with_x or not each.is_on_x]
+def digest_now(context: Context, allowance: Allowance, *, with_billed: bool) -> CaughtUp:
+    sources = list(sources_of(context.chat_id).filter(is_paused=False).exclude(kind__in=[] if with_billed else BILLED))
     try:
         with leases.holding(f"cycle:{context.chat_id}", seconds=context.deadline.remaining) as lease:
-            failed = catch_up(context, accounts, allowance=allowance)
+            failed = catch_up(context, sources, allowance=allowance)
             settle_threads(context, lease, allowance)
             read = score_pending(context, lease, allowance)
             return CaughtUp(read, make_digest(context, lease, is_asked_for=True), failed)

@@ -1,4 +1,4 @@
-"""Reading what is behind a link that a user gave. Nothing of it is stored or shared."""
+"""Reading what is behind a link or a handle that a user gave. Nothing of it is stored or shared."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ from tenants.clients.errors import Reason, Refused, ServiceError
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from twitter import fetching
-from twitter.sources import github, pages
+from twitter.sources import NETWORKS, github, pages
 from twitter.sources.base import Pace
 from twitter.sources.pages import MAX_PAGE_TEXT, Page
 from twitter.sources.text import line, plain
@@ -38,3 +38,10 @@ def _read_with_token(context: Context, url: str, failure: ServiceError) -> Page:
         raise failure
     release = context.github.release(name, tag)
     return Page(line(f"{name} {release.title}"), plain(release.body, MAX_PAGE_TEXT), is_private=True)
+
+
+def latest_posts(context: Context, network: str, *, server: str, handle: str) -> list[str]:
+    """Read what an account has posted in public, newest first."""
+    site = NETWORKS[network]
+    _, fetched = site.resolve(Web(context), site.profile_link(server, handle))
+    return [entry.text for entry in reversed(fetched.entries)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from tenants.decoding import strip_invisible
 from tenants.errors import InvalidInput
 from twitter.handles import list_id_in, names_x, parse_handles
-from twitter.sources import NETWORKS, SOURCES
+from twitter.sources import NETWORKS, SITES, github
 
 MAX_CHARACTERS = 200_000
 
@@ -76,8 +76,8 @@ def sort_names(text: str, *, words_are_handles: bool = False) -> Named:
 
 def kinds_of(typed: str) -> list[str]:
     """What it may be, the likeliest first. `example.com` can be a site or a Bluesky handle."""
-    kinds = [kind for kind, source in SOURCES.items() if source.recognises(typed)]
-    if kinds[:1] == ["github"]:
+    kinds = [kind for kind, site in SITES.items() if site.recognises(typed)]
+    if kinds[:1] == [github.KIND]:
         return kinds[:1]
     return kinds[::-1] if typed.lower().endswith(".bsky.social") else kinds
 

@@ -9,8 +9,8 @@ from tenants.budget import Allowance, require_within_cap
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.money import dollars
-from twitter.models import Offer, TwitterAccount
-from twitter.models.accounts import MAX_ACCOUNTS
+from twitter.models import Offer, Source
+from twitter.models.sources import MAX_SOURCES
 from twitter.naming import network_of
 from twitter.sources import NETWORKS
 from twitter.sources.base import Profile
@@ -27,16 +27,17 @@ def offer_list(context: Context, list_id: int) -> Offer:
     if not count:
         raise InvalidInput("That List has no members.")
     require_room(context.chat_id, count)
-    return Offer.objects.for_chat(context.chat_id).create(kind=Offer.Kind.LIST, title=name, count=count, x_id=list_id)
+    offers = Offer.objects.for_chat(context.chat_id)
+    return offers.create(kind=Offer.Kind.LIST, title=name, count=count, list_id=str(list_id))
 
 
 def offer_follows(context: Context, typed: str) -> Offer:
-    follows = NETWORKS[network_of(typed)].follows(Web(context), typed, most=MAX_ACCOUNTS)
-    if len(follows.members) + follows.hidden > MAX_ACCOUNTS:
-        raise InvalidInput(f"@{follows.of.handle} follows more than {MAX_ACCOUNTS} accounts, which is the limit.")
+    follows = NETWORKS[network_of(typed)].follows(Web(context), typed, most=MAX_SOURCES)
+    if len(follows.members) + follows.hidden > MAX_SOURCES:
+        raise InvalidInput(f"@{follows.of.handle} follows more than {MAX_SOURCES} accounts, which is the limit.")
     if not follows.members:
         raise InvalidInput(f"@{follows.of.handle} follows nobody whom I can read, or keeps the list private.")
-    known = set(TwitterAccount.objects.for_chat(context.chat_id).values_list("key", flat=True))
+    known = set(Source.objects.for_chat(context.chat_id).values_list("key", flat=True))
     new = list({profile.address: profile for profile in follows.members if profile.address not in known}.values())
     if not new:
         raise InvalidInput(f"You already watch everyone that @{follows.of.handle} follows, or have removed them.")
@@ -77,6 +78,6 @@ def require_affordable(context: Context, price: Decimal) -> None:
 
 
 def require_room(chat_id: int, more: int) -> None:
-    total = TwitterAccount.objects.for_chat(chat_id).filter(is_removed=False).count() + more
-    if more and total > MAX_ACCOUNTS:
-        raise InvalidInput(f"That would make {total} watched accounts; the limit is {MAX_ACCOUNTS}.")
+    total = Source.objects.for_chat(chat_id).filter(is_removed=False).count() + more
+    if more and total > MAX_SOURCES:
+        raise InvalidInput(f"That would make {total} sources; the limit is {MAX_SOURCES}.")

@@ -6,15 +6,15 @@ from django.db.models import F
 
 from tenants.models import Notice
 from tenants.purging import batches_of, delete_in_batches
-from twitter.models import Digest, Offer, PublicEntry, Tweet
+from twitter.models import Digest, Item, Offer, PublicEntry
 from twitter.sharing import forget_unwatched
 
 
 def purge(expired: datetime) -> None:
-    old_tweets = Tweet.unscoped.filter(is_purged=False, fetched_at__lt=expired)
+    old_items = Item.unscoped.filter(is_purged=False, fetched_at__lt=expired)
     # What could not be scored in all that time is still shown, as a link.
-    old_tweets.filter(Tweet.UNFINISHED, announced_at=None).update(status=Tweet.Status.PICKED, scored_at=F("fetched_at"))
-    for batch in batches_of(old_tweets):
+    old_items.filter(Item.UNFINISHED, announced_at=None).update(status=Item.Status.PICKED, scored_at=F("fetched_at"))
+    for batch in batches_of(old_items):
         batch.update(title="", text="", extras={}, is_purged=True, wants_draft=False)
     delete_in_batches(
         Digest.unscoped.filter(created_at__lt=expired).exclude(notice__status=Notice.Status.PENDING),

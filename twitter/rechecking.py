@@ -9,8 +9,8 @@ from django.db.models import Q
 from tenants.clients.errors import ServiceError
 from tenants.context import Context
 from twitter import fetching
-from twitter.models import Tweet
-from twitter.sources import NETWORKS, deletions
+from twitter.models import Item
+from twitter.sources import NETWORKS
 from twitter.sources.base import Pace
 from twitter.sources.web import Web
 
@@ -19,16 +19,16 @@ DELETED = "Its author deleted it before your digest."
 _SECONDS = 20
 
 
-def drop_deleted(context: Context, items: list[Tweet]) -> bool:
+def drop_deleted(context: Context, items: list[Item]) -> bool:
     """Says whether it had any to ask about, which takes a while. A post that cannot be asked about stays."""
-    waited = [each.pk for each in items if each.account.kind in NETWORKS and each.fetched_at < context.started_at]
+    waited = [each.pk for each in items if each.source.kind in NETWORKS and each.fetched_at < context.started_at]
     if not waited:
         return False
-    posts = Tweet.objects.for_chat(context.chat_id).filter(Q(pk__in=waited) | Q(head__in=waited))
+    posts = Item.objects.for_chat(context.chat_id).filter(Q(pk__in=waited) | Q(head__in=waited))
     keys = defaultdict(list)
     # Each thread's first post comes before any later one, in case a server's turns run out.
-    for post in sorted(posts.select_related("account"), key=lambda post: post.head_id is not None):
-        keys[deletions.checker_for(post.account.kind, post.account.address)].append(post.key)
+    for post in sorted(posts.select_related("source"), key=lambda post: post.head_id is not None):
+        keys[NETWORKS[post.source.kind].checker_for(post.source.address)].append(post.key)
     calls: dict[str, tuple[Pace, Callable[[Web], list[str]]]] = {
         batch[0]: (checker.pace, partial(checker.gone, keys=batch))
         for checker, theirs in keys.items()
@@ -38,5 +38,5 @@ def drop_deleted(context: Context, items: list[Tweet]) -> bool:
         answers = [answer for some in fetching.within_limits(context, calls) for answer in some.values()]
     gone = posts.filter(key__in=[key for each in answers if not isinstance(each, ServiceError) for key in each])
 
-    gone.update(status=Tweet.Status.DROPPED, reason=DELETED, head=None, text="", wants_draft=False)
+    gone.update(status=Item.Status.DROPPED, reason=DELETED, head=None, text="", wants_draft=False)
     return True

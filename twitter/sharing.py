@@ -23,9 +23,9 @@ from tenants.encryption import CannotDecrypt
 from tenants.storable import storable_json
 from twitter import fetching, turns
 from twitter.digests import last_digest_time
-from twitter.models import PublicEntry, PublicFeed, TwitterAccount
+from twitter.models import PublicEntry, PublicFeed, Source
 from twitter.models.public import digest_of
-from twitter.sources import SOURCES
+from twitter.sources import SITES
 from twitter.sources.base import Fetched, Json, Pace, Profile
 from twitter.sources.web import NotAsked, Web
 
@@ -44,28 +44,26 @@ _HEALTHY = {"failures": 0, "error": "", "trouble": ""}
 
 def feed_for(profile: Profile, first: Fetched | None) -> PublicFeed:
     """Find or make the shared row. `first` is a fetch just made with an empty cursor. Call it in a transaction."""
-    start = {
-        "host": SOURCES[profile.kind].pace(profile.address).host,
-        **PublicFeed.storing(first.cursor if first else {}),
-    }
+    host = SITES[profile.kind].pace(profile.address).host
+    start = {"host": host, **PublicFeed.storing(first.cursor if first else {})}
     feed, _ = PublicFeed.objects.get_or_create(key=digest_of(profile.kind, profile.address), defaults=start)
     if first and feed.failures:
         PublicFeed.objects.filter(pk=feed.pk).update(next_check_at=None, **_HEALTHY)
     return feed
 
 
-def refresh(context: Context, accounts: list[TwitterAccount]) -> dict[int, PublicFeed]:
-    """Fetch whichever of these accounts' feeds are stale, and return them all, by id."""
-    account_of = {account.feed_id or 0: account for account in accounts}
+def refresh(context: Context, sources: list[Source]) -> dict[int, PublicFeed]:
+    """Fetch whichever of these sources' feeds are stale, and return them all, by id."""
+    source_of = {source.feed_id or 0: source for source in sources}
     now = timezone.now()
-    feeds = _feeds(list(account_of))
+    feeds = _feeds(list(source_of))
     # A digest holds what was posted up to its time, so another user's fetch from before then will not do.
     too_old = max(filter(None, [now - FRESH_FOR, last_digest_time(context.tenant, now)]))
     paces = {}
     for pk, feed in feeds.items():
         try:
-            pace = pace_of(account_of[pk])
-            if _is_stale(feed, account_of[pk], now, too_old=too_old):
+            pace = pace_of(source_of[pk])
+            if _is_stale(feed, source_of[pk], now, too_old=too_old):
                 paces[feed] = pace
         except Refused as error:
             # The fault is in this user's row, so it is not stored for the feed's other watchers.
@@ -74,7 +72,7 @@ def refresh(context: Context, accounts: list[TwitterAccount]) -> dict[int, Publi
         claim = uuid.uuid4()
         rows = PublicFeed.objects.filter(pk__in=stale)
         try:
-            _fetch(context, _claim(context, {pk: feeds[pk].checked_at for pk in stale}, claim, now), account_of)
+            _fetch(context, _claim(context, {pk: feeds[pk].checked_at for pk in stale}, claim, now), source_of)
         finally:
             rows.filter(claim=claim).update(claim=None, claimed_until=None)
         # Another job may be fetching some. One that is known to fail is not worth the wait.
@@ -85,25 +83,25 @@ def refresh(context: Context, accounts: list[TwitterAccount]) -> dict[int, Publi
     return feeds
 
 
-def pace_of(account: TwitterAccount) -> Pace:
+def pace_of(source: Source) -> Pace:
     """Raises `Refused` if the source's address cannot be used."""
     try:
-        address = account.address
+        address = source.address
     except CannotDecrypt as error:
         raise Refused(str(error)) from None
     if not address:
         raise Refused("Its address was lost with an encryption key. Send it to /watch again.")
-    return SOURCES[account.kind].pace(address)
+    return SITES[source.kind].pace(address)
 
 
-def fetch(account: TwitterAccount, cursor: Json, web: Web) -> Fetched:
-    fetched = SOURCES[account.kind].fetch(web, account.address, cursor)
+def fetch(source: Source, cursor: Json, web: Web) -> Fetched:
+    fetched = SITES[source.kind].fetch(web, source.address, cursor)
     return replace(fetched, not_before=max(filter(None, [fetched.not_before, web.refused_until]), default=None))
 
 
-def is_new_to(account: TwitterAccount, feed: PublicFeed) -> bool:
+def is_new_to(source: Source, feed: PublicFeed) -> bool:
     """Whether the feed has been fetched since this watcher last read it."""
-    last_read = max(account.last_polled_at or account.watch_from, account.watch_from)
+    last_read = max(source.last_polled_at or source.watch_from, source.watch_from)
     return feed.checked_at is not None and feed.checked_at > last_read
 
 
@@ -115,11 +113,11 @@ def _feeds(ids: list[int]) -> dict[int, PublicFeed]:
     return PublicFeed.objects.defer("cursor").annotate(handle=KT("cursor__handle")).in_bulk(ids)  # type: ignore[no-redef]
 
 
-def _is_stale(feed: PublicFeed, account: TwitterAccount, now: datetime, *, too_old: datetime) -> bool:
+def _is_stale(feed: PublicFeed, source: Source, now: datetime, *, too_old: datetime) -> bool:
     """A fetch serves each watcher once, so a cycle that an operator asks for really looks."""
     if feed.next_check_at and feed.next_check_at > now:
         return False
-    return not is_new_to(account, feed) or not feed.checked_at or feed.checked_at < too_old
+    return not is_new_to(source, feed) or not feed.checked_at or feed.checked_at < too_old
 
 
 def _claim(context: Context, seen: dict[int, datetime | None], claim: uuid.UUID, now: datetime) -> list[PublicFeed]:
@@ -139,15 +137,15 @@ def _claim(context: Context, seen: dict[int, datetime | None], claim: uuid.UUID,
     return list(rows.filter(claim=claim).order_by("failures", F("checked_at").asc(nulls_first=True)))
 
 
-def _fetch(context: Context, feeds: list[PublicFeed], account_of: dict[int, TwitterAccount]) -> None:
+def _fetch(context: Context, feeds: list[PublicFeed], source_of: dict[int, Source]) -> None:
     context.check_wanted()
-    calls = {feed: (pace_of(account_of[feed.pk]), partial(fetch, account_of[feed.pk], feed.place)) for feed in feeds}
+    calls = {feed: (pace_of(source_of[feed.pk]), partial(fetch, source_of[feed.pk], feed.place)) for feed in feeds}
     for outcomes in fetching.within_limits(context, calls):
         with transaction.atomic():
             _record(outcomes, feeds[0].claim)
         for feed, outcome in outcomes.items():
             if isinstance(outcome, NotAsked) and outcome.retry_at:
-                row = TwitterAccount.objects.for_chat(context.chat_id).filter(pk=account_of[feed.pk].pk)
+                row = Source.objects.for_chat(context.chat_id).filter(pk=source_of[feed.pk].pk)
                 row.update(next_poll_at=outcome.retry_at)
         context.check_wanted()
 

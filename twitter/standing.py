@@ -8,7 +8,8 @@ from tenants.budget import Allowance, can_pay_model
 from tenants.context import X_NOT_CONNECTED
 from tenants.model_choice import has_model
 from tenants.models import Problem, Tenant
-from twitter.models import TwitterAccount
+from twitter.models import Source
+from twitter.readers import is_billed
 from twitter.scoring import is_scoring_stuck
 
 
@@ -30,18 +31,18 @@ class Reading:
         self._tenant = tenant
         self.held_back = held_back
 
-    def halt_of(self, account: TwitterAccount) -> Halt | None:
-        if account.is_paused:
+    def halt_of(self, source: Source) -> Halt | None:
+        if source.is_paused:
             return Halt.MUTED
         if not self._tenant.is_working:
             return Halt.PAUSED
         # A suspension outlasts whatever else is in the way.
-        if account.is_on_x and not account.trouble:
+        if is_billed(source) and not source.trouble:
             if self.x_halt:
                 return self.x_halt
-            if self._allowance.is_paced(account.x_user_id):
+            if self._allowance.is_paced(source.key):
                 return Halt.PACED
-        return Halt.UNREADABLE if account.last_error else None
+        return Halt.UNREADABLE if source.last_error else None
 
     @cached_property
     def x_halt(self) -> Halt | None:

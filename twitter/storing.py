@@ -1,98 +1,92 @@
-"""Turning posts and articles into rows, each once."""
+"""Recording what came of reading a source: its entries, each once, and whether it fails."""
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from django.db.models import F
+from django.db import transaction
+from django.db.models import F, QuerySet
 
-from tenants.clients.x.objects import Post
+from tenants.models.tenant import is_working
+from tenants.outbox import notify
 from tenants.storable import storable_json
+from twitter.copies import name_articles
 from twitter.digests import refresh_digest_of
-from twitter.models import Tweet, TwitterAccount
+from twitter.models import Item, Source
 from twitter.sources.base import Entry
 
-
-def store_posts(account: TwitterAccount, posts: Sequence[Post]) -> int:
-    """Returns how many were new and worth reading. Call it in a transaction."""
-    newest = {post.first_id: post for post in sorted(posts, key=lambda post: post.id)}
-    for tweet in _already_stored(account.chat_id, list(newest)):
-        post = newest.pop(tweet.first_id)
-        if post.id > (tweet.x_id or 0):
-            _apply_edit(tweet, post)
-    created = Tweet.objects.for_chat(account.chat_id).bulk_create(_new_tweet(account, post) for post in newest.values())
-    return sum(tweet.status != Tweet.Status.DROPPED for tweet in created)
+Status = Item.Status
 
 
-def store_entries(account: TwitterAccount, entries: Sequence[Entry]) -> int:
-    """Returns how many were new. A thread that is known gains its new parts. Call it in a transaction."""
-    tweets = Tweet.objects.for_chat(account.chat_id)
-    numbers = [_number_of(each) for entry in entries for each in (entry, *entry.parts)]
-    known = {tweet.first_id: tweet for tweet in tweets.filter(first_id__in=numbers)}
-    heads = {_number_of(entry): _new_item(account, entry) for entry in entries if _number_of(entry) not in known}
-    known |= {tweet.first_id: tweet for tweet in tweets.bulk_create(heads.values())}
+def wanted_sources(chat_id: int) -> QuerySet[Source]:
+    return Source.objects.for_chat(chat_id).filter(is_working("chat__"), is_paused=False, is_private=False)
+
+
+def unless_restarted(source: Source) -> QuerySet[Source]:
+    """Its row, for moving its cursor. If the user has resumed it meanwhile, that fresh start stands."""
+    return Source.objects.for_chat(source.chat_id).filter(pk=source.pk, watch_from=source.watch_from)
+
+
+def store_entries(source: Source, entries: Sequence[Entry]) -> int:
+    """Returns how many were new and worth reading. Known ones gain their edits and parts. Call it in a transaction."""
+    items = Item.objects.for_chat(source.chat_id)
+    keys = [each.key for entry in entries for each in (entry, *entry.parts)]
+    known = {item.key: item for item in items.filter(source=source, key__in=keys)}
+    new = list({entry.key: _new_item(source, entry) for entry in entries if entry.key not in known}.values())
+    name_articles(source, new)
+    known |= {item.key: item for item in items.bulk_create(new)}
     for entry in entries:
-        if parts := [_new_item(account, part) for part in entry.parts if _number_of(part) not in known]:
-            head = known[_number_of(entry)]
-            _add_parts(head.head or head, parts)
-            known |= {part.first_id: part for part in parts}
-    if heads:
-        row = TwitterAccount.objects.for_chat(account.chat_id).filter(pk=account.pk)
-        row.update(posts_since_overview=F("posts_since_overview") + len(heads))
-    return len(heads)
+        item = known[entry.key]
+        if entry.version and int(entry.version) > int(item.version):
+            _apply_edit(item, entry)
+        if parts := [_new_item(source, part) for part in entry.parts if part.key not in known]:
+            _add_parts(item.head or item, parts)
+            known |= {part.key: part for part in parts}
+    if count := sum(item.status != Status.DROPPED for item in new):
+        row = Source.objects.for_chat(source.chat_id).filter(pk=source.pk)
+        row.update(posts_since_overview=F("posts_since_overview") + count)
+    return count
 
 
-def _number_of(entry: Entry) -> int:
-    """Ratings and drafts name an item by number. These are negative, so none is ever one of X's."""
-    return -1 - (int.from_bytes(hashlib.sha256(entry.key.encode(errors="replace")).digest()[:8]) >> 2)
+def store_troubles(chat_id: int, states: Mapping[Source, tuple[str, str]]) -> None:
+    """Take each source's error and, if the user should be told of it, its reason. Both are empty if it was read.
+
+    One message tells of all that began to fail together, as they do when a network is down.
+    """
+    changed = {source: state for source, state in states.items() if state != (source.last_error, source.trouble)}
+    if not changed:
+        return
+    failing = [source.pk for source, (_, trouble) in changed.items() if trouble and not source.trouble]
+    back = [source.pk for source, (_, trouble) in changed.items() if source.trouble and not trouble]
+    for source, state in changed.items():
+        source.last_error, source.trouble = state
+    with transaction.atomic():
+        Source.objects.for_chat(chat_id).bulk_update(changed, ["last_error", "trouble"])
+        if failing:
+            notify(chat_id, "sources_trouble", account_ids=failing)
+        if back:
+            notify(chat_id, "sources_back", account_ids=back)
 
 
-def _new_item(account: TwitterAccount, entry: Entry) -> Tweet:
-    fields = storable_json(entry.model_dump(exclude={"parts"}))
-    has_media = "pictures" in entry.extras
-    return Tweet(
-        account=account, first_id=_number_of(entry), has_media=has_media, status=Tweet.Status.PENDING, **fields
-    )
+def _new_item(source: Source, entry: Entry) -> Item:
+    status = Status.DROPPED if entry.is_left_out else Status.UNLINKED if entry.parent else Status.PENDING
+    fields = storable_json(entry.model_dump(exclude={"parts", "is_left_out"}))
+    return Item(source=source, article=entry.key, has_media="pictures" in entry.extras, status=status, **fields)
 
 
-def _add_parts(head: Tweet, parts: list[Tweet]) -> None:
+def _add_parts(head: Item, parts: list[Item]) -> None:
     for part in parts:
-        part.head, part.status = head, Tweet.Status.PART
-    Tweet.objects.for_chat(head.chat_id).bulk_create(parts)
+        part.head, part.status = head, Status.PART
+    Item.objects.for_chat(head.chat_id).bulk_create(parts)
     head.last_part_at = parts[-1].posted_at
-    head.status = Tweet.Status.ANNOUNCED if head.announced_at else Tweet.Status.PENDING
+    head.status = Status.ANNOUNCED if head.announced_at else Status.PENDING
     head.save(update_fields=["last_part_at", "status"])
     refresh_digest_of(head)
 
 
-def _already_stored(chat_id: int, first_ids: list[int]) -> list[Tweet]:
-    return list(Tweet.objects.for_chat(chat_id).filter(first_id__in=first_ids))
-
-
-def _new_tweet(account: TwitterAccount, post: Post) -> Tweet:
-    if post.is_repost or post.replies_to_someone_else or post.author_id != account.x_id:
-        status = Tweet.Status.DROPPED
-    else:
-        status = Tweet.Status.UNLINKED if post.parent_id else Tweet.Status.PENDING
-    return Tweet(
-        account=account,
-        first_id=post.first_id,
-        x_id=post.id,
-        conversation_id=post.conversation_id,
-        parent_id=post.parent_id,
-        text="" if status == Tweet.Status.DROPPED else post.text,
-        extras={} if status == Tweet.Status.DROPPED else post.extras,
-        quoted_id=post.quoted_id,
-        has_media=bool(post.media_ids),
-        posted_at=post.created_at,
-        status=status,
-    )
-
-
-def _apply_edit(tweet: Tweet, post: Post) -> None:
-    tweet.x_id = post.id
-    if tweet.status != Tweet.Status.DROPPED:
-        tweet.text, tweet.has_media, tweet.extras = post.text, bool(post.media_ids), post.extras
-    if tweet.status in (Tweet.Status.LOW, Tweet.Status.PICKED):
-        tweet.status = Tweet.Status.PENDING
-    tweet.save(update_fields=["x_id", "text", "extras", "has_media", "status"])
-    refresh_digest_of(tweet.head or tweet)
+def _apply_edit(item: Item, entry: Entry) -> None:
+    item.version, item.link = entry.version, entry.link
+    if item.status != Status.DROPPED:
+        item.text, item.has_media, item.extras = entry.text, "pictures" in entry.extras, entry.extras
+    if item.status in (Status.LOW, Status.PICKED):
+        item.status = Status.PENDING
+    item.save(update_fields=["version", "link", "text", "extras", "has_media", "status"])
+    refresh_digest_of(item.head or item)

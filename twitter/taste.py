@@ -11,7 +11,7 @@ from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 from tenants.validation import within
-from twitter.models import Feedback, Taste
+from twitter.models import Feedback, Item, Taste
 
 KEPT_FEEDBACK = 100
 EXCERPT_CHARACTERS = 280
@@ -38,23 +38,27 @@ def newest_feedback(chat_id: int) -> QuerySet[Feedback]:
 
 
 def taste_of(chat_id: int) -> Taste:
-    stored = _stored_taste(chat_id)
-    return stored[0] if stored else Taste(chat_id=chat_id)
+    return Taste.objects.for_chat(chat_id).first() or Taste(chat_id=chat_id)
 
 
 @transaction.atomic
-def record_feedback(chat_id: int, *, first_id: int, author: str, text: str, liked: bool) -> None:
+def record_feedback(chat_id: int, *, article: str, author: str, text: str, liked: bool) -> None:
     feedback = Feedback.objects.for_chat(chat_id)
-    if not text or feedback.filter(first_id=first_id, liked=liked).exists():
+    if not text or feedback.filter(article=article, liked=liked).exists():
         return
     opinion = {"author": author, "excerpt": text[:EXCERPT_CHARACTERS], "liked": liked}
-    feedback.update_or_create(first_id=first_id, defaults={**opinion, "is_learned": False, "given_at": timezone.now()})
+    feedback.update_or_create(article=article, defaults={**opinion, "is_learned": False, "given_at": timezone.now()})
     feedback.filter(pk__in=list(newest_feedback(chat_id).values_list("pk", flat=True)[KEPT_FEEDBACK:])).delete()
+
+
+def rate(item: Item, *, liked: bool) -> None:
+    record_feedback(item.chat_id, article=item.article, author=item.source.handle, text=item.whole_text, liked=liked)
 
 
 def describe_reader(tenant: Tenant) -> dict[str, object]:
     """What a scoring request says about the user."""
-    return reader(tenant, taste_of(tenant.chat_id).preferences, _recent_examples(tenant.chat_id))
+    examples = list(newest_feedback(tenant.chat_id)[:EXAMPLES_IN_REQUEST])
+    return reader(tenant, taste_of(tenant.chat_id).preferences, examples)
 
 
 def reader(tenant: Tenant, preferences: list[str], examples: list[Feedback]) -> dict[str, object]:
@@ -63,7 +67,8 @@ def reader(tenant: Tenant, preferences: list[str], examples: list[Feedback]) -> 
 
 def learn(context: Context) -> int:
     """Update the learned preferences once enough new feedback has come. Returns how much was new."""
-    new = _unlearned(context.chat_id) if context.has_model else []
+    unlearned = Feedback.objects.for_chat(context.chat_id).filter(is_learned=False)
+    new = list(unlearned.values_list("pk", flat=True)) if context.has_model else []
     if len(new) < LEARN_AFTER:
         return 0
     before = taste_of(context.chat_id)
@@ -105,18 +110,6 @@ def set_preferences(chat_id: int, text: str) -> None:
 def reset(chat_id: int) -> None:
     Taste.objects.for_chat(chat_id).delete()
     Feedback.objects.for_chat(chat_id).delete()
-
-
-def _stored_taste(chat_id: int) -> list[Taste]:
-    return list(Taste.objects.for_chat(chat_id))
-
-
-def _recent_examples(chat_id: int) -> list[Feedback]:
-    return list(newest_feedback(chat_id)[:EXAMPLES_IN_REQUEST])
-
-
-def _unlearned(chat_id: int) -> list[int]:
-    return list(Feedback.objects.for_chat(chat_id).filter(is_learned=False).values_list("pk", flat=True))
 
 
 def _examples(examples: list[Feedback]) -> dict[str, list[str]]:

@@ -1,4 +1,4 @@
-"""Joining an author's chain of self-replies into one item."""
+"""Joining an author's chain of self-replies on X into one item."""
 
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -13,13 +13,14 @@ from tenants.clients.x.client import MAX_PAGE, MIN_SEARCH_PAGE
 from tenants.clients.x.objects import Post
 from tenants.context import Context
 from tenants.leases import Held
+from twitter.cursor import entries_of, has_gap
 from twitter.digests import refresh_digest_of
-from twitter.models import Tweet, TwitterAccount
+from twitter.models import Item, Source
 from twitter.scoring import is_scoring_stuck
-from twitter.storing import store_posts
+from twitter.storing import store_entries
 from twitter.waiting import withdraw_unwanted
 
-Status = Tweet.Status
+Status = Item.Status
 
 # After this long, a thread is scored with the parts that are here.
 GIVE_UP_AFTER = timedelta(hours=24)
@@ -27,18 +28,19 @@ GIVE_UP_AFTER = timedelta(hours=24)
 
 def settle_threads(context: Context, lease: Held, allowance: Allowance) -> int:
     """Returns the number of threads that became ready to score."""
-    unsettled = _unsettled(context.chat_id)
-    if any(tweet.account.is_paused for tweet in unsettled):
+    items = Item.objects.for_chat(context.chat_id)
+    unsettled = items.filter(status__in=[Status.UNLINKED, Status.SETTLING]).select_related("source")
+    if any(item.source.is_paused for item in unsettled):
         withdraw_unwanted(context.chat_id)
-    conversations = {(tweet.account, tweet.conversation_id or 0) for tweet in unsettled if not tweet.account.is_paused}
+    conversations = {(item.source, item.conversation) for item in unsettled if not item.source.is_paused}
     if not conversations:
         return 0
 
     failure = None
     may_buy = not is_scoring_stuck(context.chat_id)
     incomplete = []
-    for account, conversation_id in conversations:
-        conversation = _Conversation(account, conversation_id)
+    for source, conversation_id in conversations:
+        conversation = _Conversation(source, conversation_id)
         with lease.guarding():
             conversation.link()
         if conversation.needs_filling and (conversation.is_given_up or (may_buy and not failure)):
@@ -50,16 +52,11 @@ def settle_threads(context: Context, lease: Held, allowance: Allowance) -> int:
         if conversation.orphans:
             incomplete.append(conversation_id)
 
-    quiet = Tweet.objects.for_chat(context.chat_id).filter(status=Status.SETTLING, last_part_at__lte=_quiet_since())
-    settled = quiet.exclude(conversation_id__in=incomplete).update(status=Status.PENDING)
+    quiet = items.filter(status=Status.SETTLING, last_part_at__lte=_quiet_since())
+    settled = quiet.exclude(conversation__in=incomplete).update(status=Status.PENDING)
     if failure:
         raise failure
     return settled
-
-
-def _unsettled(chat_id: int) -> list[Tweet]:
-    unsettled = Tweet.objects.for_chat(chat_id).filter(status__in=[Status.UNLINKED, Status.SETTLING])
-    return list(unsettled.select_related("account").only("account", "conversation_id"))
 
 
 def _quiet_since() -> datetime:
@@ -69,12 +66,12 @@ def _quiet_since() -> datetime:
 class _Conversation:
     """One account's stored posts in one conversation."""
 
-    def __init__(self, account: TwitterAccount, conversation_id: int) -> None:
-        self._account = account
+    def __init__(self, source: Source, conversation_id: str) -> None:
+        self._source = source
         self._id = conversation_id
         self._is_someone_elses = False
-        self._root: Tweet | None = None
-        self.orphans: list[Tweet] = []
+        self._root: Item | None = None
+        self.orphans: list[Item] = []
 
     @property
     def is_given_up(self) -> bool:
@@ -83,33 +80,33 @@ class _Conversation:
     @property
     def needs_filling(self) -> bool:
         """Searching is billed, so it waits until the thread is quiet and polling cannot bring the parts."""
-        if not self.orphans or self._account.has_gap:
+        if not self.orphans or has_gap(self._source):
             return False
         return self.is_given_up or self.orphans[-1].posted_at <= _quiet_since()
 
     def link(self, *, is_final: bool = False) -> None:
         """Attach each self-reply to its parent's thread. In the final pass, a missing parent is taken as deleted."""
-        in_conversation = Q(conversation_id=self._id) | Q(first_id=self._id) | Q(x_id=self._id)
-        stored = Tweet.objects.for_chat(self._account.chat_id).filter(in_conversation, account=self._account)
-        tweets = list(stored.order_by("first_id"))
-        by_pk = {tweet.pk: tweet for tweet in tweets}
-        by_version = {version: tweet for tweet in tweets for version in (tweet.first_id, tweet.x_id)}
-        heads = (tweet for tweet in tweets if tweet.status not in (Status.UNLINKED, Status.PART, Status.DROPPED))
+        in_conversation = Q(conversation=self._id) | Q(article=self._id) | Q(version=self._id)
+        stored = Item.objects.for_chat(self._source.chat_id).filter(in_conversation, source=self._source)
+        items = sorted(stored, key=lambda item: int(item.key))
+        by_pk = {item.pk: item for item in items}
+        by_version = {version: item for item in items for version in (item.key, item.version)}
+        heads = (item for item in items if item.status not in (Status.UNLINKED, Status.PART, Status.DROPPED))
         self._root = next(heads, None)
         self.orphans = []
-        for tweet in tweets:
-            if tweet.status != Status.UNLINKED:
+        for item in items:
+            if item.status != Status.UNLINKED:
                 continue
-            parent = by_version.get(tweet.parent_id or 0) or (self._root if is_final else None)
+            parent = by_version.get(item.parent) or (self._root if is_final else None)
             if self._is_someone_elses or (parent and parent.status == Status.DROPPED):
-                _change(tweet, status=Status.DROPPED, text="", extras={})
+                _change(item, status=Status.DROPPED, text="", extras={})
             elif parent and parent.status != Status.UNLINKED:
-                _attach(tweet, head=by_pk[parent.head_id or parent.pk])
+                _attach(item, head=by_pk[parent.head_id or parent.pk])
             elif is_final:
-                _change(tweet, status=Status.SETTLING, last_part_at=tweet.posted_at)
-                self._root = tweet
+                _change(item, status=Status.SETTLING, last_part_at=item.posted_at)
+                self._root = item
             else:
-                self.orphans.append(tweet)
+                self.orphans.append(item)
         if self.orphans and self._root and self._root.status == Status.PENDING:
             _change(self._root, status=Status.SETTLING, last_part_at=self._root.posted_at)
 
@@ -120,7 +117,7 @@ class _Conversation:
             if found is None:
                 return
             with lease.guarding():
-                store_posts(self._account, found)
+                store_entries(self._source, entries_of(self._source, found))
                 self.link()
             if not self.orphans:
                 return
@@ -129,28 +126,28 @@ class _Conversation:
 
     def _fetch_parents(self, context: Context, allowance: Allowance) -> list[Post] | None:
         """Often a parent turns out to answer someone else, and then there is no thread to search for."""
-        author_id = self._account.x_user_id
-        present = {version for tweet in self.orphans for version in (tweet.first_id, tweet.x_id)}
-        wanted = {tweet.parent_id for tweet in self.orphans if tweet.parent_id} - present
+        author_id = self._source.key
+        present = {version for item in self.orphans for version in (item.key, item.version)}
+        wanted = {item.parent for item in self.orphans if item.parent} - present
         wanted |= set() if self._root else {self._id}
         if not allowance.take(author_id, most=len(wanted), least=len(wanted)):
             return None
         found = []
-        for post_id in sorted(wanted):
+        for post_id in sorted(map(int, wanted)):
             with suppress(Refused):
                 found.append(context.x.post(post_id))
         allowance.give_back(author_id, len(wanted) - len(found))
-        self._is_someone_elses = any(post.id == self._id and post.author_id != author_id for post in found)
-        return [post for post in found if post.author_id == author_id]
+        self._is_someone_elses = any(str(post.id) == self._id and str(post.author_id) != author_id for post in found)
+        return [post for post in found if str(post.author_id) == author_id]
 
     def _search(self, context: Context, allowance: Allowance) -> list[Post] | None:
-        author_id = self._account.x_user_id
+        author_id = self._source.key
         found: list[Post] = []
         token = None
         while len(found) < MAX_PAGE:
             if not (size := allowance.take(author_id, most=MAX_PAGE, least=MIN_SEARCH_PAGE)):
                 return found or None
-            page = context.x.conversation(self._id, author_id=author_id, size=size, token=token)
+            page = context.x.conversation(int(self._id), author_id=int(author_id), size=size, token=token)
             allowance.give_back(author_id, size - len(page.posts))
             found += page.posts
             if not (token := page.next_token):
@@ -158,14 +155,14 @@ class _Conversation:
         return found
 
 
-def _attach(part: Tweet, *, head: Tweet) -> None:
+def _attach(part: Item, *, head: Item) -> None:
     _change(part, status=Status.PART, head_id=head.pk)
     last_part_at = max(part.posted_at, head.last_part_at or part.posted_at)
     _change(head, last_part_at=last_part_at, status=Status.ANNOUNCED if head.announced_at else Status.SETTLING)
     refresh_digest_of(head)
 
 
-def _change(tweet: Tweet, **fields: object) -> None:
+def _change(item: Item, **fields: object) -> None:
     for name, value in fields.items():
-        setattr(tweet, name, value)
-    tweet.save(update_fields=list(fields))
+        setattr(item, name, value)
+    item.save(update_fields=list(fields))

@@ -14,11 +14,11 @@ from tenants.models import Stall, Tenant
 from tenants.validation import number_between, within
 from twitter import sharing
 from twitter.adding import Adding, Watched
-from twitter.models import Offer, TwitterAccount
-from twitter.models.accounts import MAX_ACCOUNTS as MAX_ACCOUNTS
-from twitter.models.accounts import fresh_start
+from twitter.models import Offer, Source
+from twitter.models.sources import fresh_start
 from twitter.naming import sort_names
-from twitter.sources.base import Profile
+from twitter.readers import BILLED
+from twitter.sources.feeds import KIND as FEED
 from twitter.waiting import apply_thresholds, unmute
 
 MAX_SETTING_LENGTH = 200
@@ -27,12 +27,8 @@ MAX_HASHTAGS = 3
 _JUST_NOW = timedelta(seconds=30)
 
 
-def accounts_of(chat_id: int) -> QuerySet[TwitterAccount]:
-    return TwitterAccount.objects.for_chat(chat_id).filter(is_removed=False)
-
-
-def profile_of(account: TwitterAccount) -> Profile:
-    return Profile(*(getattr(account, name) for name in Profile._fields))
+def sources_of(chat_id: int) -> QuerySet[Source]:
+    return Source.objects.for_chat(chat_id).filter(is_removed=False)
 
 
 def watch(
@@ -78,18 +74,18 @@ def accept_offer(
     return watched
 
 
-def pause(account: TwitterAccount) -> None:
-    _adjust(account, is_paused=True)
+def pause(source: Source) -> None:
+    _adjust(source, is_paused=True)
 
 
 @transaction.atomic
-def resume(account: TwitterAccount) -> None:
-    start_from_now(_row(account).filter(is_paused=True), is_paused=False, is_removed=False)
-    unmute(account)
+def resume(source: Source) -> None:
+    start_from_now(_row(source).filter(is_paused=True), is_paused=False, is_removed=False)
+    unmute(source)
 
 
-def remove(account: TwitterAccount) -> None:
-    _adjust(account, is_paused=True, is_removed=True)
+def remove(source: Source) -> None:
+    _adjust(source, is_paused=True, is_removed=True)
 
 
 @transaction.atomic
@@ -98,52 +94,52 @@ def resume_user(tenant: Tenant, **lifted: object) -> None:
     was_working, was_restored = tenant.is_working, tenant.restored_at
     tenant.change(**lifted)
     if was_restored and not tenant.restored_at:
-        start_from_now(TwitterAccount.objects.for_chat(tenant.chat_id).filter(kind=TwitterAccount.Kind.X))
+        start_from_now(Source.objects.for_chat(tenant.chat_id).filter(kind__in=BILLED))
     if tenant.is_working and not was_working:
-        start_from_now(TwitterAccount.objects.for_chat(tenant.chat_id))
+        start_from_now(Source.objects.for_chat(tenant.chat_id))
         Stall.objects.for_chat(tenant.chat_id).delete()
 
 
-def feeds_just_resumed(chat_id: int) -> QuerySet[TwitterAccount]:
-    feeds = accounts_of(chat_id).filter(kind=TwitterAccount.Kind.FEED, is_paused=False)
+def feeds_just_resumed(chat_id: int) -> QuerySet[Source]:
+    feeds = sources_of(chat_id).filter(kind=FEED, is_paused=False)
     return feeds.filter(watch_from__gte=timezone.now() - _JUST_NOW).exclude(cursor__has_key="after")
 
 
 def mark_places(context: Context) -> None:
     """Note where each resumed feed stands. Items with no date cannot be told from newer ones in any other way."""
-    accounts = list(feeds_just_resumed(context.chat_id))
-    feeds = sharing.refresh(context, accounts)
-    for account in accounts:
-        feed = feeds[account.feed_id or 0]
-        if sharing.is_new_to(account, feed) and not feed.error:
-            row = feeds_just_resumed(context.chat_id).filter(pk=account.pk, watch_from=account.watch_from)
-            row.update(cursor={"after": feed.last_number})
+    sources = list(feeds_just_resumed(context.chat_id))
+    feeds = sharing.refresh(context, sources)
+    for source in sources:
+        feed = feeds[source.feed_id or 0]
+        if sharing.is_new_to(source, feed) and not feed.error:
+            row = feeds_just_resumed(context.chat_id).filter(pk=source.pk, watch_from=source.watch_from)
+            row.update(cursor={"after": feed.last_number}, last_polled_at=timezone.now())
 
 
-def start_from_now(accounts: QuerySet[TwitterAccount], **also: object) -> None:
-    accounts.update(**fresh_start(), **also)
+def start_from_now(sources: QuerySet[Source], **also: object) -> None:
+    sources.update(**fresh_start(), **also)
 
 
 @transaction.atomic
 def set_default_threshold(tenant: Tenant, value: str | int) -> None:
     """For every source that has no threshold of its own, now and later."""
     tenant.change(default_threshold=parse_threshold(value))
-    following = TwitterAccount.objects.for_chat(tenant.chat_id).filter(has_own_threshold=False)
+    following = Source.objects.for_chat(tenant.chat_id).filter(has_own_threshold=False)
     following.update(threshold=tenant.default_threshold)
     apply_thresholds(tenant.chat_id)
 
 
-def use_default_threshold(account: TwitterAccount) -> None:
-    _adjust(account, has_own_threshold=False, threshold=account.chat.default_threshold)
+def use_default_threshold(source: Source) -> None:
+    _adjust(source, has_own_threshold=False, threshold=source.chat.default_threshold)
 
 
-def configure(account: TwitterAccount, setting: str, value: str | int) -> None:
+def configure(source: Source, setting: str, value: str | int) -> None:
     cleaned: object
     match setting:
         case "threshold":
-            _adjust(account, threshold=parse_threshold(value), has_own_threshold=True)
+            _adjust(source, threshold=parse_threshold(value), has_own_threshold=True)
             return
-        case "is_mine" if account.is_private and not value:
+        case "is_mine" if source.is_private and not value:
             raise InvalidInput("I read a private repository only as your own. You can pause or remove it.")
         case "auto_approve" | "use_picture" | "is_mine":
             cleaned = bool(value)
@@ -152,8 +148,8 @@ def configure(account: TwitterAccount, setting: str, value: str | int) -> None:
         case "hashtags":
             cleaned = parse_hashtags(str(value))
         case _:
-            raise InvalidInput("Accounts have no such setting.")
-    _row(account).update(**{setting: cleaned})
+            raise InvalidInput("Sources have no such setting.")
+    _row(source).update(**{setting: cleaned})
 
 
 def parse_threshold(value: str | int) -> int:
@@ -175,11 +171,11 @@ def _options(threshold: int | None, auto_approve: bool | None) -> dict[str, obje
 
 
 @transaction.atomic
-def _adjust(account: TwitterAccount, **fields: object) -> None:
+def _adjust(source: Source, **fields: object) -> None:
     """Change a setting that the items already waiting have to obey."""
-    _row(account).update(**fields)
-    apply_thresholds(account.chat_id)
+    _row(source).update(**fields)
+    apply_thresholds(source.chat_id)
 
 
-def _row(account: TwitterAccount) -> QuerySet[TwitterAccount]:
-    return TwitterAccount.objects.for_chat(account.chat_id).filter(pk=account.pk)
+def _row(source: Source) -> QuerySet[Source]:
+    return Source.objects.for_chat(source.chat_id).filter(pk=source.pk)

@@ -12,7 +12,7 @@ from publishing.models import Delivery
 from tenants import ledger
 from tenants.models import Charge
 from tenants.money import dollars
-from twitter.models import Tweet
+from twitter.models import Item
 
 DAYS = 14
 SCORES = range(1, 11)
@@ -34,7 +34,7 @@ class Chart:
 
 
 def posts_read() -> Chart:
-    return _per_day("Posts read", Tweet.unscoped.all(), "posted_at")
+    return _per_day("Posts read", Item.unscoped.all(), "posted_at")
 
 
 def posts_published() -> Chart:
@@ -47,7 +47,7 @@ def posts_published() -> Chart:
 
 
 def scores() -> Chart:
-    recent = Tweet.unscoped.filter(score__in=SCORES, posted_at__gte=_start_of(recent_days()[0]))
+    recent = Item.unscoped.filter(score__in=SCORES, posted_at__gte=_start_of(recent_days()[0]))
     counts = dict(recent.values_list("score").annotate(posts=Count("*")))
     return _chart(f"Scores, last {DAYS} days", {str(score): counts.get(score, 0) for score in SCORES})
 

@@ -92,9 +92,13 @@ def named(title: str) -> Column:
     return in_words
 
 
+def opening(url: str) -> str:
+    return outside_link(url, "X" if url.startswith("https://x.com/") else "Open")
+
+
 @admin.display(description="link")
 def on_x(row: Any) -> str:
-    return outside_link(row.url, "X" if row.url.startswith("https://x.com/") else "Open")
+    return opening(row.url)
 
 
 @admin.display(description="status")

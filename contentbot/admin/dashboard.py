@@ -11,15 +11,15 @@ from contentbot.cron.models import CycleRun
 from contentbot.ops import health
 from publishing.models import Draft
 from tenants.models import Charge
-from twitter.models import Tweet
+from twitter.models import Item
 
 LAST_CYCLES = 8
 
 
 def overview(request: HttpRequest) -> dict[str, Any]:
     drawings = (
-        (Tweet, charts.posts_read),
-        (Tweet, charts.scores),
+        (Item, charts.posts_read),
+        (Item, charts.scores),
         (Draft, charts.posts_published),
         (Charge, lambda: charts.spend(Charge.unscoped.all(), charts.recent_days())),
     )

@@ -1,4 +1,4 @@
-"""Filters that are typed rather than listed, because there may be thousands of users and accounts."""
+"""Filters that are typed rather than listed, because there may be thousands of users and sources."""
 
 from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, date, datetime, time
@@ -13,7 +13,7 @@ from contentbot.admin import searching
 from tenants.errors import InvalidInput
 from tenants.models import Connection, Tenant
 from tenants.users import parse_chat_id
-from twitter.models import TwitterAccount
+from twitter.models import Source
 
 FEW_IDS = 100
 
@@ -55,14 +55,14 @@ class UserFilter(TypedFilter):
         return owned_by(text)
 
 
-class AccountFilter(TypedFilter):
-    title = "account"
+class SourceFilter(TypedFilter):
+    title = "source"
     parameter_name = "handle"
     placeholder = "@handle"
 
     @staticmethod
     def condition(text: str) -> Q:
-        return Q(account__in=_spelled_out(TwitterAccount.unscoped.filter(searching.equals("handle", text.lstrip("@")))))
+        return Q(source__in=_spelled_out(Source.unscoped.filter(searching.equals("handle", text.lstrip("@")))))
 
 
 def up_to_day(field: str) -> type[TypedFilter]:

@@ -7,9 +7,9 @@ from django.utils.text import slugify
 _MACHINERY = "Machinery"
 # A page that is not named here is machinery.
 _SECTIONS = {
-    "Everyday": ("Tenant", "TwitterAccount", "Tweet", "Draft"),
+    "Everyday": ("Tenant", "Source", "Item", "Draft"),
     "Access and money": ("Invite", "Connection", "Credential", "Problem", "Charge"),
-    "Reading": ("Digest", "AccountOverview", "Feedback", "Taste", "Mention"),
+    "Reading": ("Digest", "TwitterAccount", "Tweet", "SourceOverview", "Feedback", "Taste", "Mention"),
     "Publishing": ("Delivery", "Hold", "Video", "Media", "Voice", "Correction"),
     "API": ("ApiToken", "Webhook"),
     "Logins": ("User", "Group"),

@@ -19,7 +19,7 @@ from tenants.errors import InvalidInput
 from tenants.models import Tenant
 from tenants.money import dollars
 from twitter.catching_up import catch_up_price
-from twitter.models import Offer, TwitterAccount
+from twitter.models import Offer, Source
 from twitter.offers import handles_in, price_of
 from twitter.sources.address_keys import without_path
 from twitter.watching import Watched, accept_offer, watch
@@ -65,7 +65,7 @@ class SourcesForm(forms.Form):
             return None
 
 
-def add_sources(request: HttpRequest, page: admin.ModelAdmin[TwitterAccount]) -> HttpResponse:
+def add_sources(request: HttpRequest, page: admin.ModelAdmin[Source]) -> HttpResponse:
     require(page.has_add_permission(request))
     form = SourcesForm(request.POST or None, initial={"user": request.GET.get("user")})
     previews = []
@@ -80,7 +80,7 @@ def add_sources(request: HttpRequest, page: admin.ModelAdmin[TwitterAccount]) ->
             page.log_change(request, user, f"Added {len(watched.added)} watched sources")
         if not problems and not previews:
             may_list = page.has_view_permission(request)
-            return HttpResponseRedirect(list_url(TwitterAccount, user=user.pk) if may_list else request.path)
+            return HttpResponseRedirect(list_url(page.model, user=user.pk) if may_list else request.path)
     context = {"title": "Add watched sources", "form": form, "previews": previews}
     return TemplateResponse(request, "admin/contentbot/sources.html", page.admin_site.each_context(request) | context)
 

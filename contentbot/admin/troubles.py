@@ -25,7 +25,8 @@ from tenants.clients.x.client import MIN_PAGE
 from tenants.models import Charge, Credential, Notice, Problem, Stall, Tenant
 from tenants.models.tenant import is_working
 from tenants.scoping import TenantOwned
-from twitter.models import Tweet, TwitterAccount
+from twitter.models import Item, Source
+from twitter.readers import BILLED
 
 # A row can outlast its trouble: nothing clears it while its user is stopped, or once the work that met it is gone.
 _AT_WORK = is_working("chat__")
@@ -40,19 +41,19 @@ OPEN_HOLD = _ENABLED & Q(resolved_at=None)
 DELAYED = _AT_WORK & Q(due_at__isnull=False, status=Draft.Status.SCHEDULED) & ~Q(last_error="")
 IN_DOUBT = Q(outcome=Attempt.Outcome.UNKNOWN) & ~Q(part__delivery__status__in=Draft.FINISHED)
 _HAS_NEW_X_KEYS = _with(Credential, connection__is_reader=True, saved_at__gt=OuterRef("chat__last_cycle_at"))
-_MAY_BE_MENDED = Q(kind=TwitterAccount.Kind.X, trouble="") & _HAS_NEW_X_KEYS
-FAILING_ACCOUNT = _AT_WORK & Q(is_paused=False) & ~Q(last_error="") & ~_MAY_BE_MENDED
+_MAY_BE_MENDED = Q(kind__in=BILLED, trouble="") & _HAS_NEW_X_KEYS
+FAILING_SOURCE = _AT_WORK & Q(is_paused=False) & ~Q(last_error="") & ~_MAY_BE_MENDED
 UNREAD_INBOX = _AT_WORK & Q(is_told=True, connection__disconnected_at=None)
 FAILING_WEBHOOK = _ENABLED & Q(is_failing=True, token__revoked_at=None)
 BLOCKED_USER = Q(blocked_at__isnull=False, is_active=True)
 _RENDERING = Q(status=Video.Status.GENERATING)
 STALLED = (_AT_WORK & Q(is_told=True)) & (
-    (Q(kind=Stall.Kind.SOURCE) & _with(TwitterAccount, pk=OuterRef("object_id"), is_paused=False))
+    (Q(kind=Stall.Kind.SOURCE) & _with(Source, pk=OuterRef("object_id"), is_paused=False))
     | (Q(kind=Stall.Kind.DRAFT) & _with(Delivery, pk=OuterRef("object_id"), status__in=Draft.QUEUED))
     | (Q(kind=Stall.Kind.VIDEO) & _with(Video, _RENDERING, pk=OuterRef("object_id")))
-    | (Q(object_id=0) & _with(Tweet, Tweet.UNFINISHED | Q(wants_draft=True)))
+    | (Q(object_id=0) & _with(Item, Item.UNFINISHED | Q(wants_draft=True)))
 )
-_NO_LONGER_MATTERS = (Q(activity="polling") & ~_with(TwitterAccount, kind=TwitterAccount.Kind.X, is_paused=False)) | (
+_NO_LONGER_MATTERS = (Q(activity="polling") & ~_with(Source, kind__in=BILLED, is_paused=False)) | (
     Q(activity="videos") & ~_with(Video, _RENDERING)
 )
 
@@ -131,7 +132,7 @@ def of_users() -> list[Kind]:
         Kind("Problems that a user has to fix", Problem, "message", to_fix(), {"state": "to fix"}),
         Kind("Work that has stalled", Stall, "cause", STALLED, {"state": "stalled"}),
         Kind("Drafts delayed", Delivery, "last_error", DELAYED, {"trouble": "delayed"}),
-        Kind("Sources that cannot be read", TwitterAccount, "last_error", FAILING_ACCOUNT, {"state": "failing"}),
+        Kind("Sources that cannot be read", Source, "last_error", FAILING_SOURCE, {"state": "failing"}),
         Kind("Mentions that are not being read", Inbox, "last_error", UNREAD_INBOX, {"state": "failing"}),
         Kind("Webhooks that are failing", Webhook, "last_error", FAILING_WEBHOOK, {"state": "failing"}),
     ]

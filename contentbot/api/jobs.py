@@ -23,8 +23,9 @@ from tenants.ledger import x_price
 from tenants.models import Tenant
 from twitter import watching
 from twitter.handles import find_post_link
-from twitter.models import Tweet
+from twitter.models import Item
 from twitter.naming import sort_names
+from twitter.readers import is_billed
 
 Result = dict[str, Any]
 Work = Callable[..., Result]
@@ -105,7 +106,8 @@ def draft_from_link(context: Context, row: ApiJob, *, url: str, form: str, instr
 @_job("api_draft_from_item")
 def draft_from_item(context: Context, row: ApiJob, *, item_id: int, form: str, instruction: str) -> Result:
     context.check_wanted()
-    require_budget_to_draft(context.tenant, reads_x=bool(Tweet.objects.for_chat(row.chat_id).get(pk=item_id).x_id))
+    item = Item.objects.for_chat(row.chat_id).get(pk=item_id)
+    require_budget_to_draft(context.tenant, reads_x=is_billed(item.source))
     draft = composing.draft_from_item(context, item_id, form=composing.Form(form), instruction=instruction)
     return _propose(row.token, draft.pk)
 

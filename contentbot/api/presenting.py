@@ -17,12 +17,12 @@ from publishing.states import open_hold
 from publishing.variants import Variant
 from tenants.models import Connection, Tenant
 from twitter.digests import BEST_FIRST
-from twitter.models import Digest, Feedback, Tweet, TwitterAccount
+from twitter.models import Digest, Feedback, Item, Source
 
 Row = TypeVar("Row")
 
 _MAX_UNTRUSTED_CHARACTERS = 4000
-_UNSHOWN = (Tweet.Status.UNLINKED, Tweet.Status.SETTLING, Tweet.Status.PENDING, Tweet.Status.PART, Tweet.Status.DROPPED)
+_UNSHOWN = (Item.Status.UNLINKED, Item.Status.SETTLING, Item.Status.PENDING, Item.Status.PART, Item.Status.DROPPED)
 
 
 def page(rows: QuerySet[Any], paging: Paging, show: Callable[[Any], Row]) -> outputs.Page[Row]:
@@ -35,34 +35,34 @@ def account_name(connection: Connection) -> str:
     return f"{connection.network}:{connection.handle}"
 
 
-def source(account: TwitterAccount) -> outputs.Source:
+def source(row: Source) -> outputs.Source:
     """Show a source without its address, which may hold a secret."""
     same = ("kind", "threshold", "auto_approve", "is_mine", "tone", "language", "hashtags", "last_polled_at")
     return outputs.Source(
-        id=account.pk,
-        paused=account.is_paused,
-        untrusted=_untrusted(name=str(account), url=account.url, last_error=account.last_error),
-        **{name: getattr(account, name) for name in same},
+        id=row.pk,
+        paused=row.is_paused,
+        untrusted=_untrusted(name=str(row), url=row.page_url, last_error=row.last_error),
+        **{name: getattr(row, name) for name in same},
     )
 
 
-def items_of(chat_id: int) -> QuerySet[Tweet]:
+def items_of(chat_id: int) -> QuerySet[Item]:
     """The items that are past scoring and still have their text, ready for `item`."""
-    opinion = Feedback.objects.for_chat(chat_id).filter(first_id=OuterRef("first_id")).values("liked")
-    shown = Tweet.objects.for_chat(chat_id).filter(is_purged=False, account__is_private=False)
-    return shown.exclude(status__in=_UNSHOWN).select_related("account").annotate(liked=Subquery(opinion))
+    opinion = Feedback.objects.for_chat(chat_id).filter(article=OuterRef("article")).values("liked")
+    shown = Item.objects.for_chat(chat_id).filter(is_purged=False, source__is_private=False)
+    return shown.exclude(status__in=_UNSHOWN).select_related("source").annotate(liked=Subquery(opinion))
 
 
-def item(tweet: Tweet) -> outputs.Item:
-    words = {"author": str(tweet.account), "title": tweet.title, "text": tweet.body, "reason": tweet.reason}
+def item(row: Item) -> outputs.Item:
+    words = {"author": str(row.source), "title": row.title, "text": row.body, "reason": row.reason}
     return outputs.Item(
-        id=tweet.pk,
-        source_id=tweet.account_id,
-        score=tweet.score,
-        posted_at=tweet.posted_at,
-        in_digest=tweet.announced_at is not None,
-        liked=getattr(tweet, "liked", None),
-        untrusted=_untrusted(**words, url=tweet.url),
+        id=row.pk,
+        source_id=row.source_id,
+        score=row.score,
+        posted_at=row.posted_at,
+        in_digest=row.announced_at is not None,
+        liked=getattr(row, "liked", None),
+        untrusted=_untrusted(**words, url=row.url),
     )
 
 
@@ -149,7 +149,7 @@ def digest(user: Tenant, digest_id: int) -> outputs.Digest:
     items = items_of(user.chat_id).filter(digest=digest_id).order_by(*BEST_FIRST)
     if not (total := items.count()):
         raise Digest.DoesNotExist
-    return outputs.Digest(id=digest_id, total=total, items=[item(tweet) for tweet in items[:MAX_PAGE_SIZE]])
+    return outputs.Digest(id=digest_id, total=total, items=[item(row) for row in items[:MAX_PAGE_SIZE]])
 
 
 def _target(variant: Variant) -> outputs.Target:

@@ -42,10 +42,14 @@ class Chat:
     def say(self, kind: str, /, **data: Any) -> Notice:
         return Notice.objects.for_chat(self.id).create(kind=kind, data=data, is_answer=True)
 
-    def show(self, kind: str, /, *, sealed: dict[str, Any] | None = None, **data: Any) -> None:
-        """In place of the message whose button was pressed, or of a job's progress line. `sealed` is secret data."""
-        content = {"kind": kind, "data": data, "sealed": Notice.seal(self.id, sealed) if sealed else ""}
-        Notice.objects.for_chat(self.id).create(**content, is_answer=True, replaces=self.take_replaceable())
+    def show(self, kind: str, /, **data: Any) -> None:
+        """In place of the message whose button was pressed, or of a job's progress line."""
+        Notice.objects.for_chat(self.id).create(kind=kind, data=data, is_answer=True, replaces=self.take_replaceable())
+
+    def show_sealed(self, kind: str, /, **data: Any) -> None:
+        """The same, for data that may hold a key."""
+        sealed, replaces = Notice.seal(self.id, data), self.take_replaceable()
+        Notice.objects.for_chat(self.id).create(kind=kind, sealed=sealed, is_answer=True, replaces=replaces)
 
     def take_replaceable(self) -> int | None:
         message_id, progress_id = self._message_id, self._progress_id

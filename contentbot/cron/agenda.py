@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from publishing.models import Delivery, Draft, Inbox, Mention, Video
 from tenants.models import Problem, Stall, Tenant
 from tenants.scoping import TenantOwned
-from twitter.models import Feedback, Tweet, TwitterAccount
+from twitter.models import Feedback, Item, Source
 from twitter.overviews import MIN_NEW_POSTS
 
 
@@ -17,8 +17,8 @@ def _has(model: type[TenantOwned], *conditions: Q, **fields: object) -> Exists:
 
 _QUEUE = _has(Delivery, status__in=Draft.UNDER_WAY)
 _VIDEOS = _has(Video, status=Video.Status.GENERATING)
-_WANTED_DRAFTS = _has(Tweet, wants_draft=True)
-_OWN_WORK = _has(TwitterAccount, is_mine=True) | _has(Tweet, status=Tweet.Status.OWN)
+_WANTED_DRAFTS = _has(Item, wants_draft=True)
+_OWN_WORK = _has(Source, is_mine=True) | _has(Item, status=Item.Status.OWN)
 _IS_READ = Q(last_error="", last_polled_at__gte=OuterRef("last_cycle_at"))
 
 _AT_START = Tenant.objects.values(
@@ -31,15 +31,15 @@ _AT_START = Tenant.objects.values(
     numbers=_has(Delivery, measure_at__lte=OuterRef("last_cycle_at")),
 )
 _AFTER_POLLING = Tenant.objects.values(
-    threads=_has(Tweet, status__in=[Tweet.Status.UNLINKED, Tweet.Status.SETTLING]),
-    items=_has(Tweet, status__in=[Tweet.Status.PENDING, Tweet.Status.PICKED]),
+    threads=_has(Item, status__in=[Item.Status.UNLINKED, Item.Status.SETTLING]),
+    items=_has(Item, status__in=[Item.Status.PENDING, Item.Status.PICKED]),
     wanted_drafts=_WANTED_DRAFTS,
-    auto_approves=_has(TwitterAccount, auto_approve=True),
-    overviews=_has(TwitterAccount, is_paused=False, is_mine=False, posts_since_overview__gte=MIN_NEW_POSTS),
+    auto_approves=_has(Source, auto_approve=True),
+    overviews=_has(Source, is_paused=False, is_mine=False, posts_since_overview__gte=MIN_NEW_POSTS),
     feedback=_has(Feedback, is_learned=False),
 )
 _WITH_WORK_LEFT = Tenant.objects.filter(
-    _has(TwitterAccount, ~_IS_READ, is_paused=False) | _has(Tweet, Tweet.UNFINISHED) | _WANTED_DRAFTS | _QUEUE | _VIDEOS
+    _has(Source, ~_IS_READ, is_paused=False) | _has(Item, Item.UNFINISHED) | _WANTED_DRAFTS | _QUEUE | _VIDEOS
 )
 
 

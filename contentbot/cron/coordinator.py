@@ -23,7 +23,7 @@ from publishing.models import Delivery, Inbox, Mention, Video
 from tenants import gate, leases
 from tenants.models import Tenant
 from tenants.users import UnknownUser
-from twitter.models import Tweet, TwitterAccount
+from twitter.models import Item, Source
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ def users_with_work() -> list[int]:
     """One query, whoever has waited longest first."""
     now = timezone.now()
     work = (
-        TwitterAccount.unscoped.filter(is_paused=False)
+        Source.unscoped.filter(is_paused=False)
         .values("chat_id")
         .union(
             Delivery.unscoped.filter(due_at__lte=now).values("chat_id"),
@@ -46,8 +46,8 @@ def users_with_work() -> list[int]:
             Inbox.unscoped.filter(connection__disconnected_at=None).values("chat_id"),
             Mention.unscoped.filter(group=None).values("chat_id"),
             Video.unscoped.filter(status=Video.Status.GENERATING).values("chat_id"),
-            Tweet.unscoped.filter(Tweet.UNFINISHED).values("chat_id"),
-            Tweet.unscoped.filter(wants_draft=True).values("chat_id"),
+            Item.unscoped.filter(Item.UNFINISHED).values("chat_id"),
+            Item.unscoped.filter(wants_draft=True).values("chat_id"),
             Tenant.objects.filter(summary_due_at__lte=now).values("chat_id"),
         )
     )

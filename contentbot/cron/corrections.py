@@ -21,7 +21,7 @@ from contentbot.cron.schedule import CYCLE_MINUTES, NAME
 from contentbot.jobs.models import Job
 from publishing.models import Delivery
 from publishing.timers import follow_clock_back
-from twitter.models import PublicFeed, TwitterAccount
+from twitter.models import PublicFeed, Source
 
 
 def pull_back() -> None:
@@ -48,7 +48,7 @@ def pull_back() -> None:
     cut(Heartbeat.objects.all(), "beat_at", beat_at=now - timedelta(seconds=settings.STALE_AFTER_SECONDS))
     cut(Alert.objects.all(), "seen_at")
 
-    feeds, accounts = PublicFeed.objects.all(), TwitterAccount.unscoped.all()
+    feeds, accounts = PublicFeed.objects.all(), Source.unscoped.all()
     longest_work = timedelta(seconds=max(settings.CYCLE_SECONDS, settings.JOB_SECONDS) + 60)
     cut(feeds, "claimed_until", longest_work, claim=None, claimed_until=None)
     cut(feeds, "checked_at", next_check_at=_as_long_after(now, "next_check_at", since="checked_at"))

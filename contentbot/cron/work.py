@@ -15,8 +15,10 @@ from publishing.pricing import held_back
 from tenants.budget import Allowance
 from tenants.models import Stall, Tenant
 from tenants.outbox import open_problems
+from twitter.cursor import position_of
 from twitter.digests import has_due_items, is_quiet_now
-from twitter.models import Digest, Tweet, TwitterAccount
+from twitter.models import Digest, Item, Source
+from twitter.readers import is_billed
 from twitter.scoring import is_scoring_stuck
 
 Kind = Stall.Kind
@@ -50,7 +52,7 @@ class Survey:
         self._errors = errors
         self._read_since = read_since
         self._troubled = {problem.activity for problem in open_problems(tenant.chat_id)}
-        self._tweets = Tweet.objects.for_chat(tenant.chat_id)
+        self._items = Item.objects.for_chat(tenant.chat_id)
 
     def __iter__(self) -> Iterator[Work]:
         for find in (self._sources, self._threads, self._scoring, self._auto_drafts, self._digest):
@@ -62,7 +64,7 @@ class Survey:
         allowance = cache(lambda: Allowance(self._tenant, held_back=held_back(self._chat_id)))
         awaits_scoring = cache(lambda: is_scoring_stuck(self._chat_id))
         is_read = Q(last_error="", last_polled_at__gte=self._read_since)
-        accounts = TwitterAccount.objects.for_chat(self._chat_id).filter(is_paused=False, is_private=False)
+        accounts = Source.objects.for_chat(self._chat_id).filter(is_paused=False, is_private=False)
         accounts = accounts.filter(~is_read | Q(pk__in=self._ids(Kind.SOURCE))).select_related("feed")
         for account in accounts.defer("feed__cursor"):
             feed, read_at = account.feed, account.last_polled_at
@@ -70,12 +72,12 @@ class Survey:
             if feed:
                 is_resting = not feed.failures and bool(feed.next_check_at and feed.next_check_at > timezone.now())
             else:
-                is_resting = allowance().is_spent or allowance().is_paced(account.x_user_id) or awaits_scoring()
-            is_told = bool(account.trouble) or (account.is_on_x and "polling" in self._troubled)
+                is_resting = allowance().is_spent or allowance().is_paced(account.key) or awaits_scoring()
+            is_told = bool(account.trouble) or (is_billed(account) and "polling" in self._troubled)
             yield Work(
                 Kind.SOURCE,
                 _state(is_open=not is_current and not is_told, is_resting=is_resting),
-                f"{is_current} {account.since_id} {account.gap_before_id}",
+                f"{is_current} {position_of(account)}",
                 account.last_error or self._cause("poll"),
                 account.pk,
                 str(account),
@@ -85,24 +87,24 @@ class Survey:
         # A thread may rightly wait for a day, so it counts only while its step fails.
         cause = self._cause("threads")
         if cause or self._ids(Kind.THREADS):
-            unsettled = self._tweets.filter(status__in=[Tweet.Status.UNLINKED, Tweet.Status.SETTLING])
+            unsettled = self._items.filter(status__in=[Item.Status.UNLINKED, Item.Status.SETTLING])
             oldest = unsettled.order_by("pk").values_list("pk", flat=True).first()
             is_open = bool(oldest) and "polling" not in self._troubled
             yield Work(Kind.THREADS, _state(is_open=is_open, is_resting=not cause), str(oldest), cause)
 
     def _scoring(self) -> Iterator[Work]:
-        is_waiting = self._tweets.filter(status=Tweet.Status.PENDING).exists()
+        is_waiting = self._items.filter(status=Item.Status.PENDING).exists()
         if is_waiting or self._ids(Kind.SCORING):
             state = _state(is_open=is_waiting and "scoring" not in self._troubled)
-            latest = self._tweets.aggregate(latest=Max("scored_at"))["latest"]
+            latest = self._items.aggregate(latest=Max("scored_at"))["latest"]
             yield Work(Kind.SCORING, state, str(latest), self._cause("score"))
 
     def _auto_drafts(self) -> Iterator[Work]:
-        is_waiting = self._tweets.filter(wants_draft=True).exists()
+        is_waiting = self._items.filter(wants_draft=True).exists()
         if is_waiting or self._ids(Kind.AUTO_DRAFTS):
             is_told = not self._troubled.isdisjoint({"auto_approve", announcing.ACTIVITY})
             cause = self._errors.get("announce") or self._cause("auto_approve")
-            of_others = self._tweets.filter(wants_draft=True).exclude(status=Tweet.Status.OWN)
+            of_others = self._items.filter(wants_draft=True).exclude(status=Item.Status.OWN)
             is_resting = is_quiet_now(self._tenant) and not of_others.exists()
             state = _state(is_open=is_waiting and not is_told, is_resting=is_resting)
             written = Draft.objects.for_chat(self._chat_id).filter(origin=Draft.Origin.AUTO)
@@ -111,7 +113,7 @@ class Survey:
     def _digest(self) -> Iterator[Work]:
         is_due = has_due_items(self._tenant)
         if is_due or self._ids(Kind.DIGEST):
-            state = _state(is_open=self._tweets.filter(status=Tweet.Status.PICKED).exists(), is_resting=not is_due)
+            state = _state(is_open=self._items.filter(status=Item.Status.PICKED).exists(), is_resting=not is_due)
             made = Digest.objects.for_chat(self._chat_id).aggregate(last=Max("pk", default=0))["last"]
             yield Work(Kind.DIGEST, state, str(made), self._cause("digest"))
 

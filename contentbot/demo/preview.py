@@ -9,9 +9,9 @@ from tenants.model_choice import has_shared_model, record_choice
 from tenants.models import Tenant
 from tenants.users import set_interests
 from twitter.digests import open_page
-from twitter.models import Digest, Tweet
+from twitter.models import Digest, Item
 from twitter.naming import sort_names
-from twitter.watching import accept_offer, accounts_of, watch
+from twitter.watching import accept_offer, sources_of, watch
 
 _CHAT_ID = 1
 _NOT_FREE = "X charges for reading and needs keys, so a preview cannot show it."
@@ -20,7 +20,7 @@ _NOT_A_SOURCE = "That is not a feed, a site, a GitHub repository or a Bluesky or
 
 @dataclass
 class Preview:
-    items: dict[Tweet, list[Tweet]]  # best first, each with the others on its story
+    items: dict[Item, list[Item]]  # best first, each with the others on its story
     sources: int  # that were read
     has_model: bool
     threshold: int
@@ -36,22 +36,22 @@ def make_preview(text: str, *, interests: str) -> Preview:
         record_choice(user, Tenant.ModelChoice.SHARED)
     failures = _watch(text)
     # An overview is a call to the model that only a later cycle would gain from.
-    accounts_of(_CHAT_ID).update(posts_since_overview=0)
+    sources_of(_CHAT_ID).update(posts_since_overview=0)
     failures += _cycle()
-    tweets = Tweet.objects.for_chat(_CHAT_ID)
-    if tweets.filter(status=Tweet.Status.PENDING).exists():
+    stored = Item.objects.for_chat(_CHAT_ID)
+    if stored.filter(status=Item.Status.PENDING).exists():
         # No later cycle will score what the model did not get to, so that is shown unscored.
         record_choice(user, Tenant.ModelChoice.NONE)
         failures += _cycle()
-    items: dict[Tweet, list[Tweet]] = {}
+    items: dict[Item, list[Item]] = {}
     for digest in Digest.objects.for_chat(_CHAT_ID).order_by("pk"):
-        items |= open_page(digest, size=tweets.count())[1]
+        items |= open_page(digest, size=stored.count())[1]
     return Preview(
         items=items,
-        sources=accounts_of(_CHAT_ID).count(),
+        sources=sources_of(_CHAT_ID).count(),
         has_model=has_shared_model(),
         threshold=user.default_threshold,
-        below_threshold=tweets.filter(status=Tweet.Status.LOW).count(),
+        below_threshold=stored.filter(status=Item.Status.LOW).count(),
         failures=failures,
     )
 
@@ -62,7 +62,7 @@ def _watch(text: str) -> list[tuple[str, str]]:
     failures = [(name, _NOT_FREE) for name in on_x] + [(name, _NOT_A_SOURCE) for name in named.words + named.unreadable]
     if named.addresses or named.follows or not failures:
         with open_context(_CHAT_ID) as context:
-            follows = " ".join(f"follows of {account}" for account in named.follows)
+            follows = " ".join(f"follows of {source}" for source in named.follows)
             watched = watch(context, follows, feeds=named.addresses, catch_up=True)
             failures += watched.failed
             # An offer waits for a yes because it could cost money or last. This one does neither.

@@ -8,7 +8,7 @@ from django.template.defaultfilters import pluralize
 
 from contentbot.bot.markup import clip
 from contentbot.demo.preview import Preview
-from twitter.models import Tweet
+from twitter.models import Item
 
 _WIDTH = 88
 _EXCERPT = 400
@@ -36,8 +36,8 @@ def safe_line(text: str) -> str:
     return _UNSAFE.sub("", " ".join(text.split()))
 
 
-def _item_lines(number: int, item: Tweet, echoes: list[Tweet]) -> Iterator[str]:
-    facts = [clip(str(item.account), 60), f"{item.score}/10" if item.score else "unscored"]
+def _item_lines(number: int, item: Item, echoes: list[Item]) -> Iterator[str]:
+    facts = [clip(str(item.source), 60), f"{item.score}/10" if item.score else "unscored"]
     facts.append(f"{item.posted_at.day} {item.posted_at:%b %Y}")
     if len(item.thread) > 1:
         facts.append(f"thread of {len(item.thread)}")
@@ -53,7 +53,7 @@ def _item_lines(number: int, item: Tweet, echoes: list[Tweet]) -> Iterator[str]:
     ]
     yield from (_INDENT + line for label, text in paragraphs if text for line in _wrapped(label + text))
     yield _INDENT + safe_line(item.url)
-    yield from (_INDENT + safe_line(f"Also {echo.account}: {echo.url}") for echo in echoes)
+    yield from (_INDENT + safe_line(f"Also {echo.source}: {echo.url}") for echo in echoes)
 
 
 def _wrapped(text: str) -> list[str]:

@@ -68,7 +68,7 @@ def discard(row: Credential | Sealed) -> None:
 
 def _encrypted() -> list[QuerySet[Any]]:
     models = [model for model in apps.get_models() if issubclass(model, Credential | Sealed)]
-    return [model._default_manager.exclude(sealed="") for model in models]
+    return [model._default_manager.exclude(sealed="") for model in models if not model._meta.proxy]
 
 
 def _in_batches(rows: QuerySet[Any]) -> Iterator[Any]:

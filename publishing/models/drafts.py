@@ -60,9 +60,9 @@ class Draft(TenantOwned):
     )
 
     reply_url = models.URLField(max_length=1000, blank=True, help_text="The post that it answers.")
-    source_id = models.BigIntegerField(null=True, blank=True, help_text="The version of the post that it is about.")
-    source_first_id = models.BigIntegerField(null=True, blank=True)
-    source_author_id = models.BigIntegerField(null=True, blank=True)
+    source_article = models.TextField(blank=True, help_text="What it is about, as an item has it.")
+    source_version = models.TextField(blank=True, help_text="On X, the id of that post as it was read.")
+    source_author = models.TextField(blank=True, help_text="On X, the id of that post's author.")
     source_url = models.URLField(max_length=1000, blank=True)
     source_text = models.TextField(blank=True)
     quote = models.CharField(max_length=6, choices=Quote, default=Quote.NONE)
@@ -73,7 +73,7 @@ class Draft(TenantOwned):
                 fields=["chat", "origin_key"], condition=~Q(origin_key=""), name="make_a_draft_once"
             ),
         ]
-        indexes = [models.Index(fields=["chat", "source_first_id"], name="draft_source")]
+        indexes = [models.Index(fields=["chat", "source_article"], name="draft_source")]
 
     def __str__(self) -> str:
         return f"Draft {self.pk}"

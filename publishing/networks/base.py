@@ -88,7 +88,7 @@ class Rules(ABC):
         return {}
 
     def options_for_source(self, extras: Mapping[str, Any]) -> dict[str, str]:
-        """The options that a comment starts with, given the `Tweet.extras` of what it is about."""
+        """The options that a comment starts with, given the `Item.extras` of what it is about."""
         return {}
 
     def check(self, text: str, media: Sequence[Media]) -> None:

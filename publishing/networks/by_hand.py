@@ -23,7 +23,7 @@ class ByHandRules(XRules):
     discount = Rules.discount
 
     def can_quote(self, draft: Draft) -> bool:
-        return bool(draft.source_id)
+        return bool(draft.source_version)
 
     def price(self, text: str, media: Sequence[Media]) -> Decimal:
         return Decimal(0)

@@ -10,7 +10,7 @@ class Charge(TenantOwned):
     service = models.CharField(max_length=8, choices=[("x", "X"), ("gemini", "Gemini"), ("model", "Other model")])
     item = models.CharField(max_length=100)
     object_key = models.CharField(max_length=32, null=True, blank=True)  # noqa: DJ001 - nulls never conflict
-    author_id = models.BigIntegerField(null=True, blank=True, help_text="The X account that was read.")
+    source_key = models.CharField(max_length=32, blank=True, help_text="Of the source whose post was read.")
     tokens = models.PositiveIntegerField(default=0)
     tokens_out = models.PositiveIntegerField(default=0, help_text="Those of the tokens that the model wrote.")
     dollars = models.DecimalField(max_digits=14, decimal_places=8)

@@ -19,7 +19,7 @@ from publishing.states import hold
 from tenants.models import ErasedSpend, Notice, Problem, Stall
 from tenants.users import create_invite
 from tests.admin.browsing import MARKUP, PRIVATE, Operator
-from twitter.models import AccountOverview, Feedback, Offer, Taste, Tweet, TwitterAccount
+from twitter.models import Feedback, Item, Offer, Source, SourceOverview, Taste
 
 
 @pytest.fixture
@@ -73,10 +73,10 @@ def populate(sb, clock, tmp_path):
 
         now = timezone.now()
         person.tenant.change(name=MARKUP, interests=MARKUP)
-        accounts = TwitterAccount.objects.for_chat(person.id)
+        accounts = Source.objects.for_chat(person.id)
         accounts.update(name=MARKUP, bio=MARKUP, last_error=MARKUP)
-        add(AccountOverview, account=accounts.get(kind="x"), persona=MARKUP)
-        add(Feedback, first_id=1, author="nasa", excerpt=MARKUP, liked=True)
+        add(SourceOverview, source=accounts.get(kind="x"), persona=MARKUP)
+        add(Feedback, article="1", author="nasa", excerpt=MARKUP, liked=True)
         add(Offer, kind="list", title=MARKUP, count=1)
         add(Taste, own_preferences=[MARKUP])
         add(Voice, profile=MARKUP, about=MARKUP, examples=[MARKUP], banned_phrases=[MARKUP])
@@ -88,7 +88,7 @@ def populate(sb, clock, tmp_path):
         add(Inbox, connection=connection, last_error=MARKUP, is_told=True)
         add(Mention, connection=connection, remote_id="1", author=MARKUP, text=PRIVATE, posted_at=now, group=1)
         ErasedSpend.objects.create(month="2026-01-01", digest=PRIVATE[:64], dollars=1)
-        Tweet.objects.for_chat(person.id).update(wants_draft=True)
+        Item.objects.for_chat(person.id).update(wants_draft=True)
         add(Problem, reason="x_keys", activity="polling", message=MARKUP)
         add(Stall, kind="threads", is_told=True, cause=MARKUP)
         add(Notice, kind="error", data={"message": PRIVATE}, status="failed", error=MARKUP)

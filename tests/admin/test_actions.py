@@ -5,7 +5,7 @@ from tenants import leases
 from tenants.models import Tenant
 from tests.people import run_bot
 from twitter import watching
-from twitter.models import Tweet, TwitterAccount
+from twitter.models import Item, Source
 
 
 def test_running_a_cycle_serves_only_the_selected_user(ada, bob, operator):
@@ -47,14 +47,14 @@ def test_pausing_or_disabling_stops_publishing_and_tells_the_user(ada, bob, oper
 def test_an_account_can_be_paused_and_resumed_but_not_brought_back_once_removed(ada, bob, operator):
     ada.watch("nasa")
     bob.watch("nasa")
-    adas, bobs = TwitterAccount.unscoped.order_by("chat_id")
+    adas, bobs = Source.unscoped.order_by("chat_id")
     watching.remove(bobs)
 
     operator.act("pause", adas)
-    assert operator.listed(TwitterAccount, state="paused") == [adas]
+    assert operator.listed(Source, state="paused") == [adas]
 
     assert "only they can" in operator.act("resume", adas, bobs)
-    assert operator.listed(TwitterAccount, state="watched") == [adas]
+    assert operator.listed(Source, state="watched") == [adas]
 
 
 def test_rescoring_asks_the_model_again_and_announces_nothing_twice(sb, ada, bob, operator):
@@ -63,7 +63,7 @@ def test_rescoring_asks_the_model_again_and_announces_nothing_twice(sb, ada, bob
     ada.cycle()
     bob.cycle()
 
-    operator.act("rescore", Tweet.objects.for_chat(ada.id).get())
+    operator.act("rescore", Item.objects.for_chat(ada.id).get())
 
     assert (ada.cycle()["score"]["count"], bob.cycle()["score"]["count"]) == (1, 0)
     assert len(ada.digests) == 1
@@ -153,15 +153,15 @@ def test_running_a_cycle_shows_its_steps(sb, ada, bob, operator, clock):
 def test_an_action_that_would_do_nothing_says_why_and_what_to_do(sb, ada, bob, operator):
     sb.x.post(ada.watch("nasa"), "Launch")
     ada.cycle()
-    draft, account, tweet = ada.schedule("Later", at="in 2h"), TwitterAccount.unscoped.get(), Tweet.unscoped.get()
+    draft, account, item = ada.schedule("Later", at="in 2h"), Source.unscoped.get(), Item.unscoped.get()
     watching.pause(account)
-    assert "Resume the source first" in operator.act("rescore", tweet)
+    assert "Resume the source first" in operator.act("rescore", item)
     assert "already paused" in operator.act("pause", account)
     assert "by itself" in operator.act("ask_again", draft)
     assert "Not paused" in operator.act("resume", ada.tenant)
 
     operator.act("pause", ada.tenant)
-    for action, row in (("run_cycle", ada.tenant), ("enable", ada.tenant), ("retry", draft), ("rescore", tweet)):
+    for action, row in (("run_cycle", ada.tenant), ("enable", ada.tenant), ("retry", draft), ("rescore", item)):
         assert "use Resume" in operator.act(action, row), action
     assert "use Disable" in operator.act("pause", ada.tenant)
     assert "use Resume" in operator.act("resume", account)

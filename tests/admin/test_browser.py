@@ -7,7 +7,7 @@ from tests.admin.browsing import MARKUP
 from tests.bot.accounts import Elsewhere
 from tests.browser import browser_page
 from tests.people import do
-from twitter.models import Tweet
+from twitter.models import Item
 
 PHONE = {"width": 390, "height": 800}
 
@@ -35,7 +35,7 @@ def test_an_operator_finds_a_post_and_rescores_it_from_a_phone(ada, bob, populat
         page.get_by_role("button", name="Log in").click()
         see("Held or failing")
 
-        page.get_by_role("link", name="Tweets").click()
+        page.get_by_role("link", name="Items").click()
         page.get_by_label("Filter by user").fill("@ada")
         page.keyboard.press("Enter")
         see("2 tweets.")
@@ -48,7 +48,7 @@ def test_an_operator_finds_a_post_and_rescores_it_from_a_phone(ada, bob, populat
         see("Post by @nasa")
 
     assert surprises == []
-    assert Tweet.unscoped.get(status=Tweet.Status.PENDING).chat_id == ada.id
+    assert Item.unscoped.get(status=Item.Status.PENDING).chat_id == ada.id
 
 
 @pytest.mark.slow

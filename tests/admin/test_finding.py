@@ -6,23 +6,23 @@ from contentbot.admin import base, paging
 from contentbot.admin.columns import list_url
 from publishing.models import Draft
 from tenants.models import Tenant
-from twitter.models import Taste, Tweet, TwitterAccount
+from twitter.models import Item, Source, Taste, Tweet, TwitterAccount
 
 START = datetime(2027, 2, 1, 12, tzinfo=UTC)
 
 
 def store(person, handle, x_id, text="", *, day=0, **fields):
-    account, _ = TwitterAccount.objects.for_chat(person.id).get_or_create(handle=handle, x_id=len(handle))
-    ids = dict.fromkeys(("x_id", "first_id", "conversation_id"), x_id)
+    source, _ = Source.objects.for_chat(person.id).get_or_create(kind="x", handle=handle, key=str(len(handle)))
+    ids = dict.fromkeys(("key", "article", "version", "conversation"), str(x_id))
     fields = {"status": "low", "posted_at": START + timedelta(days=day), **ids, **fields}
-    return Tweet.objects.for_chat(person.id).create(account=account, text=text, **fields)
+    return Item.objects.for_chat(person.id).create(source=source, text=text, **fields)
 
 
 def test_tweets_are_found_by_user_account_status_score_date_and_search(ada, bob, operator):
     launch = store(ada, "nasa", 11, "Launch in 2027", score=9, status="announced")
     lunch = store(ada, "esa", 12, "Lunch", score=2, day=1)
     bobs = store(bob, "nasa", 11, "Launch in 2027", score=5, day=2)
-    Tweet.objects.for_chat(bob.id).update(x_id=13)
+    Item.objects.for_chat(bob.id).update(version="13")
 
     for filters, expected in [
         ({}, [bobs, lunch, launch]),
@@ -41,17 +41,29 @@ def test_tweets_are_found_by_user_account_status_score_date_and_search(ada, bob,
         ({"q": "https://x.com/nasa/status/11?s=20"}, [bobs, launch]),
         ({"q": "https://x.com/nasa/status/13"}, [bobs]),
     ]:
-        assert operator.listed(Tweet, **filters) == expected, filters
-    assert "@bob" not in operator.read(list_url(Tweet, user=ada.id))
+        assert operator.listed(Item, **filters) == expected, filters
+    assert "@bob" not in operator.read(list_url(Item, user=ada.id))
+
+
+def test_the_pages_for_x_hold_only_what_is_on_x(sb, ada, operator):
+    feed = sb.web.feed("/feed", "A blog")
+    ada.run("watch", feed.url)
+    sb.x.post(ada.watch("nasa"), "Liftoff")
+    feed.add("An article")
+    ada.cycle()
+
+    assert (len(operator.listed(Source)), len(operator.listed(Item))) == (2, 2)
+    assert [account.handle for account in operator.listed(TwitterAccount)] == ["nasa"]
+    assert [tweet.text for tweet in operator.listed(Tweet)] == ["Liftoff"]
 
 
 def test_a_filter_that_makes_no_sense_is_refused(operator):
     for filters in ({"until": "soon"}, {"score": 11}, {"user": "a\0"}, {"chat__name": "x"}):
-        assert operator.get(list_url(Tweet, **filters)).status_code in (302, 400), filters
+        assert operator.get(list_url(Item, **filters)).status_code in (302, 400), filters
 
 
 def test_any_part_shows_its_whole_thread_in_order_with_links(ada, bob, operator):
-    head = store(ada, "nasa", 1, "The start")
+    head = store(ada, "nasa", 1, "The start", last_part_at=START)
     last = store(ada, "nasa", 3, "The end", head=head, status="part")
     store(ada, "nasa", 2, "The middle", head=head, status="part")
     store(bob, "nasa", 1, "Bob's copy")
@@ -71,16 +83,16 @@ def many(ada, bob):
 def test_a_list_too_long_to_count_says_so_and_still_pages_to_its_end(many, operator, monkeypatch):
     monkeypatch.setattr(paging, "COUNT_AHEAD", 60)
 
-    assert "More than 60" in operator.read(list_url(Tweet))
-    assert operator.listed(Tweet, p=4) == many[9::-1]
+    assert "More than 60" in operator.read(list_url(Item))
+    assert operator.listed(Item, p=4) == many[9::-1]
 
 
 def test_a_search_for_words_reaches_older_rows_through_the_filters(many, operator, monkeypatch):
     monkeypatch.setattr(base, "SEARCH_DEPTH", 100)
 
-    assert operator.listed(Tweet, q='"Post 060"') == [many[60]]
-    assert operator.listed(Tweet, q='"Post 059"') == []
-    assert operator.listed(Tweet, q='"Post 059"', until="2027-05-01") == [many[59]]
+    assert operator.listed(Item, q='"Post 060"') == [many[60]]
+    assert operator.listed(Item, q='"Post 059"') == []
+    assert operator.listed(Item, q='"Post 059"', until="2027-05-01") == [many[59]]
 
 
 def test_search_ignores_case_and_the_shape_of_quotes_in_any_script(ada, bob, operator):
@@ -98,10 +110,10 @@ def test_search_ignores_case_and_the_shape_of_quotes_in_any_script(ada, bob, ope
 
     for text, terms in searches.items():
         for term in terms:
-            assert operator.listed(Tweet, q=term) == [stored[text]], term
+            assert operator.listed(Item, q=term) == [stored[text]], term
     assert operator.listed(Taste, q="КОСМОС isn't") == [taste]
-    assert operator.listed(Tweet, q=".*") == []
-    assert "300 characters at most" in operator.read(list_url(Tweet, q="a" * 301))
+    assert operator.listed(Item, q=".*") == []
+    assert "300 characters at most" in operator.read(list_url(Item, q="a" * 301))
 
 
 def test_a_users_rows_are_found_by_their_name_or_handle(ada, bob, operator):
@@ -136,9 +148,9 @@ def test_a_link_is_found_however_it_was_pasted(sb, ada, bob, operator):
 
     for link, ways in pastes.items():
         for pasted in ways:
-            assert operator.listed(Tweet, q=pasted) == [stored[link]], pasted
+            assert operator.listed(Item, q=pasted) == [stored[link]], pasted
     assert operator.listed(Draft, q=ada.posts[0].url.replace("x.com", "mobile.twitter.com") + "?s=20") == [draft]
     assert operator.listed(Tenant, q="https://x.com/ada?s=21") == [ada.tenant]
     for pasted, handle in (("twitter.com/NASA/", "nasa"), (feed.url, "A blog")):
-        assert [source.handle for source in operator.listed(TwitterAccount, q=pasted)] == [handle]
-    assert operator.listed(Tweet, q="http://[ https://a.example:x/(?") == []
+        assert [source.handle for source in operator.listed(Source, q=pasted)] == [handle]
+    assert operator.listed(Item, q="http://[ https://a.example:x/(?") == []

@@ -15,10 +15,10 @@ from tenants.scoping import TenantOwned
 from tests.admin.browsing import inputs_of
 from tests.people import Person, command, run_bot
 from twitter import watching
-from twitter.models import AccountOverview, TwitterAccount
+from twitter.models import Source, SourceOverview
 
 ADAS_KEYS = "/admin/tenants/tenant/1001/keys/"
-ADD_SOURCES = "/admin/twitter/twitteraccount/add/"
+ADD_SOURCES = "/admin/twitter/source/add/"
 
 
 def sealed_keys():
@@ -33,10 +33,10 @@ def test_no_form_adds_moves_or_deletes_a_users_rows(ada, bob, populate, operator
         url = page_url(model, before[0]["id"])
 
         assert operator.post(url.replace("change/", "delete/"), {"post": "yes"}).status_code == 403
-        is_addable = model in (ApiToken, TwitterAccount)
+        is_addable = issubclass(model, ApiToken | Source)
         assert operator.post(re.sub(r"\d+/change/", "add/", url)).status_code == (200 if is_addable else 403)
         if site.get_model_admin(model).editable_fields:
-            assert operator.open_form(model.unscoped.first())(chat=bob.id, account=0).status_code == 302
+            assert operator.open_form(model.unscoped.first())(chat=bob.id, source=0).status_code == 302
         else:
             assert operator.post(url, {"chat": bob.id, "status": "scheduled"}).status_code == 403
         assert list(model.unscoped.order_by("pk").values()) == before
@@ -55,17 +55,17 @@ def test_a_draft_page_saved_after_publishing_posts_nothing_again(sb, ada, bob, o
 
 def test_an_old_form_saves_only_what_the_operator_changed(ada, bob, operator):
     ada.watch("nasa", "--auto-approve")
-    account = TwitterAccount.unscoped.get()
+    account = Source.unscoped.get()
     save = operator.open_form(account)
     watching.configure(account, "threshold", 9)
     watching.configure(account, "auto_approve", False)
-    TwitterAccount.unscoped.update(since_id=77)
+    Source.unscoped.update(cursor={"since_id": 77})
 
     assert "Give up to 3 hashtags" in save(hashtags="a b c d").text
     save(hashtags="space, mars")
 
     account.refresh_from_db()
-    assert (account.hashtags, account.threshold, account.auto_approve, account.since_id) == (
+    assert (account.hashtags, account.threshold, account.auto_approve, account.cursor["since_id"]) == (
         "#space #mars",
         9,
         False,
@@ -75,7 +75,7 @@ def test_an_old_form_saves_only_what_the_operator_changed(ada, bob, operator):
 
 def test_an_edited_overview_field_is_kept_from_the_next_refresh(ada, bob, operator):
     ada.watch("nasa")
-    overview = AccountOverview.objects.for_chat(ada.id).create(account=TwitterAccount.unscoped.get(), topics="Space")
+    overview = SourceOverview.objects.for_chat(ada.id).create(source=Source.unscoped.get(), topics="Space")
 
     operator.open_form(overview)(persona="An agency")
 
@@ -233,13 +233,13 @@ def test_erasing_a_user_takes_them_out_of_the_log(ada, bob, operator, by):
 def test_the_operator_adds_sources_and_is_told_which_failed(sb, ada, bob, operator, staff):
     sb.x.add_user("nasa")
     typed = {"user": "@ADA", "sources": f"@nasa @nobody\n{sb.web.feed('/feed', 'A blog').url}"}
-    assert staff("change_twitteraccount").post(ADD_SOURCES, typed).status_code == 403
+    assert staff("change_source").post(ADD_SOURCES, typed).status_code == 403
     assert "no such user" in operator.post(ADD_SOURCES, typed | {"user": "cy"}).text
 
     html = operator.post(ADD_SOURCES, typed).text
 
     assert "Watching from now on: @nasa, A blog." in html and "Not found on X: nobody" in html
-    assert list(TwitterAccount.unscoped.values_list("chat_id", flat=True)) == [ada.id, ada.id]
+    assert list(Source.unscoped.values_list("chat_id", flat=True)) == [ada.id, ada.id]
 
 
 def test_a_list_is_priced_before_the_operator_takes_it_up(sb, ada, bob, operator):
@@ -247,11 +247,11 @@ def test_a_list_is_priced_before_the_operator_takes_it_up(sb, ada, bob, operator
 
     shown = operator.post(ADD_SOURCES, {"user": ada.id, "sources": f"https://x.com/i/lists/{listed.id}"})
     ((offer, _),) = shown.context["previews"]
-    assert "X charges $" in shown.text and not TwitterAccount.unscoped.exists()
+    assert "X charges $" in shown.text and not Source.unscoped.exists()
 
     operator.post(ADD_SOURCES, {"user": bob.id, "offer": offer.pk})
     operator.post(ADD_SOURCES, {"user": ada.id, "offer": offer.pk})
-    assert list(TwitterAccount.unscoped.values_list("chat_id", flat=True)) == [ada.id, ada.id]
+    assert list(Source.unscoped.values_list("chat_id", flat=True)) == [ada.id, ada.id]
 
 
 def test_words_buy_nothing_and_many_handles_show_their_price(sb, ada, operator):
@@ -261,7 +261,7 @@ def test_words_buy_nothing_and_many_handles_show_their_price(sb, ada, operator):
 
     assert "X charges $0.11" in shown.text and "plain words: rockets" in shown.text and sb.x.bill(ada.x) == 0
     operator.post(ADD_SOURCES, {"user": ada.id, "offer": shown.context["previews"][0][0].pk})
-    assert TwitterAccount.unscoped.count() == 11
+    assert Source.unscoped.count() == 11
 
 
 def test_a_chat_id_that_cannot_be_a_person_makes_no_user(operator, settings):

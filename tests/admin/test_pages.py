@@ -12,7 +12,7 @@ from publishing.models import Media
 from tenants.models import Credential, Invite, Tenant
 from tests.admin.browsing import MARKUP, PRIVATE, Operator, every_page
 from tests.people import command
-from twitter.models import Tweet
+from twitter.models import Item
 
 REPORTS = ["/admin/", "/admin/spend/", "/admin/spend/1001/"]
 OUR_MODELS = {model for model in apps.get_models() if not model.__module__.startswith("django")}
@@ -34,7 +34,7 @@ def test_every_page_opens_with_text_escaped_and_no_secret(sb, ada, bob, populate
 
     for url, html in pages.items():
         assert [text for text in (MARKUP, 'href="javascript:', *secrets) if text in html] == [], url
-    assert escape(MARKUP) in pages[list_url(Tweet)]
+    assert escape(MARKUP) in pages[list_url(Item)]
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ from tenants import ledger, users
 from tenants.models import Charge, Stall, Tenant
 from tenants.outbox import report_problem
 from tests.people import run_bot
-from twitter.models import TwitterAccount
+from twitter.models import Source
 
 
 def charge(person, dollars, *, days_ago=0, service="x", **fields):
@@ -59,18 +59,18 @@ def test_spend_is_this_months_by_user_and_by_account(clock, ada, bob, operator):
     nasa = ada.watch("nasa")
     Tenant.objects.update(joined_at=datetime(2027, 1, 1, tzinfo=UTC))
     Charge.unscoped.all().delete()
-    charge(ada, 4, author_id=nasa.id)
+    charge(ada, 4, source_key=nasa.id)
     charge(ada, 1, service="gemini", days_ago=9)
     charge(ada, 100, days_ago=10)
-    charge(bob, 10, author_id=nasa.id)
-    ada.drafts.create(source_author_id=nasa.id)
+    charge(bob, 10, source_key=nasa.id)
+    ada.drafts.create(source_author=nasa.id)
 
     everyone = operator.get("/admin/spend/").context
     (cost,) = operator.get(f"/admin/spend/{ada.id}/").context["spending"].accounts
 
     assert everyone["totals"] == {"total": 15, "x": 14, "gemini": 1, "projected": 42}
     assert [(user.pk, spend.total) for user, spend in everyone["rows"]] == [(bob.id, 10), (ada.id, 5)]
-    assert (cost.account, cost.dollars, cost.drafts) == (TwitterAccount.unscoped.get(), Decimal(4), 1)
+    assert (cost.source, cost.dollars, cost.drafts) == (Source.unscoped.get(), Decimal(4), 1)
 
 
 def test_a_user_with_dead_keys_is_in_trouble_until_they_are_replaced(sb, ada, bob, operator, clock):
@@ -110,7 +110,7 @@ def test_the_sidebar_leads_with_everyday_pages_and_has_one_users(operator):
     sections = operator.get("/admin/").context["available_apps"]
     names = [str(page["name"]) for section in sections for page in section["models"]]
 
-    assert names[:4] == ["Users", "Watched accounts", "Tweets", "Drafts"]
+    assert names[:4] == ["Users", "Sources", "Items", "Drafts"]
     assert len(names) == len(set(names))
     assert "Leases" in [page["name"] for page in sections[-1]["models"]]
 
@@ -149,7 +149,7 @@ def test_troubles_end_with_the_work_that_met_them(ada, bob, operator, clock):
     ada.watch("nasa")
     ada.x_keys.revoked = True
     ada.cycle()
-    source = TwitterAccount.unscoped.get()
+    source = Source.unscoped.get()
     Stall.objects.for_chat(ada.id).update_or_create(kind="source", object_id=source.pk, defaults={"is_told": True})
     assert {"Problems that a user has to fix", "Work that has stalled"} <= set(listed_troubles(operator))
 

@@ -17,7 +17,7 @@ from contentbot.jobs.models import Job  # noqa: E402
 from publishing import drafts, scheduling  # noqa: E402
 from publishing.models import Draft, Media  # noqa: E402
 from tenants.models import Throttle  # noqa: E402
-from twitter.models import Tweet, TwitterAccount  # noqa: E402
+from twitter.models import Item, Source  # noqa: E402
 
 # So that its own guesses are still tried.
 LEFT_ALONE_EVERY = 4
@@ -73,14 +73,14 @@ def real_ids(case):
         case ["drafts", "{id}", *_]:
             return fresh_draft(case)
         case ["drafts", "from-item"]:
-            return {"item_id": own(Tweet).earliest("pk").pk}
+            return {"item_id": own(Item).earliest("pk").pk}
         case ["items", "{id}", *_]:
-            return {"id": own(Tweet).earliest("pk").pk}
+            return {"id": own(Item).earliest("pk").pk}
         case ["jobs", "{id}"]:
             return {"id": own(ApiJob).latest("pk").pk}
         case ["sources", "{id}"]:
-            own(TwitterAccount).update(is_removed=False)
-            return {"id": own(TwitterAccount).get().pk}
+            own(Source).update(is_removed=False)
+            return {"id": own(Source).get().pk}
         case ["webhooks", "{id}"]:
             return {"id": own(Webhook).create(token=token, host="localhost", events=["held"]).pk}
     return {}

@@ -10,14 +10,14 @@ from publishing.models import Hold, Media, Mention, Video
 from tenants.models import Connection
 from tests.bot.accounts import Elsewhere
 from tests.media_samples import jpeg
-from twitter.models import Digest, Offer, Tweet, TwitterAccount
+from twitter.models import Digest, Item, Offer, Source
 
 
 class Newest:
     """Fills a button's data in: `{account}` is the id of the user's newest account, and so on."""
 
     MODELS = {
-        "account": TwitterAccount,
+        "account": Source,
         "connection": Connection,
         "digest": Digest,
         "hold": Hold,
@@ -26,7 +26,7 @@ class Newest:
         "offer": Offer,
         "preview": ImportPreview,
         "token": ApiToken,
-        "tweet": Tweet,
+        "tweet": Item,
         "video_id": Video,
     }
 

@@ -13,7 +13,7 @@ from tenants.models import Tenant
 from tenants.scoping import TenantOwned
 from tests.media_samples import jpeg
 from tests.people import run_bot
-from twitter.models import AccountOverview, TwitterAccount
+from twitter.models import Source, SourceOverview
 
 
 def test_status_shows_the_last_cycle_the_next_post_and_what_is_held(sb, ada, clock):
@@ -100,8 +100,8 @@ def test_an_export_has_all_that_the_user_wrote(sb, ada):
     sb.x.post(ada.watch("nasa"), "A rated excerpt [score 8]")
     ada.cycle()
     ada.press("👍")
-    account = TwitterAccount.objects.for_chat(ada.id).get()
-    AccountOverview.objects.for_chat(ada.id).update_or_create(account=account, defaults={"persona": "My overview"})
+    account = Source.objects.for_chat(ada.id).get()
+    SourceOverview.objects.for_chat(ada.id).update_or_create(source=account, defaults={"persona": "My overview"})
     ada.chat.send_photo(jpeg(), caption="First words")
     run_bot()
     for steps, text in ((["Edit", "Alt text"], "Old alt"), (["Edit", "Alt text"], "New alt"), (["Edit"], "Undone")):

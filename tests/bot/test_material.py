@@ -11,7 +11,7 @@ from tenants.context import open_context
 from tenants.models import Connection
 from tests.media_samples import jpeg
 from tests.people import do, labels, run_bot
-from twitter.models import Tweet
+from twitter.models import Item
 
 ARTICLE = "We moved the queue into PostgreSQL, and the median wait fell from nine seconds to two. " * 4
 FIVE = [f"Point {number}." for number in range(1, 6)]
@@ -86,13 +86,13 @@ class TestLinks:
 
     def test_the_use_cases_read_a_release_and_a_stored_item_of_this_users_alone(self, sb, ada, bob, item):
         release = sb.web.releases("ada/tool").add("v2.0", "Adds dark mode")
-        item_id = Tweet.objects.for_chat(ada.id).get().pk
+        item_id = Item.objects.for_chat(ada.id).get().pk
 
         with open_context(ada.id) as context:
             assert draft_from_link(context, release.link).source_url == release.link
             assert asked(sb)["source"]["text"] == "ada/tool v2.0\n\nAdds dark mode"
             assert len(texts(draft_from_item(context, item_id, form=Form.THREAD))) == 3
-        with open_context(bob.id) as context, pytest.raises(Tweet.DoesNotExist):
+        with open_context(bob.id) as context, pytest.raises(Item.DoesNotExist):
             draft_from_item(context, item_id)
 
 

@@ -3,10 +3,10 @@
 import pytest
 
 from publishing.drafting import write_commentary
-from publishing.sources import Source
+from publishing.sources import Subject
 from publishing.text.length import weighted_length
 from tenants.context import open_context
-from twitter.models import Tweet
+from twitter.models import Item
 
 
 def writing(sb):
@@ -76,8 +76,8 @@ def test_the_accounts_settings_shape_the_draft(sb, ada, post):
 
 def test_the_picture_is_left_out_by_default_and_a_persona_can_be_overridden(sb, ada, post):
     with open_context(ada.id) as context:
-        source = Source.of(Tweet.objects.for_chat(ada.id).get())
-        write_commentary(context, source, instruction="Be brief", persona="A rival")
+        subject = Subject.of(Item.objects.for_chat(ada.id).get())
+        write_commentary(context, subject, instruction="Be brief", persona="A rival")
 
     (prompt,) = writing(sb)
     assert (prompt.data["instruction"], prompt.data["source"]["persona"], prompt.inline) == ("Be brief", "A rival", [])
@@ -117,7 +117,7 @@ class TestAutoApprove:
         posts.append(sb.x.post(nasa, "Tomorrow [score 6]"))
         ada.cycle()
 
-        assert [draft.source_id for draft in ada.drafts] == [post.id for post in posts[1:]]
+        assert [int(draft.source_version) for draft in ada.drafts] == [post.id for post in posts[1:]]
 
     def test_a_failed_draft_does_not_delay_the_digest_and_is_added_to_it_later(self, sb, ada, settings):
         sb.x.post(ada.watch("nasa", "--auto-approve"), "Good [score 8]")

@@ -14,7 +14,7 @@ from tenants.clients.prices import Price
 from tenants.errors import InvalidInput
 from tenants.models import Charge
 from tests.people import key_lines, run_bot
-from twitter.models import Tweet
+from twitter.models import Item
 
 OPENAI = "https://api.openai.com/v1"
 UNKNOWN = "https://models.example/v1"
@@ -65,7 +65,7 @@ def read_one(sb, clock):
         clock.advance(hours=2)
         feed.add(f"News {len(sb.requests)}", f"Story {len(sb.requests)} [score 8]")
         person.cycle()
-        return Tweet.objects.for_chat(person.id).latest("pk").score
+        return Item.objects.for_chat(person.id).latest("pk").score
 
     return read
 

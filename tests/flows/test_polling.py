@@ -4,13 +4,13 @@ import pytest
 from django.core.management import CommandError
 
 from twitter import watching
-from twitter.models import Tweet, TwitterAccount
+from twitter.models import Item, Source
 
 TIMELINE = r"GET /2/users/\d+/tweets"
 
 
 def stored(person):
-    return set(Tweet.objects.for_chat(person.id).exclude(status="dropped").values_list("x_id", flat=True))
+    return {int(item.version) for item in Item.objects.for_chat(person.id).exclude(status="dropped")}
 
 
 def burst(sb, account, count):
@@ -24,8 +24,8 @@ def test_handles_are_taken_as_pasted_and_unknown_ones_are_named(sb, ada, bob):
     with pytest.raises(CommandError, match="Not found on X: nobody"):
         ada.run("watch", "@nasa, https://x.com/esa?s=21&t=abc\nnobody", "twitter.com/jaxa/status/12?s=20", "isro")
 
-    assert {account.handle for account in watching.accounts_of(ada.id)} == {"NASA", "esa", "jaxa", "isro"}
-    assert not watching.accounts_of(bob.id)
+    assert {account.handle for account in watching.sources_of(ada.id)} == {"NASA", "esa", "jaxa", "isro"}
+    assert not watching.sources_of(bob.id)
 
 
 def test_too_many_accounts_are_refused_before_anything_is_paid(sb, ada):
@@ -148,7 +148,7 @@ def test_a_poll_that_runs_out_of_time_goes_on_with_the_account_that_waited_longe
     first, second = ada.watch("first"), ada.watch("second")
     sb.fail("x", f"GET /2/users/{second.id}/tweets", "rate_limit", seconds=0)
     ada.cycle()
-    TwitterAccount.objects.for_chat(ada.id).update(next_poll_at=None)
+    Source.objects.for_chat(ada.id).update(next_poll_at=None)
     sb.requests.clear()
 
     ada.cycle()

@@ -38,7 +38,7 @@ def post_many(sb, account, count, text="[score 8]"):
 
 
 def source(person, handle):
-    return watching.accounts_of(person.id).get(handle=handle)
+    return watching.sources_of(person.id).get(handle=handle)
 
 
 def spent(person):

@@ -3,7 +3,7 @@ from contentbot.cron.housekeeping import tidy
 from contentbot.cron.models import CycleRun
 from tenants import purging
 from tenants.models import Notice
-from twitter.models import Digest, Tweet
+from twitter.models import Digest, Item
 
 
 def test_each_app_forgets_what_is_old_and_keeps_what_is_recent(sb, clock, ada, bob, settings, monkeypatch):
@@ -19,6 +19,6 @@ def test_each_app_forgets_what_is_old_and_keeps_what_is_recent(sb, clock, ada, b
 
     tidy()
 
-    assert list(Tweet.objects.for_chat(ada.id).values_list("text", flat=True)) == ["", ""]
-    for rows in (Tweet.unscoped.exclude(text=""), Digest.unscoped, Notice.unscoped, CycleRun.unscoped, Update.objects):
+    assert list(Item.objects.for_chat(ada.id).values_list("text", flat=True)) == ["", ""]
+    for rows in (Item.unscoped.exclude(text=""), Digest.unscoped, Notice.unscoped, CycleRun.unscoped, Update.objects):
         assert set(rows.values_list("chat_id", flat=True)) == {bob.id}, rows.model

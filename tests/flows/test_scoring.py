@@ -1,11 +1,11 @@
 import pytest
 
 from twitter import verdicts
-from twitter.models import Tweet
+from twitter.models import Item
 
 
 def scores(person):
-    return list(Tweet.objects.for_chat(person.id).order_by("first_id").values_list("score", flat=True))
+    return list(Item.objects.for_chat(person.id).order_by("key").values_list("score", flat=True))
 
 
 def batches(sb):

@@ -72,7 +72,7 @@ def test_learning_fills_only_the_room_that_the_users_own_preferences_leave(sb, a
 
 def test_the_request_is_bounded_however_much_feedback_there_is(sb, ada):
     for number in range(150):
-        taste.record_feedback(ada.id, first_id=number, author="nasa", text="long " * 1000, liked=number % 2 == 0)
+        taste.record_feedback(ada.id, article=str(number), author="nasa", text="long " * 1000, liked=number % 2 == 0)
     sb.gemini.script({"preferences": [f"{number} " + "long " * 100 for number in range(50)]})
     ada.cycle()
 
@@ -115,7 +115,7 @@ class TestEvaluation:
         for number in range(12):
             liked = number % 2 == 0
             text = f"{'Old' if number < 6 else 'New'} {'engines' if liked else 'gossip'} [score 7]"
-            taste.record_feedback(ada.id, first_id=number, author="nasa", text=text, liked=liked)
+            taste.record_feedback(ada.id, article=str(number), author="nasa", text=text, liked=liked)
 
         def heed_the_reader(verdicts, prompt):
             is_taught = 'disliked": ["' in prompt.parts[1]

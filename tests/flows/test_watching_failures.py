@@ -3,7 +3,7 @@ from django_q.models import Task
 
 from contentbot.cron.models import CycleRun
 from tests.people import run_bot
-from twitter.models import Tweet
+from twitter.models import Item
 
 TIMELINE = r"GET /2/users/\d+/tweets"
 
@@ -145,12 +145,12 @@ def test_old_text_and_records_go_but_a_live_draft_keeps_its_source(sb, ada, cloc
     Task.objects.create(id="0" * 32, name="failed", func="any", started=now, stopped=now, success=False)
     clock.advance(days=13)
     ada.cycle()
-    assert Tweet.unscoped.exclude(text="").count() == 2
+    assert Item.unscoped.exclude(text="").count() == 2
 
     clock.advance(days=2)
     ada.cycle()
 
-    assert list(Tweet.unscoped.values_list("text", flat=True)) == ["", ""]
+    assert list(Item.unscoped.values_list("text", flat=True)) == ["", ""]
     assert ada.drafts.get().source_text == "Needed [score 9]"
     assert not Task.objects.exists() and not CycleRun.unscoped.filter(started_at=now)
     ada.press("2 Draft")

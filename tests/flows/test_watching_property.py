@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.db.models import BigIntegerField
+from django.db.models.functions import Cast
 
 from contentbot.cron import coordinator
 from tests.marks import slow
 from tests.people import run_bot
-from twitter.models import Digest, Tweet
+from twitter.models import Digest
+from twitter.models import Item as Stored
 
 FAULTS = ("error", "error_after", "rate_limit", "drop", "lose_reply", "garbage")
 NAME = re.compile(r"item-\d+\.|chatter")
@@ -185,7 +188,7 @@ class Readers:
         for _ in range(cycles):
             self.clock.advance(**wait)
             self.cycle()
-        assert not Tweet.unscoped.filter(Tweet.UNFINISHED)
+        assert not Stored.unscoped.filter(Stored.UNFINISHED)
 
     def assert_told_once(self, person, items):
         """A message whose reply was lost is sent again, so that copy is the one repeat that is not counted."""
@@ -228,7 +231,9 @@ def test_every_worthwhile_post_is_announced_once_to_the_right_user(sb, ada, bob,
 
     for person, accounts in watched.items():
         items = [item for item in timelines.items if item.posts[0].author in accounts]
-        scored = Tweet.objects.for_chat(person.id).exclude(score=None).values_list("first_id", "score")
+        scored = (
+            Stored.objects.for_chat(person.id).exclude(score=None).values_list(Cast("key", BigIntegerField()), "score")
+        )
         assert dict(scored) == {item.posts[0].history[0]: item.score for item in items}
         readers.assert_told_once(person, items)
 
@@ -279,8 +284,8 @@ def test_every_worthwhile_item_of_a_free_source_is_announced_once(sb, ada, bob, 
 
     for person, theirs in watched.items():
         items = [item for item in everything if item.source in theirs]
-        scored = Tweet.objects.for_chat(person.id).exclude(score=None)
-        assert sorted((NAME.search(tweet.whole_text)[0], tweet.score, len(tweet.thread)) for tweet in scored) == sorted(
+        scored = Stored.objects.for_chat(person.id).exclude(score=None)
+        assert sorted((NAME.search(row.whole_text)[0], row.score, len(row.thread)) for row in scored) == sorted(
             (item.name, item.score, len(item.posts)) for item in items
         )
         readers.assert_told_once(person, items)

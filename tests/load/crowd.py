@@ -15,7 +15,7 @@ from publishing.scheduling import schedule
 from tenants.clients.x.objects import last_id_before
 from tenants.encryption import seal
 from tenants.models import Connection, Credential, Lease, Tenant
-from twitter.models import TwitterAccount
+from twitter.models import Source
 
 
 @dataclass(eq=False)
@@ -73,10 +73,10 @@ def gather(sb, users, *, accounts_each, shared=()):
             for name, key in {**member.x_keys.as_env(), "GEMINI_API_KEY": member.gemini_key}.items()
         )
         Lease.objects.bulk_create(Lease(f"cycle:{member.id}", uuid.uuid4(), now) for member in crowd)
-        since_id = last_id_before(now)
-        TwitterAccount.unscoped.bulk_create(
+        cursor = {"since_id": last_id_before(now)}
+        Source.unscoped.bulk_create(
             (
-                TwitterAccount(chat_id=member.id, x_id=each.id, handle=each.handle, bio=each.bio, since_id=since_id)
+                Source(chat_id=member.id, kind="x", key=each.id, handle=each.handle, bio=each.bio, cursor=cursor)
                 for member in crowd
                 for each in member.watches
             ),

@@ -17,7 +17,7 @@ from tests.load.meters import Resources
 from tests.load.reporting import percentile, progress, report, require
 from tests.load.stage import analyse, stage, start_cycle
 from tests.processes import wait_until
-from twitter.models import Tweet, TwitterAccount
+from twitter.models import Item, Source
 
 PLAIN = {"CYCLE_THREADS": "1", "POLL_THREADS": "1", "CYCLE_SECONDS": "480"}
 IDLE_SECONDS = 60
@@ -115,12 +115,12 @@ def measure_coordinator(*, sqlite, users=100_000, tweets_each=10):
         progress(f"Storing {users:,} users and {users * tweets_each:,} posts")
         chat_ids = range(1, users + 1)
         Tenant.objects.bulk_create((Tenant(chat_id=n) for n in chat_ids), batch_size=2000)
-        accounts = (TwitterAccount(chat_id=n, x_id=n, handle=f"a{n}", is_paused=n % 100 > 0) for n in chat_ids)
-        TwitterAccount.unscoped.bulk_create(accounts, batch_size=2000)
+        accounts = (Source(chat_id=n, kind="x", key=n, handle=f"a{n}", is_paused=n % 100 > 0) for n in chat_ids)
+        Source.unscoped.bulk_create(accounts, batch_size=2000)
         for number in range(tweets_each):
             status = "low" if number % 2 else "announced"
-            ids = {"first_id": number, "x_id": number, "conversation_id": number}
-            _copy_to_every_account(Tweet(text="word " * 40, status=status, posted_at=timezone.now(), **ids))
+            ids = dict.fromkeys(("key", "article", "version", "conversation"), str(number))
+            _copy_to_every_account(Item(text="word " * 40, status=status, posted_at=timezone.now(), **ids))
         analyse()
         times = []
         for _ in range(11):
@@ -132,13 +132,13 @@ def measure_coordinator(*, sqlite, users=100_000, tweets_each=10):
     report(f"Coordinator query, {users:,} users", f"{median:.0f} ms (median of 11; worst {worst:.0f} ms)")
 
 
-def _copy_to_every_account(tweet):
+def _copy_to_every_account(item):
     """In SQL, because the ORM takes minutes over a million rows."""
-    fields = [field for field in Tweet._meta.concrete_fields if field.column not in ("id", "chat_id", "account_id")]
+    fields = [field for field in Item._meta.concrete_fields if field.column not in ("id", "chat_id", "source_id")]
     columns = ", ".join(connection.ops.quote_name(field.column) for field in fields)
     with connection.cursor() as cursor:
         cursor.execute(
-            f"INSERT INTO {Tweet._meta.db_table} (chat_id, account_id, {columns}) "
-            f"SELECT chat_id, id{', %s' * len(fields)} FROM {TwitterAccount._meta.db_table}",
-            [field.get_db_prep_save(field.pre_save(tweet, add=True), connection) for field in fields],
+            f"INSERT INTO {Item._meta.db_table} (chat_id, source_id, {columns}) "
+            f"SELECT chat_id, id{', %s' * len(fields)} FROM {Source._meta.db_table}",
+            [field.get_db_prep_save(field.pre_save(item, add=True), connection) for field in fields],
         )

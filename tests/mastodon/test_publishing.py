@@ -14,7 +14,7 @@ from tenants.errors import InvalidInput
 from tests.mastodon.writers import POST
 from tests.media_samples import encoded, gif, jpeg, mp4, video
 from tests.people import do, run_bot
-from twitter.models import Tweet
+from twitter.models import Item
 
 
 def noise(size):
@@ -25,7 +25,7 @@ def comment_on(cy, post):
     """Watches its author, and publishes a comment on it."""
     cy.run("watch", post.author.address, "--catch-up")
     cy.cycle()
-    source = Source.of(Tweet.objects.for_chat(cy.id).get(link=post.url))
+    source = Source.of(Item.objects.for_chat(cy.id).get(link=post.url))
     draft = create_draft(cy.tenant, ["Worth reading"], source=source)
     schedule(cy.tenant, draft.pk, draft.revision)
     run_bot()

@@ -54,7 +54,7 @@ def lasting(tables):
     """Without what a restore changes on purpose."""
     passing = ("django_q_", "tenants_lease", "tenants_throttle")
     restarted = {
-        "twitter_twitteraccount": ("watch_from", "since_id"),
+        "twitter_source": ("watch_from", "cursor"),
         "publishing_draft": ("revision",),
         "tenants_tenant": ("restored_at",),
     }
@@ -90,7 +90,7 @@ def with_manifest(**fields):
 @pytest.mark.slow
 def test_a_round_trip_keeps_every_row_and_file(lived_in, ada, archive, settings, tmp_path):
     rows, files = every_row(), every_file(settings.MEDIA_ROOT)
-    assert rows["twitter_tweet"][0]["fetched_at"].microsecond and len(files) == 2
+    assert rows["twitter_item"][0]["fetched_at"].microsecond and len(files) == 2
     command("backup", archive)
     assert archive.stat().st_mode & 0o777 == 0o600
     with ZipFile(archive) as opened:
@@ -251,7 +251,7 @@ def test_a_refused_restore_changes_nothing(lived_in, ada, archive, settings, tmp
         archive.write_bytes(damaged)
         assert_refused("damaged")
     for change, says in (
-        (lambda entries: entries.pop("tables/twitter_tweet.jsonl"), "damaged"),
+        (lambda entries: entries.pop("tables/twitter_item.jsonl"), "damaged"),
         (with_manifest(format=2), "later release"),
         (with_manifest(migrations=[["twitter", "0999_later"]]), "later release"),
         (lambda entries: entries.update({"tables/tenants_tenant.jsonl": b""}), "refused a row"),

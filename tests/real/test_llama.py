@@ -10,7 +10,7 @@ from tenants.models import Charge
 from tests.people import command, do, key_lines, run_bot
 from tests.real.llama import watch_writing
 from tests.real.readers import MARKS, Reader
-from twitter.models import Tweet
+from twitter.models import Item
 
 pytestmark = MARKS
 
@@ -27,7 +27,7 @@ def test_items_that_overflow_a_small_context_are_all_scored(sb, clock, llama_key
 
     digest = ada.next_digest()
 
-    scores = list(Tweet.objects.for_chat(ada.id).values_list("score", flat=True))
+    scores = list(Item.objects.for_chat(ada.id).values_list("score", flat=True))
     assert len(scores) == 2 and set(scores) <= set(range(1, 11))
     assert re.search(r"\d+/10", digest) and "unscored" not in digest
     assert not sb.calls("gemini") and bob.chat.messages == []

@@ -7,22 +7,7 @@ from django.contrib.contenttypes.models import ContentType
 
 from contentbot.jobs.models import Job
 from tenants.models import Connection, Problem, Tenant
-from tests.released import publishing_moves
-from twitter.models import Tweet, TwitterAccount
-from twitter.sources.address_keys import OWN_LINK
-
-
-def _account(old):
-    row = TwitterAccount.unscoped.filter(pk=old["id"]).first()
-    return row and vars(row) | {"address": row.address}
-
-
-def _tweet(old):
-    row = Tweet.unscoped.filter(pk=old["id"]).first()
-    if row and OWN_LINK in row.extras:
-        row.link = row.own_url
-        del row.extras[OWN_LINK]
-    return row and vars(row)
+from tests.released import publishing_moves, reading_moves
 
 
 def _job(old):
@@ -31,7 +16,8 @@ def _job(old):
 
 def _content_type(old):
     row = ContentType.objects.filter(pk=old["id"]).values().first()
-    return row and row | {"app_label": row["app_label"].replace("jobs", "bot")}
+    model = row and reading_moves.OLD_NAMES.get(row["model"], row["model"])
+    return row and row | {"app_label": row["app_label"].replace("jobs", "bot"), "model": model}
 
 
 def _tenant(old):
@@ -59,7 +45,6 @@ MOVED = {
     "tenants_tenant": _tenant,
     "django_content_type": _content_type,
     "bot_job": _job,
-    "twitter_twitteraccount": _account,
-    "twitter_tweet": _tweet,
+    **reading_moves.MOVED,
     **publishing_moves.MOVED,
 }

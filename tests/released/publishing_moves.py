@@ -6,6 +6,7 @@ from django.utils.dateparse import parse_datetime
 
 from publishing.history import by_account
 from publishing.models import Attempt, Card, Delivery, Draft, Hold, Media, Mention, Part, Version, Video
+from tests.released.reading_moves import subject_of
 
 
 def _draft(old):
@@ -30,6 +31,7 @@ def _draft(old):
     }
     return {
         **row,
+        **subject_of(draft),
         "original_id": draft.pk if draft.pk != old["id"] else None,
         **{name: old.get(name) if kept else "lost" for name, kept in is_kept.items()},
         **dict.fromkeys([*repeated, "consent_x_user_id"], ANY),

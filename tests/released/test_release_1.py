@@ -1,6 +1,8 @@
 """Data that release 1 wrote has to survive every later migration. `make test-postgres` runs this on PostgreSQL."""
 
 import pytest
+from django.contrib.auth.models import Permission
+from django.db import connection
 
 from contentbot.ops import schema
 from tests.people import command, run_bot
@@ -74,3 +76,21 @@ def test_its_database_migrates_whole_and_carries_on(sb, release, cast, upgraded,
     assert bob.posted == ["Queued by Bob", "Held with a question"]
     assert ada.told("Liftoff") and ada.drafts.count() == 6
     assert not [person for person in (ada, bob) if person.told("went wrong") or person.told("no longer here")]
+
+
+@pytest.mark.slow
+def test_staff_keep_their_grants_and_an_accounts_trouble_is_still_told(cast, not_upgraded, django_user_model, wait):
+    clerk = django_user_model.objects.create(username="clerk", is_staff=True)
+    clerk.user_permissions.set(Permission.objects.filter(codename__in=["view_tweet", "view_accountoverview"]))
+    clerk.groups.create(name="Editors").permissions.set(Permission.objects.filter(codename="change_twitteraccount"))
+    with connection.cursor() as cursor:
+        cursor.execute("UPDATE twitter_twitteraccount SET trouble = 'protected'")
+        trouble = "kind = 'account_trouble', data = '{\"account_id\": 1}', chat_id = 1001"
+        cursor.execute(f"UPDATE tenants_notice SET {trouble} WHERE status = 'pending'")
+
+    command("migrate")
+    wait(minutes=3)
+
+    granted = {name.removeprefix("twitter.") for name in clerk.get_all_permissions()}
+    assert granted == {"view_tweet", "view_item", "view_sourceoverview", "change_twitteraccount", "change_source"}
+    assert cast.ada.told("I can’t read @nasa")

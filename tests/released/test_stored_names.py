@@ -14,7 +14,7 @@ from contentbot.bot.delivery import deliver_next
 from tenants.models import Notice
 from tests.people import run_bot
 from tests.released.releases import Release
-from twitter.models import TwitterAccount
+from twitter.models import Source
 
 ACCOUNT_FIELDS = "tone|language|hashtags|persona|topics|style|recent_themes"
 # Each argument is its name and the values that it may have.
@@ -132,8 +132,6 @@ NOTICES = [
     *((kind, {"page": 1}, "") for kind in ("accounts", "drafts", "queue")),
     *(("account", {"account_id": 1, "menu": menu}, "nasa") for menu in ("main", "threshold", "overview", "remove")),
     ("account", {"account_id": 1}, "nasa"),
-    ("account_back", {"account_id": 1}, "nasa"),
-    ("account_trouble", {"account_id": 1}, "nasa"),
     *(("ask_account_text", {"account_id": 1, "handle": "nasa", "field": f}, "") for f in ACCOUNT_FIELDS.split("|")),
     ("ask_forget", {"asked_at": 1802253600}, ""),
     ("ask_key", {"service": "x", "wanted": "X_API_KEY", "have": 0, "can_sign_in": True}, "X"),
@@ -215,7 +213,7 @@ def test_a_notice_that_was_waiting_is_still_put_into_words(cast, upgraded, wait)
     ada = cast.ada
     notices = Notice.objects.for_chat(ada.id)
     wait(minutes=1)
-    TwitterAccount.objects.for_chat(ada.id).update(trouble="protected")
+    Source.objects.for_chat(ada.id).update(trouble="protected")
 
     for kind, data, words in NOTICES:
         seen = len(ada.chat.messages)

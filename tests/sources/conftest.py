@@ -1,7 +1,7 @@
 import pytest
 
 from tests.people import Person, command
-from twitter.models import Tweet
+from twitter.models import Item
 
 
 @pytest.fixture
@@ -12,5 +12,5 @@ def cy(sb):
 
 
 def announced(person):
-    items = Tweet.objects.for_chat(person.id).filter(status="announced").order_by("announced_at", "posted_at", "pk")
+    items = Item.objects.for_chat(person.id).filter(status="announced").order_by("announced_at", "posted_at", "pk")
     return [item.title or item.whole_text for item in items]

@@ -6,7 +6,7 @@ import pytest
 
 from tests.people import Person, command
 from tests.sources.conftest import announced
-from twitter import reading, sharing
+from twitter import public_reader, sharing
 from twitter.sources import feeds, mastodon
 from twitter.sources.base import Pace
 from twitter.sources.web import host_of
@@ -140,7 +140,7 @@ class TestOneBadSource:
 
         assert announced(cy) == ["Hi"] and "\\x00" not in repr(sharing.PublicFeed.objects.get().cursor)
 
-    @pytest.mark.parametrize(("module", "step"), [(sharing, "_store_entries"), (reading, "store_entries")])
+    @pytest.mark.parametrize(("module", "step"), [(sharing, "_store_entries"), (public_reader, "store_entries")])
     def test_that_cannot_be_stored_is_told_of_and_loses_nothing(self, sb, ada, clock, monkeypatch, module, step):
         def spoiled(row, entries):
             if "Poison" in repr(entries):

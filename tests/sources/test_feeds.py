@@ -10,8 +10,8 @@ from django.db.models import F
 from tests.people import labels, run_bot
 from tests.sources.conftest import announced
 from twitter import sharing
-from twitter.models import PublicEntry, PublicFeed, Tweet
-from twitter.watching import accounts_of
+from twitter.models import Item, PublicEntry, PublicFeed
+from twitter.watching import sources_of
 
 LONG_AGO = datetime(2019, 5, 1, tzinfo=UTC)
 
@@ -276,7 +276,7 @@ class TestFinding:
     def test_what_is_no_feed_is_named_and_the_rest_are_added(self, sb, cy, blog, body, headers, words):
         reply = cy.say(f"/watch {sb.web.page('/odd', body, headers=headers)} {blog.url}")
 
-        assert words in reply.text and accounts_of(cy.id).count() == 1
+        assert words in reply.text and sources_of(cy.id).count() == 1
 
     @pytest.mark.slow
     @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -312,7 +312,7 @@ def test_export_purge_and_forget_cover_feeds(sb, ada, cy, blog, clock):
 
     clock.advance(days=15)
     cy.cycle()
-    assert list(Tweet.objects.for_chat(cy.id).values_list("title", "text")) == [("", "")]
+    assert list(Item.objects.for_chat(cy.id).values_list("title", "text")) == [("", "")]
     assert not PublicEntry.objects.exists()
 
     for person, feeds_left in ((cy, 1), (ada, 0)):

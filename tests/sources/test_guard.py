@@ -9,7 +9,7 @@ from ipaddress import ip_address
 import pytest
 
 from tenants.clients import addresses
-from twitter.watching import accounts_of
+from twitter.watching import sources_of
 
 NOT_PUBLIC = (
     *("127.0.0.1", "10.1.2.3", "169.254.0.9", "100.64.0.1", "192.0.0.8", "224.0.0.1", "0.0.0.0", "::", "::1"),
@@ -49,7 +49,7 @@ def test_every_hop_and_every_fetch_is_checked(sb, cy, settings, monkeypatch):
     cy.cycle()
 
     assert [call.path for call in sb.calls("web")] == ["/hop", "/feed"]
-    assert "not a public address" in accounts_of(cy.id).get().last_error
+    assert "not a public address" in sources_of(cy.id).get().last_error
 
 
 @pytest.mark.parametrize("start", [b"HTTP/1.1 200 OK\r\nx-slow: ", b"HTTP/1.1 200 OK\r\n\r\n"])

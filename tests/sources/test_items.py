@@ -8,7 +8,7 @@ import pytest
 
 from tenants.clients import addresses
 from tests.sources.conftest import announced
-from twitter.models import Tweet
+from twitter.models import Item
 
 NAMESPACES = (
     'xmlns:media="http://search.yahoo.com/mrss/" xmlns:c="http://purl.org/rss/1.0/modules/content/" '
@@ -38,7 +38,7 @@ def read(sb, person, document, content_type="application/xml"):
     person.run("watch", sb.web.page("/feed", rss()))
     sb.web.page("/feed", document, content_type)
     person.cycle()
-    return [(item.title, item.text, item.link) for item in Tweet.objects.for_chat(person.id).order_by("pk")]
+    return [(item.title, item.text, item.link) for item in Item.objects.for_chat(person.id).order_by("pk")]
 
 
 SAME_ITEM = {

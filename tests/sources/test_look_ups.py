@@ -6,7 +6,7 @@ import pytest
 from django.core.management import CommandError
 
 from tests.people import labels
-from twitter.watching import accounts_of
+from twitter.watching import sources_of
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_many_handles_show_their_price_first(sb, ada, bob, names):
     assert sb.x.bill(ada.x) == Decimal("0.01")
     ada.press("Watch all")
 
-    assert (accounts_of(ada.id).count(), accounts_of(bob.id).count(), sb.x.bill(ada.x)) == (12, 0, Decimal("0.12"))
+    assert (sources_of(ada.id).count(), sources_of(bob.id).count(), sb.x.bill(ada.x)) == (12, 0, Decimal("0.12"))
 
 
 def test_look_ups_stop_at_the_budget(sb, ada, names):

@@ -9,7 +9,7 @@ import pytest
 from tenants import ledger, throttles
 from tests.people import labels
 from tests.sources.conftest import announced
-from twitter.watching import accounts_of
+from twitter.watching import sources_of
 
 
 class Network:
@@ -98,14 +98,14 @@ def test_follows_are_previewed_first(net, cy, bob, clock):
     clock.advance(minutes=1)
 
     card = cy.say(f"/watch everyone that {handle} follows")
-    assert "follows 3 accounts" in card.text and not accounts_of(cy.id)
+    assert "follows 3 accounts" in card.text and not sources_of(cy.id)
     bob.chat.press_data(card.buttons[0].data)
     cy.press("Watch all 3")
     clock.advance(minutes=1)
     net.post(people[0], "New")
     cy.cycle()
 
-    assert announced(cy) == ["New"] and not accounts_of(bob.id)
+    assert announced(cy) == ["New"] and not sources_of(bob.id)
 
 
 def test_an_author_who_hides_from_logged_out_readers_is_not_shown(sb, cy):
@@ -131,7 +131,7 @@ def test_a_profile_page_with_no_at_sign_is_known_by_the_actor_that_it_announces(
 
     cy.say(f"/watch {sb.mastodon.url}/author")
 
-    assert [(account.kind, account.address) for account in accounts_of(cy.id)] == [("mastodon", author.url)]
+    assert [(account.kind, account.address) for account in sources_of(cy.id)] == [("mastodon", author.url)]
 
 
 def test_a_short_page_is_not_taken_for_the_last(sb, cy):
@@ -179,7 +179,7 @@ class TestOnX:
         members.members.append(sb.x.add_user("latecomer"))
         ada.press("Watch all")
 
-        assert accounts_of(ada.id).count() == 3 and sb.x.bill(ada.x) == Decimal("0.03")
+        assert sources_of(ada.id).count() == 3 and sb.x.bill(ada.x) == Decimal("0.03")
 
     @pytest.mark.parametrize(
         ("text", "watched"),
@@ -198,7 +198,7 @@ class TestOnX:
 
         ada.say(f"/watch {text}")
 
-        assert sorted(account.handle for account in accounts_of(ada.id)) == list(watched)
+        assert sorted(account.handle for account in sources_of(ada.id)) == list(watched)
         assert sb.x.bill(ada.x) == Decimal("0.01") * len(watched)
 
     def test_its_rate_limit_does_not_hold_up_a_feed(self, sb, ada):

@@ -5,6 +5,8 @@ from zipfile import ZipFile
 
 import pytest
 
+from tests.admin.browsing import Operator, every_page
+from tests.api.programs import Program
 from tests.people import command
 from tests.sources.conftest import announced
 from twitter.sources.address_keys import Keys, without_path
@@ -52,7 +54,7 @@ def test_others_see_only_the_host(typed, shown):
 @pytest.mark.parametrize(
     ("path", "link"), [(f"/private/{KEY}/feed.xml", "1"), (f"/feed?token={KEY}", f"/1?token={KEY}")]
 )
-def test_the_key_reaches_only_its_owner(sb, ada, bob, settings, tmp_path, caplog, path, link):
+def test_the_key_reaches_only_its_owner(sb, ada, bob, admin_user, settings, tmp_path, caplog, path, link):
     feed = sb.web.feed(path, f"Letters at {path}")
     # Otherwise the sandbox's site is taken for GitHub.
     site, settings.GITHUB_URL = sb.web.url, sb.github.url
@@ -67,6 +69,9 @@ def test_the_key_reaches_only_its_owner(sb, ada, bob, settings, tmp_path, caplog
     assert KEY in opens and "/1" in opens
     sent_out = json.dumps([call.json for service in ("x", "gemini") for call in sb.calls(service)])
     assert ada.posted and KEY not in sent_out + caplog.text + backed_up(tmp_path / "backup.zip")
+    staff, program = Operator(admin_user), Program(ada)
+    assert not [url for url in every_page() if KEY in staff.read(url)]
+    assert KEY not in str([program.get(path) for path in ("/sources", "/items", f"/drafts/{ada.drafts.get().pk}")])
     ada.say("/export")
     assert any(f"{site}{path}".encode() in message.media.data for message in ada.chat.messages if message.media)
 

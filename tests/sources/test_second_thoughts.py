@@ -4,7 +4,7 @@ import pytest
 
 from tests.people import command, key_lines, labels
 from tests.sources.conftest import announced
-from twitter.watching import accounts_of
+from twitter.watching import sources_of
 
 
 @pytest.fixture
@@ -128,7 +128,7 @@ def test_importing_a_file_again_undoes_no_pause_or_removal(sb, cy, tmp_path):
 
     assert "Left paused or removed: Paused, Removed" in cy.run("watch", "--opml", file)
 
-    assert dict(accounts_of(cy.id).values_list("handle", "is_paused")) == {"Kept": False, "Paused": True}
+    assert dict(sources_of(cy.id).values_list("handle", "is_paused")) == {"Kept": False, "Paused": True}
     assert "Watching from now on: Removed" in cy.say(f"/watch {feeds[2].url}").text
 
 

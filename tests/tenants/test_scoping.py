@@ -5,7 +5,7 @@ import pytest
 from django.apps import apps
 
 from tenants.scoping import ScopeError, TenantOwned
-from twitter.models import Tweet
+from twitter.models import Item
 
 ROOT = Path(__file__).parents[2]
 OUR_MODELS = [model for model in apps.get_models() if not model.__module__.startswith("django")]
@@ -47,7 +47,7 @@ def test_objects_answers_only_for_a_chat(model):
 @pytest.mark.parametrize("chat_id", [None, "1", True, 1.0])
 def test_a_chat_id_must_be_an_integer(chat_id):
     with pytest.raises(ScopeError):
-        Tweet.objects.for_chat(chat_id)
+        Item.objects.for_chat(chat_id)
 
 
 def test_only_the_admin_dispatchers_and_housekeeping_cross_tenants():

@@ -31,9 +31,10 @@ def seal_addresses(apps, schema_editor):
             profile = keys.out_of_profile(
                 Profile("feed", address, account.handle, account.name, account.bio, account.page_url)
             )
-            account.handle, account.name, account.bio, account.page_url = profile[2:]
-            account.sealed = seal(json.dumps({"address": account.key}), chat_id=account.chat_id, name="TwitterAccount")
-            account.key = feed.key
+            account.handle, account.name, account.bio, account.page_url = profile[2:6]
+            # Under the name that the model takes next.
+            account.sealed = seal(json.dumps({"address": account.key}), chat_id=account.chat_id, name="Source")
+            account.key = f"sealed:{feed.key}"
             account.save()
 
 
@@ -50,7 +51,9 @@ def _clean_items(apps, account, keys):
 
 
 def shorten_typed_addresses(apps, schema_editor):
-    for notice in apps.get_model("tenants", "Notice").unscoped.filter(kind="watched"):
+    notices = apps.get_model("tenants", "Notice").unscoped
+    notices.filter(kind="why_link").exclude(status="pending").update(data={"link": ""})
+    for notice in notices.filter(kind="watched"):
         if notice.data.get("failed"):
             notice.data["failed"] = [[without_path(name), why] for name, why in notice.data["failed"]]
         if notice.data.get("unknown"):

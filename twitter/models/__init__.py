@@ -1,16 +1,19 @@
-from twitter.models.accounts import AccountOverview, TwitterAccount
+from twitter.models.items import Digest, Item
 from twitter.models.offers import Offer
 from twitter.models.public import PublicEntry, PublicFeed
+from twitter.models.sources import Source, SourceOverview
 from twitter.models.taste import Feedback, Taste
-from twitter.models.tweets import Digest, Tweet
+from twitter.models.x import Tweet, TwitterAccount
 
 __all__ = [
-    "AccountOverview",
     "Digest",
     "Feedback",
+    "Item",
     "Offer",
     "PublicEntry",
     "PublicFeed",
+    "Source",
+    "SourceOverview",
     "Taste",
     "Tweet",
     "TwitterAccount",

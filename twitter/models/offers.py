@@ -15,7 +15,7 @@ class Offer(TenantOwned):
     kind = models.CharField(max_length=8, choices=Kind)
     title = models.TextField(blank=True)
     count = models.PositiveIntegerField(help_text="As shown. No more than this are paid for.")
-    x_id = models.BigIntegerField("X id", null=True, blank=True, help_text="Of the List.")
+    list_id = models.CharField("X List’s id", max_length=20, blank=True)
     members = models.JSONField(default=list, blank=True, help_text="Profiles, or X handles.")
     hidden = models.PositiveIntegerField(default=0, help_text="Left out because they ask not to be shown.")
     created_at = models.DateTimeField(default=timezone.now)

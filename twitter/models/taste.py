@@ -5,9 +5,9 @@ from tenants.scoping import TenantOwned
 
 
 class Feedback(TenantOwned):
-    """The user's opinion of one post. It keeps its own excerpt, which outlives the purge."""
+    """The user's opinion of one post or article. It keeps its own excerpt, which outlives the purge."""
 
-    first_id = models.BigIntegerField()
+    article = models.TextField()
     author = models.CharField(max_length=300)
     excerpt = models.TextField()
     liked = models.BooleanField()
@@ -16,7 +16,7 @@ class Feedback(TenantOwned):
 
     class Meta:
         verbose_name_plural = "feedback"
-        constraints = [models.UniqueConstraint(fields=["chat", "first_id"], name="one_opinion_a_post")]
+        constraints = [models.UniqueConstraint(fields=["chat", "article"], name="one_opinion_an_article")]
 
     def __str__(self) -> str:
         return f"{'Liked' if self.liked else 'Disliked'} a post by @{self.author}"

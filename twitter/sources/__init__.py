@@ -1,8 +1,10 @@
-"""The free sources, one module each. X is billed, and keeps its own cursor, gaps and allowance in `twitter.polling`."""
+"""The sites that are free to read, one module each. `twitter.public_reader` reads them all."""
 
 from twitter.sources import bluesky, feeds, github, mastodon
-from twitter.sources.base import Network, Source
+from twitter.sources.base import Network, Site
 
 # In the order in which they are tried on what a user typed.
-SOURCES: dict[str, Source] = {"github": github, "mastodon": mastodon, "feed": feeds, "bluesky": bluesky}
-NETWORKS: dict[str, Network] = {"mastodon": mastodon, "bluesky": bluesky}
+_ALL: tuple[Site, ...] = (github, mastodon, feeds, bluesky)
+
+SITES = {site.KIND: site for site in _ALL}
+NETWORKS: dict[str, Network] = {site.KIND: site for site in _ALL if isinstance(site, Network)}

@@ -1,14 +1,16 @@
-"""What a source has to offer. Sources speak HTTP and know nothing of the database, so they can run on any thread."""
+"""What a free site has to offer. Sites speak HTTP and know nothing of the database, so they can run on any thread."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, NamedTuple, Protocol
+from typing import Annotated, Any, NamedTuple, Protocol, runtime_checkable
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 from tenants.clients.errors import TryLater
+from tenants.decoding import storable
 from twitter.sources.web import Web
 
 Json = dict[str, Any]
@@ -16,18 +18,31 @@ Json = dict[str, Any]
 MAX_NEW_ENTRIES = 200
 # How many a catch-up takes.
 LATEST = 5
+_MAX_KEY_BYTES = 500
+
+
+def short_key(key: str) -> str:
+    """PostgreSQL cannot index a long one."""
+    encoded = storable(key).encode()
+    return encoded.decode() if len(encoded) <= _MAX_KEY_BYTES else hashlib.sha256(encoded).hexdigest()
 
 
 class Entry(BaseModel):
     """One article or post. A thread is its first post, with the later ones as `parts`."""
 
-    key: str  # the same wherever and however often it is met
+    key: Annotated[str, AfterValidator(short_key)]  # the same wherever and however often it is met
     link: str = ""
     title: str = ""
     text: str = ""
     posted_at: datetime
-    extras: Json = {}  # see Tweet.extras
+    extras: Json = {}  # see Item.extras
     parts: list["Entry"] = []
+    # For a service whose threads come a post at a time. Item says what each is.
+    version: str = ""
+    conversation: str = ""
+    parent: str = ""
+    quoted: str = ""
+    is_left_out: bool = False  # a repost, or a reply to someone else
 
     @property
     def last_key(self) -> str:
@@ -50,6 +65,12 @@ class Profile(NamedTuple):
     name: str
     bio: str
     page_url: str
+    is_person: bool = True  # it has a handle and posts, not a title and articles
+    is_secret: bool = False  # its address may be a credential
+
+
+# With the first fetch, if looking it up made one.
+Found = tuple[Profile, Fetched | None]
 
 
 class Follows(NamedTuple):
@@ -68,7 +89,10 @@ class Pace(NamedTuple):
     has_one_limit: bool = True  # false where a limit may belong to one address, or to the key in it
 
 
-class Source(Protocol):
+class Site(Protocol):
+    KIND: str  # stored with each source, so it never changes
+    NAME: str
+
     def recognises(self, typed: str) -> bool:
         """Whether this has the shape of one of its addresses."""
 
@@ -84,12 +108,29 @@ class Source(Protocol):
         """A link as this source's entries would have it, or nothing if it cannot be to one of them."""
 
 
-class Network(Source, Protocol):
+class Checker(Protocol):
+    """Asks one server which posts are gone."""
+
+    @property
+    def pace(self) -> Pace: ...
+
+    def batches(self, keys: list[str]) -> list[list[str]]:
+        """The keys that can be asked about, a request's worth at a time."""
+
+    def gone(self, web: Web, keys: list[str]) -> list[str]: ...
+
+
+@runtime_checkable
+class Network(Site, Protocol):
+    """A site with people on it, who follow each other and delete posts."""
+
     def follows(self, web: Web, typed: str, *, most: int) -> Follows:
         """Whom an account follows. Reading stops once there are more than `most`."""
 
     def profile_link(self, server: str, handle: str) -> str:
         """Name an account in a way that `resolve` takes."""
+
+    def checker_for(self, address: str) -> Checker: ...
 
 
 @contextmanager

@@ -8,10 +8,12 @@ from typing import Any
 from django.conf import settings
 
 from tenants.clients.errors import Reason, Refused
-from twitter.sources import chains
+from twitter.sources import chains, deletions
 from twitter.sources.base import MAX_NEW_ENTRIES, Entry, Fetched, Follows, Json, Pace, Profile, reading_answer
 from twitter.sources.text import line, plain, web_link
 from twitter.sources.web import Web, host_of, path_of, require_success
+
+KIND, NAME = "bluesky", "Bluesky"
 
 _PAGE = 40
 _FOLLOWS_PAGE = 100
@@ -86,6 +88,10 @@ def profile_link(server: str, handle: str) -> str:
     return f"https://bsky.app/profile/{handle}"
 
 
+def checker_for(address: str) -> deletions.Bluesky:
+    return deletions.Bluesky()
+
+
 def pace(address: str) -> Pace:
     return Pace(host_of(settings.BLUESKY_API_URL), fetches=2500, seconds=300)
 
@@ -136,7 +142,7 @@ def _labels(thing: Json) -> set[str]:
 def _profile(actor: Json) -> Profile:
     did, handle = line(actor["did"]), line(actor["handle"])
     name, bio = line(actor.get("displayName")) or handle, line(actor.get("description"))
-    return Profile("bluesky", did, handle, name, bio, web_link(f"https://bsky.app/profile/{did}"))
+    return Profile(KIND, did, handle, name, bio, web_link(f"https://bsky.app/profile/{did}"))
 
 
 def _row_id(row: Json) -> str:

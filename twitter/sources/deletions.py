@@ -44,7 +44,3 @@ class Mastodon:
     def gone(self, web: Web, keys: list[str]) -> list[str]:
         urls = {key: f"{self.server}/api/v1/statuses/{key.rpartition('/')[2]}" for key in keys}
         return [key for key in keys if web.get(urls[key], headers={"Accept": "application/json"}).status in (404, 410)]
-
-
-def checker_for(kind: str, address: str) -> Bluesky | Mastodon:
-    return Bluesky() if kind == "bluesky" else Mastodon(address.partition("/@")[0])

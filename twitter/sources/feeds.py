@@ -17,6 +17,8 @@ from twitter.sources.markup import Content, content_of, line_of
 from twitter.sources.text import bare_link, line
 from twitter.sources.web import Web, host_of, path_of, require_success
 
+KIND, NAME = "feed", "Feed"
+
 # More unseen items than this at once, all this old and older than the rest, are the feed's archive coming back.
 _MOST_BACKDATED = 10
 OLD_AFTER = timedelta(days=14)
@@ -49,7 +51,7 @@ def _first_read(reply: Reply, address: str) -> tuple[Profile, Fetched]:
     title = line_of(document.title) or reply.url.host
     # The address itself may hold a secret, and the page is shown on buttons.
     page = document.site or str(reply.url.join("/"))
-    profile = Profile("feed", address, title, title, line_of(document.description), page)
+    profile = Profile(KIND, address, title, title, line_of(document.description), page, is_person=False, is_secret=True)
     keys = Keys(address, str(reply.url))
     return keys.out_of_profile(profile), keys.out_of_fetched(_take(reply, document, {}))
 
@@ -70,7 +72,8 @@ def pace(address: str) -> Pace:
 
 
 def stored_link(link: str, profile: Profile) -> str:
-    return link if path_of(link)[0] in (path_of(profile.page_url)[0], path_of(profile.address)[0]) else ""
+    is_on_site = path_of(link)[0] in (path_of(profile.page_url)[0], path_of(profile.address)[0])
+    return (Keys(profile.address).out_of_link(link) or link) if is_on_site else ""
 
 
 def _is_reddit(address: str) -> bool:

@@ -12,6 +12,8 @@ from twitter.sources.base import Entry, Fetched, Json, Pace, Profile
 from twitter.sources.text import line
 from twitter.sources.web import Web, host_of, path_of
 
+KIND, NAME = "github", "GitHub"
+
 _REPOSITORY = re.compile(r"[A-Za-z0-9][A-Za-z0-9-]{0,38}/(?!\.+$)[\w.-]{1,100}", re.ASCII)
 
 
@@ -25,7 +27,8 @@ def resolve(web: Web, typed: str) -> tuple[Profile, Fetched]:
 
 
 def profile_of(name: str) -> Profile:
-    return Profile("github", name.lower(), name, name, "Releases on GitHub", f"{settings.GITHUB_URL}/{name}")
+    page = f"{settings.GITHUB_URL}/{name}"
+    return Profile(KIND, name.lower(), name, name, "Releases on GitHub", page, is_person=False)
 
 
 def tag_in(link: str) -> str:

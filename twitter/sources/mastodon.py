@@ -9,11 +9,13 @@ import httpx
 
 from tenants.clients.errors import Reason, Refused
 from tenants.clients.guarded import Reply, parse_address
-from twitter.sources import chains
+from twitter.sources import chains, deletions
 from twitter.sources.base import MAX_NEW_ENTRIES, Entry, Fetched, Follows, Json, Pace, Profile, reading_answer
 from twitter.sources.markup import content_of, line_of
 from twitter.sources.text import MAX_LINK, line, plain, web_link
 from twitter.sources.web import Web, host_of, path_of, require_success
+
+KIND, NAME = "mastodon", "Mastodon"
 
 _PAGE = 40
 _FOLLOWS_PAGE = 80
@@ -79,6 +81,10 @@ def follows(web: Web, typed: str, *, most: int) -> Follows:
 
 def profile_link(server: str, handle: str) -> str:
     return f"{server}/@{handle.partition('@')[0]}"
+
+
+def checker_for(address: str) -> deletions.Mastodon:
+    return deletions.Mastodon(_split(address)[0])
 
 
 def pace(address: str) -> Pace:
@@ -223,9 +229,7 @@ def _profile(account: Json, server: str, *, domain: str = "") -> Profile:
     handle = line(f"{name}@{domain or account['acct'].partition('@')[2] or host_of(server)}")
     bio = line_of(account.get("note") or "")
     page = web_link(account.get("url")) or web_link(f"{server}/@{name}")
-    return Profile(
-        "mastodon", f"{server}/@{name.lower()}", handle, line(account.get("display_name")) or name, bio, page
-    )
+    return Profile(KIND, f"{server}/@{name.lower()}", handle, line(account.get("display_name")) or name, bio, page)
 
 
 def _server_of(url: str) -> str:

@@ -37,13 +37,13 @@ from tenants.models.tenant import is_working
 from tenants.money import dollars
 from tenants.outbox import clear_problems, notify
 from tenants.zones import find_zone
-from twitter.models import Tweet, TwitterAccount
+from twitter.models import Item, Source
 from twitter.sharing import forget_unwatched
-from twitter.watching import accounts_of, resume_user
+from twitter.watching import resume_user, sources_of
 
 # They run one after another while the browser waits.
 MAX_CYCLES_AT_ONCE = 5
-LINKED_LISTS = (TwitterAccount, Tweet, Draft, Video, CycleRun, Problem, Notice)
+LINKED_LISTS = (Source, Item, Draft, Video, CycleRun, Problem, Notice)
 _NOT_STOPPED = "If nothing arrives, use Run cycle now to see each step."
 STATES: dict[str, Q | Callable[[], Q]] = {
     "working": lambda: is_working() & ~troubles.in_trouble(),
@@ -57,7 +57,7 @@ _IN_BRIEF: dict[type[Model], tuple[str, Callable[[Any], str]]] = {
     Problem: ("reason", words.problem),
     Stall: ("kind", words.stall),
     Delivery: ("draft", "Draft {} is delayed".format),
-    TwitterAccount: ("pk", lambda _: "A source cannot be read"),
+    Source: ("pk", lambda _: "A source cannot be read"),
     Inbox: ("pk", lambda _: "Mentions are not being read"),
     Webhook: ("pk", lambda _: "A webhook is failing"),
 }
@@ -71,7 +71,7 @@ def run_cycle(user: Tenant) -> str:
     report = format_html('{}. <a href="{}">See each step</a>', steps, page_url(CycleRun, run.pk))
     if not run.ok:
         raise InvalidInput(format_html("The cycle ran, but not every step worked. {} {}", run.errors, report))
-    if not accounts_of(user.chat_id).filter(is_paused=False).exists():
+    if not sources_of(user.chat_id).filter(is_paused=False).exists():
         return format_html("They watch nothing: use Add sources on their page. {}", report)
     return report
 
@@ -288,6 +288,6 @@ class UserPage(Page[Tenant]):
         LogEntry.objects.create(user_id=str(request.user.pk), action_flag=DELETION, object_repr="An erased user")
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        # Django would list every tweet, and refuse because no one may delete a draft by itself.
-        doomed = [f"{user}, with their keys, accounts, tweets, drafts, media and spend" for user in objs]
+        # Django would list every item, and refuse because no one may delete a draft by itself.
+        doomed = [f"{user}, with their keys, accounts, sources, items, drafts, media and spend" for user in objs]
         return doomed, {"users": len(doomed)}, set(), []

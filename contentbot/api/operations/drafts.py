@@ -23,6 +23,7 @@ from tenants.model_choice import has_model
 from tenants.models import Tenant
 from tenants.validation import require_valid_text, within
 from twitter.handles import find_post_link
+from twitter.readers import is_billed
 
 _STATUSES: dict[str, Sequence[str]] = {"draft": Draft.UNSCHEDULED, "scheduled": Draft.QUEUED}
 _DATE_LENGTH = len("2027-01-31")
@@ -83,7 +84,7 @@ def draft_from_link(token: ApiToken, asked: inputs.FromLink) -> outputs.Job:
 
 def draft_from_item(token: ApiToken, asked: inputs.FromItem) -> outputs.Job:
     item = presenting.items_of(token.chat_id).get(pk=asked.item_id)
-    _require_model(token.chat, asked.instruction, reads_x=bool(item.x_id))
+    _require_model(token.chat, asked.instruction, reads_x=is_billed(item.source))
     return presenting.job(jobs.start(token, jobs.draft_from_item, **dict(asked)))
 
 

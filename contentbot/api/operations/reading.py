@@ -9,7 +9,7 @@ from tenants.context import X_NOT_CONNECTED
 from tenants.errors import InvalidInput
 from tenants.validation import require_valid_text
 from twitter import taste, watching
-from twitter.models import TwitterAccount
+from twitter.models import Source
 from twitter.naming import sort_names
 
 _ORDERS = {"newest": ("-posted_at", "-pk"), "best": (F("score").desc(nulls_last=True), "-posted_at", "-pk")}
@@ -71,11 +71,9 @@ def get_item(token: ApiToken, item_id: int) -> outputs.Item:
 def rate_item(token: ApiToken, item_id: int, asked: inputs.Opinion) -> outputs.Item:
     with tokens.writing(token):
         item = presenting.items_of(token.chat_id).get(pk=item_id)
-        taste.record_feedback(
-            token.chat_id, first_id=item.first_id, author=item.account.handle, text=item.whole_text, liked=asked.liked
-        )
+        taste.rate(item, liked=asked.liked)
     return get_item(token, item_id)
 
 
-def _sources(token: ApiToken) -> QuerySet[TwitterAccount]:
-    return watching.accounts_of(token.chat_id).filter(is_private=False)
+def _sources(token: ApiToken) -> QuerySet[Source]:
+    return watching.sources_of(token.chat_id).filter(is_private=False)

@@ -6,7 +6,7 @@ from contentbot.bot import routes
 from contentbot.bot.chat import Chat
 from contentbot.bot.handlers.watching import start_resumed_feeds
 from twitter import watching
-from twitter.models import AccountOverview, TwitterAccount
+from twitter.models import Source, SourceOverview
 from twitter.overviews import edit_overview
 
 TextField = Literal["tone", "language", "hashtags", "persona", "topics", "style", "recent_themes"]
@@ -39,7 +39,7 @@ def ask_for_text(chat: Chat, account_id: int, field: TextField) -> None:
 
 @routes.answer("take_account_text")
 def take_account_text(chat: Chat, text: str, *, account_id: int, field: TextField) -> None:
-    is_overview = field in AccountOverview.FIELDS
+    is_overview = field in SourceOverview.FIELDS
     (edit_overview if is_overview else watching.configure)(_find(chat, account_id), field, text)
     chat.show("account", account_id=account_id, menu="overview" if is_overview else "main")
 
@@ -51,7 +51,7 @@ def clear_text(chat: Chat, account_id: int, field: TextField) -> None:
 
 @routes.button("watching")
 def set_watching(chat: Chat, account_id: int, change: Literal["pause", "resume", "remove"]) -> None:
-    account = TwitterAccount.objects.for_chat(chat.id).get(pk=account_id)
+    account = Source.objects.for_chat(chat.id).get(pk=account_id)
     {"pause": watching.pause, "resume": watching.resume, "remove": watching.remove}[change](account)
     start_resumed_feeds(chat)
     chat.show("account", account_id=account_id)
@@ -59,7 +59,7 @@ def set_watching(chat: Chat, account_id: int, change: Literal["pause", "resume",
 
 @routes.button("mute")
 def mute(chat: Chat, account_id: int) -> None:
-    account = TwitterAccount.objects.for_chat(chat.id).get(pk=account_id)
+    account = Source.objects.for_chat(chat.id).get(pk=account_id)
     chat.toast = "muted"
     chat.carry_on()
     if not account.is_paused:
@@ -67,5 +67,5 @@ def mute(chat: Chat, account_id: int) -> None:
         chat.say("muted", account_id=account_id, handle=account.handle)
 
 
-def _find(chat: Chat, account_id: int) -> TwitterAccount:
-    return watching.accounts_of(chat.id).get(pk=account_id)
+def _find(chat: Chat, account_id: int) -> Source:
+    return watching.sources_of(chat.id).get(pk=account_id)

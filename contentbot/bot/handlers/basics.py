@@ -58,7 +58,8 @@ def why(chat: Chat, text: str) -> None:
 def take_why_link(chat: Chat, text: str) -> None:
     elsewhere = re.search(r"https?://\S+|[\w.-]+\.[a-z]+/\S+", text)
     if elsewhere and not names_x(elsewhere[0]):
-        chat.say("why_link", link=web_link(elsewhere[0]) or web_link(f"https://{elsewhere[0]}"))
+        # A link from a private feed may hold its key.
+        chat.show_sealed("why_link", link=web_link(elsewhere[0]) or web_link(f"https://{elsewhere[0]}"))
     else:
         link = link_in(text)
         chat.say("why", post_id=link.id, handle=link.handle)

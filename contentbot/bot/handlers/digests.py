@@ -2,18 +2,15 @@
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
-from publishing.composing import draft_from_item
-from publishing.drafting import draft_commentary
+from publishing.composing import Form, draft_from_item, draft_from_link
 from publishing.drafts import live_draft_about
 from publishing.selection import find
-from publishing.sources import Source, find_source
 from publishing.text.requests import asks_for_thread, is_request
 from tenants.context import Context
-from tenants.errors import InvalidInput
 from twitter import taste
-from twitter.explaining import find_tweet
-from twitter.handles import PostLink
-from twitter.models import Digest, Tweet
+from twitter.copies import fullest
+from twitter.handles import post_url
+from twitter.models import Digest, Item
 
 
 @routes.button("page")
@@ -26,7 +23,7 @@ def turn_page(chat: Chat, digest_id: int, page: int) -> None:
 
 @routes.button("rate")
 def rate(chat: Chat, tweet_id: int, liked: bool) -> None:
-    _record(chat, Tweet.objects.for_chat(chat.id).get(pk=tweet_id), liked=liked)
+    taste.rate(Item.objects.for_chat(chat.id).get(pk=tweet_id), liked=liked)
     chat.toast = "liked" if liked else "disliked"
     chat.carry_on()
 
@@ -35,39 +32,28 @@ def rate(chat: Chat, tweet_id: int, liked: bool) -> None:
 def review(chat: Chat, draft_id: int) -> None:
     """Opening an auto-approved draft counts as drafting from its post."""
     draft = find(chat.id, draft_id).draft
-    if tweet := find_tweet(chat.id, draft.source_first_id or 0):
-        _record(chat, tweet, liked=True)
+    if copies := list(Item.objects.for_chat(chat.id).filter(article=draft.source_article)):
+        taste.rate(fullest(copies), liked=True)
     chat.say("draft", draft_id=draft.pk)
 
 
 @routes.button("comment")
 def comment(chat: Chat, tweet_id: int) -> None:
-    tweet = Tweet.objects.for_chat(chat.id).get(pk=tweet_id)
-    if draft := live_draft_about(chat.id, tweet.first_id):
-        _record(chat, tweet, liked=True)
+    item = Item.objects.for_chat(chat.id).get(pk=tweet_id)
+    if draft := live_draft_about(chat.id, item.article):
+        taste.rate(item, liked=True)
         chat.say("draft", draft_id=draft.pk)
-    elif tweet.x_id:
-        chat.later(comment_on, post_id=tweet.x_id, handle=tweet.account.handle, angle="")
-    elif tweet.is_purged:
-        raise InvalidInput("I no longer have that item’s text. Send me your own words, with its link.")
     else:
-        chat.later(comment_on_item, tweet_id=tweet.pk)
+        chat.later(comment_on_item, tweet_id=item.pk)
 
 
 @routes.job("comment_on")
 def comment_on(chat: Chat, context: Context, *, post_id: int, handle: str | None, angle: str) -> None:
-    # Without a model, this fails before X is paid for the post.
-    _ = context.model
-    source = find_source(context, PostLink(post_id, handle, ""))
-    as_thread = is_request(f"{angle} {source.url}") and asks_for_thread(angle)
-    chat.show("draft", draft_id=draft_commentary(context, source, instruction=angle, as_thread=as_thread).pk)
+    link = post_url(handle or "", post_id)
+    form = Form.THREAD if is_request(f"{angle} {link}") and asks_for_thread(angle) else Form.POST
+    chat.show("draft", draft_id=draft_from_link(context, link, form=form, instruction=angle).pk)
 
 
 @routes.job("comment_on_item")
 def comment_on_item(chat: Chat, context: Context, *, tweet_id: int) -> None:
     chat.show("draft", draft_id=draft_from_item(context, tweet_id).pk)
-
-
-def _record(chat: Chat, tweet: Tweet, *, liked: bool) -> None:
-    source = Source.of(tweet)
-    taste.record_feedback(chat.id, first_id=source.first_id, author=source.handle, text=source.text, liked=liked)

@@ -13,8 +13,9 @@ from tenants.credentials import saved_key_names
 from tenants.errors import InvalidInput
 from twitter import watching
 from twitter.first_digest import digest_now
-from twitter.models import Offer, TwitterAccount
+from twitter.models import Offer
 from twitter.offers import NOT_RESUMED, waiting_for_x
+from twitter.readers import BILLED
 from twitter.sources.opml import feeds_in
 
 
@@ -86,13 +87,13 @@ def mark_places(chat: Chat, context: Context) -> None:
 @routes.button("catch_up")
 def ask_for_digest(chat: Chat, paid_accounts: int) -> None:
     """`paid_accounts` is how many on X the button's price was for."""
-    accounts = watching.accounts_of(chat.id).filter(is_paused=False)
+    accounts = watching.sources_of(chat.id).filter(is_paused=False)
     chat.carry_on()
     if not chat.user.is_working:
         raise InvalidInput("You have paused me. Send /resume first.")
     if paid_accounts and chat.user.restored_at:
         raise InvalidInput(NOT_RESUMED)
-    if paid_accounts and accounts.filter(kind=TwitterAccount.Kind.X).count() > paid_accounts:
+    if paid_accounts and accounts.filter(kind__in=BILLED).count() > paid_accounts:
         chat.show("first_digest")
     else:
         chat.later(send_first_digest, with_x=bool(paid_accounts))
@@ -101,13 +102,13 @@ def ask_for_digest(chat: Chat, paid_accounts: int) -> None:
 @routes.job("send_first_digest")
 def send_first_digest(chat: Chat, context: Context, *, with_x: bool) -> None:
     allowance = Allowance(context.tenant, held_back=held_back(chat.id))
-    chat.show("caught_up", **asdict(digest_now(context, allowance, with_x=with_x)))
+    chat.show("caught_up", **asdict(digest_now(context, allowance, with_billed=with_x)))
 
 
 def _report(chat: Chat, watched: watching.Watched, *, is_mine: bool = False) -> None:
     if any(found for name, found in asdict(watched).items() if name != "previews"):
         # What could not be watched is named as it was typed, which may be with its key.
-        chat.show("watched", is_mine=is_mine, sealed=asdict(watched))
+        chat.show_sealed("watched", is_mine=is_mine, **asdict(watched))
     for offer_id in watched.previews:
         chat.show("offer", offer_id=offer_id)
     if (

@@ -20,8 +20,8 @@ from tenants.connections import Accounts
 from tenants.encryption import CannotDecrypt
 from tenants.models import Charge, Connection, Tenant
 from twitter import taste
-from twitter.models import AccountOverview, Offer, TwitterAccount
-from twitter.watching import accounts_of
+from twitter.models import Offer, Source, SourceOverview
+from twitter.watching import sources_of
 
 _AT_ONCE = 100  # rows in memory
 
@@ -64,7 +64,7 @@ def _accounts(user: Tenant) -> Iterator[bytes]:
         "is_mine",
         "is_private",
     )
-    return write_csv(columns, map(attrgetter(*columns), accounts_of(user.chat_id).order_by("handle")))
+    return write_csv(columns, map(attrgetter(*columns), sources_of(user.chat_id).order_by("handle")))
 
 
 def _spend(user: Tenant) -> Iterator[bytes]:
@@ -117,8 +117,8 @@ def _loose_words(user: Tenant) -> Iterator[str]:
 
 
 def _profile(user: Tenant) -> Iterator[bytes]:
-    overviews = AccountOverview.objects.for_chat(user.chat_id).order_by("pk")
-    removed = TwitterAccount.objects.for_chat(user.chat_id).filter(is_removed=True)
+    overviews = SourceOverview.objects.for_chat(user.chat_id).order_by("pk")
+    removed = Source.objects.for_chat(user.chat_id).filter(is_removed=True)
     named = Offer.objects.for_chat(user.chat_id).filter(kind=Offer.Kind.HANDLES, accepted_at=None)
     drafts = Draft.objects.for_chat(user.chat_id).order_by("pk")
     drafts = drafts.prefetch_related("parts__media", "deliveries__parts__media", "versions")
@@ -132,8 +132,8 @@ def _profile(user: Tenant) -> Iterator[bytes]:
         "examples": voice.voice_of(user.chat_id).examples,
         "preferences": taste.taste_of(user.chat_id).preferences,
         "own_preferences": taste.taste_of(user.chat_id).own_preferences,
-        "feedback": taste.newest_feedback(user.chat_id).values("first_id", "author", "excerpt", "liked", "given_at"),
-        "overviews": list(overviews.values("account__handle", *AccountOverview.FIELDS, "edited_fields")),
+        "feedback": taste.newest_feedback(user.chat_id).values("article", "author", "excerpt", "liked", "given_at"),
+        "overviews": list(overviews.values("source__handle", *SourceOverview.FIELDS, "edited_fields")),
         "removed_accounts": [
             {name: getattr(each, name) for name in ("handle", "address", "tone", "language", "hashtags")}
             for each in removed

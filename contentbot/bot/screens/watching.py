@@ -1,4 +1,4 @@
-"""Digests and watched accounts."""
+"""Digests and sources."""
 
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
@@ -15,10 +15,11 @@ from twitter import explaining
 from twitter.catching_up import catch_up_price
 from twitter.digests import find_digest, open_page
 from twitter.handles import PostLink
-from twitter.models import Offer, Tweet, TwitterAccount
+from twitter.models import Item, Offer, Source
 from twitter.offers import handles_in, price_of
+from twitter.readers import BILLED, KINDS, is_billed
 from twitter.standing import Halt
-from twitter.watching import accounts_of
+from twitter.watching import sources_of
 
 ACCOUNTS_PAGE_SIZE = 10
 MISSED_PAGE_SIZE = 5
@@ -37,21 +38,21 @@ def digest(user: Tenant, *, digest_id: int) -> Values | None:
     page, items = open_page(digest, user.digest_page_size)
     if not items:
         return None
-    item_of = {each.first_id: tweet.first_id for tweet, echoes in items.items() for each in (tweet, *echoes)}
-    approved = {item_of[draft.source_first_id or 0]: draft for draft in approved_about(user.chat_id, list(item_of))}
+    lead_of = {each.article: lead for lead, echoes in items.items() for each in (lead, *echoes)}
+    approved = {lead_of[draft.source_article]: draft for draft in approved_about(user.chat_id, list(lead_of))}
     room = (MAX_MESSAGE_UNITS - HEADING_UNITS) // max(len(page), 1) - ITEM_FRAME_UNITS
     reason_room = min(200, room // 3)
     rows = [
         {
             "number": number,
-            "tweet": tweet,
-            "echoes": items[tweet],
-            "draft": approved.get(tweet.first_id),
-            **_preview(tweet, min(MAX_PREVIEW_UNITS, (room - reason_room) // (2 if tweet.first_id in approved else 1))),
+            "item": item,
+            "echoes": items[item],
+            "draft": approved.get(item),
+            **_preview(item, min(MAX_PREVIEW_UNITS, (room - reason_room) // (2 if item in approved else 1))),
         }
-        for number, tweet in enumerate(items, page.start_index())
+        for number, item in enumerate(items, page.start_index())
     ]
-    lacks_model = any(tweet.score is None for tweet in items) and not has_model(user)
+    lacks_model = any(item.score is None for item in items) and not has_model(user)
     return {"digest": digest, "page": page, "rows": rows, "reason_room": reason_room, "lacks_model": lacks_model}
 
 
@@ -64,7 +65,7 @@ def digest_update(user: Tenant, *, digest_id: int) -> Values | None:
 
 @screen("accounts")
 def accounts(user: Tenant, *, page: int = 1) -> Values:
-    shown = Paginator(accounts_of(user.chat_id).order_by(Lower("handle")), ACCOUNTS_PAGE_SIZE).get_page(page)
+    shown = Paginator(sources_of(user.chat_id).order_by(Lower("handle")), ACCOUNTS_PAGE_SIZE).get_page(page)
     standing = Standing(user)
     halts = {account: standing.reading.halt_of(account) for account in shown}
     rows = [(account, halt, _MARKS.get(halt, "⚠️ ")) for account, halt in halts.items()]
@@ -73,42 +74,33 @@ def accounts(user: Tenant, *, page: int = 1) -> Values:
 
 @screen("account")
 def account(user: Tenant, *, account_id: int, menu: str = "main") -> Values:
-    account = TwitterAccount.objects.for_chat(user.chat_id).get(pk=account_id)
-    can_look = account.is_on_x and takes_attachments(user) and has_model(user)
+    account = Source.objects.for_chat(user.chat_id).get(pk=account_id)
+    can_look = is_billed(account) and takes_attachments(user) and has_model(user)
     reading = Standing(user).reading
     return {
         "account": account,
         "menu": menu,
+        "kind": KINDS[account.kind],
+        "is_billed": is_billed(account),
         "can_look": can_look,
         "reading": reading,
         "halt": reading.halt_of(account),
     }
 
 
-@screen("account_trouble")
-def account_trouble(user: Tenant, *, account_id: int) -> Values | None:
-    troubled = accounts_of(user.chat_id).get(pk=account_id)
-    return {"account": troubled} if troubled.trouble else None
-
-
-@screen("account_back")
-def account_back(user: Tenant, *, account_id: int) -> Values:
-    return {"account": accounts_of(user.chat_id).get(pk=account_id)}
-
-
 @screen("sources_trouble")
 def sources_trouble(user: Tenant, *, account_ids: list[int]) -> Values | None:
-    return _listed(accounts_of(user.chat_id).filter(pk__in=account_ids, is_paused=False).exclude(trouble=""))
+    return _listed(sources_of(user.chat_id).filter(pk__in=account_ids, is_paused=False).exclude(trouble=""))
 
 
 @screen("sources_back")
 def sources_back(user: Tenant, *, account_ids: list[int]) -> Values | None:
-    return _listed(accounts_of(user.chat_id).filter(pk__in=account_ids))
+    return _listed(sources_of(user.chat_id).filter(pk__in=account_ids))
 
 
 @screen("items_skipped")
 def items_skipped(user: Tenant, *, account_id: int, **_: int) -> Values:
-    return {"account": accounts_of(user.chat_id).get(pk=account_id)}
+    return {"account": sources_of(user.chat_id).get(pk=account_id)}
 
 
 @screen("muted")
@@ -129,8 +121,8 @@ def offer(user: Tenant, *, offer_id: int) -> Values:
 
 @screen("first_digest")
 def first_digest(user: Tenant) -> Values:
-    kinds = list(accounts_of(user.chat_id).filter(is_paused=False).values_list("kind", flat=True))
-    on_x = kinds.count(TwitterAccount.Kind.X)
+    kinds = list(sources_of(user.chat_id).filter(is_paused=False).values_list("kind", flat=True))
+    on_x = sum(kind in BILLED for kind in kinds)
     return {"on_x": on_x, "free": len(kinds) - on_x, "price": catch_up_price(on_x)}
 
 
@@ -145,7 +137,7 @@ def why(user: Tenant, *, post_id: int, handle: str | None) -> Values:
     return {
         "fate": explaining.explain(user, PostLink(post_id, handle, ""), held_back=standing.reading.held_back),
         "reading": standing.reading,
-        "watches_x": any(account.is_on_x for account in standing.sources),
+        "watches_x": any(map(is_billed, standing.sources)),
     }
 
 
@@ -158,18 +150,18 @@ def why_link(user: Tenant, *, link: str) -> Values:
 def missed(user: Tenant, *, page: int = 1) -> Values:
     shown = Paginator(explaining.near_misses(user.chat_id), MISSED_PAGE_SIZE).get_page(page)
     numbered = enumerate(shown, shown.start_index())
-    rows = [{"number": number, "tweet": tweet, **_preview(tweet, 250)} for number, tweet in numbered]
+    rows = [{"number": number, "item": item, **_preview(item, 250)} for number, item in numbered]
     return {"page": shown, "rows": rows, "reason_room": 200}
 
 
-def _preview(tweet: Tweet, room: int) -> Values:
+def _preview(item: Item, room: int) -> Values:
     """An item's warning, title and words, clipped to share `room`."""
-    extras = tweet.whole_extras
+    extras = item.whole_extras
     warning = clip(extras.get("content_warning", ""), room // 3)
-    heading, body = _without_repeat(tweet.title, tweet.body)
+    heading, body = _without_repeat(item.title, item.body)
     title = clip(heading, room - units(warning))
     quoted = f"» {extras['quoted']}" if "quoted" in extras else ""
-    pictures = f"🖼 {extras['pictures'][0]}" if "pictures" in extras and not tweet.whole_text else ""
+    pictures = f"🖼 {extras['pictures'][0]}" if "pictures" in extras and not item.whole_text else ""
     left = room - units(warning) - units(title)
     words = clip(f"{body} {quoted} {pictures}", left) if left > MIN_PREVIEW_UNITS else ""
     return {"room": room, "warning": warning, "title": title, "words": words}
@@ -185,6 +177,6 @@ def _without_repeat(title: str, body: str) -> tuple[str, str]:
     return "" if is_repeat else title, body
 
 
-def _listed(accounts: QuerySet[TwitterAccount]) -> Values | None:
+def _listed(accounts: QuerySet[Source]) -> Values | None:
     count = accounts.count()
     return {"accounts": accounts[:MAX_LISTED], "more": max(0, count - MAX_LISTED)} if count else None

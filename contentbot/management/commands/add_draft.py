@@ -17,7 +17,7 @@ from publishing.models import Media
 from publishing.pricing import price_of
 from publishing.scheduling import schedule
 from publishing.selection import find
-from publishing.sources import find_source
+from publishing.sources import find_subject
 from publishing.times import parse_when
 from tenants.context import open_context
 from tenants.errors import InvalidInput
@@ -63,10 +63,10 @@ class Command(base.Command):
             user = context.tenant
             accounts = sorted({find_account(user, name).pk for name in to})
             when = None if at is None else parse_when(at, zone=user.zone, now=timezone.now())
-            source = find_source(context, link_in(quote)) if quote else None
+            subject = find_subject(context, link_in(quote)) if quote else None
             attached = [self._store(files, chat_id, Path(name)) for name in media]
             with transaction.atomic():
-                draft = create_draft(user, text, source=source, accounts=accounts)
+                draft = create_draft(user, text, subject=subject, accounts=accounts)
                 put_on(draft.parts.all()[0], attached)
                 for item, description in zip(attached, alt, strict=False):
                     set_alt_text(chat_id, draft.pk, draft.revision, media_id=item.pk, text=description)

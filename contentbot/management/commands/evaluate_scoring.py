@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from contentbot.management import base
 from tenants.context import open_context
 from twitter.evaluation import Picks, evaluate
-from twitter.models.accounts import DEFAULT_THRESHOLD
+from twitter.models.sources import DEFAULT_THRESHOLD
 from twitter.watching import parse_threshold
 
 

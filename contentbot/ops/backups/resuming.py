@@ -16,7 +16,8 @@ from publishing.models import Delivery, Draft, Inbox, Video, with_status
 from tenants.models import Lease, Notice, Tenant, Throttle
 from tenants.outbox import notify
 from tenants.scoping import TenantOwned
-from twitter.models import TwitterAccount
+from twitter.models import Source
+from twitter.readers import BILLED
 from twitter.watching import start_from_now
 
 # More ids or revisions than can have been handed out since the backup, yet few enough to fit in a button.
@@ -32,7 +33,7 @@ def make_safe_to_resume(*, since: datetime) -> int:
     suspend_after_restore()
     # Any of them may have paused or left since. Free sources keep their places, and so catch up.
     Tenant.objects.update(restored_at=timezone.now())
-    start_from_now(TwitterAccount.unscoped.filter(kind=TwitterAccount.Kind.X))
+    start_from_now(Source.unscoped.filter(kind__in=BILLED))
     # Such a video may have been paid for and published since. It is looked for at HeyGen, and arrives unscheduled.
     Video.unscoped.filter(status=Video.Status.GENERATING).update(may_be_ordered=True, publish_at=None)
 
@@ -62,7 +63,7 @@ def _outdate_buttons(*, skip: int) -> None:
     Delivery.unscoped.filter(status__in=may_go).update(revision=F("revision") + skip)
     Video.unscoped.filter(status__in=[Video.Status.SCRIPT, Video.Status.FAILED]).update(revision=F("revision") + skip)
     for model in apps.get_models():
-        if issubclass(model, TenantOwned):
+        if issubclass(model, TenantOwned) and not model._meta.proxy:
             set_last_id(model, model.unscoped.aggregate(last=Max("pk", default=0))["last"] + skip)
     # Some deliveries have ids that were drafts'.
     set_last_id(

@@ -28,13 +28,13 @@ class XPublisher(Publisher):
         self._x.me()
 
     def check_source(self, draft: Draft) -> Hold.Reason | None:
-        if not draft.source_id:
+        if not draft.source_version:
             return None
         try:
-            source = self._x.post(draft.source_id)
+            source = self._x.post(int(draft.source_version))
         except Refused:
             return Hold.Reason.SOURCE_DELETED
-        return None if source.latest_id == draft.source_id else Hold.Reason.SOURCE_EDITED
+        return None if str(source.latest_id) == draft.source_version else Hold.Reason.SOURCE_EDITED
 
     def upload(self, media: Media, file: IO[bytes], on_progress: Callable[[], object]) -> Uploaded:
         uploads = self._x.uploads
@@ -60,7 +60,7 @@ class XPublisher(Publisher):
             # What X's own clock said just before the attempt.
             "not_before": clock and clock.isoformat(),
             "reply_to": reply_to,
-            "quote": thread.draft.source_id if thread.quote_url else None,
+            "quote": int(thread.draft.source_version) if thread.quote_url and thread.draft.source_version else None,
             "made_with_ai": any(item.is_generated for item in thread.parts[0].media),
             "is_summoned": bool(thread.reply_url) and is_summoned(thread.draft, self.connection),
         }

@@ -28,7 +28,7 @@ def text_price(text: str) -> Decimal:
 
 def is_summoned(draft: Draft, connection: Connection) -> bool:
     """Whether it answers someone else, which X prices lower."""
-    return draft.is_answer and draft.source_author_id != connection.x_user_id
+    return draft.is_answer and draft.source_author != connection.remote_id
 
 
 class XRules(Rules):
@@ -66,7 +66,7 @@ class XRules(Rules):
         return prepare_video(source, workdir, frame=_FRAME_WITHOUT_PREMIUM)
 
     def can_quote(self, draft: Draft) -> bool:
-        return bool(draft.source_id) and self.connection.chat.native_quotes
+        return bool(draft.source_version) and self.connection.chat.native_quotes
 
     def can_reply(self, url: str) -> bool:
         return find_post_link(url) is not None
@@ -81,7 +81,7 @@ class XRules(Rules):
         return text_price(text) + finalized * x_price("media_finalize") + described * x_price("media_metadata")
 
     def check_source_price(self, draft: Draft) -> Decimal:
-        return x_price("post_read") if draft.source_id else Decimal(0)
+        return x_price("post_read") if draft.source_version else Decimal(0)
 
     def delete_price(self) -> Decimal:
         return x_price("delete")

@@ -1,4 +1,4 @@
-"""Watched accounts, and what the model wrote about them."""
+"""Sources, and what the model wrote about them."""
 
 from typing import Any
 
@@ -7,50 +7,50 @@ from django.contrib import admin
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
-from contentbot.admin import links, searching, sources
+from contentbot.admin import links, searching
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import OwnedPage
-from contentbot.admin.columns import badge, column, excerpt, link, list_url, moment, named, on_x, user, yes_no
-from contentbot.admin.filters import AccountFilter, one_of
+from contentbot.admin.columns import badge, column, excerpt, link, list_url, moment, named, opening, user, yes_no
+from contentbot.admin.filters import SourceFilter, one_of
 from contentbot.admin.permissions import may
 from contentbot.admin.resubmitting import once
 from contentbot.admin.site import site
+from contentbot.admin.sources import add_sources
 from contentbot.admin.stopped import still_stopped
-from contentbot.admin.troubles import FAILING_ACCOUNT
+from contentbot.admin.troubles import FAILING_SOURCE
 from tenants.errors import InvalidInput
 from twitter import watching
-from twitter.models import AccountOverview, Tweet, TwitterAccount
+from twitter.models import Item, Source, SourceOverview, TwitterAccount
 from twitter.overviews import edit_overview
+from twitter.readers import KINDS
 
 STATES = {
     "watched": Q(is_paused=False),
-    "failing": FAILING_ACCOUNT,
+    "failing": FAILING_SOURCE,
     "paused": Q(is_paused=True, is_removed=False),
     "removed": Q(is_removed=True),
 }
 
 
-@row_action("Pause", done="Paused", applies=lambda account: not account.is_paused)
-def pause(account: TwitterAccount) -> None:
-    if account.is_paused:
-        raise InvalidInput(
-            "Its user removed it." if account.is_removed else "It is already paused. Resume undoes that."
-        )
-    watching.pause(account)
+@row_action("Pause", done="Paused", applies=lambda source: not source.is_paused)
+def pause(source: Source) -> None:
+    if source.is_paused:
+        raise InvalidInput("Its user removed it." if source.is_removed else "It is already paused. Resume undoes that.")
+    watching.pause(source)
 
 
-@row_action("Resume", done="Resumed", applies=lambda account: account.is_paused and not account.is_removed)
-def resume(account: TwitterAccount) -> str:
-    if account.is_removed:
+@row_action("Resume", done="Resumed", applies=lambda source: source.is_paused and not source.is_removed)
+def resume(source: Source) -> str:
+    if source.is_removed:
         raise InvalidInput("Its user removed it, so only they can watch it again.")
-    if not account.is_paused:
-        advice = still_stopped(account.chat) or "To read it at once, use Run cycle now on its user’s page."
+    if not source.is_paused:
+        advice = still_stopped(source.chat) or "To read it at once, use Run cycle now on its user’s page."
         raise InvalidInput(f"It is not paused. {advice}")
-    watching.resume(account)
-    return still_stopped(account.chat)
+    watching.resume(source)
+    return still_stopped(source.chat)
 
 
-class AccountForm(forms.ModelForm[TwitterAccount]):
+class SourceForm(forms.ModelForm[Source]):
     def clean_hashtags(self) -> str:
         try:
             watching.parse_hashtags(self.cleaned_data["hashtags"])
@@ -59,26 +59,32 @@ class AccountForm(forms.ModelForm[TwitterAccount]):
         return self.cleaned_data["hashtags"]
 
 
-@admin.register(TwitterAccount, site=site)
-class AccountPage(OwnedPage[TwitterAccount]):
-    change_form_template = "admin/contentbot/account.html"
-    form = AccountForm
+@admin.register(Source, site=site)
+class SourcePage(OwnedPage[Source]):
+    change_form_template = "admin/contentbot/source.html"
+    form = SourceForm
     list_display = (
         named("source"),
-        "kind",
+        column("kind", "kind", lambda kind: KINDS[kind]),
         user,
         "state",
         column("last poll", "last_polled_at", moment),
         column("last error", "last_error", excerpt),
         "threshold",
         column("auto", "auto_approve", yes_no),
-        on_x,
+        column("link", "page_url", opening),
     )
-    list_filter = (one_of("state", STATES), "kind", "is_mine", "auto_approve", "last_polled_at")
+    list_filter = (
+        one_of("state", STATES),
+        one_of("kind", {kind: Q(kind=kind) for kind in KINDS}),
+        "is_mine",
+        "auto_approve",
+        "last_polled_at",
+    )
     search_fields = ("handle", "name", "page_url", "last_error")
     search_help_text = "A handle, a name, a site, a user, an id, or words from an error."
-    id_fields = ("pk", "chat_id", "x_id")
-    hidden_fields = ("sealed",)
+    id_fields = ("pk", "chat_id", "key")
+    hidden_fields = ("sealed", "cursor")
     actions = (pause, resume)
     editable_fields = ("threshold", "auto_approve", "use_picture", "tone", "language", "hashtags")
     fieldsets = (
@@ -90,8 +96,6 @@ class AccountPage(OwnedPage[TwitterAccount]):
                     "kind",
                     "name",
                     "bio",
-                    "x_id",
-                    "since_id",
                     "fetched_from",
                     "is_mine",
                     "is_private",
@@ -116,48 +120,53 @@ class AccountPage(OwnedPage[TwitterAccount]):
         ("Settings", {"fields": editable_fields}),
     )
 
-    def state(self, account: TwitterAccount) -> str:
-        states = {"removed": account.is_removed, "paused": account.is_paused, "failing": account.last_error}
+    def state(self, source: Source) -> str:
+        states = {"removed": source.is_removed, "paused": source.is_paused, "failing": source.last_error}
         return badge(next((state for state, applies in states.items() if applies), "watched"))
 
-    def fetched_from(self, account: TwitterAccount) -> str:
-        return account.public_address or "X"
+    def fetched_from(self, source: Source) -> str:
+        return source.public_address
 
-    def save_field(self, row: TwitterAccount, name: str, value: Any) -> None:
+    def save_field(self, row: Source, name: str, value: Any) -> None:
         watching.configure(row, name, value)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return may(request, "add", TwitterAccount)
+        return may(request, "add", self.model)
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        return once(request, lambda: sources.add_sources(request, self), then=request.get_full_path())
+        return once(request, lambda: add_sources(request, self), then=request.get_full_path())
 
     def matching(self, word: str) -> Q:
         """A feed's own address is not searched, so any link finds the feeds of its site."""
-        on_site = Q(searching.contains(TwitterAccount, "page_url", links.site_of(word)), kind=TwitterAccount.Kind.FEED)
+        on_site = Q(searching.contains(Source, "page_url", links.site_of(word)), is_person=False)
         return super().matching(word) | on_site if links.is_link(word) else super().matching(word)
 
     def searchable(self, rows: Any) -> Any:
-        """All of them: an old account is as current as a new one."""
+        """All of them: an old source is as current as a new one."""
         return rows
 
-    def details(self, request: HttpRequest, row: TwitterAccount) -> dict[str, Any]:
-        return {"tweets_url": list_url(Tweet, user=row.chat_id, handle=row.handle)}
+    def details(self, request: HttpRequest, row: Source) -> dict[str, Any]:
+        return {"items_url": list_url(Item, user=row.chat_id, handle=row.handle)}
 
 
-@admin.register(AccountOverview, site=site)
-class OverviewPage(OwnedPage[AccountOverview]):
+@admin.register(TwitterAccount, site=site)
+class TwitterAccountPage(SourcePage):
+    list_filter = (one_of("state", STATES), "is_mine", "auto_approve", "last_polled_at")  # type: ignore[assignment]
+
+
+@admin.register(SourceOverview, site=site)
+class OverviewPage(OwnedPage[SourceOverview]):
     list_display = (
         column("persona", "persona", excerpt),
-        column("account", "account", link),
+        column("source", "source", link),
         user,
         column("topics", "topics", excerpt),
         column("refreshed", "refreshed_at", moment),
     )
-    list_select_related = ("chat", "account")
-    list_filter = (AccountFilter, "refreshed_at")
-    search_fields = ("account__handle", *AccountOverview.FIELDS)
-    editable_fields = AccountOverview.FIELDS
+    list_select_related = ("chat", "source")
+    list_filter = (SourceFilter, "refreshed_at")
+    search_fields = ("source__handle", *SourceOverview.FIELDS)
+    editable_fields = SourceOverview.FIELDS
 
-    def save_field(self, row: AccountOverview, name: str, value: str) -> None:
-        edit_overview(row.account, name, value)
+    def save_field(self, row: SourceOverview, name: str, value: str) -> None:
+        edit_overview(row.source, name, value)

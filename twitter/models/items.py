@@ -3,17 +3,16 @@ from functools import cached_property
 from typing import Any
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Q
+from django.db.models.functions import Length
 from django.utils import timezone
 
 from tenants.encryption import CannotDecrypt
 from tenants.models import Notice
 from tenants.scoping import TenantOwned
-from twitter.handles import post_url
-from twitter.models.accounts import TwitterAccount
+from twitter.models.sources import Source
 from twitter.sources.address_keys import OWN_LINK, Keys
 
-IS_EDITED = Q(first_id__lt=F("x_id"))
 MAX_PICTURES = 8
 
 
@@ -26,8 +25,8 @@ class Digest(TenantOwned):
         return f"Digest of {self.created_at:%Y-%m-%d %H:%M}"
 
 
-class Tweet(TenantOwned):
-    """One post or article from a watched source. A lone post, or the head of a thread, is the item that is scored."""
+class Item(TenantOwned):
+    """One post or article from one source. A lone post, or the head of a thread, is what is scored."""
 
     class Status(models.TextChoices):
         UNLINKED = "unlinked", "Looking for its thread"
@@ -39,16 +38,19 @@ class Tweet(TenantOwned):
         PART = "part", "Part of a thread"
         DROPPED = "dropped", "Reply or repost"
         MUTED = "muted", "Muted while waiting"
+        REPEAT = "repeat", "Already told from another source"
         OWN = "own", "The user’s own"
 
-    account = models.ForeignKey(TwitterAccount, on_delete=models.CASCADE, related_name="tweets")
-    first_id = models.BigIntegerField(help_text="On X, the id before any edit. Elsewhere, a negative hash of the key.")
-    key = models.TextField(blank=True, help_text="What a free source knows it by.")
+    source = models.ForeignKey(Source, on_delete=models.CASCADE, related_name="items")
+    key = models.TextField(help_text="What its source knows it by, for good.")
+    article = models.TextField(help_text="Shared with its copies in the user's other sources.")
     link = models.TextField(blank=True)
-    x_id = models.BigIntegerField("X id", null=True, blank=True, help_text="The id of the newest version.")
-    conversation_id = models.BigIntegerField(null=True, blank=True)
-    quoted_id = models.BigIntegerField(null=True, blank=True)
-    parent_id = models.BigIntegerField(null=True, blank=True)
+    version = models.TextField(blank=True, help_text="Its newest id, where an edit gives it a new one.")
+    conversation = models.TextField(
+        blank=True, help_text="Where a thread's posts come one by one, the key of its first."
+    )
+    parent = models.TextField(blank=True, help_text="The id of the post that it answers, until threads are joined.")
+    quoted = models.TextField(blank=True, help_text="The id of a post that it quotes, if reading that costs.")
     head = models.ForeignKey("self", null=True, blank=True, on_delete=models.CASCADE, related_name="parts")
     title = models.TextField(blank=True)
     text = models.TextField(blank=True)
@@ -69,45 +71,48 @@ class Tweet(TenantOwned):
     is_suspect = models.BooleanField(default=False, db_default=False, help_text="It was in a request that failed.")
     wants_draft = models.BooleanField(default=False, help_text="Waiting for auto-approve.")
     announced_at = models.DateTimeField(null=True, blank=True)
-    digest = models.ForeignKey(Digest, null=True, blank=True, on_delete=models.SET_NULL, related_name="tweets")
+    digest = models.ForeignKey(Digest, null=True, blank=True, on_delete=models.SET_NULL, related_name="items")
     same_story_as = models.ForeignKey("self", null=True, blank=True, on_delete=models.SET_NULL, related_name="echoes")
 
     UNFINISHED = Q(status__in=["unlinked", "settling", "pending", "picked"])
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["chat", "first_id"], name="store_a_tweet_once")]
+        constraints = [models.UniqueConstraint(fields=["source", "key"], name="store_an_item_once")]
         indexes = [
-            models.Index(fields=["status", "chat", "posted_at"], name="tweet_status"),
-            models.Index(fields=["chat", "conversation_id"], name="tweet_conversation"),
-            models.Index(fields=["chat"], condition=Q(wants_draft=True), name="tweet_wants_draft"),
-            models.Index(fields=["fetched_at"], condition=Q(is_purged=False), name="tweet_to_purge"),
-            # For the admin, which lists and charts every user's tweets.
-            models.Index(fields=["posted_at"], name="tweet_posted"),
-            models.Index(fields=["status", "posted_at"], name="tweet_status_posted"),
-            models.Index(fields=["score", "posted_at"], name="tweet_score_posted"),
-            models.Index(fields=["x_id"], name="tweet_x_id"),
-            models.Index(fields=["first_id"], condition=IS_EDITED, name="tweet_edited"),
+            models.Index(fields=["article", "chat"], name="item_article"),
+            models.Index(fields=["version"], name="item_version"),
+            models.Index(fields=["status", "chat", "posted_at"], name="item_status"),
+            models.Index(fields=["chat", "conversation"], name="item_conversation"),
+            models.Index(fields=["chat"], condition=Q(wants_draft=True), name="item_wants_draft"),
+            models.Index(fields=["fetched_at"], condition=Q(is_purged=False), name="item_to_purge"),
+            # For the admin, which lists and charts every user's items.
+            models.Index(fields=["posted_at"], name="item_posted"),
+            models.Index(fields=["status", "posted_at"], name="item_status_posted"),
+            models.Index(fields=["score", "posted_at"], name="item_score_posted"),
         ]
 
     def __str__(self) -> str:
-        return str(self.x_id or f"Item {self.pk}")
+        return self.version or f"Item {self.pk}"
 
     @property
     def url(self) -> str:
-        return post_url(self.account.handle, self.x_id) if self.x_id else self.link or self.account.url
+        return self.link or self.source.page_url
 
     @property
     def own_url(self) -> str:
         """For its owner's eyes only: it may hold a private feed's key."""
         with suppress(CannotDecrypt):
             if own_link := self.extras.get(OWN_LINK):
-                return Keys(self.account.address).put_back(own_link) or self.url
+                return Keys(self.source.address).put_back(own_link) or self.url
         return self.url
 
     @cached_property
-    def thread(self) -> list["Tweet"]:
+    def thread(self) -> list["Item"]:
         """Most posts are alone, and cost no query."""
-        return [self, *self.parts.order_by("first_id" if self.x_id else "pk")] if self.last_part_at else [self]
+        if not self.last_part_at:
+            return [self]
+        # Parts that come one by one come in any order, and their keys are numbers.
+        return [self, *self.parts.order_by(*(Length("key"), "key") if self.conversation else ("pk",))]
 
     @property
     def whole_text(self) -> str:
@@ -115,14 +120,14 @@ class Tweet(TenantOwned):
 
     @property
     def body(self) -> str:
-        return "\n\n".join(tweet.text for tweet in self.thread if tweet.text)
+        return "\n\n".join(item.text for item in self.thread if item.text)
 
     @property
     def whole_extras(self) -> dict[str, Any]:
         """The extras of all the thread's parts together."""
         found: dict[str, list[Any]] = {}
-        for tweet in self.thread:
-            for name, value in tweet.extras.items():
+        for item in self.thread:
+            for name, value in item.extras.items():
                 found.setdefault(name, []).extend(value if name == "pictures" else [value] if value else [])
         pictures = [alt or "(no description)" for alt in found.pop("pictures", [])[:MAX_PICTURES]]
         found.pop("unlisted", None)

@@ -1,4 +1,4 @@
-"""What watched accounts posted, and the digests that announced it."""
+"""What sources posted, and the digests that announced it."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from contentbot.admin import searching
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import SEARCH_DEPTH, OwnedPage
 from contentbot.admin.columns import column, excerpt, link, moment, on_x, status, user
-from contentbot.admin.filters import AccountFilter, one_of, owned_by, up_to_day
+from contentbot.admin.filters import SourceFilter, one_of, owned_by, up_to_day
 from contentbot.admin.site import site
 from contentbot.admin.stopped import require_working
 from tenants.errors import InvalidInput
@@ -18,8 +18,7 @@ from tenants.model_choice import has_model
 from twitter import scoring
 from twitter.digests import BEST_FIRST
 from twitter.handles import find_post_link
-from twitter.models import Digest, Tweet
-from twitter.models.tweets import IS_EDITED
+from twitter.models import Digest, Item, Tweet
 
 SCORES = {str(score): Q(score=score) for score in range(10, 0, -1)} | {"none": Q(score=None)}
 
@@ -27,73 +26,70 @@ SCORES = {str(score): Q(score=score) for score in range(10, 0, -1)} | {"none": Q
 @row_action(
     "Score again",
     done="Will be scored again in the next cycle",
-    applies=lambda tweet: tweet.scored_at and not tweet.is_purged and tweet.status != Tweet.Status.PENDING,
+    applies=lambda item: item.scored_at and not item.is_purged and item.status != Item.Status.PENDING,
 )
-def rescore(tweet: Tweet) -> None:
-    require_working(tweet.chat)
-    if not has_model(tweet.chat):
+def rescore(item: Item) -> None:
+    require_working(item.chat)
+    if not has_model(item.chat):
         raise InvalidInput("Its user has no model to score it. Use Set keys on their page.")
-    if tweet.account.is_paused:
+    if item.source.is_paused:
         raise InvalidInput("Its source is paused or removed, so it would be dropped. Resume the source first.")
-    if tweet.status == Tweet.Status.PENDING:
+    if item.status == Item.Status.PENDING:
         raise InvalidInput("It is already waiting to be scored. Use Run cycle now on its user’s page.")
-    if not scoring.rescore(Tweet.objects.for_chat(tweet.chat_id).filter(pk=tweet.pk)):
+    if not scoring.rescore(Item.objects.for_chat(item.chat_id).filter(pk=item.pk)):
         raise InvalidInput(
             "Only a scored post that still has its text can be scored again. In a thread, that is the first."
         )
 
 
-@admin.register(Tweet, site=site)
-class TweetPage(OwnedPage[Tweet]):
-    change_form_template = "admin/contentbot/tweet.html"
+@admin.register(Item, Tweet, site=site)
+class ItemPage(OwnedPage[Item]):
+    change_form_template = "admin/contentbot/item.html"
     list_display = (
         "post",
         "score",
         status,
-        column("account", "account", link),
+        column("source", "source", link),
         user,
         column("posted", "posted_at", moment),
         on_x,
     )
-    list_select_related = ("chat", "account")
-    list_filter = (AccountFilter, "status", one_of("score", SCORES), "posted_at", up_to_day("posted_at"))
+    list_select_related = ("chat", "source")
+    list_filter = (SourceFilter, "status", one_of("score", SCORES), "posted_at", up_to_day("posted_at"))
     search_fields = ("title", "text", "link", "reason")
     search_help_text = (
         f"A link to a post, its id, a user, an @handle, or words. Words are looked for in the newest {SEARCH_DEPTH:,} "
         "that pass the filters."
     )
-    id_fields = ("x_id", "chat_id")
+    id_fields = ("version", "chat_id")
     ordering = ("-posted_at",)
     actions = (rescore,)
     fieldsets = (
-        (None, {"fields": ("chat", "account", "status", "score", "reason", "story", "same_story_as", "digest")}),
+        (None, {"fields": ("chat", "source", "status", "score", "reason", "story", "same_story_as", "digest")}),
         (
             "Times and ids",
             {
                 "classes": ("collapse",),
-                "fields": ("fetched_at", "scored_at", "announced_at", "x_id", "first_id", "conversation_id"),
+                "fields": ("fetched_at", "scored_at", "announced_at", "key", "article", "version", "conversation"),
             },
         ),
     )
 
-    def post(self, tweet: Tweet) -> str:
-        return excerpt(tweet.title or tweet.text) or ("(text purged)" if tweet.is_purged else "(no text)")
+    def post(self, item: Item) -> str:
+        return excerpt(item.title or item.text) or ("(text purged)" if item.is_purged else "(no text)")
 
     def get_search_results(
-        self, request: HttpRequest, queryset: QuerySet[Tweet], search_term: str
-    ) -> tuple[QuerySet[Tweet], bool]:
+        self, request: HttpRequest, queryset: QuerySet[Item], search_term: str
+    ) -> tuple[QuerySet[Item], bool]:
         term = search_term.strip()
         if post := find_post_link(term):
-            return queryset.filter(Q(x_id=post.id) | Q(IS_EDITED, first_id=post.id)), False
+            return queryset.filter(Q(version=str(post.id)) | Q(article=str(post.id))), False
         if term.startswith("@") and " " not in term and len(term) <= searching.MAX_CHARACTERS:
-            return queryset.filter(AccountFilter.condition(term) | owned_by(term)), False
+            return queryset.filter(SourceFilter.condition(term) | owned_by(term)), False
         return super().get_search_results(request, queryset, term)
 
-    def details(self, request: HttpRequest, row: Tweet) -> dict[str, Any]:
-        head_id = row.head_id or row.pk
-        thread = Tweet.objects.for_chat(row.chat_id).filter(Q(pk=head_id) | Q(head_id=head_id))
-        in_order = thread.order_by("first_id" if row.x_id else "pk")
-        return {"title": f"Post by {row.account}", "thread": in_order.select_related("account")}
+    def details(self, request: HttpRequest, row: Item) -> dict[str, Any]:
+        return {"title": f"Post by {row.source}", "thread": (row.head or row).thread}
 
 
 @admin.register(Digest, site=site)
@@ -108,5 +104,5 @@ class DigestPage(OwnedPage[Digest]):
         return status(digest.notice) if digest.notice else ""
 
     def details(self, request: HttpRequest, row: Digest) -> dict[str, Any]:
-        items = Tweet.objects.for_chat(row.chat_id).filter(digest=row)
-        return {"items": items.select_related("account").order_by(*BEST_FIRST)}
+        items = Item.objects.for_chat(row.chat_id).filter(digest=row)
+        return {"items": items.select_related("source").order_by(*BEST_FIRST)}
