@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.conf import settings
 from django.core.checks import CheckMessage, Error, Warning
 
-from tenants.clients.prices import Price, Tariff
+from tenants.clients.llm.prices import Price, Tariff
 from tenants.errors import InvalidInput
 
 MIN_KEY_LENGTH = 32

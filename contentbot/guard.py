@@ -9,7 +9,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 
-from tenants import throttles
+from tenants.runtime import throttles
 
 MAX_BAD_TOKENS = 10
 WINDOW_SECONDS = 60

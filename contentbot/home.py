@@ -14,9 +14,9 @@ from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
 from contentbot.environment import env
-from tenants.decoding import decode_text
-from tenants.encryption import new_secret
 from tenants.errors import InvalidInput
+from tenants.keys.encryption import new_secret
+from tenants.parsing.decoding import decode_text
 
 # django-environ takes only a bare NAME=value, so the spaces and the comment around one are dropped for it.
 _SETTING = re.compile(

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Generic, TypeVar
 
-from tenants import gate
+from tenants.runtime import db_pool
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ class Lane(Generic[Key]):
     def _run(self, key: Key) -> None:
         has_more = False
         try:
-            with gate.database():
+            with db_pool.database():
                 has_more = bool(self.work(key)) and self._in_turns
         except Exception:
             logger.exception("%s crashed on %s", self._name, key)

@@ -12,7 +12,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from contentbot.environment import database, env, media_storage, one_of, origin
 from contentbot.home import load_env_file, make_home, secret
-from tenants.encryption import split_keys
+from tenants.keys.encryption import split_keys
 
 django_stubs_ext.monkeypatch()
 load_env_file()

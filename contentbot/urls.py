@@ -3,7 +3,7 @@ from django.views.generic import RedirectView
 
 from contentbot.admin.site import site
 from contentbot.api.views import json_api, mcp
-from contentbot.bot.views import webhook
+from contentbot.bot.inbox.webhook import webhook
 from contentbot.cron.views import user_cron
 from contentbot.ops.monitoring import metrics
 

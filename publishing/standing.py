@@ -2,18 +2,18 @@
 
 from functools import cached_property
 
-from publishing import stoppages
-from publishing.inboxes import open_inboxes
+from publishing.delivery import stoppages
+from publishing.mentions.inboxes import open_inboxes
 from publishing.models import Inbox
-from publishing.pricing import held_back
-from tenants import budget
+from publishing.schedule.pricing import held_back
+from tenants.billing import budget
 from tenants.connections import Accounts
 from tenants.models import Problem, Tenant
 from tenants.outbox import open_problems
 from twitter.models import Source
-from twitter.readers import is_billed
-from twitter.standing import Halt, Reading
-from twitter.watching import sources_of
+from twitter.polling.readers import is_billed
+from twitter.watchlist.source_status import Halt, Reading
+from twitter.watchlist.watching import sources_of
 
 
 class Standing:

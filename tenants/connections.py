@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from tenants.clients.errors import NeedsUser, Reason
-from tenants.encryption import seal, unseal
 from tenants.errors import InvalidInput
+from tenants.keys.encryption import seal, unseal
 from tenants.models import Connection, Credential, Problem, Tenant
 from tenants.models.tenant import HANDLE_SHOWN
 

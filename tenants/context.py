@@ -10,7 +10,7 @@ from hashlib import sha256
 from django.conf import settings
 from django.utils import timezone
 
-from tenants.budget import (
+from tenants.billing.budget import (
     UNPRICED,
     OverBudget,
     ask_for_price,
@@ -18,25 +18,25 @@ from tenants.budget import (
     require_shared_model_within_cap,
     tariff_of,
 )
-from tenants.clients.capacity import Capacity
-from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, Reason, TryLater
-from tenants.clients.gemini import GeminiClient, GeminiModel, start_loading
 from tenants.clients.github import GitHubClient
-from tenants.clients.guarded import GuardedClient
 from tenants.clients.heygen import HeyGenClient
+from tenants.clients.llm.capacity import Capacity
+from tenants.clients.llm.gemini import GeminiClient, GeminiModel, start_loading
+from tenants.clients.llm.model import Model
+from tenants.clients.llm.openai.client import OpenAIModel
+from tenants.clients.llm.openai.failures import Server
 from tenants.clients.meter import Meter
-from tenants.clients.model import Model
-from tenants.clients.openai.client import OpenAIModel
-from tenants.clients.openai.failures import Server
+from tenants.clients.web.deadline import Deadline
+from tenants.clients.web.guarded import GuardedClient
 from tenants.clients.x.client import XClient
 from tenants.clients.x.session import XSession
 from tenants.connections import open_secrets
-from tenants.encryption import unseal
 from tenants.erasing import record_even_if_erased, unless_erased
+from tenants.keys.encryption import unseal
+from tenants.llm.supervision import SupervisedModel
 from tenants.models import Credential, Tenant
 from tenants.outbox import clear_problems, forget_problems
-from tenants.supervision import SupervisedModel
 from tenants.users import UnknownUser, find_user
 
 X_APP_KEYS = ("X_API_KEY", "X_API_SECRET")

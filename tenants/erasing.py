@@ -9,7 +9,7 @@ from django.db import DatabaseError, transaction
 from django.db.models import QuerySet, Sum
 from django.utils.crypto import salted_hmac
 
-from tenants import ledger
+from tenants.billing import ledger
 from tenants.clients.meter import Usage
 from tenants.models import Charge, ErasedSpend, Tenant
 

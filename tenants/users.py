@@ -12,7 +12,7 @@ from django.utils import timezone
 from tenants.errors import InvalidInput
 from tenants.models import Invite, Tenant
 from tenants.models.tenant import MAX_PAGE_SIZE
-from tenants.validation import number_between, within
+from tenants.parsing.validation import number_between, within
 
 MAX_INTERESTS = 1000
 MAX_BUDGET = 100_000

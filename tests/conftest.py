@@ -10,12 +10,12 @@ import pytest
 
 from contentbot.sandbox import Sandbox
 from contentbot.serving import loop
-from tenants import gate
-from tests import specs
-from tests.clock import travelling
-from tests.database import empty_tables, own_database
-from tests.people import Person, run_bot
-from tests.processes import shared_environment
+from tenants.runtime import db_pool
+from tests.support import specs
+from tests.support.clock import travelling
+from tests.support.database import empty_tables, own_database
+from tests.support.people import Person, run_bot
+from tests.support.processes import shared_environment
 
 # Migrations, backups, and processes that share one file.
 DIFFERENT_ON_SQLITE = r"/released/|/serving/|backup"
@@ -100,7 +100,7 @@ def sb(running_sandbox, settings, database, tmp_path):
         setattr(settings, name, value)
     settings.MEDIA_ROOT = tmp_path / "media"
     yield running_sandbox
-    gate.close_idle()
+    db_pool.close_idle()
     assert not running_sandbox.crashes
     if specs.FOLDER.is_dir():
         specs.check_new_shapes(running_sandbox.requests)

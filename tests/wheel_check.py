@@ -13,8 +13,8 @@ from zipfile import ZipFile
 
 import httpx
 
-from tests.ops.installs import fresh_env
 from tests.postgres import free_port
+from tests.support.installs import fresh_env
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("contentbot", "publishing", "tenants", "twitter")

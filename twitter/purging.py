@@ -7,7 +7,7 @@ from django.db.models import F
 from tenants.models import Notice
 from tenants.purging import batches_of, delete_in_batches
 from twitter.models import Digest, Item, Offer, PublicEntry
-from twitter.sharing import forget_unwatched
+from twitter.polling.shared_feeds import forget_unwatched
 
 
 def purge(expired: datetime) -> None:

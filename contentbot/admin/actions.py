@@ -11,7 +11,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 
 from tenants.errors import InvalidInput
-from tenants.leases import Busy
+from tenants.runtime.leases import Busy
 
 MAX_ROWS = 100
 

@@ -9,9 +9,9 @@ from typing import Any
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from publishing.models import Delivery
-from tenants import ledger
+from tenants.billing import ledger
+from tenants.billing.money import dollars
 from tenants.models import Charge
-from tenants.money import dollars
 from twitter.models import Item
 
 DAYS = 14

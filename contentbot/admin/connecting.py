@@ -8,7 +8,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from contentbot.admin.columns import page_url
 from contentbot.admin.permissions import may, require
-from publishing.connecting import MAX_VALUE, add_account
+from publishing.accounts.connecting import MAX_VALUE, add_account
 from publishing.networks import NETWORKS
 from publishing.networks.base import Network
 from tenants.clients.errors import ServiceError

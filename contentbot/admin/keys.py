@@ -8,11 +8,11 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from contentbot.admin.columns import page_url
 from contentbot.admin.permissions import may, require
-from publishing.connecting import connect
+from publishing.accounts.connecting import connect
 from tenants.clients.errors import ServiceError
 from tenants.context import KEY_NAMES, MODEL_FIELDS, MODEL_NAME, MODEL_PRICE, MODEL_URL
 from tenants.errors import InvalidInput
-from tenants.model_choice import price_question
+from tenants.llm.model_choice import price_question
 from tenants.models import Credential, Tenant
 from tenants.users import find_user, parse_chat_id, require_person
 

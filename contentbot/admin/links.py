@@ -3,8 +3,8 @@
 import re
 from urllib.parse import unquote
 
-from twitter.handles import find_post_link
 from twitter.sources.text import bare_link, web_link
+from twitter.sources.x.handles import find_post_link
 
 _LINK = re.compile(r"(?:https?://|www\.|(?:[\w-]+\.)+[^\W\d]{2,}/)\S+", re.IGNORECASE)
 _PROFILE = re.compile(r"(?:\w+\.)?(?:x|twitter)\.com/(\w+)|[^/]+/profile/([^/]+)|([^/]+)/@([^/]+)")

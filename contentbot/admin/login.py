@@ -6,7 +6,7 @@ from django.contrib.admin.forms import AdminAuthenticationForm
 from django.core.exceptions import ValidationError
 from django.utils.crypto import salted_hmac
 
-from tenants import throttles
+from tenants.runtime import throttles
 
 THROTTLED = "throttled"
 WINDOW_MINUTES = 15

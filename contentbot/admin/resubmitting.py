@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.crypto import salted_hmac
 
-from tenants import throttles
+from tenants.runtime import throttles
 
 _REMEMBER_SECONDS = 14 * 24 * 3600
 

@@ -11,18 +11,18 @@ from contentbot.admin.columns import list_url
 from contentbot.admin.filters import users_called
 from contentbot.admin.permissions import require
 from contentbot.admin.stopped import still_stopped
-from publishing.pricing import held_back
+from publishing.schedule.pricing import held_back
+from tenants.billing.money import dollars
 from tenants.clients.errors import ServiceError
 from tenants.context import open_context
-from tenants.encryption import CannotDecrypt
 from tenants.errors import InvalidInput
+from tenants.keys.encryption import CannotDecrypt
 from tenants.models import Tenant
-from tenants.money import dollars
-from twitter.catching_up import catch_up_price
 from twitter.models import Offer, Source
-from twitter.offers import handles_in, price_of
-from twitter.sources.address_keys import without_path
-from twitter.watching import Watched, accept_offer, watch
+from twitter.polling.catching_up import catch_up_price
+from twitter.sources.feeds.address_keys import without_path
+from twitter.watchlist.offers import handles_in, price_of
+from twitter.watchlist.watching import Watched, accept_offer, watch
 
 # The browser is waiting, perhaps behind a proxy that gives up after a minute.
 _SECONDS = 50

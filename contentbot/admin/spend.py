@@ -13,8 +13,8 @@ from django.template.response import TemplateResponse
 
 from contentbot.admin import charts
 from contentbot.admin.permissions import may_view, require
-from publishing.spending import spending_of
-from tenants import ledger
+from publishing.results.spending import spending_of
+from tenants.billing import ledger
 from tenants.erasing import spent_by_erased_users
 from tenants.errors import InvalidInput
 from tenants.models import Charge, Tenant

@@ -19,14 +19,14 @@ from contentbot.api.models import Webhook
 from contentbot.cron.models import Alert, CycleRun
 from contentbot.ops.alerts import CYCLE
 from publishing.models import Attempt, Delivery, Draft, Hold, Inbox, Video
-from publishing.pricing import held_back
-from tenants import budget, ledger
+from publishing.schedule.pricing import held_back
+from tenants.billing import budget, ledger
 from tenants.clients.x.client import MIN_PAGE
 from tenants.models import Charge, Credential, Notice, Problem, Stall, Tenant
 from tenants.models.tenant import is_working
 from tenants.scoping import TenantOwned
 from twitter.models import Item, Source
-from twitter.readers import BILLED
+from twitter.polling.readers import BILLED
 
 # A row can outlast its trouble: nothing clears it while its user is stopped, or once the work that met it is gone.
 _AT_WORK = is_working("chat__")

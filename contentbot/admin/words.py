@@ -5,7 +5,7 @@ from django_q.models import Task
 
 from contentbot.cron.models import Alert, CycleRun
 from publishing.models import Inbox
-from tenants import budget
+from tenants.billing import budget
 from tenants.clients.errors import Reason
 from tenants.models import Notice, Problem, Stall
 

@@ -14,12 +14,12 @@ from django.utils import timezone
 from contentbot.api import presenting
 from contentbot.api.models import Webhook, WebhookDelivery
 from contentbot.api.webhooks import RETRY_AFTER
-from tenants.clients.deadline import Deadline
 from tenants.clients.errors import ServiceError
-from tenants.clients.guarded import GuardedClient
-from tenants.encryption import CannotDecrypt
+from tenants.clients.web.deadline import Deadline
+from tenants.clients.web.guarded import GuardedClient
 from tenants.events import Event
-from tenants.keytext import WEBHOOK_SECRET_PREFIX
+from tenants.keys.encryption import CannotDecrypt
+from tenants.keys.keytext import WEBHOOK_SECRET_PREFIX
 from tenants.outbox import notify
 
 logger = logging.getLogger(__name__)

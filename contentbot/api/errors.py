@@ -9,8 +9,8 @@ from django.db import OperationalError
 from django.http import JsonResponse
 from django.http.multipartparser import MultiPartParserError
 
-from publishing.selection import Stale
-from tenants.budget import OverBudget
+from publishing.drafts.selection import Stale
+from tenants.billing.budget import OverBudget
 from tenants.clients.errors import ServiceError
 from tenants.context import Stopped
 from tenants.errors import InvalidInput

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from contentbot.api.limits import MAX_PAGE_SIZE
-from publishing.drafting import MAX_INSTRUCTION
-from publishing.text.length import PREMIUM_LIMIT
-from publishing.variants import MAX_PARTS
+from publishing.accounts.variants import MAX_PARTS
+from publishing.networks.x.length import PREMIUM_LIMIT
+from publishing.writer.drafting import MAX_INSTRUCTION
 from tenants.connections import MAX_ACCOUNTS
-from twitter.watching import MAX_SETTING_LENGTH
+from twitter.watchlist.watching import MAX_SETTING_LENGTH
 
 MAX_ALT_TEXT = 1000
 MAX_REVISION = 2**31 - 1

@@ -13,19 +13,19 @@ from contentbot.api.errors import ApiError, explain
 from contentbot.api.models import ApiJob, ApiToken
 from contentbot.jobs.models import Job
 from contentbot.jobs.queue import runners
-from publishing import composing
 from publishing.media.attaching import attach, stored
-from publishing.pricing import held_back
-from tenants import budget
+from publishing.schedule.pricing import held_back
+from publishing.writer import composing
+from tenants.billing import budget
+from tenants.billing.ledger import x_price
 from tenants.context import Context, open_context
 from tenants.errors import InvalidInput
-from tenants.ledger import x_price
 from tenants.models import Tenant
-from twitter import watching
-from twitter.handles import find_post_link
 from twitter.models import Item
-from twitter.naming import sort_names
-from twitter.readers import is_billed
+from twitter.polling.readers import is_billed
+from twitter.sources.x.handles import find_post_link
+from twitter.watchlist import watching
+from twitter.watchlist.naming import sort_names
 
 Result = dict[str, Any]
 Work = Callable[..., Result]

@@ -10,10 +10,11 @@ from django.utils import timezone
 
 from contentbot.api.errors import ApiError
 from publishing.models import Draft
-from publishing.pricing import held_back
-from tenants import ledger, throttles
-from tenants.budget import OverBudget
+from publishing.schedule.pricing import held_back
+from tenants.billing import ledger
+from tenants.billing.budget import OverBudget
 from tenants.models import Tenant, Throttle
+from tenants.runtime import throttles
 
 MAX_JSON_BYTES = 256 * 2**10
 # Under the web server's own limit, which answers in plain text.

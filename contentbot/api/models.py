@@ -7,8 +7,8 @@ from django.utils import timezone
 from contentbot.jobs.models import Job
 from publishing.models import Draft
 from tenants.events import Event
+from tenants.keys.sealing import Sealed
 from tenants.scoping import TenantOwned
-from tenants.sealing import Sealed
 
 MAX_LABEL = 40
 

@@ -11,12 +11,12 @@ from contentbot.api.inputs import Paging
 from contentbot.api.limits import MAX_PAGE_SIZE
 from contentbot.api.models import ApiJob, Proposal, Webhook
 from contentbot.api.rights import whole_draft
+from publishing.accounts.variants import Variant
+from publishing.delivery.states import open_hold
 from publishing.models import Delivery, Draft, Hold
-from publishing.published import Numbers
-from publishing.states import open_hold
-from publishing.variants import Variant
+from publishing.results.published import Numbers
 from tenants.models import Connection, Tenant
-from twitter.digests import BEST_FIRST
+from twitter.digests.gathering import BEST_FIRST
 from twitter.models import Digest, Feedback, Item, Source
 
 Row = TypeVar("Row")

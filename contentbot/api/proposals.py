@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from contentbot.api.models import ApiToken, Proposal
 from publishing.models import Card
-from tenants import throttles
 from tenants.models import Notice
 from tenants.outbox import notify
+from tenants.runtime import throttles
 
 # Past this many cards in a window, the rest are one message, which is edited as it grows.
 CARDS_A_WINDOW = 3

@@ -2,9 +2,9 @@
 
 from contentbot.api.errors import ApiError
 from contentbot.api.models import ApiToken, Proposal
+from publishing.delivery.states import is_touched, open_holds
+from publishing.drafts.selection import Selection, Stale, find
 from publishing.models import Draft, Hold
-from publishing.selection import Selection, Stale, find
-from publishing.states import is_touched, open_holds
 
 # The post may be out already, and any change would close the question that says so.
 _FOR_THE_USER = (Hold.Reason.UNKNOWN, Hold.Reason.RESTORED, Hold.Reason.BY_HAND)

@@ -6,11 +6,11 @@ from django.db.models import Q, QuerySet
 
 from contentbot.api import tokens
 from contentbot.api.models import ApiToken, Proposal, Webhook
-from contentbot.bot.messages import Values, screen
+from contentbot.bot.outbox.messages import Values, screen
 from contentbot.bot.screens import exports
 from contentbot.bot.screens.drafts import LIST_PAGE_SIZE
+from publishing.delivery.states import drafts_with
 from publishing.models import Draft
-from publishing.states import drafts_with
 from tenants.models import Notice, Tenant
 
 _SHOWN_ON_A_BUTTON = 15

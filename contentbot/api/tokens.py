@@ -15,9 +15,9 @@ from contentbot.api import limits
 from contentbot.api.errors import ApiError
 from contentbot.api.models import MAX_LABEL, ApiToken, IdempotencyKey, Webhook
 from tenants.errors import InvalidInput
-from tenants.keytext import API_TOKEN_PREFIX, looks_like_key
+from tenants.keys.keytext import API_TOKEN_PREFIX, looks_like_key
 from tenants.outbox import notify
-from tenants.validation import within
+from tenants.parsing.validation import within
 
 MAX_TOKENS = 20
 _USE_NOTED_EVERY = timedelta(minutes=1)

@@ -12,11 +12,11 @@ from django.dispatch import receiver
 
 from contentbot.api.models import ApiToken, Webhook, WebhookDelivery
 from tenants import events
-from tenants.clients import addresses
 from tenants.clients.errors import Refused
-from tenants.clients.guarded import parse_address
+from tenants.clients.web import addresses
+from tenants.clients.web.guarded import parse_address
 from tenants.errors import InvalidInput
-from tenants.keytext import WEBHOOK_SECRET_PREFIX
+from tenants.keys.keytext import WEBHOOK_SECRET_PREFIX
 
 MAX_WEBHOOKS = 10
 RETRY_AFTER = [timedelta(minutes=minutes) for minutes in (1, 5, 30, 120, 360, 720)]

@@ -8,8 +8,8 @@ from typing import Any
 from django.utils import timezone
 
 from contentbot.bot import routes
-from contentbot.bot.delivery import ERASE
 from contentbot.bot.models import Conversation, UserMessage
+from contentbot.bot.outbox.notices import ERASE
 from contentbot.jobs.models import Job
 from tenants.models import Notice, Tenant
 

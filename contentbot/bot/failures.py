@@ -5,12 +5,12 @@ import logging
 from django.core.exceptions import ObjectDoesNotExist
 
 from contentbot.bot.chat import Chat
-from publishing.selection import Stale
-from publishing.videos import StaleVideo
+from publishing.drafts.selection import Stale
+from publishing.videos.scripts import StaleVideo
 from tenants.clients.errors import NeedsUser, ServiceError
 from tenants.context import Stopped
-from tenants.encryption import CannotDecrypt
 from tenants.errors import InvalidInput
+from tenants.keys.encryption import CannotDecrypt
 
 logger = logging.getLogger(__name__)
 

@@ -8,16 +8,16 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from contentbot.bot.messages import Message, words
-from contentbot.bot.sending import Sender
+from contentbot.bot.outbox.messages import Message, words
+from contentbot.bot.outbox.sending import Sender
 from tenants import users
 from tenants.clients.errors import ServiceError
 from tenants.erasing import erase
 from tenants.errors import InvalidInput
 from tenants.models import Notice, Tenant
 from tenants.outbox import notify
-from twitter.sharing import forget_unwatched
-from twitter.watching import resume_user
+from twitter.polling.shared_feeds import forget_unwatched
+from twitter.watchlist.watching import resume_user
 
 FORGET_WITHIN_SECONDS = 600
 # A notice that stands in line behind the export's files.

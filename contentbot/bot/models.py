@@ -5,8 +5,8 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
+from tenants.keys.sealing import Sealed
 from tenants.scoping import TenantOwned
-from tenants.sealing import Sealed
 
 
 class Update(Sealed):

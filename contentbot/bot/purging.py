@@ -9,7 +9,7 @@ from django.utils import timezone
 from contentbot.bot.chat import QUESTION_LASTS
 from contentbot.bot.models import Conversation, ImportPreview, Update, UserMessage
 from publishing.models import Delivery, Draft, with_status
-from tenants.encryption import CannotDecrypt
+from tenants.keys.encryption import CannotDecrypt
 from tenants.models import Notice
 from tenants.purging import delete_in_batches
 

@@ -8,7 +8,7 @@ from publishing.models import Delivery, Draft, Inbox, Mention, Video
 from tenants.models import Problem, Stall, Tenant
 from tenants.scoping import TenantOwned
 from twitter.models import Feedback, Item, Source
-from twitter.overviews import MIN_NEW_POSTS
+from twitter.watchlist.overviews import MIN_NEW_POSTS
 
 
 def _has(model: type[TenantOwned], *conditions: Q, **fields: object) -> Exists:

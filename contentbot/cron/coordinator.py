@@ -20,8 +20,8 @@ from contentbot.cron.cycle import run_cycle
 from contentbot.cron.due import hear_out_if_due
 from contentbot.cron.models import Alert, CycleRun
 from publishing.models import Delivery, Inbox, Mention, Video
-from tenants import gate, leases
 from tenants.models import Tenant
+from tenants.runtime import db_pool, leases
 from tenants.users import UnknownUser
 from twitter.models import Item, Source
 
@@ -98,7 +98,7 @@ def _run_user(chat_id: int, *, start_by: float) -> bool:
         logger.warning("chat=%s was not reached in this cycle and goes first in the next", chat_id)
         return False
     try:
-        with gate.database(), suppress(leases.Busy, UnknownUser):
+        with db_pool.database(), suppress(leases.Busy, UnknownUser):
             hear_out_if_due(chat_id)
             run_cycle(chat_id)
     except Exception:

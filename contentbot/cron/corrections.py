@@ -14,13 +14,13 @@ from django_q.models import OrmQ, Schedule
 from contentbot.api.models import WebhookDelivery
 from contentbot.api.webhooks import RETRY_AFTER
 from contentbot.bot.chat import QUESTION_LASTS
-from contentbot.bot.delivery import pull_back_notices
 from contentbot.bot.models import Conversation
+from contentbot.bot.outbox.notices import pull_back_notices
 from contentbot.cron.models import CLOCK_SKEW, Alert, Heartbeat
 from contentbot.cron.schedule import CYCLE_MINUTES, NAME
 from contentbot.jobs.models import Job
+from publishing.delivery.timers import follow_clock_back
 from publishing.models import Delivery
-from publishing.timers import follow_clock_back
 from twitter.models import PublicFeed, Source
 
 

@@ -10,30 +10,30 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from contentbot.bot.listening import Listener
+from contentbot.bot.inbox.listening import Listener
 from contentbot.cron import agenda, stalls
 from contentbot.cron.models import CycleRun
-from publishing.announcing import announce_own_work
-from publishing.auto_approve import auto_approve
-from publishing.measuring import measure_due
-from publishing.mentions import collect_mentions
-from publishing.posting import publish_due
-from publishing.pricing import held_back
-from publishing.rendering import check_videos
-from publishing.shipping import draft_what_shipped
-from publishing.summary import send_summary_if_due
-from tenants import leases
-from tenants.budget import Allowance, OverBudget
+from publishing.delivery.posting import publish_due
+from publishing.mentions.collecting import collect_mentions
+from publishing.results.measuring import measure_due
+from publishing.results.summary import send_summary_if_due
+from publishing.schedule.pricing import held_back
+from publishing.videos.rendering import check_videos
+from publishing.writer.announcements import announce_own_work
+from publishing.writer.auto_approve import auto_approve
+from publishing.writer.shipping import draft_what_shipped
+from tenants.billing.budget import Allowance, OverBudget
 from tenants.clients.errors import ServiceError
 from tenants.context import Context, Stopped, open_context
-from tenants.encryption import CannotDecrypt
 from tenants.erasing import unless_erased
-from twitter import taste
-from twitter.digests import make_digest
-from twitter.overviews import refresh_overviews
-from twitter.polling import poll
-from twitter.scoring import score_pending
-from twitter.threads import settle_threads
+from tenants.keys.encryption import CannotDecrypt
+from tenants.runtime import leases
+from twitter.digests.gathering import make_digest
+from twitter.polling.poll import poll
+from twitter.ranking import taste
+from twitter.ranking.scoring import score_pending
+from twitter.sources.x.threads import settle_threads
+from twitter.watchlist.overviews import refresh_overviews
 
 logger = logging.getLogger(__name__)
 

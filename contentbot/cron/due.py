@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from contentbot.bot.listening import Listener
+from contentbot.bot.inbox.listening import Listener
+from publishing.delivery.posting import publish_each
 from publishing.media.uploading import upload_ahead
 from publishing.models import Delivery, Hold, Media
-from publishing.posting import publish_each
 from tenants.clients.errors import ServiceError
 from tenants.context import open_context
 from tenants.models.tenant import is_working

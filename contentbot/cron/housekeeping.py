@@ -13,9 +13,9 @@ from contentbot.api import purging as api_purging
 from contentbot.bot import purging as bot_purging
 from contentbot.cron.models import CycleRun, Heartbeat
 from publishing import purging as publishing_purging
-from tenants import leases
 from tenants import purging as tenants_purging
 from tenants.purging import delete_in_batches
+from tenants.runtime import leases
 from twitter import purging as twitter_purging
 
 EVERY_SECONDS = 3600

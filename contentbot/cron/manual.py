@@ -1,6 +1,6 @@
 """A cycle that an operator asks for: by command, over HTTP or in the admin."""
 
-from contentbot.bot.delivery import deliver_for_a_while
+from contentbot.bot.outbox.notices import deliver_for_a_while
 from contentbot.cron.corrections import pull_back
 from contentbot.cron.cycle import run_cycle
 from contentbot.cron.due import hear_out_if_due

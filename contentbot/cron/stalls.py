@@ -9,7 +9,7 @@ from django.utils import timezone
 from contentbot.cron.agenda import has_work_left
 from contentbot.cron.models import CycleRun
 from contentbot.cron.work import State, Survey, Work
-from publishing.mentions import note_unread
+from publishing.mentions.collecting import note_unread
 from tenants.models import Stall, Tenant
 from tenants.outbox import notify
 

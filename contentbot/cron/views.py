@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 from contentbot.cron.manual import run_now
 from contentbot.guard import refuse, requires_admin_secret
 from tenants.errors import InvalidInput
-from tenants.leases import Busy
+from tenants.runtime.leases import Busy
 from tenants.users import UnknownUser, parse_chat_id
 
 

@@ -9,17 +9,17 @@ from functools import cache
 from django.db.models import Count, Max, Q
 from django.utils import timezone
 
-from publishing import announcing
 from publishing.models import Delivery, Draft, Video
-from publishing.pricing import held_back
-from tenants.budget import Allowance
+from publishing.schedule.pricing import held_back
+from publishing.writer import announcements
+from tenants.billing.budget import Allowance
 from tenants.models import Stall, Tenant
 from tenants.outbox import open_problems
-from twitter.cursor import position_of
-from twitter.digests import has_due_items, is_quiet_now
+from twitter.digests.gathering import has_due_items, is_quiet_now
 from twitter.models import Digest, Item, Source
-from twitter.readers import is_billed
-from twitter.scoring import is_scoring_stuck
+from twitter.polling.readers import is_billed
+from twitter.ranking.scoring import is_scoring_stuck
+from twitter.sources.x.cursor import position_of
 
 Kind = Stall.Kind
 
@@ -102,7 +102,7 @@ class Survey:
     def _auto_drafts(self) -> Iterator[Work]:
         is_waiting = self._items.filter(wants_draft=True).exists()
         if is_waiting or self._ids(Kind.AUTO_DRAFTS):
-            is_told = not self._troubled.isdisjoint({"auto_approve", announcing.ACTIVITY})
+            is_told = not self._troubled.isdisjoint({"auto_approve", announcements.ACTIVITY})
             cause = self._errors.get("announce") or self._cause("auto_approve")
             of_others = self._items.filter(wants_draft=True).exclude(status=Item.Status.OWN)
             is_resting = is_quiet_now(self._tenant) and not of_others.exists()

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from contentbot.cron.cycle import run_cycle
 from contentbot.ops.schema import create_tables
 from tenants.context import open_context
-from tenants.model_choice import has_shared_model, record_choice
+from tenants.llm.model_choice import has_shared_model, record_choice
 from tenants.models import Tenant
 from tenants.users import set_interests
-from twitter.digests import open_page
+from twitter.digests.gathering import open_page
 from twitter.models import Digest, Item
-from twitter.naming import sort_names
-from twitter.watching import accept_offer, sources_of, watch
+from twitter.watchlist.naming import sort_names
+from twitter.watchlist.watching import accept_offer, sources_of, watch
 
 _CHAT_ID = 1
 _NOT_FREE = "X charges for reading and needs keys, so a preview cannot show it."

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from django.template.defaultfilters import pluralize
 
-from contentbot.bot.markup import clip
+from contentbot.bot.outbox.markup import clip
 from contentbot.demo.preview import Preview
 from twitter.models import Item
 

@@ -19,13 +19,13 @@ from contentbot.ops.schema import create_tables
 from contentbot.sandbox import Sandbox
 from contentbot.sandbox.web import Feed
 from contentbot.serving.preparing import migrate
-from publishing.connecting import add_account, connect
-from publishing.drafts import create_draft
-from publishing.scheduling import schedule
+from publishing.accounts.connecting import add_account, connect
+from publishing.drafts.edit import create_draft
+from publishing.schedule.scheduling import schedule
 from tenants.context import GEMINI_KEY, HEYGEN_KEY, open_context
 from tenants.models import Connection
 from tenants.users import find_user
-from twitter.watching import watch
+from twitter.watchlist.watching import watch
 
 PATIENCE_SECONDS = 60
 

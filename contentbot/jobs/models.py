@@ -1,9 +1,9 @@
 from django.db import models
 from django.utils import timezone
 
+from tenants.keys.sealing import Sealed
 from tenants.models import Notice
 from tenants.scoping import TenantOwned
-from tenants.sealing import Sealed
 
 
 class Job(TenantOwned, Sealed):

@@ -6,8 +6,8 @@ from django.db import Error as DatabaseError
 
 from contentbot.ops.schema import explain
 from tenants.clients.errors import ServiceError
-from tenants.encryption import CannotDecrypt
 from tenants.errors import InvalidInput
+from tenants.keys.encryption import CannotDecrypt
 from tenants.models import Tenant
 from tenants.users import parse_chat_id
 

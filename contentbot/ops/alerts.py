@@ -12,13 +12,13 @@ from django.conf import settings
 from django.utils import timezone
 from django_q.models import Schedule
 
-from contentbot.bot.api import await_turn, telegram
-from contentbot.bot.messages import words
+from contentbot.bot.client import await_turn, telegram
+from contentbot.bot.outbox.messages import words
 from contentbot.cron.coordinator import review_if_no_cycle_runs, unfetched
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.cron.schedule import CYCLE_MINUTES, NAME
-from tenants import gate, leases
 from tenants.clients.errors import ServiceError
+from tenants.runtime import db_pool, leases
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ def keep_watch(stopping: threading.Event) -> None:
     # Waiting first gives workers that were started at the same time their chance to catch up.
     while not stopping.wait(LOOK_SECONDS):
         try:
-            with gate.database():
+            with db_pool.database():
                 review_if_no_cycle_runs()
                 if settings.OPERATOR_CHAT_ID:
                     tell_operator()

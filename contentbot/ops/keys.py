@@ -12,9 +12,10 @@ from django.db.models import Count, QuerySet, Value
 from django.db.models.functions import Left, StrIndex
 
 from contentbot.ops.files import written_whole
-from tenants import encryption, leases
+from tenants.keys import encryption
+from tenants.keys.sealing import Sealed
 from tenants.models import Credential
-from tenants.sealing import Sealed
+from tenants.runtime import leases
 
 BATCH = 500
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from django.conf import settings
 from django.contrib.auth.models import User
 
-from contentbot.bot.api import invite_link
+from contentbot.bot.client import invite_link
 from tenants.clients.errors import ServiceError
 from tenants.models import Invite, Tenant
 from tenants.users import create_invite

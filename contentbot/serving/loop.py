@@ -15,15 +15,16 @@ from django.db import connection
 from django.utils import timezone
 
 from contentbot.api import delivering
-from contentbot.bot import delivery, receiving, updates
-from contentbot.bot.answering import Answering
-from contentbot.bot.receiving import POLLER_LEASE, POLLER_LEASE_SECONDS
+from contentbot.bot.inbox import receiving, updates
+from contentbot.bot.inbox.receiving import POLLER_LEASE, POLLER_LEASE_SECONDS
+from contentbot.bot.inbox.turns import Answering
+from contentbot.bot.outbox import notices
 from contentbot.cron import corrections, due
 from contentbot.lanes import Lane
-from publishing import holds
+from publishing.delivery import holds
 from publishing.networks import NETWORKS
-from tenants import leases
 from tenants.clients.errors import ServiceError, TryLater
+from tenants.runtime import leases
 
 logger = logging.getLogger(__name__)
 
@@ -57,10 +58,10 @@ def work_to_look_for(answering: Answering) -> list[Source]:
         Source(NOW_AND_THEN, delivering.chats_with_deliveries, webhooks),
     ]
     if settings.TELEGRAM_BOT_TOKEN:
-        with_answers = partial(delivery.chats_with_notices, answers=True)
+        with_answers = partial(notices.chats_with_notices, answers=True)
         with_news = partial(_chats_with_news, publishing.values())
         # One notice a turn, so that a chat with a long line holds up no other.
-        deliver_news = partial(delivery.deliver_next, answers=False, patiently=False)
+        deliver_news = partial(notices.deliver_next, answers=False, patiently=False)
         sources += [
             Source(EVERY_TICK, with_answers, answering.answers),
             Source(EVERY_SECOND, with_news, Lane("outbox", work=deliver_news, threads=6)),
@@ -108,7 +109,7 @@ def _top_up(sources: Iterable[Source]) -> bool:
 
 def _chats_with_news(publishing: Iterable[Lane[due.Line]]) -> list[int]:
     """When many posts fall due together, their receipts must not make the rest of them late."""
-    chat_ids = delivery.chats_with_notices(answers=False)
+    chat_ids = notices.chats_with_notices(answers=False)
     return chat_ids[:NEWS_DURING_A_BURST] if any(lane.is_behind for lane in publishing) else chat_ids
 
 

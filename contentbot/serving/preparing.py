@@ -10,7 +10,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 
-from tenants.clients.transport import tls_context
+from tenants.clients.web.transport import tls_context
 
 # Any number, so long as every host uses the same.
 MIGRATION_LOCK = 0x636F6E74

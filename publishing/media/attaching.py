@@ -6,16 +6,16 @@ from contextlib import contextmanager
 from copy import copy
 from pathlib import Path
 
-from publishing.drafts import changing, put, unsent_piece
+from publishing.drafts.edit import changing, put, unsent_piece
+from publishing.drafts.pieces import Piece
+from publishing.drafts.selection import Selection
 from publishing.media.fitting import fit_for, save_fittings, store
 from publishing.media.preparing import prepare
 from publishing.models import Media, Part
 from publishing.networks import rules_of, stand_in_for
-from publishing.pieces import Piece
-from publishing.selection import Selection
-from tenants.clients.http import waiting
+from tenants.clients.web.http import waiting
 from tenants.models import Connection
-from tenants.validation import within
+from tenants.parsing.validation import within
 
 
 @contextmanager

@@ -15,8 +15,8 @@ from typing import BinaryIO
 from uuid import uuid4
 
 from publishing.media.mp4 import DAMAGED, Box
-from tenants.confinement import confined
 from tenants.errors import InvalidInput
+from tenants.runtime.confinement import confined
 
 # The children that are kept, by their parent. A box that is no parent here is copied whole.
 _KEPT = {

@@ -12,7 +12,7 @@ from publishing.media.storage import on_disk
 from publishing.models import Media
 from publishing.networks import rules_of
 from tenants.clients.errors import Refused
-from tenants.clients.http import waiting
+from tenants.clients.web.http import waiting
 from tenants.errors import InvalidInput
 from tenants.models import Connection
 

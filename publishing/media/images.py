@@ -14,8 +14,8 @@ from pillow_heif import open_heif, register_heif_opener
 
 from publishing.media.bare_pictures import bare_picture
 from publishing.media.prepared import MADE_BARE, MB, Prepared, megabytes
-from tenants.confinement import confined
 from tenants.errors import InvalidInput
+from tenants.runtime.confinement import confined
 
 MAX_IMAGE_BYTES = 5 * MB
 MAX_GIF_BYTES = 15 * MB

@@ -10,7 +10,7 @@ from typing import IO
 
 from publishing.models import Media
 from tenants.clients.errors import TryLater
-from tenants.clients.http import waiting
+from tenants.clients.web.http import waiting
 
 logger = logging.getLogger(__name__)
 

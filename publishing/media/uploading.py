@@ -7,8 +7,8 @@ from pathlib import Path
 
 from django.utils import timezone
 
-from publishing.claims import require_working
-from publishing.consent import UPLOAD_AHEAD
+from publishing.delivery.claims import require_working
+from publishing.delivery.stoppages import in_force
 from publishing.media.bare_pictures import bare_picture
 from publishing.media.bare_videos import bare_video
 from publishing.media.fitting import as_fitted
@@ -16,10 +16,10 @@ from publishing.media.storage import on_disk
 from publishing.models import Delivery, Media
 from publishing.networks import is_by_hand, publisher_of
 from publishing.networks.base import Publisher, Uploaded
-from publishing.pricing import is_past_cap
-from publishing.stoppages import in_force
+from publishing.schedule.consent import UPLOAD_AHEAD
+from publishing.schedule.pricing import is_past_cap
 from tenants.clients.errors import Refused
-from tenants.clients.http import waiting
+from tenants.clients.web.http import waiting
 from tenants.context import Context
 from tenants.erasing import unless_erased
 from tenants.errors import InvalidInput

@@ -4,8 +4,8 @@ import json
 
 from django.db import migrations
 
-from tenants.encryption import unseal
-from twitter.sources.address_keys import Keys
+from tenants.keys.encryption import unseal
+from twitter.sources.feeds.address_keys import Keys
 
 
 def name_subjects(apps, schema_editor):

@@ -6,9 +6,9 @@ from decimal import Decimal
 
 from publishing.models import Draft, Media
 from publishing.networks.base import Account, Field, Network, Rules
+from publishing.networks.x.length import APPENDED_LINK_LENGTH
 from publishing.networks.x.network import X
 from publishing.networks.x.rules import XRules
-from publishing.text.length import APPENDED_LINK_LENGTH
 from tenants.context import Context
 from tenants.errors import InvalidInput
 

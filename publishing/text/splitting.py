@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import regex
 
-from publishing.text.length import LIMIT, MAX_CHARACTERS, weighted_length
+from publishing.networks.x.length import LIMIT, MAX_CHARACTERS, weighted_length
 from publishing.text.links import AS_ON_X, Tail, find_links
 from tenants.errors import InvalidInput
 

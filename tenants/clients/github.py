@@ -7,7 +7,7 @@ from urllib.parse import quote
 from pydantic import AwareDatetime, BaseModel, TypeAdapter, ValidationError
 
 from tenants.clients.errors import NeedsUser, Reason, Refused, TryLater
-from tenants.clients.guarded import GuardedClient, Reply
+from tenants.clients.web.guarded import GuardedClient, Reply
 
 T = TypeVar("T")
 

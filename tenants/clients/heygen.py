@@ -5,11 +5,11 @@ from typing import IO, Annotated, Any, Generic, TypeVar
 import httpx
 from pydantic import BaseModel, Field, ValidationError
 
-from tenants.clients import http
-from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError, TryLater, quote_safely
-from tenants.clients.guarded import GuardedClient
-from tenants.decoding import storable
+from tenants.clients.web import http
+from tenants.clients.web.deadline import Deadline
+from tenants.clients.web.guarded import GuardedClient
+from tenants.parsing.decoding import storable
 
 MAX_VIDEO_BYTES = 512 * 2**20
 MAX_PAGES = 10

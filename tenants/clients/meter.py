@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
-from tenants.clients.capacity import BYTES_PER_TOKEN
+from tenants.clients.llm.capacity import BYTES_PER_TOKEN
 
 _USUAL_ANSWER_TOKENS = 800
 _TOKENS_PER_SECOND = 400

@@ -3,8 +3,8 @@ import re
 from datetime import UTC, datetime, timedelta
 from typing import IO, Any
 
-from tenants.clients import http
 from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError, TryLater, quote_safely
+from tenants.clients.web import http
 
 MAX_DOWNLOAD_BYTES = 20 * 2**20
 MAX_UPLOAD_BYTES = 50 * 2**20

@@ -1,8 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
+from tenants.keys.sealing import Sealed
 from tenants.scoping import TenantOwned
-from tenants.sealing import Sealed
 
 
 class Notice(TenantOwned, Sealed):

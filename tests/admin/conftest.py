@@ -13,9 +13,9 @@ from contentbot.bot.models import Conversation, ImportPreview, Update, UserMessa
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.jobs.models import Job
 from contentbot.sandbox import picture
+from publishing.delivery.states import hold
+from publishing.drafts.selection import locked
 from publishing.models import Card, Correction, Hold, Inbox, Mention, Stoppage, Version, Video, Voice
-from publishing.selection import locked
-from publishing.states import hold
 from tenants.models import ErasedSpend, Notice, Problem, Stall
 from tenants.users import create_invite
 from tests.admin.browsing import MARKUP, PRIVATE, Operator

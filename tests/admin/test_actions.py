@@ -1,11 +1,11 @@
 from contentbot.admin.columns import list_url, page_url
 from contentbot.cron.models import CycleRun
 from publishing.models import Attempt, Draft
-from tenants import leases
 from tenants.models import Tenant
-from tests.people import run_bot
-from twitter import watching
+from tenants.runtime import leases
+from tests.support.people import run_bot
 from twitter.models import Item, Source
+from twitter.watchlist import watching
 
 
 def test_running_a_cycle_serves_only_the_selected_user(ada, bob, operator):

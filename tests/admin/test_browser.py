@@ -4,9 +4,9 @@ from playwright.sync_api import expect
 from contentbot.admin.columns import list_url
 from contentbot.admin.site import site
 from tests.admin.browsing import MARKUP
-from tests.bot.accounts import Elsewhere
-from tests.browser import browser_page
-from tests.people import do
+from tests.support.accounts import Elsewhere
+from tests.support.browser import browser_page
+from tests.support.people import do
 from twitter.models import Item
 
 PHONE = {"width": 390, "height": 800}

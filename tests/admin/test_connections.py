@@ -1,8 +1,8 @@
 from publishing.models import Delivery, Draft, Part
 from tenants.connections import Accounts
 from tenants.models import Tenant
-from tests.bot.accounts import Elsewhere
-from tests.people import do, run_bot
+from tests.support.accounts import Elsewhere
+from tests.support.people import do, run_bot
 
 CONNECT = "/admin/tenants/tenant/1001/connect/x/"
 

@@ -13,9 +13,9 @@ from tenants.context import GEMINI_KEY
 from tenants.models import Connection, Credential, Invite, Tenant
 from tenants.scoping import TenantOwned
 from tests.admin.browsing import inputs_of
-from tests.people import Person, command, run_bot
-from twitter import watching
+from tests.support.people import Person, command, run_bot
 from twitter.models import Source, SourceOverview
+from twitter.watchlist import watching
 
 ADAS_KEYS = "/admin/tenants/tenant/1001/keys/"
 ADD_SOURCES = "/admin/twitter/source/add/"

@@ -11,7 +11,7 @@ from contentbot.cron.models import CycleRun
 from publishing.models import Media
 from tenants.models import Credential, Invite, Tenant
 from tests.admin.browsing import MARKUP, PRIVATE, Operator, every_page
-from tests.people import command
+from tests.support.people import command
 from twitter.models import Item
 
 REPORTS = ["/admin/", "/admin/spend/", "/admin/spend/1001/"]

@@ -7,10 +7,11 @@ from django.utils import timezone
 from contentbot.admin.columns import list_url
 from contentbot.cron.models import Alert
 from publishing.models import Draft
-from tenants import ledger, users
+from tenants import users
+from tenants.billing import ledger
 from tenants.models import Charge, Stall, Tenant
 from tenants.outbox import report_problem
-from tests.people import run_bot
+from tests.support.people import run_bot
 from twitter.models import Source
 
 

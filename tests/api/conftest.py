@@ -1,6 +1,6 @@
 import pytest
 
-from tests.api.programs import Program, Receiver
+from tests.support.programs import Program, Receiver
 
 
 @pytest.fixture

@@ -14,8 +14,9 @@ django.setup()
 
 from contentbot.api.models import ApiJob, ApiToken, IdempotencyKey, Webhook  # noqa: E402
 from contentbot.jobs.models import Job  # noqa: E402
-from publishing import drafts, scheduling  # noqa: E402
+from publishing.drafts import edit  # noqa: E402
 from publishing.models import Draft, Media  # noqa: E402
+from publishing.schedule import scheduling  # noqa: E402
 from tenants.models import Throttle  # noqa: E402
 from twitter.models import Item, Source  # noqa: E402
 
@@ -87,7 +88,7 @@ def real_ids(case):
 
 
 def fresh_draft(case):
-    draft = drafts.create_draft(token.chat, [f"Draft {calls.total()}"])
+    draft = edit.create_draft(token.chat, [f"Draft {calls.total()}"])
     match name_of(case):
         case "add_media":
             # Schemathesis takes any form with a file for invalid once it is edited, so the draft is fitted to it.

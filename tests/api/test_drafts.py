@@ -11,9 +11,9 @@ from django.db import connection
 from contentbot.api import limits
 from contentbot.api.models import ApiJob
 from contentbot.jobs.models import Job
-from publishing.holds import ask_after_restore
-from tests.api.programs import Program, post, refusal
-from tests.people import key_lines, labels, run_bot
+from publishing.delivery.holds import ask_after_restore
+from tests.support.people import key_lines, labels, run_bot
+from tests.support.programs import Program, post, refusal
 
 
 def test_a_proposal_is_a_card_that_only_the_users_tap_publishes(ada, bob, script):

@@ -3,8 +3,8 @@ import json
 import pytest
 from django.test import Client
 
-from tests.api.programs import post, refusal
-from tests.people import run_bot
+from tests.support.people import run_bot
+from tests.support.programs import post, refusal
 
 
 def test_an_assistant_reads_marked_text_and_proposes_once(ada, script, item):

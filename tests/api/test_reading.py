@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.api.programs import refusal
-from tests.people import run_bot
-from twitter.taste import newest_feedback
+from tests.support.people import run_bot
+from tests.support.programs import refusal
+from twitter.ranking.taste import newest_feedback
 
 
 @pytest.mark.slow

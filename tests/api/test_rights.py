@@ -5,9 +5,9 @@ import re
 import pytest
 
 from contentbot.api.tools import TOOLS
-from tests.api.programs import Program, post, refusal
 from tests.bot.test_buttons import rows_of
-from tests.people import do, run_bot
+from tests.support.people import do, run_bot
+from tests.support.programs import Program, post, refusal
 
 MISSING = 10**9
 # A valid request to each route that takes a body. `revision` and `item_id` are filled in.

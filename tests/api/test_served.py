@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.api.programs import post
-from tests.browser import browser_page
-from tests.processes import PATIENCE_SECONDS, ROOT, Serve, wait_until
+from tests.support.browser import browser_page
+from tests.support.processes import PATIENCE_SECONDS, ROOT, Serve, wait_until
+from tests.support.programs import post
 
 pytestmark = pytest.mark.slow
 

@@ -13,8 +13,8 @@ from django.core.management import CommandError
 from contentbot.api.models import ApiJob, ApiToken, IdempotencyKey, WebhookDelivery
 from contentbot.cron import housekeeping
 from tests.admin.browsing import Operator
-from tests.api.programs import Program, post, refusal
-from tests.people import command, do, run_bot
+from tests.support.people import command, do, run_bot
+from tests.support.programs import Program, post, refusal
 
 SECRET = re.compile(r"cbt_\w+")
 

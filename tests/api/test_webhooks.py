@@ -1,8 +1,8 @@
 import pytest
 
 from contentbot.api.webhooks import RETRY_AFTER
-from tests.api.programs import Program, refusal
-from tests.people import do, run_bot
+from tests.support.people import do, run_bot
+from tests.support.programs import Program, refusal
 
 
 def subscribe(program, receiver, *events):

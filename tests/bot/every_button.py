@@ -5,11 +5,11 @@ from django.utils import timezone
 from contentbot.api.models import ApiToken
 from contentbot.api.tokens import suspend_after_restore
 from contentbot.bot.models import ImportPreview, UserMessage
-from publishing.holds import ask_after_restore
+from publishing.delivery.holds import ask_after_restore
 from publishing.models import Hold, Media, Mention, Video
 from tenants.models import Connection
-from tests.bot.accounts import Elsewhere
-from tests.media_samples import jpeg
+from tests.support.accounts import Elsewhere
+from tests.support.media_samples import jpeg
 from twitter.models import Digest, Item, Offer, Source
 
 

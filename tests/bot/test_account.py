@@ -8,11 +8,11 @@ from zipfile import ZipFile
 import pytest
 from django.apps import apps
 
-from publishing.drafts import create_draft
+from publishing.drafts.edit import create_draft
 from tenants.models import Tenant
 from tenants.scoping import TenantOwned
-from tests.media_samples import jpeg
-from tests.people import run_bot
+from tests.support.media_samples import jpeg
+from tests.support.people import run_bot
 from twitter.models import Source, SourceOverview
 
 
@@ -47,7 +47,7 @@ def test_an_export_has_only_this_users_data_no_keys_and_no_formulas(ada, bob):
 
 @pytest.mark.parametrize(("limit", "last"), [(10_000, "profile.json.zip"), (700, "profile.json.zip.0")])
 def test_an_export_that_is_too_large_for_one_document_arrives_whole(ada, bob, monkeypatch, limit, last):
-    monkeypatch.setattr("contentbot.bot.documents.MAX_DOCUMENT_BYTES", limit)
+    monkeypatch.setattr("contentbot.bot.outbox.documents.MAX_DOCUMENT_BYTES", limit)
     draft = create_draft(ada.tenant, ["A long “post”.\n" * 1000])
 
     ada.say("/export")

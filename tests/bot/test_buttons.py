@@ -14,8 +14,8 @@ from contentbot.bot.chat import Chat
 from tenants.models import Tenant
 from tenants.scoping import TenantOwned
 from tests.bot.every_button import EVERY_BUTTON, Newest
-from tests.media_samples import jpeg
-from tests.people import labels, run_bot
+from tests.support.media_samples import jpeg
+from tests.support.people import labels, run_bot
 
 
 def rows_of(person):
@@ -139,7 +139,7 @@ def test_every_button_does_what_it_says(sb, ada, bob, clock, settings):
 
 @pytest.mark.parametrize("arguments", ['"nothing"', '"open"', '"open" 1 2', '"open" missing', '"go" "nowhere"'])
 def test_a_button_that_no_handler_takes_fails_when_it_is_rendered(arguments):
-    template = Engine(builtins=["contentbot.bot.markup"]).from_string(f'{{% button "Tap" {arguments} %}}')
+    template = Engine(builtins=["contentbot.bot.outbox.markup"]).from_string(f'{{% button "Tap" {arguments} %}}')
 
     with pytest.raises(ValueError, match="No handler"):
         template.render(Context({"keyboard": [[]]}))

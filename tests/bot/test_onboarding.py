@@ -2,9 +2,9 @@ import pytest
 from django.db import connection
 
 from tenants.connections import read_secrets
-from tenants.credentials import saved_key_names
+from tenants.keys.credentials import saved_key_names
 from tenants.models import Tenant
-from tests.people import Person, command, key_lines, labels, run_bot
+from tests.support.people import Person, command, key_lines, labels, run_bot
 
 
 def invite_code():

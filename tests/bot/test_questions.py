@@ -4,7 +4,7 @@ import pytest
 
 from contentbot.bot.models import Conversation, UserMessage
 from contentbot.cron.housekeeping import tidy
-from tests.people import Person, do, labels, run_bot
+from tests.support.people import Person, do, labels, run_bot
 
 
 @pytest.fixture

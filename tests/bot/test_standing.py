@@ -7,9 +7,9 @@ from decimal import Decimal
 import pytest
 
 from tenants import users
-from tests.bot.accounts import Elsewhere
-from tests.bot.test_digests import setting
-from tests.people import command, labels, run_bot
+from tests.digests.test_digests import setting
+from tests.support.accounts import Elsewhere
+from tests.support.people import command, labels, run_bot
 
 
 def screens(person, post):

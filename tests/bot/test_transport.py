@@ -6,14 +6,15 @@ import pytest
 from django.db import OperationalError
 from django.utils import timezone
 
-from contentbot.bot import api, receiving, updates, views
+from contentbot.bot import client as api
+from contentbot.bot.inbox import receiving, updates, webhook
 from contentbot.bot.models import Update
 from contentbot.cron import corrections
 from contentbot.jobs import queue
 from contentbot.jobs.models import Job
 from contentbot.lanes import Lane
-from tests.people import handle_chat, handle_updates, run_bot, run_queue
-from tests.processes import wait_until
+from tests.support.people import handle_chat, handle_updates, run_bot, run_queue
+from tests.support.processes import wait_until
 
 
 def test_an_update_is_stored_sealed_before_it_is_acknowledged_and_erased_once_handled(sb, ada):
@@ -44,7 +45,7 @@ def test_a_restart_in_mid_conversation_loses_nothing(ada, monkeypatch):
 
 def test_a_message_whose_sender_died_holds_up_its_chat_for_under_a_minute(ada, wait, monkeypatch):
     with monkeypatch.context() as patched, pytest.raises(OperationalError):
-        patched.setattr("contentbot.bot.delivery.compose", Mock(side_effect=OperationalError))
+        patched.setattr("contentbot.bot.outbox.notices.compose", Mock(side_effect=OperationalError))
         ada.say("Hello")
 
     wait(seconds=45)
@@ -167,7 +168,7 @@ class TestWebhook:
         return deliver
 
     def test_an_update_delivered_twice_is_handled_once(self, ada, deliver, monkeypatch):
-        monkeypatch.setattr(views, "handling", lane := Lane("webhook", work=handle_chat, threads=8))
+        monkeypatch.setattr(webhook, "handling", lane := Lane("webhook", work=handle_chat, threads=8))
         update = ada.chat.say("Hello")
 
         assert [deliver(update), deliver(update)] == [200, 200]

@@ -12,9 +12,9 @@ import pytest
 from contentbot.bot.models import Conversation
 from publishing.models import Delivery, Part, Version
 from tenants.models import Notice
-from tests.bot.accounts import Elsewhere
-from tests.media_samples import jpeg
-from tests.people import do, run_bot
+from tests.support.accounts import Elsewhere
+from tests.support.media_samples import jpeg
+from tests.support.people import do, run_bot
 
 COMMANDS = ("/help", "/drafts", "/queue", "/status", "/settings", "/cancel", "/why", "/video", "/voice", "/resume")
 ANSWERS = ("in 2h", "tomorrow 9am", "3:15", "make it shorter", "Lisbon", "7")

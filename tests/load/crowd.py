@@ -9,11 +9,11 @@ from django.test import override_settings
 from django.utils import timezone
 
 from contentbot.sandbox.bluesky.models import Post as BlueskyPost
-from publishing.connecting import add_account
-from publishing.drafts import create_draft
-from publishing.scheduling import schedule
+from publishing.accounts.connecting import add_account
+from publishing.drafts.edit import create_draft
+from publishing.schedule.scheduling import schedule
 from tenants.clients.x.objects import last_id_before
-from tenants.encryption import seal
+from tenants.keys.encryption import seal
 from tenants.models import Connection, Credential, Lease, Tenant
 from twitter.models import Source
 

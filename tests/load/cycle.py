@@ -14,7 +14,7 @@ from tests.load.crowd import arrival, connect_everywhere, gather
 from tests.load.meters import Resources, Traffic
 from tests.load.reporting import percentile, progress, report, require
 from tests.load.stage import analyse, stage, start_cycle
-from tests.processes import wait_until
+from tests.support.processes import wait_until
 
 LATENCY = {"x": 0.15, "bluesky": 0.15, "mastodon": 0.15, "gemini": 1.5, "telegram": 0.08}
 ACCOUNTS_EACH = 10

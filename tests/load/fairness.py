@@ -7,7 +7,7 @@ from tests.load.crowd import gather
 from tests.load.cycle import LATENCY
 from tests.load.reporting import report, require
 from tests.load.stage import stage
-from tests.processes import wait_until
+from tests.support.processes import wait_until
 
 BYSTANDERS = 5
 

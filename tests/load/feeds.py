@@ -17,9 +17,9 @@ from tests.load.cycle import GIVE_UP_AFTER_SECONDS, LATENCY
 from tests.load.meters import Resources
 from tests.load.reporting import progress, report, require
 from tests.load.stage import analyse, stage, start_cycle
-from tests.media_samples import png
-from tests.people import command
-from tests.processes import wait_until
+from tests.support.media_samples import png
+from tests.support.people import command
+from tests.support.processes import wait_until
 from twitter.models import PublicFeed
 
 USERS = 200

@@ -16,7 +16,7 @@ from tests.load.cycle import LATENCY, Workload
 from tests.load.meters import Resources
 from tests.load.reporting import percentile, progress, report, require
 from tests.load.stage import analyse, stage, start_cycle
-from tests.processes import wait_until
+from tests.support.processes import wait_until
 from twitter.models import Item, Source
 
 PLAIN = {"CYCLE_THREADS": "1", "POLL_THREADS": "1", "CYCLE_SECONDS": "480"}

@@ -16,7 +16,7 @@ from django_q.tasks import async_task
 from contentbot.environment import database
 from contentbot.sandbox import Sandbox
 from tests.postgres import Postgres
-from tests.processes import Serve, shared_environment
+from tests.support.processes import Serve, shared_environment
 
 # Set for the tests alone. Under load the product runs with its own defaults.
 TEST_ONLY = ("TELEGRAM_MESSAGES_PER_SECOND", "TELEGRAM_CHAT_MESSAGES_PER_SECOND")

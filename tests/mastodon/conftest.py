@@ -1,6 +1,6 @@
 import pytest
 
-from tests.mastodon.writers import Writer
+from tests.support.writers import Writer
 
 
 @pytest.fixture

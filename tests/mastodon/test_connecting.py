@@ -3,7 +3,7 @@ from django.core.management import CommandError
 
 from contentbot.sandbox.mastodon import instance
 from tenants.connections import Accounts
-from tests.people import do, run_bot
+from tests.support.people import do, run_bot
 
 
 def connected(person):

@@ -4,10 +4,10 @@ import itertools
 
 import pytest
 
-from tests.flows.test_crashes import Mortal, publish
-from tests.mastodon.writers import POST
-from tests.media_samples import gif, jpeg
-from tests.people import run_bot
+from tests.delivery.test_crashes import Mortal, publish
+from tests.support.media_samples import gif, jpeg
+from tests.support.people import run_bot
+from tests.support.writers import POST
 
 TEXTS = ["One & <only> https://example.com/a", "Two", "Two"]
 SERVERS = ["mastodon", "repeat_gives_500", "ignores_keys", "another"]

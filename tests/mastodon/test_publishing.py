@@ -4,16 +4,16 @@ import pytest
 from django.core.management import CommandError
 from PIL import Image
 
-from publishing.attempts import post_of
-from publishing.drafts import create_draft
+from publishing.delivery.attempts import post_of
+from publishing.drafts.edit import create_draft
+from publishing.drafts.subjects import Source
 from publishing.networks import publisher_of
-from publishing.scheduling import schedule
-from publishing.sources import Source
+from publishing.schedule.scheduling import schedule
 from tenants.context import open_context
 from tenants.errors import InvalidInput
-from tests.mastodon.writers import POST
-from tests.media_samples import encoded, gif, jpeg, mp4, video
-from tests.people import do, run_bot
+from tests.support.media_samples import encoded, gif, jpeg, mp4, video
+from tests.support.people import do, run_bot
+from tests.support.writers import POST
 from twitter.models import Item
 
 

@@ -13,16 +13,16 @@ from django.core.management import CommandError
 from django.db import connection
 from django_q.models import OrmQ, Schedule
 
-from contentbot.bot.receiving import Poller
+from contentbot.bot.inbox.receiving import Poller
 from contentbot.ops import health
 from contentbot.ops.backups import saving
 from publishing.models import Draft, Media, Video
-from tenants import leases
 from tenants.models import Lease, Tenant
-from tests.media_samples import mp4
-from tests.ops.installs import contentbot, picture
-from tests.people import Person, command
+from tenants.runtime import leases
 from tests.postgres import Postgres, find_programs
+from tests.support.installs import contentbot, picture
+from tests.support.media_samples import mp4
+from tests.support.people import Person, command
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import pytest
 from django.core.management import call_command
 
 from publishing.models import Media
-from tests.ops.installs import picture, read_settings
+from tests.support.installs import picture, read_settings
 
 THROUGH_PROXY = {"Host": "bot.example.com", "X-Forwarded-Proto": "https", "Origin": "https://bot.example.com"}
 

@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from contentbot.cron.models import Heartbeat
 from contentbot.ops.health import WORKERS
-from tests.bot.accounts import Elsewhere
-from tests.flows.test_deliveries import Account
-from tests.people import command
+from tests.delivery.test_deliveries import Account
+from tests.support.accounts import Elsewhere
+from tests.support.people import command
 
 pytestmark = pytest.mark.usefixtures("healthy")
 

@@ -10,8 +10,8 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from publishing.networks.x.publisher import XPublisher
-from tests.bot.accounts import Elsewhere
-from tests.people import command
+from tests.support.accounts import Elsewhere
+from tests.support.people import command
 
 X_POST, TOOT = "POST /2/tweets$", "POST /api/v1/statuses$"
 

@@ -3,14 +3,14 @@ from unittest import mock
 import pytest
 from django.core.management import CommandError
 
+from contentbot.bot.inbox.receiving import Poller
 from contentbot.bot.models import Conversation, Update, UserMessage
-from contentbot.bot.receiving import Poller
 from contentbot.jobs.models import Job
-from tenants import encryption
 from tenants.context import open_context
+from tenants.keys import encryption
 from tenants.models import Credential
-from tests.ops.installs import contentbot
-from tests.people import command, handle_updates, key_lines, run_bot
+from tests.support.installs import contentbot
+from tests.support.people import command, handle_updates, key_lines, run_bot
 
 NEW_KEY = "n" * 64
 

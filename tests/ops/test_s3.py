@@ -9,8 +9,8 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError
 
 from publishing.models import Media
-from tests.ops.installs import picture, read_settings
-from tests.people import command
+from tests.support.installs import picture, read_settings
+from tests.support.people import command
 
 pytestmark = pytest.mark.slow
 

@@ -9,8 +9,8 @@ import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import CommandError, call_command
 
-from tests.ops.installs import NOWHERE, contentbot, fresh_env, read_settings
-from tests.processes import ROOT
+from tests.support.installs import NOWHERE, contentbot, fresh_env, read_settings
+from tests.support.processes import ROOT
 
 SECRETS = {"SECRET_KEY": "s" * 64, "ENCRYPTION_KEYS": "e" * 64}
 

@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-from tests.media_samples import png
 from tests.postgres import Postgres, free_port
 from tests.real.programs import client, running
+from tests.support.media_samples import png
 
 PASSWORD = "a-password-for-a-test"
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from tenants.clients.openai import wire
-from tests.clock import travelling
+from tenants.clients.llm.openai import wire
 from tests.real import bluesky, llama, mastodon
 from tests.real.programs import installed
 from tests.real.readers import Reader
+from tests.support.clock import travelling
 
 
 def _folder(name):

@@ -2,8 +2,8 @@
 
 from contextlib import contextmanager
 
-from tenants.clients.guarded import GuardedClient
-from tenants.clients.openai import wire
+from tenants.clients.llm.openai import wire
+from tenants.clients.web.guarded import GuardedClient
 from tests.postgres import free_port
 from tests.real.programs import running
 

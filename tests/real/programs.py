@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.processes import LOG_TAIL_CHARACTERS, wait_until
+from tests.support.processes import LOG_TAIL_CHARACTERS, wait_until
 
 START_SECONDS = 300
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.people import Person, command, key_lines, labels
+from tests.support.people import Person, command, key_lines, labels
 
 MARKS = [pytest.mark.real, pytest.mark.slow]
 

@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from publishing.models import Inbox
 from tenants.models import Charge
-from tests.mastodon.writers import Writer
-from tests.people import do, key_lines, run_bot
 from tests.real.llama import watch_writing
 from tests.real.readers import MARKS, Reader
+from tests.support.people import do, key_lines, run_bot
+from tests.support.writers import Writer
 
 pytestmark = MARKS
 

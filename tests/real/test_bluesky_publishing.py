@@ -4,12 +4,12 @@ import pytest
 from django.core.management import CommandError
 
 from publishing.models import Draft
-from tests.flows.test_bluesky import WRITE, schedule_about
-from tests.media_samples import gif, jpeg, mp4
-from tests.people import do, key_lines, run_bot
+from tests.delivery.test_bluesky import WRITE, schedule_about
 from tests.real.bluesky import PASSWORD
 from tests.real.readers import MARKS
 from tests.real.relay import Relay
+from tests.support.media_samples import gif, jpeg, mp4
+from tests.support.people import do, key_lines, run_bot
 
 pytestmark = MARKS
 

@@ -1,8 +1,8 @@
 """`doctor CHAT_ID --live` on servers that we did not write, judged from their own records."""
 
 from tests.ops.test_doctor_live import failures, live
-from tests.people import key_lines
 from tests.real.readers import MARKS
+from tests.support.people import key_lines
 
 pytestmark = MARKS
 

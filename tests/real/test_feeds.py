@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.real.readers import MARKS
-from tests.specs import SHARED
+from tests.support.specs import SHARED
 
 FOLDER = Path(os.environ.get("CONTENTBOT_FEEDS") or SHARED / "samples/feeds")
 pytestmark = [*MARKS, pytest.mark.skipif(not FOLDER.is_dir(), reason="set CONTENTBOT_FEEDS to the sample feeds")]

@@ -5,11 +5,11 @@ import re
 import pytest
 from django.core.management import CommandError
 
-from publishing.drafts import create_draft
+from publishing.drafts.edit import create_draft
 from tenants.models import Charge
-from tests.people import command, do, key_lines, run_bot
 from tests.real.llama import watch_writing
 from tests.real.readers import MARKS, Reader
+from tests.support.people import command, do, key_lines, run_bot
 from twitter.models import Item
 
 pytestmark = MARKS

@@ -2,14 +2,14 @@
 
 import pytest
 
-from publishing.drafts import create_draft
-from publishing.scheduling import schedule
-from publishing.sources import Source
-from tests.mastodon.writers import POST, Writer
-from tests.media_samples import jpeg
-from tests.people import do, run_bot
+from publishing.drafts.edit import create_draft
+from publishing.drafts.subjects import Source
+from publishing.schedule.scheduling import schedule
 from tests.real.readers import MARKS
 from tests.real.relay import Relay
+from tests.support.media_samples import jpeg
+from tests.support.people import do, run_bot
+from tests.support.writers import POST, Writer
 
 pytestmark = MARKS
 

@@ -6,7 +6,7 @@ from unittest import mock
 from urllib.parse import urlsplit
 
 from contentbot.sandbox.x.models import App, Keys
-from tests.people import Person
+from tests.support.people import Person
 
 MADE_AT = datetime(2027, 2, 10, 12, tzinfo=UTC)
 UNANSWERED = "Its answer was lost"

@@ -3,8 +3,8 @@ from django.contrib.contenttypes.models import ContentType
 from django.core.management import call_command
 
 from contentbot.ops import schema
-from tests.api.programs import Receiver
 from tests.released.cast import MADE_AT, Cast, fix_addresses
+from tests.support.programs import Receiver
 
 
 @pytest.fixture

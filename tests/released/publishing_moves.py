@@ -4,7 +4,7 @@ from unittest.mock import ANY
 
 from django.utils.dateparse import parse_datetime
 
-from publishing.history import by_account
+from publishing.drafts.history import by_account
 from publishing.models import Attempt, Card, Delivery, Draft, Hold, Media, Mention, Part, Version, Video
 from tests.released.reading_moves import subject_of
 

@@ -6,7 +6,7 @@ from django.contrib.auth.models import Permission
 
 from tenants.models import Charge, Notice
 from twitter.models import Feedback, Item, Offer, Source, SourceOverview
-from twitter.sources.address_keys import OWN_LINK
+from twitter.sources.feeds.address_keys import OWN_LINK
 
 OLD_NAMES = {"source": "twitteraccount", "item": "tweet", "sourceoverview": "accountoverview"}
 

@@ -12,11 +12,11 @@ from django.contrib.auth.models import Permission, User
 from pydantic import TypeAdapter
 
 from contentbot.bot import routes
-from tests.api.programs import Program
-from tests.media_samples import jpeg, mp4
-from tests.people import command, do, handle_updates, key_lines, run_bot
 from tests.released.cast import APP_PASSWORD, MADE_AT, MASTODON_TOKEN, UNANSWERED
 from tests.released.releases import Release
+from tests.support.media_samples import jpeg, mp4
+from tests.support.people import command, do, handle_updates, key_lines, run_bot
+from tests.support.programs import Program
 
 WRITES = {"x": "POST /2/tweets$", "bluesky": "applyWrites", "mastodon": "POST /api/v1/statuses$"}
 EVERYWHERE = ["--to=x", "--to=bluesky", "--to=mastodon"]

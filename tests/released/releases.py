@@ -15,8 +15,8 @@ from django.db.migrations.loader import MigrationLoader
 from contentbot.ops import schema
 from contentbot.ops.backups import rebuilding
 from contentbot.sandbox.bluesky.models import POST
-from tests.database import migrate_from_nothing
 from tests.released.moves import MOVED
+from tests.support.database import migrate_from_nothing
 
 
 class Release:

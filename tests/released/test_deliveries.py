@@ -5,8 +5,8 @@ import json
 import pytest
 from django.db import connection
 
-from tests.people import command, do, run_bot
 from tests.released.releases import Release
+from tests.support.people import command, do, run_bot
 
 pytestmark = pytest.mark.slow
 

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import call_command
 
 from contentbot.ops import schema
-from publishing.stats import stats_of
+from publishing.results.stats import stats_of
 from tests.released.cast import MADE_AT
 from tests.released.releases import Release
 

@@ -5,9 +5,9 @@ from django.contrib.auth.models import Permission
 from django.db import connection
 
 from contentbot.ops import schema
-from tests.people import command, run_bot
 from tests.released.cast import MADE_AT, UNANSWERED
 from tests.released.releases import Release
+from tests.support.people import command, run_bot
 
 # So that nothing goes out twice, a restore holds the queue, outdates buttons and drops work in progress.
 CHANGED_ON_PURPOSE = {

@@ -6,10 +6,10 @@ from django.test import Client
 
 from contentbot.ops import schema
 from tenants.models import Notice
-from tests.flows.test_keys import everything_stored
-from tests.people import command, run_bot
+from tests.accounts.test_keys import everything_stored
 from tests.released.cast import UNANSWERED
 from tests.released.releases import Release
+from tests.support.people import command, run_bot
 
 pytestmark = pytest.mark.slow
 

@@ -10,10 +10,10 @@ import pytest
 
 import contentbot.bot.handlers  # noqa: F401 - registers them
 from contentbot.bot import routes
-from contentbot.bot.delivery import deliver_next
+from contentbot.bot.outbox.notices import deliver_next
 from tenants.models import Notice
-from tests.people import run_bot
 from tests.released.releases import Release
+from tests.support.people import run_bot
 from twitter.models import Source
 
 ACCOUNT_FIELDS = "tone|language|hashtags|persona|topics|style|recent_themes"

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.replies.networks import join_everywhere
+from tests.support.networks import join_everywhere
 
 
 @pytest.fixture

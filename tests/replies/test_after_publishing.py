@@ -7,14 +7,14 @@ from django.utils import timezone
 from PIL import Image
 
 from contentbot.cron.coordinator import users_with_work
-from publishing import scheduling
-from publishing.drafts import create_draft
-from publishing.pieces import freeze, pieces_in
-from publishing.stats import stats_of
+from publishing.drafts.edit import create_draft
+from publishing.drafts.pieces import freeze, pieces_in
+from publishing.results.stats import stats_of
+from publishing.schedule import scheduling
 from tenants.connections import Accounts
-from tests.media_samples import jpeg
-from tests.people import do, labels, run_bot
-from tests.replies.networks import NETWORKS, WRITES
+from tests.support.media_samples import jpeg
+from tests.support.networks import NETWORKS, WRITES
+from tests.support.people import do, labels, run_bot
 
 
 def add_result(person, text, *, days_ago, hour, likes, account=0, **fields):
@@ -45,7 +45,7 @@ def test_a_receipt_gains_its_numbers_after_a_day_and_x_is_paid_once(sb, cy):
 
 @pytest.mark.slow
 def test_paid_numbers_are_bounded_inside_the_budget_and_can_be_stopped(sb, ada, bob, clock, monkeypatch):
-    monkeypatch.setattr("publishing.measuring.MAX_MEASURED", 2)
+    monkeypatch.setattr("publishing.results.measuring.MAX_MEASURED", 2)
     ada.tenant.change(wants_summary=False, budget=0)
     for number in range(5):
         ada.schedule(f"Post {number}")

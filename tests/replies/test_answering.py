@@ -3,10 +3,10 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from tenants import ledger
-from tests.media_samples import jpeg
-from tests.people import do, labels, run_bot
-from tests.replies.networks import NETWORKS, WRITES
+from tenants.billing import ledger
+from tests.support.media_samples import jpeg
+from tests.support.networks import NETWORKS, WRITES
+from tests.support.people import do, labels, run_bot
 
 
 def composer(message):

@@ -2,11 +2,11 @@
 
 import pytest
 
-from publishing.drafts import create_draft
-from publishing.scheduling import schedule
+from publishing.drafts.edit import create_draft
+from publishing.schedule.scheduling import schedule
 from tenants.connections import Accounts
-from tests.people import run_bot
-from tests.replies.networks import NETWORKS
+from tests.support.networks import NETWORKS
+from tests.support.people import run_bot
 
 
 def comment(cy, url, network):

@@ -7,14 +7,15 @@ import pytest
 from contentbot.cron import housekeeping
 from contentbot.cron.coordinator import users_with_work
 from contentbot.cron.cycle import run_cycle
-from publishing.inboxes import set_wants_mentions
-from publishing.measuring import set_pays_for_numbers
+from publishing.mentions.inboxes import set_wants_mentions
 from publishing.models import Mention
-from tenants import ledger, users
+from publishing.results.measuring import set_pays_for_numbers
+from tenants import users
+from tenants.billing import ledger
 from tenants.connections import Accounts
-from tests.flows.test_progress import STOPS, during_first
-from tests.people import command, do, labels, run_bot
-from tests.replies.networks import NETWORKS
+from tests.cron.test_progress import STOPS, during_first
+from tests.support.networks import NETWORKS
+from tests.support.people import command, do, labels, run_bot
 
 READS = {"x": "/mentions", "bluesky": "listNotifications", "mastodon": "/notifications"}
 

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from tenants.clients.bluesky.records import GATE, POST, cid_of, new_key, uri_of
-from tests.media_samples import png
+from tests.support.media_samples import png
 
 FAMILY = "👨‍👩‍👧‍👦"
 _ticks = count()

@@ -4,8 +4,8 @@ import httpx
 import pytest
 
 from contentbot.sandbox import Sandbox
-from tests.clock import travelling
-from tests.media_samples import gif
+from tests.support.clock import travelling
+from tests.support.media_samples import gif
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from contentbot.sandbox import picture
-from tests.browser import browser_page
+from tests.support.browser import browser_page
 
 
 @pytest.mark.slow

@@ -6,7 +6,7 @@ import pytest
 import time_machine
 
 from contentbot.sandbox import picture
-from tests import specs
+from tests.support import specs
 
 
 @pytest.fixture

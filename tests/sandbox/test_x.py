@@ -8,8 +8,8 @@ from oauthlib.oauth1 import Client
 
 from contentbot.sandbox import picture
 from contentbot.sandbox.x.text import weighted_length
-from tests import media_samples, specs
-from tests.publishing.costly_files import blank_gif
+from tests.media.costly_files import blank_gif
+from tests.support import media_samples, specs
 
 
 def test_only_a_fresh_and_correct_signature_passes(sb, http, ada):

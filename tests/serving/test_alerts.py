@@ -9,8 +9,8 @@ from contentbot.cron import coordinator, schedule
 from contentbot.cron.models import Heartbeat
 from contentbot.ops.alerts import keep_watch, tell_operator
 from tenants.clients.errors import ServiceError
-from tests.people import run_bot, run_queue
-from tests.replies.networks import join_everywhere
+from tests.support.networks import join_everywhere
+from tests.support.people import run_bot, run_queue
 
 
 @pytest.fixture

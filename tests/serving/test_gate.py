@@ -5,7 +5,7 @@ from django.db import transaction
 
 from contentbot.bot import routes
 from contentbot.serving import interactive
-from tests.people import handle_updates
+from tests.support.people import handle_updates
 
 
 def test_an_interactive_job_cannot_call_a_service_inside_a_transaction(sb, ada, bob, monkeypatch, caplog, settings):

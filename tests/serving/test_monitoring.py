@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from contentbot.cron import coordinator
 from contentbot.cron.models import Heartbeat
 from contentbot.ops import health
-from tests.people import run_bot
+from tests.support.people import run_bot
 
 
 def beat(*parts, process="host:1"):

@@ -16,10 +16,10 @@ from django_q.models import OrmQ, Schedule
 
 from contentbot.cron.coordinator import queue_users
 from contentbot.cron.models import CycleRun, Heartbeat
-from tenants import gate
 from tenants.models import Tenant
-from tests.people import Person, command
-from tests.processes import Serve, shared_environment, wait_until
+from tenants.runtime import db_pool
+from tests.support.people import Person, command
+from tests.support.processes import Serve, shared_environment, wait_until
 
 SECRET = "the operator's secret"
 SETTINGS = {
@@ -40,7 +40,7 @@ def environment(running_sandbox, django_db_setup, django_db_blocker, tmp_path_fa
     running_sandbox.reset()
     with django_db_blocker.unblock(), override_settings(**running_sandbox.settings()):
         yield shared_environment(running_sandbox, tmp_path_factory.mktemp("home")) | SETTINGS
-        gate.close_idle()
+        db_pool.close_idle()
         command("flush", "--no-input")
 
 

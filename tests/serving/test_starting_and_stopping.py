@@ -10,8 +10,8 @@ from contentbot.cron.models import Heartbeat
 from contentbot.serving import greeting
 from publishing.models import Draft
 from tenants.models import Tenant
-from tests.people import Person, command
-from tests.processes import Serve, wait_until
+from tests.support.people import Person, command
+from tests.support.processes import Serve, wait_until
 
 
 @pytest.mark.slow

@@ -6,14 +6,16 @@ import pytest
 from django.utils import timezone
 from django_q.models import Schedule
 
-from contentbot.bot import api, delivery, listening, receiving, updates
+from contentbot.bot import client as api
+from contentbot.bot.inbox import listening, receiving, updates
 from contentbot.bot.models import Update
+from contentbot.bot.outbox import notices
 from contentbot.cron import coordinator, corrections
 from contentbot.cron.models import Heartbeat
 from contentbot.ops import health
-from tenants import leases, throttles
-from tests.people import handle_updates, run_bot
-from tests.processes import Serve, wait_until
+from tenants.runtime import leases, throttles
+from tests.support.people import handle_updates, run_bot
+from tests.support.processes import Serve, wait_until
 from twitter.models import PublicFeed
 
 DOORS = {
@@ -164,7 +166,7 @@ def test_no_thread_waits_for_a_chats_pace(sb, ada, settings, clock, monkeypatch)
     listening.handle_stored(ada.id)
 
     def send():
-        while delivery.deliver_next(ada.id, answers=True, patiently=False):
+        while notices.deliver_next(ada.id, answers=True, patiently=False):
             pass
         return len(ada.chat.messages)
 

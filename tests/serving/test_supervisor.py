@@ -5,7 +5,7 @@ import time
 
 from contentbot.serving import supervisor
 from contentbot.serving.child import Child
-from tests.processes import wait_until
+from tests.support.processes import wait_until
 
 
 def test_a_part_that_keeps_failing_waits_longer_each_time(monkeypatch, caplog):

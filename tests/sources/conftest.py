@@ -1,6 +1,6 @@
 import pytest
 
-from tests.people import Person, command
+from tests.support.people import Person, command
 from twitter.models import Item
 
 

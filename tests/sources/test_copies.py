@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.flows.test_scoring import batches
-from twitter import watching
+from tests.ranking.test_scoring import batches
+from twitter.watchlist import watching
 
 LINK = "https://blog.example/2027/legs"
 WORDS = "They fold against the body in flight, and open seconds before the landing, which saves a great deal of drag."

@@ -4,11 +4,12 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.people import Person, command
 from tests.sources.conftest import announced
-from twitter import public_reader, sharing
-from twitter.sources import feeds, mastodon
+from tests.support.people import Person, command
+from twitter.polling import public_reader, shared_feeds
+from twitter.sources import mastodon
 from twitter.sources.base import Pace
+from twitter.sources.feeds import site
 from twitter.sources.web import host_of
 
 A_DAY = {"retry-after": "86400"}
@@ -37,7 +38,7 @@ def watching(sb, person, *paths):
 class TestTurns:
     @pytest.fixture(autouse=True)
     def one_fetch_a_cycle(self, monkeypatch):
-        monkeypatch.setattr(feeds, "pace", lambda address: Pace(host_of(address), fetches=1, seconds=60))
+        monkeypatch.setattr(site, "pace", lambda address: Pace(host_of(address), fetches=1, seconds=60))
 
     def test_go_round_the_users_and_then_each_ones_feeds(self, sb, cy, dee, clock):
         watching(sb, cy, "/cy1", "/cy2", "/cy3")
@@ -138,9 +139,9 @@ class TestOneBadSource:
         cy.cycle()
         cy.cycle()
 
-        assert announced(cy) == ["Hi"] and "\\x00" not in repr(sharing.PublicFeed.objects.get().cursor)
+        assert announced(cy) == ["Hi"] and "\\x00" not in repr(shared_feeds.PublicFeed.objects.get().cursor)
 
-    @pytest.mark.parametrize(("module", "step"), [(sharing, "_store_entries"), (public_reader, "store_entries")])
+    @pytest.mark.parametrize(("module", "step"), [(shared_feeds, "_store_entries"), (public_reader, "store_entries")])
     def test_that_cannot_be_stored_is_told_of_and_loses_nothing(self, sb, ada, clock, monkeypatch, module, step):
         def spoiled(row, entries):
             if "Poison" in repr(entries):

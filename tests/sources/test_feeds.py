@@ -7,11 +7,11 @@ import pytest
 from django.core.management import CommandError
 from django.db.models import F
 
-from tests.people import labels, run_bot
 from tests.sources.conftest import announced
-from twitter import sharing
+from tests.support.people import labels, run_bot
 from twitter.models import Item, PublicEntry, PublicFeed
-from twitter.watching import sources_of
+from twitter.polling import shared_feeds
+from twitter.watchlist.watching import sources_of
 
 LONG_AGO = datetime(2019, 5, 1, tzinfo=UTC)
 
@@ -73,7 +73,7 @@ def test_one_conditional_fetch_a_cycle_serves_every_watcher(sb, ada, cy, blog):
 
 def test_a_fetch_that_another_job_commits_at_the_last_moment_is_not_repeated(sb, ada, cy, blog, clock, monkeypatch):
     def let_a_rival_in(*args):
-        monkeypatch.setattr(sharing, "_claim", claim)
+        monkeypatch.setattr(shared_feeds, "_claim", claim)
         ada.cycle()
         # The rival read the clock before this job did, and committed after this job had looked.
         PublicFeed.objects.update(checked_at=F("checked_at") - timedelta(seconds=30))
@@ -84,8 +84,8 @@ def test_a_fetch_that_another_job_commits_at_the_last_moment_is_not_repeated(sb,
     blog.add("For both [score 8]")
     clock.advance(minutes=1)
     sb.requests.clear()
-    claim = sharing._claim
-    monkeypatch.setattr(sharing, "_claim", let_a_rival_in)
+    claim = shared_feeds._claim
+    monkeypatch.setattr(shared_feeds, "_claim", let_a_rival_in)
 
     cy.cycle()
 

@@ -8,8 +8,8 @@ from ipaddress import ip_address
 
 import pytest
 
-from tenants.clients import addresses
-from twitter.watching import sources_of
+from tenants.clients.web import addresses
+from twitter.watchlist.watching import sources_of
 
 NOT_PUBLIC = (
     *("127.0.0.1", "10.1.2.3", "169.254.0.9", "100.64.0.1", "192.0.0.8", "224.0.0.1", "0.0.0.0", "::", "::1"),

@@ -6,7 +6,7 @@ from ipaddress import ip_address
 
 import pytest
 
-from tenants.clients import addresses
+from tenants.clients.web import addresses
 from tests.sources.conftest import announced
 from twitter.models import Item
 

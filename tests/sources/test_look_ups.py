@@ -5,8 +5,8 @@ from decimal import Decimal
 import pytest
 from django.core.management import CommandError
 
-from tests.people import labels
-from twitter.watching import sources_of
+from tests.support.people import labels
+from twitter.watchlist.watching import sources_of
 
 
 @pytest.fixture

@@ -6,10 +6,11 @@ from decimal import Decimal
 
 import pytest
 
-from tenants import ledger, throttles
-from tests.people import labels
+from tenants.billing import ledger
+from tenants.runtime import throttles
 from tests.sources.conftest import announced
-from twitter.watching import sources_of
+from tests.support.people import labels
+from twitter.watchlist.watching import sources_of
 
 
 class Network:

@@ -4,9 +4,9 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.people import Person, command, key_lines, labels
 from tests.sources.conftest import announced
-from twitter.naming import kinds_of, sort_names
+from tests.support.people import Person, command, key_lines, labels
+from twitter.watchlist.naming import kinds_of, sort_names
 
 
 @pytest.mark.parametrize(

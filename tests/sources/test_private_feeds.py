@@ -6,10 +6,10 @@ from zipfile import ZipFile
 import pytest
 
 from tests.admin.browsing import Operator, every_page
-from tests.api.programs import Program
-from tests.people import command
 from tests.sources.conftest import announced
-from twitter.sources.address_keys import Keys, without_path
+from tests.support.people import command
+from tests.support.programs import Program
+from twitter.sources.feeds.address_keys import Keys, without_path
 
 KEY = "f3Kq9ZpX2m"
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.people import command, key_lines, labels
 from tests.sources.conftest import announced
-from twitter.watching import sources_of
+from tests.support.people import command, key_lines, labels
+from twitter.watchlist.watching import sources_of
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from tenants.clock import parse_clock, parse_clock_range, parse_clocks, resolve_local
 from tenants.errors import InvalidInput
+from tenants.parsing.clock import parse_clock, parse_clock_range, parse_clocks, resolve_local
 
 
 @pytest.mark.parametrize(

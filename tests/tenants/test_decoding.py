@@ -1,7 +1,7 @@
 import pytest
 
-from tenants.decoding import decode_text
 from tenants.errors import InvalidInput
+from tenants.parsing.decoding import decode_text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])

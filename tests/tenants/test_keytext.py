@@ -5,7 +5,7 @@ import string
 import pytest
 
 from tenants.errors import InvalidInput
-from tenants.keytext import looks_like_key, parse_key_block
+from tenants.keys.keytext import looks_like_key, parse_key_block
 
 
 def generated(length, seed=0):

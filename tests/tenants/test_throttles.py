@@ -1,7 +1,7 @@
 import pytest
 from django.db import connection
 
-from tenants import throttles
+from tenants.runtime import throttles
 
 
 def test_a_turn_that_a_rival_books_in_between_is_not_given_twice(database):

@@ -8,13 +8,13 @@ import pytest
 
 from contentbot.sandbox.server import Server
 from contentbot.sandbox.wire import Response
-from tenants.clients import http
-from tenants.clients.deadline import Deadline
 from tenants.clients.errors import OutcomeUnknown, Refused, TryLater
-from tenants.clients.gemini import GeminiClient
-from tenants.clients.guarded import GuardedClient
+from tenants.clients.llm.gemini import GeminiClient
 from tenants.clients.meter import Meter
 from tenants.clients.telegram import TelegramClient
+from tenants.clients.web import http
+from tenants.clients.web.deadline import Deadline
+from tenants.clients.web.guarded import GuardedClient
 from tenants.clients.x.signin import SignIn
 
 TIMEOUT = 0.3

@@ -1,7 +1,7 @@
 import pytest
 
 from tenants.errors import InvalidInput
-from tenants.zones import find_zone
+from tenants.parsing.zones import find_zone
 
 
 @pytest.mark.slow

@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 
 from django.db import migrations
 
-from tenants.encryption import seal
-from twitter.sources.address_keys import Keys, without_path
+from tenants.keys.encryption import seal
 from twitter.sources.base import Entry, Profile
+from twitter.sources.feeds.address_keys import Keys, without_path
 
 ITEM_FIELDS = ("link", "title", "text", "extras")
 

@@ -4,7 +4,7 @@ from django.db import migrations
 from django.db.models import F, OuterRef, Subquery, TextField, Value
 from django.db.models.functions import Cast, Coalesce, Concat
 
-from twitter.copies import article_at
+from twitter.digests.copies import article_at
 from twitter.sources.base import short_key
 
 RENAMED = {"twitteraccount": "source", "tweet": "item", "accountoverview": "sourceoverview"}

@@ -7,11 +7,11 @@ from django.db.models import Q
 from django.db.models.functions import Length
 from django.utils import timezone
 
-from tenants.encryption import CannotDecrypt
+from tenants.keys.encryption import CannotDecrypt
 from tenants.models import Notice
 from tenants.scoping import TenantOwned
 from twitter.models.sources import Source
-from twitter.sources.address_keys import OWN_LINK, Keys
+from twitter.sources.feeds.address_keys import OWN_LINK, Keys
 
 MAX_PICTURES = 8
 

@@ -7,9 +7,9 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
-from tenants.encryption import CannotDecrypt
-from tenants.sealing import Sealed
-from tenants.storable import storable_json
+from tenants.keys.encryption import CannotDecrypt
+from tenants.keys.sealing import Sealed
+from tenants.parsing.storable import storable_json
 
 # The part of a cursor that is an address, and so may hold a key.
 _MOVED_TO = "moved_to"

@@ -4,8 +4,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
+from tenants.keys.sealing import Sealed
 from tenants.scoping import TenantOwned
-from tenants.sealing import Sealed
 from twitter.models.public import PublicFeed, digest_of
 from twitter.sources.base import Profile
 

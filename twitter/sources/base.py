@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple, Protocol, runtime_checkable
 from pydantic import AfterValidator, BaseModel
 
 from tenants.clients.errors import TryLater
-from tenants.decoding import storable
+from tenants.parsing.decoding import storable
 from twitter.sources.web import Web
 
 Json = dict[str, Any]

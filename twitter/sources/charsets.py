@@ -4,7 +4,7 @@ import re
 
 import webencodings
 
-from tenants.clients.guarded import Reply
+from tenants.clients.web.guarded import Reply
 
 _DECLARED = re.compile(r"""(?:charset|encoding)=["']?([\w-]+)""", re.IGNORECASE)
 # Servers and templates say this without knowing.

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 from django.conf import settings
 
 from tenants.clients.errors import Reason, Refused
-from twitter.sources import feeds
 from twitter.sources.base import Entry, Fetched, Json, Pace, Profile
+from twitter.sources.feeds import site
 from twitter.sources.text import line
 from twitter.sources.web import Web, host_of, path_of
 
@@ -39,7 +39,7 @@ def tag_in(link: str) -> str:
 
 def fetch(web: Web, address: str, cursor: Json) -> Fetched:
     try:
-        fetched = feeds.fetch(web, f"{settings.GITHUB_URL}/{address}/releases.atom", cursor, is_operators=True)
+        fetched = site.fetch(web, f"{settings.GITHUB_URL}/{address}/releases.atom", cursor, is_operators=True)
     except Refused as error:
         if error.reason == Reason.NOT_FOUND:
             raise Refused(f"GitHub has no public repository {address}.", Reason.NOT_FOUND) from None

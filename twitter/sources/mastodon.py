@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 
 from tenants.clients.errors import Reason, Refused
-from tenants.clients.guarded import Reply, parse_address
+from tenants.clients.web.guarded import Reply, parse_address
 from twitter.sources import chains, deletions
 from twitter.sources.base import MAX_NEW_ENTRIES, Entry, Fetched, Follows, Json, Pace, Profile, reading_answer
 from twitter.sources.markup import content_of, line_of

@@ -8,8 +8,8 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import httpx
 
 from tenants.clients.errors import Refused
-from tenants.clients.guarded import parse_address
-from tenants.decoding import storable
+from tenants.clients.web.guarded import parse_address
+from tenants.parsing.decoding import storable
 
 MAX_TEXT = 4000
 MAX_LINE = 300

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
-from tenants.clients.guarded import Reply, parse_address
+from tenants.clients.web.guarded import Reply, parse_address
 
 if TYPE_CHECKING:  # a confined process reads feeds without setting Django up
     from tenants.context import Context

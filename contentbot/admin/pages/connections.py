@@ -9,7 +9,7 @@ from contentbot.admin.base import OwnedPage
 from contentbot.admin.columns import column, moment, user
 from contentbot.admin.filters import one_of
 from contentbot.admin.site import site
-from publishing import connecting
+from publishing.accounts import connecting
 from tenants.models import Connection
 from tenants.outbox import notify
 

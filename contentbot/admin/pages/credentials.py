@@ -8,7 +8,7 @@ from contentbot.admin.columns import column, excerpt, moment, named, user
 from contentbot.admin.filters import one_of
 from contentbot.admin.site import site
 from contentbot.admin.troubles import STALLED, to_fix
-from tenants.budget import WARNING
+from tenants.billing.budget import WARNING
 from tenants.context import KEY_NAMES, MODEL_KEY
 from tenants.models import Credential, Problem, Stall
 

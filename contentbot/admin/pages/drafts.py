@@ -17,10 +17,10 @@ from contentbot.admin.permissions import may_view
 from contentbot.admin.site import site
 from contentbot.admin.stopped import require_working
 from contentbot.admin.troubles import DELAYED, IN_DOUBT, OPEN_HOLD
-from publishing import retrying
-from publishing.actions import Action, allowed_actions
+from publishing.delivery import retrying
+from publishing.drafts.actions import Action, allowed_actions
+from publishing.drafts.selection import find
 from publishing.models import Attempt, Card, Delivery, Draft, Hold, Media, Part, Stoppage, Version, with_status
-from publishing.selection import find
 from tenants.errors import InvalidInput
 
 IS_UNSURE = Q(pk__in=Attempt.unscoped.filter(IN_DOUBT).values("part__delivery"))

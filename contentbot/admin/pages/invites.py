@@ -14,7 +14,7 @@ from contentbot.admin.filters import one_of
 from contentbot.admin.permissions import may
 from contentbot.admin.resubmitting import once
 from contentbot.admin.site import site
-from contentbot.bot.api import invite_link
+from contentbot.bot.client import invite_link
 from tenants.clients.errors import ServiceError
 from tenants.models import Invite
 from tenants.users import create_invite

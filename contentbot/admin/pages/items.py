@@ -14,11 +14,11 @@ from contentbot.admin.filters import SourceFilter, one_of, owned_by, up_to_day
 from contentbot.admin.site import site
 from contentbot.admin.stopped import require_working
 from tenants.errors import InvalidInput
-from tenants.model_choice import has_model
-from twitter import scoring
-from twitter.digests import BEST_FIRST
-from twitter.handles import find_post_link
+from tenants.llm.model_choice import has_model
+from twitter.digests.gathering import BEST_FIRST
 from twitter.models import Digest, Item, Tweet
+from twitter.ranking import scoring
+from twitter.sources.x.handles import find_post_link
 
 SCORES = {str(score): Q(score=score) for score in range(10, 0, -1)} | {"none": Q(score=None)}
 

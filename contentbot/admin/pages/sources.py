@@ -19,10 +19,10 @@ from contentbot.admin.sources import add_sources
 from contentbot.admin.stopped import still_stopped
 from contentbot.admin.troubles import FAILING_SOURCE
 from tenants.errors import InvalidInput
-from twitter import watching
 from twitter.models import Item, Source, SourceOverview, TwitterAccount
-from twitter.overviews import edit_overview
-from twitter.readers import KINDS
+from twitter.polling.readers import KINDS
+from twitter.watchlist import watching
+from twitter.watchlist.overviews import edit_overview
 
 STATES = {
     "watched": Q(is_paused=False),

@@ -25,21 +25,21 @@ from contentbot.api.models import Webhook
 from contentbot.cron.manual import run_now
 from contentbot.cron.models import CycleRun
 from publishing.models import Delivery, Draft, Inbox, Video
-from publishing.pricing import held_back
+from publishing.schedule.pricing import held_back
 from tenants import users
-from tenants.budget import REACHED, Allowance
+from tenants.billing.budget import REACHED, Allowance
+from tenants.billing.money import dollars
 from tenants.connections import Accounts
-from tenants.credentials import saved_key_names
 from tenants.erasing import erase
 from tenants.errors import InvalidInput
+from tenants.keys.credentials import saved_key_names
 from tenants.models import Connection, Notice, Problem, Stall, Tenant
 from tenants.models.tenant import is_working
-from tenants.money import dollars
 from tenants.outbox import clear_problems, notify
-from tenants.zones import find_zone
+from tenants.parsing.zones import find_zone
 from twitter.models import Item, Source
-from twitter.sharing import forget_unwatched
-from twitter.watching import resume_user, sources_of
+from twitter.polling.shared_feeds import forget_unwatched
+from twitter.watchlist.watching import resume_user, sources_of
 
 # They run one after another while the browser waits.
 MAX_CYCLES_AT_ONCE = 5

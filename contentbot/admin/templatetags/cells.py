@@ -4,7 +4,7 @@ from django import template
 from django.contrib.admin.views.main import ChangeList
 
 from contentbot.admin import columns, words
-from tenants.money import dollars
+from tenants.billing.money import dollars
 
 register = template.Library()
 

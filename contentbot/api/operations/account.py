@@ -3,8 +3,8 @@
 from contentbot.api import outputs, presenting
 from contentbot.api.models import ApiToken
 from publishing.networks import rules_of
-from publishing.scheduling import next_slot
-from publishing.spending import spending_of
+from publishing.results.spending import spending_of
+from publishing.schedule.scheduling import next_slot
 from tenants.connections import Accounts
 
 

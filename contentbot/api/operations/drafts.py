@@ -10,20 +10,22 @@ from django.utils import timezone
 from contentbot.api import inputs, jobs, limits, outputs, presenting, proposals, rights, tokens
 from contentbot.api.errors import ApiError
 from contentbot.api.models import ApiJob, ApiToken, Proposal
-from publishing import addressing, deleting, drafts, scheduling
+from publishing.accounts import addressing
+from publishing.delivery.states import drafts_with
+from publishing.drafts import deleting, edit
 from publishing.media.attaching import detach
 from publishing.models import Draft
-from publishing.pricing import require_within_budget
-from publishing.published import published_rows
-from publishing.states import drafts_with
-from publishing.times import parse_when
+from publishing.results.published import published_rows
+from publishing.schedule import scheduling
+from publishing.schedule.pricing import require_within_budget
+from publishing.schedule.times import parse_when
 from tenants.errors import InvalidInput
-from tenants.keytext import looks_like_key
-from tenants.model_choice import has_model
+from tenants.keys.keytext import looks_like_key
+from tenants.llm.model_choice import has_model
 from tenants.models import Tenant
-from tenants.validation import require_valid_text, within
-from twitter.handles import find_post_link
-from twitter.readers import is_billed
+from tenants.parsing.validation import require_valid_text, within
+from twitter.polling.readers import is_billed
+from twitter.sources.x.handles import find_post_link
 
 _STATUSES: dict[str, Sequence[str]] = {"draft": Draft.UNSCHEDULED, "scheduled": Draft.QUEUED}
 _DATE_LENGTH = len("2027-01-31")
@@ -66,7 +68,7 @@ def create_draft(token: ApiToken, asked: inputs.NewDraft) -> outputs.Draft:
         raise InvalidInput("Every part needs some text.")
     when = None if asked.publish_at is None else _when(user, asked.publish_at)
     limits.count_draft(token.chat_id)
-    draft = drafts.create_draft(user, texts, accounts=_account_ids(user, asked.to or []))
+    draft = edit.create_draft(user, texts, accounts=_account_ids(user, asked.to or []))
     limits.require_short(draft)
     if when and token.can_schedule:
         _schedule(user, draft, when)
@@ -109,7 +111,7 @@ def edit_draft(token: ApiToken, draft_id: int, asked: inputs.DraftChange) -> out
         if not asked.parts and not asked.to:
             raise InvalidInput("Give `parts`, `to` or both.")
         if asked.parts:
-            drafts.retype(token.chat_id, draft_id, draft.revision, texts=_texts(asked.parts))
+            edit.retype(token.chat_id, draft_id, draft.revision, texts=_texts(asked.parts))
             draft.refresh_from_db()
         if asked.to:
             chosen = _account_ids(token.chat, asked.to)

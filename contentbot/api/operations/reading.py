@@ -7,10 +7,11 @@ from contentbot.api.errors import ApiError
 from contentbot.api.models import ApiToken
 from tenants.context import X_NOT_CONNECTED
 from tenants.errors import InvalidInput
-from tenants.validation import require_valid_text
-from twitter import taste, watching
+from tenants.parsing.validation import require_valid_text
 from twitter.models import Source
-from twitter.naming import sort_names
+from twitter.ranking import taste
+from twitter.watchlist import watching
+from twitter.watchlist.naming import sort_names
 
 _ORDERS = {"newest": ("-posted_at", "-pk"), "best": (F("score").desc(nulls_last=True), "-posted_at", "-pk")}
 

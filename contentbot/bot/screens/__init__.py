@@ -1,5 +1,7 @@
 """What each template shows, looked up when the message is sent. Importing this package registers the lookups."""
 
-from contentbot.bot.screens import card, connections, drafts, exports, mentions, moving, reports, results, watching
+from importlib import import_module
+from pkgutil import walk_packages
 
-__all__ = ["card", "connections", "drafts", "exports", "mentions", "moving", "reports", "results", "watching"]
+for _module in walk_packages(__path__, f"{__name__}."):
+    import_module(_module.name)

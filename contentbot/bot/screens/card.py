@@ -6,25 +6,26 @@ from urllib.parse import quote, urlencode
 
 from django.utils import timezone
 
-from contentbot.bot.messages import Values, screen
+from contentbot.bot.outbox.messages import Values, screen
 from contentbot.bot.screens.variants import Names, files_to_show, grouped, options_of
-from publishing import actions, checks, pricing, scheduling
-from publishing.answering import Stance, stance_of
-from publishing.deleting import was_restored
-from publishing.measuring import price_to_come
+from publishing.accounts.variants import Variant
+from publishing.delivery.states import is_touched, open_attempt, open_hold
+from publishing.delivery.takedown import can_take_down
+from publishing.drafts import actions, checks
+from publishing.drafts.deleting import was_restored
+from publishing.drafts.reposting import accounts_to_send_on_to
+from publishing.drafts.selection import Selection, find
+from publishing.mentions.answering import Stance, stance_of
 from publishing.models import Card, Delivery, Draft, Hold, Media, Video
 from publishing.networks import is_by_hand
-from publishing.published import Numbers
-from publishing.reposting import accounts_to_send_on_to
-from publishing.selection import Selection, find
-from publishing.states import is_touched, open_attempt, open_hold
-from publishing.takedown import can_take_down
-from publishing.variants import Variant
+from publishing.results.measuring import price_to_come
+from publishing.results.published import Numbers
+from publishing.schedule import pricing, scheduling
 from tenants.clients.telegram import MAX_UPLOAD_BYTES
-from tenants.clock import resolve_local
-from tenants.model_choice import has_model
+from tenants.llm.model_choice import has_model
 from tenants.models import Notice, Tenant
-from twitter.handles import find_post_link
+from tenants.parsing.clock import resolve_local
+from twitter.sources.x.handles import find_post_link
 
 MOST_TOGGLES_ON_A_CARD = 4
 # Telegram allows about 10 kB for all of a message's buttons.

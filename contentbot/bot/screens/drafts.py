@@ -4,16 +4,17 @@ from django.core.paginator import Paginator
 from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
-from contentbot.bot.messages import Values, screen
+from contentbot.bot.outbox.messages import Values, screen
 from contentbot.bot.screens.card import state_of
-from contentbot.bot.screens.moving import week_for
+from contentbot.bot.screens.schedule import week_for
 from contentbot.bot.screens.variants import Names
-from publishing import batches, scheduling
-from publishing.deleting import deleted_drafts
+from publishing.delivery import batches
+from publishing.delivery.states import drafts_with, open_holds
+from publishing.drafts.deleting import deleted_drafts
 from publishing.models import Card, Draft, Video
-from publishing.slots import describe_slots
+from publishing.schedule import scheduling
+from publishing.schedule.slots import describe_slots
 from publishing.standing import Standing
-from publishing.states import drafts_with, open_holds
 from tenants.connections import Accounts
 from tenants.models import Tenant
 

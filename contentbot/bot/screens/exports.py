@@ -9,19 +9,19 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db.models import QuerySet, Sum
 from django.forms import model_to_dict
 
-from contentbot.bot.messages import Values, screen
 from contentbot.bot.models import UserMessage
-from publishing import voice
-from publishing.history import by_account
-from publishing.inboxes import open_inboxes
+from contentbot.bot.outbox.messages import Values, screen
+from publishing.drafts.history import by_account
+from publishing.imports.sheets.writing import write_csv
+from publishing.mentions.inboxes import open_inboxes
 from publishing.models import Delivery, Draft, Mention, Video
-from publishing.sheets.writing import write_csv
+from publishing.writer import voice
 from tenants.connections import Accounts
-from tenants.encryption import CannotDecrypt
+from tenants.keys.encryption import CannotDecrypt
 from tenants.models import Charge, Connection, Tenant
-from twitter import taste
 from twitter.models import Offer, Source, SourceOverview
-from twitter.watching import sources_of
+from twitter.ranking import taste
+from twitter.watchlist.watching import sources_of
 
 _AT_ONCE = 100  # rows in memory
 

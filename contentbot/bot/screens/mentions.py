@@ -2,10 +2,10 @@
 
 from django.core.paginator import Page, Paginator
 
-from contentbot.bot.messages import Values, screen
-from publishing.answering import can_answer
-from publishing.inboxes import open_inboxes
-from publishing.mentions import MENTIONS, mentions_in
+from contentbot.bot.outbox.messages import Values, screen
+from publishing.mentions.answering import can_answer
+from publishing.mentions.collecting import MENTIONS, mentions_in
+from publishing.mentions.inboxes import open_inboxes
 from publishing.models import Mention
 from publishing.networks import is_by_hand, rules_of
 from tenants.connections import Accounts

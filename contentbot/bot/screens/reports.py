@@ -2,23 +2,23 @@
 
 from datetime import datetime
 
-from contentbot.bot.messages import Values, screen
+from contentbot.bot.outbox.messages import Values, screen
 from contentbot.cycle_runs import CycleRun
-from publishing import scheduling
-from publishing.spending import scheduled_past_cap, spending_of
+from publishing.delivery.states import open_holds
+from publishing.results.spending import scheduled_past_cap, spending_of
+from publishing.results.summary import summary_of
+from publishing.schedule import scheduling
 from publishing.standing import Standing
-from publishing.states import open_holds
-from publishing.summary import summary_of
-from publishing.voice import build_price, voice_of
-from tenants import ledger
-from tenants.clients.prices import Price
+from publishing.writer.voice import build_price, voice_of
+from tenants.billing import ledger
+from tenants.clients.llm.prices import Price
 from tenants.connections import with_problem
-from tenants.credentials import saved_key_names
-from tenants.model_choice import has_model, has_shared_model
+from tenants.keys.credentials import saved_key_names
+from tenants.llm.model_choice import has_model, has_shared_model
 from tenants.models import Stall, Tenant
-from twitter.digests import times_in_quiet_hours
-from twitter.standing import Halt
-from twitter.taste import newest_feedback, taste_of
+from twitter.digests.gathering import times_in_quiet_hours
+from twitter.ranking.taste import newest_feedback, taste_of
+from twitter.watchlist.source_status import Halt
 
 MAX_LISTED = 8
 

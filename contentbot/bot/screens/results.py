@@ -4,13 +4,13 @@ from functools import partial
 
 from django.core.paginator import Paginator
 
-from contentbot.bot.messages import Values, screen, words
+from contentbot.bot.outbox.messages import Values, screen, words
 from contentbot.bot.screens.variants import Names
-from publishing import stats
-from publishing.measuring import MAX_MEASURED
 from publishing.models import Draft
 from publishing.networks import is_by_hand, rules_of
-from publishing.published import Numbers, published_posts
+from publishing.results import stats
+from publishing.results.measuring import MAX_MEASURED
+from publishing.results.published import Numbers, published_posts
 from tenants.connections import Accounts
 from tenants.models import Tenant
 
@@ -54,7 +54,7 @@ def show_stats(user: Tenant, **_: object) -> Values:
 
 
 def _picture(found: stats.Stats, names: Names) -> bytes:
-    from contentbot.bot.chart import Bar, Panel, draw  # Pillow is loaded only by processes that meet a picture
+    from contentbot.bot.outbox.chart import Bar, Panel, draw  # Pillow is loaded only by processes that meet a picture
 
     by_week, by_account, by_hour, by_source, own_words = words("stats_picture").splitlines()
     weeks = [Bar(f"{week.key.day} {week.key:%b}", week.reactions if week.posts else None) for week in found.weeks]

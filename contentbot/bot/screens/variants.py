@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from contentbot.bot.messages import Values
+from contentbot.bot.outbox.messages import Values
+from publishing.accounts.variants import Variant
 from publishing.models import Media
-from publishing.variants import Variant
 from tenants.connections import Accounts
 from tenants.models import Connection
 

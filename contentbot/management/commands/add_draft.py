@@ -9,19 +9,19 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from contentbot.management import base
-from publishing.addressing import find_account
-from publishing.checks import check_storable, check_variants
-from publishing.drafts import create_draft, split_draft, to_split
+from publishing.accounts.addressing import find_account
+from publishing.drafts.checks import check_storable, check_variants
+from publishing.drafts.edit import create_draft, split_draft, to_split
+from publishing.drafts.selection import find
+from publishing.drafts.subjects import find_subject
 from publishing.media.attaching import put_on, set_alt_text, stored
 from publishing.models import Media
-from publishing.pricing import price_of
-from publishing.scheduling import schedule
-from publishing.selection import find
-from publishing.sources import find_subject
-from publishing.times import parse_when
+from publishing.schedule.pricing import price_of
+from publishing.schedule.scheduling import schedule
+from publishing.schedule.times import parse_when
 from tenants.context import open_context
 from tenants.errors import InvalidInput
-from twitter.handles import link_in
+from twitter.sources.x.handles import link_in
 
 
 class Command(base.Command):

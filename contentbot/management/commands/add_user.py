@@ -6,17 +6,17 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from contentbot.management import base
-from publishing.connecting import connect
+from publishing.accounts.connecting import connect
 from tenants.connections import Accounts
 from tenants.context import KEY_NAMES, MODEL_FIELDS, MODEL_KEY, MODEL_NAME, MODEL_PRICE, MODEL_URL
-from tenants.decoding import decode_text
 from tenants.errors import InvalidInput
-from tenants.keytext import parse_key_block
-from tenants.model_choice import has_model, price_question, set_price
+from tenants.keys.keytext import parse_key_block
+from tenants.llm.model_choice import has_model, price_question, set_price
 from tenants.models import Tenant
+from tenants.parsing.decoding import decode_text
+from tenants.parsing.zones import find_zone
 from tenants.users import find_user
-from tenants.zones import find_zone
-from twitter.watching import resume_user
+from twitter.watchlist.watching import resume_user
 
 MAX_INPUT_BYTES = 1_000_000
 _PRICE = "in/out, such as 0.15/0.60, or 0"

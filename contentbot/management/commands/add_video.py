@@ -5,9 +5,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from contentbot.management import base
-from publishing import videos
 from publishing.models import Video
-from publishing.times import parse_when
+from publishing.schedule.times import parse_when
+from publishing.videos import scripts
 from tenants.context import open_context
 from tenants.errors import InvalidInput
 from tenants.outbox import notify
@@ -34,13 +34,13 @@ class Command(base.Command):
             raise InvalidInput("--at needs --script: the model's words are never published unseen.")
         with open_context(chat_id) as context:
             when = parse_when(at, zone=context.tenant.zone, now=timezone.now()) if at else None
-            video = videos.start_video(context, script=script, topic=topic, caption=text)
+            video = scripts.start_video(context, script=script, topic=topic, caption=text)
         try:
             with transaction.atomic():
                 self._choose(video, "look", options["look"])
                 self._choose(video, "voice", options["voice"])
                 if script:
-                    videos.confirm(context.tenant, video.pk, None, publish_at=when.at if when else None)
+                    scripts.confirm(context.tenant, video.pk, None, publish_at=when.at if when else None)
                 else:
                     notify(chat_id, "video", video_id=video.pk)
         except InvalidInput:
@@ -54,6 +54,8 @@ class Command(base.Command):
         else:
             self.stdout.write(f"{video} is waiting for the user to confirm this script in Telegram:\n{video.script}")
 
-    def _choose(self, video: Video, option: videos.Option, wanted: str | None) -> None:
+    def _choose(self, video: Video, option: scripts.Option, wanted: str | None) -> None:
         if wanted:
-            videos.choose(video.chat_id, video.pk, None, option=option, index=videos.find_choice(video, option, wanted))
+            scripts.choose(
+                video.chat_id, video.pk, None, option=option, index=scripts.find_choice(video, option, wanted)
+            )

@@ -6,11 +6,11 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from contentbot.management import base
-from publishing.connecting import add_account
+from publishing.accounts.connecting import add_account
 from publishing.networks import NETWORKS, network_named
 from publishing.networks.base import Field
-from tenants.decoding import decode_text, strip_invisible
-from tenants.keytext import parse_key_block
+from tenants.keys.keytext import parse_key_block
+from tenants.parsing.decoding import decode_text, strip_invisible
 from tenants.users import find_user
 
 MAX_INPUT_BYTES = 100_000

@@ -4,9 +4,9 @@ from django.core.management.base import CommandParser
 
 from contentbot.management import base
 from tenants.context import open_context
-from twitter.evaluation import Picks, evaluate
 from twitter.models.sources import DEFAULT_THRESHOLD
-from twitter.watching import parse_threshold
+from twitter.ranking.evaluation import Picks, evaluate
+from twitter.watchlist.watching import parse_threshold
 
 
 class Command(base.Command):

@@ -7,8 +7,8 @@ from django.core.management.base import CommandError, CommandParser
 from django.utils import timezone
 
 from contentbot.management import base
-from publishing.importing import Plan, carry_out, name_rows, plan_import, rows_by_reason
-from publishing.sheets.table import MAX_BYTES, Picks, UnclearColumns, letter_of
+from publishing.imports.importing import Plan, carry_out, name_rows, plan_import, rows_by_reason
+from publishing.imports.sheets.table import MAX_BYTES, Picks, UnclearColumns, letter_of
 from tenants.models import Tenant
 from tenants.users import find_user
 

@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandParser
 
-from contentbot.bot.api import invite_link
+from contentbot.bot.client import invite_link
 from contentbot.management import base
 from tenants.users import create_invite
 

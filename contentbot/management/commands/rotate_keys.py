@@ -5,7 +5,8 @@ from django.core.management.base import CommandError, CommandParser
 
 from contentbot.management import base
 from contentbot.ops import keys
-from tenants import encryption, leases
+from tenants.keys import encryption
+from tenants.runtime import leases
 
 
 class Command(base.Command):

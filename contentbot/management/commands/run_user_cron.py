@@ -6,8 +6,8 @@ from django.core.management.base import CommandError, CommandParser
 from contentbot.cron.manual import run_now
 from contentbot.cron.models import CycleRun
 from contentbot.management import base
-from tenants.leases import Busy
 from tenants.models import Tenant
+from tenants.runtime.leases import Busy
 from tenants.users import UnknownUser
 
 

@@ -5,15 +5,15 @@ from typing import Any
 from django.core.management.base import CommandError, CommandParser
 
 from contentbot.management import base
-from publishing.pricing import held_back
+from publishing.schedule.pricing import held_back
+from tenants.billing.money import dollars
 from tenants.context import X_NOT_CONNECTED, Context, open_context
-from tenants.money import dollars
-from twitter.catching_up import catch_up_price
 from twitter.models import Offer
-from twitter.offers import handles_in, price_of
-from twitter.sources import opml
-from twitter.sources.address_keys import without_path
-from twitter.watching import Watched, accept_offer, watch
+from twitter.polling.catching_up import catch_up_price
+from twitter.sources.feeds import opml
+from twitter.sources.feeds.address_keys import without_path
+from twitter.watchlist.offers import handles_in, price_of
+from twitter.watchlist.watching import Watched, accept_offer, watch
 
 # Enough for the largest OPML file, even if many of its hosts hang.
 SECONDS = 600

@@ -9,7 +9,7 @@ from django.core.management.color import no_style
 from django.db import connection, models
 from django.db.migrations.executor import MigrationExecutor
 
-from tenants.storable import storable_json
+from tenants.parsing.storable import storable_json
 
 ROWS_AT_ONCE = 500
 # A database with rows only in these tables has been migrated, and perhaps served, but holds nobody's data.

@@ -21,8 +21,8 @@ from contentbot.ops.backups import rebuilding, stops
 from contentbot.ops.backups.archive import Manifest, file_entry, open_verified, table_entry
 from contentbot.ops.backups.resuming import make_safe_to_resume
 from contentbot.ops.backups.saving import stored_files
-from tenants.encryption import current_key_ids
 from tenants.errors import InvalidInput
+from tenants.keys.encryption import current_key_ids
 
 
 @dataclass(frozen=True)

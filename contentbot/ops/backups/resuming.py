@@ -11,14 +11,14 @@ from contentbot.bot.models import Conversation, Update
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.jobs.models import Job
 from contentbot.ops.backups.rebuilding import set_last_id
-from publishing.holds import ask_after_restore, mark_bin_after_restore
+from publishing.delivery.holds import ask_after_restore, mark_bin_after_restore
 from publishing.models import Delivery, Draft, Inbox, Video, with_status
 from tenants.models import Lease, Notice, Tenant, Throttle
 from tenants.outbox import notify
 from tenants.scoping import TenantOwned
 from twitter.models import Source
-from twitter.readers import BILLED
-from twitter.watching import start_from_now
+from twitter.polling.readers import BILLED
+from twitter.watchlist.watching import start_from_now
 
 # More ids or revisions than can have been handed out since the backup, yet few enough to fit in a button.
 SKIPPED_AT_LEAST = 100_000

@@ -17,8 +17,8 @@ from django.utils.encoding import is_protected_type
 from contentbot.ops import schema
 from contentbot.ops.backups.archive import FORMAT, MANIFEST, Manifest, file_entry, table_entry
 from contentbot.ops.files import written_whole
-from tenants.encryption import key_id_of
 from tenants.errors import InvalidInput
+from tenants.keys.encryption import key_id_of
 
 # Queued tasks are pickles, which run code when they are read, and a session's key is as good as a password.
 LEFT_OUT_APPS = ("django_q", "sessions")

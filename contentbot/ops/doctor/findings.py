@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from tenants.clients.errors import ServiceError, TryLater
-from tenants.encryption import CannotDecrypt
+from tenants.keys.encryption import CannotDecrypt
 
 
 class Verdict(StrEnum):

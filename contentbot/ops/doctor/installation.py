@@ -10,13 +10,13 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import Error, connection
 
-from contentbot.bot.api import telegram
+from contentbot.bot.client import telegram
 from contentbot.ops import health, keys, schema
 from contentbot.ops.doctor.findings import Finding, ask_service, failed, note, ok
 from contentbot.ops.files import STORAGE_ERRORS
 from publishing.media import ffmpeg
-from tenants.credentials import can_sign_in, sign_in
-from tenants.encryption import current_key_ids
+from tenants.keys.credentials import can_sign_in, sign_in
+from tenants.keys.encryption import current_key_ids
 
 PROBE = b"Written and deleted by `doctor`."
 PROBE_ERRORS: tuple[type[Exception], ...] = (*STORAGE_ERRORS, httpx.HTTPError)

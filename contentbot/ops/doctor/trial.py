@@ -15,22 +15,22 @@ from django.utils import timezone
 from PIL import Image
 
 from contentbot.ops.doctor.findings import Finding, failed, ok
-from publishing.attempts import record_posts
-from publishing.drafts import create_draft
+from publishing.delivery.attempts import record_posts
+from publishing.delivery.posting import publish
+from publishing.delivery.states import open_attempt, open_hold, withdraw
+from publishing.delivery.takedown import can_take_down, take_down
+from publishing.drafts.edit import create_draft
+from publishing.drafts.selection import locked
 from publishing.media.attaching import put_on, stored
 from publishing.media.uploading import to_send
 from publishing.models import Attempt, Delivery, Draft, Media
 from publishing.networks import publisher_of, rules_of
 from publishing.networks.base import NotFound
-from publishing.posting import publish
-from publishing.scheduling import schedule
-from publishing.selection import locked
-from publishing.states import open_attempt, open_hold, withdraw
-from publishing.takedown import can_take_down, take_down
+from publishing.schedule.scheduling import schedule
 from tenants.clients.errors import OutcomeUnknown, ServiceError
 from tenants.context import Context
-from tenants.encryption import CannotDecrypt
 from tenants.errors import InvalidInput
+from tenants.keys.encryption import CannotDecrypt
 from tenants.models import Connection
 
 THREAD = ("A test of my posting setup, soon to be deleted.", "The second part of the test.")

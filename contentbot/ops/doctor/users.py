@@ -10,9 +10,9 @@ from publishing.networks import is_by_hand, publisher_of
 from tenants.clients.errors import NeedsUser, Reason
 from tenants.connections import Accounts
 from tenants.context import HEYGEN_KEY, Context, open_context
-from tenants.credentials import saved_key_names
+from tenants.keys.credentials import saved_key_names
 from tenants.models import Connection, Tenant
-from twitter.verdicts import try_scoring
+from twitter.ranking.verdicts import try_scoring
 
 MODEL_SETTINGS = ("GEMINI_SCORING_MODEL", "GEMINI_DRAFTING_MODEL", "GEMINI_IMAGE_MODEL")
 

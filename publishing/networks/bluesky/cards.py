@@ -9,7 +9,7 @@ from publishing.networks.bluesky.pages import read_page
 from publishing.networks.bluesky.rules import MAX_PICTURE_BYTES, fit_picture
 from tenants.clients.bluesky.client import BlueskyClient
 from tenants.clients.bluesky.xrpc import Json
-from tenants.clients.http import waiting
+from tenants.clients.web.http import waiting
 from tenants.context import Context
 
 logger = logging.getLogger(__name__)

@@ -14,8 +14,8 @@ from tenants.clients.bluesky import identity, sessions
 from tenants.clients.bluesky.records import uri_of
 from tenants.clients.bluesky.xrpc import call, reading
 from tenants.context import Context
-from tenants.decoding import strip_invisible
 from tenants.errors import InvalidInput
+from tenants.parsing.decoding import strip_invisible
 
 _PROFILE_URL = re.compile(r"(?:https?://)?bsky\.app/profile/([^/?#]+).*")
 _MAX_HANDLE = 253

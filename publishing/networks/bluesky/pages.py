@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from tenants.clients.guarded import GuardedClient, Reply
+from tenants.clients.web.guarded import GuardedClient, Reply
 from twitter.sources.charsets import text_of
-from twitter.sources.feed_formats import within_caps
+from twitter.sources.feeds.formats import within_caps
 from twitter.sources.text import line, web_link
 
 _MAX_PAGE_BYTES = 5 * 2**20

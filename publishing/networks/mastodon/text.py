@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import regex
 
-from publishing.text.length import MAX_CHARACTERS
+from publishing.networks.x.length import MAX_CHARACTERS
 from publishing.text.links import find_links
 from tenants.clients.mastodon.objects import Instance
 

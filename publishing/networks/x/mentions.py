@@ -8,8 +8,8 @@ from publishing.models import Mention
 from publishing.networks.base import MentionPage
 from tenants.clients.x.client import MAX_PAGE, XClient
 from tenants.clients.x.objects import Post, last_id_before
-from twitter.handles import post_url
 from twitter.sources.text import plain
+from twitter.sources.x.handles import post_url
 
 
 def read_mentions(x: XClient, user_id: int, cursor: Mapping[str, Any], *, since: datetime, most: int) -> MentionPage:

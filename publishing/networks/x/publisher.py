@@ -12,7 +12,7 @@ from publishing.networks.x.rules import has_link, is_summoned
 from publishing.networks.x.timeline import search_timeline
 from tenants.clients.errors import Refused
 from tenants.clients.x.client import XClient
-from twitter.handles import link_in, post_url
+from twitter.sources.x.handles import link_in, post_url
 
 
 def posted(handle: str, post_id: int) -> Posted:

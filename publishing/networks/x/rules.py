@@ -8,12 +8,12 @@ from publishing.media.prepared import Prepared
 from publishing.media.videos import prepare_video
 from publishing.models import Draft, Media
 from publishing.networks.base import Rules
-from publishing.text.length import LIMIT, MAX_CHARACTERS, PREMIUM_LIMIT, weighted_length
+from publishing.networks.x.length import LIMIT, MAX_CHARACTERS, PREMIUM_LIMIT, weighted_length
+from publishing.networks.x.text import check_wording
 from publishing.text.links import find_links
-from publishing.text.rules import check_wording
-from tenants.ledger import x_price
+from tenants.billing.ledger import x_price
 from tenants.models import Connection
-from twitter.handles import find_post_link
+from twitter.sources.x.handles import find_post_link
 
 _FRAME_WITHOUT_PREMIUM = 1280, 720
 

@@ -7,8 +7,8 @@ from django.conf import settings
 from django.utils import timezone
 
 from publishing.models import Attempt
+from publishing.networks.x.text import fingerprint
 from publishing.text.links import find_links
-from publishing.text.rules import fingerprint
 from tenants.clients.x.client import MAX_PAGE, XClient
 from tenants.clients.x.objects import Post, id_time, last_id_before
 

@@ -8,7 +8,7 @@ from tenants.clients.bluesky import identity, records, sessions
 from tenants.clients.bluesky.sessions import Session
 from tenants.clients.bluesky.xrpc import Json, NotLoggedIn, Rejected, call, reading
 from tenants.clients.errors import Reason, TryLater
-from tenants.clients.guarded import GuardedClient
+from tenants.clients.web.guarded import GuardedClient
 
 MENTION_REASONS = ("mention", "reply", "quote")
 _RESTRICTIONS = "app.bsky.actor.defs#postInteractionSettingsPref"

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from tenants.clients.bluesky.xrpc import Rejected, call, reading
 from tenants.clients.errors import Reason, Refused, TryLater
-from tenants.clients.guarded import GuardedClient, parse_address
+from tenants.clients.web.guarded import GuardedClient, parse_address
 
 HANDLE = r"(?:[a-zA-Z0-9](?:[a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?\.){1,9}[a-zA-Z](?:[a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?"
 _DID = re.compile(r"did:(?:plc|web):[\w.%-]{1,190}", re.ASCII)

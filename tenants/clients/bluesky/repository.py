@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from tenants.clients.bluesky.xrpc import Json, Rejected, call, reading
 from tenants.clients.errors import NeedsUser, Reason, Refused, TryLater
-from tenants.clients.guarded import GuardedClient
+from tenants.clients.web.guarded import GuardedClient
 
 
 class Repository:

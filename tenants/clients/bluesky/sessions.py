@@ -11,7 +11,7 @@ from typing import Any
 from tenants.clients.bluesky.identity import checked_did
 from tenants.clients.bluesky.xrpc import Json, NotLoggedIn, Rejected, call, reading
 from tenants.clients.errors import NeedsUser, Reason, ServiceError
-from tenants.clients.guarded import GuardedClient
+from tenants.clients.web.guarded import GuardedClient
 
 APP_PASSWORD = re.compile(r"[a-z0-9]{4}(?:-[a-z0-9]{4}){3}")
 _MARGIN_SECONDS = 120

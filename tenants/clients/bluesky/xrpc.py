@@ -5,9 +5,9 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from tenants.clients import http
 from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError, TryLater, quote_safely
-from tenants.clients.guarded import GuardedClient, Reply
+from tenants.clients.web import http
+from tenants.clients.web.guarded import GuardedClient, Reply
 
 Json = dict[str, Any]
 

@@ -7,12 +7,12 @@ from urllib import parse
 
 from pydantic import BaseModel, RootModel, ValidationError
 
-from tenants.clients.deadline import Deadline
 from tenants.clients.errors import NeedsUser, Reason, Refused, TryLater
-from tenants.clients.guarded import GuardedClient, Reply, parse_address
-from tenants.clients.http import unanswered
 from tenants.clients.mastodon.failures import failure, login_refused
 from tenants.clients.mastodon.objects import Account, Instance, Json, Notification, Status, Statuses, Upload
+from tenants.clients.web.deadline import Deadline
+from tenants.clients.web.guarded import GuardedClient, Reply, parse_address
+from tenants.clients.web.http import unanswered
 
 _Model = TypeVar("_Model", bound=BaseModel)
 

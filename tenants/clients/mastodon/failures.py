@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 from tenants.clients.errors import NeedsUser, Reason, Refused, ServiceError, TryLater, quote_safely
-from tenants.clients.guarded import Reply
-from tenants.clients.http import unanswered
+from tenants.clients.web.guarded import Reply
+from tenants.clients.web.http import unanswered
 
 _LONGEST_WAIT = timedelta(hours=3)
 

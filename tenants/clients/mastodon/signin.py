@@ -8,9 +8,9 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from tenants.clients.errors import Reason, Refused
-from tenants.clients.guarded import GuardedClient, parse_address
 from tenants.clients.mastodon.client import MastodonClient
 from tenants.clients.mastodon.objects import App, Token
+from tenants.clients.web.guarded import GuardedClient, parse_address
 
 SCOPES = "read:accounts read:statuses read:search read:notifications write:statuses write:media"
 _OUT_OF_BAND = "urn:ietf:wg:oauth:2.0:oob"

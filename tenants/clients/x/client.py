@@ -7,7 +7,7 @@ from tenants.clients.x.failures import READ_ONLY, unavailable
 from tenants.clients.x.objects import Page, Post, User, as_id, as_list, as_text
 from tenants.clients.x.session import XSession, reading_answer
 from tenants.clients.x.uploads import Uploads
-from tenants.decoding import storable
+from tenants.parsing.decoding import storable
 
 MIN_PAGE = 5
 MIN_SEARCH_PAGE = 10

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any, Self
 from xml.sax.saxutils import unescape
 
-from tenants.decoding import storable
+from tenants.parsing.decoding import storable
 
 _ID_EPOCH_MS = 1288834974657
 _MAX_LINE = 300

@@ -11,9 +11,9 @@ import httpx
 import requests
 from requests_oauthlib import OAuth1
 
-from tenants.clients import http
-from tenants.clients.deadline import Deadline
 from tenants.clients.meter import Meter, Usage
+from tenants.clients.web import http
+from tenants.clients.web.deadline import Deadline
 from tenants.clients.x.failures import failure
 
 

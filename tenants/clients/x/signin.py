@@ -10,8 +10,8 @@ from requests import PreparedRequest, Response
 from requests.adapters import HTTPAdapter
 from requests_oauthlib.oauth1_session import OAuth1Session, TokenRequestDenied
 
-from tenants.clients import http
 from tenants.clients.errors import Refused, TryLater
+from tenants.clients.web import http
 
 Token = tuple[str, str]
 

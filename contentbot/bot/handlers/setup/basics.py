@@ -1,0 +1,97 @@
+"""Commands that only show something, and those about the user's account as a whole."""
+
+import re
+from typing import Literal, get_args
+
+from django.utils import timezone
+
+from contentbot.bot import forgetting, routes
+from contentbot.bot.chat import Chat
+from contentbot.bot.handlers.sources.watching import start_resumed_feeds
+from contentbot.bot.screens.exports import FILES
+from tenants import users
+from tenants.outbox import notify
+from twitter.sources.text import web_link
+from twitter.sources.x.handles import link_in, names_x
+from twitter.watchlist.watching import resume_user
+
+Screen = Literal["help", "accounts", "drafts", "queue", "status", "settings", "spend", "missed", "taste", "voice"]
+Listing = Literal["accounts", "drafts", "queue", "deleted", "missed"]
+
+
+def _show_on_command(screen: str) -> None:
+    routes.command(screen)(lambda chat, _: chat.say(screen))
+
+
+for _screen in get_args(Screen):
+    _show_on_command(_screen)
+
+
+@routes.button("go")
+def go(chat: Chat, screen: Screen | Literal["first_digest"]) -> None:
+    # "Keep it all" has always been sent as a button to this screen.
+    if screen == "status":
+        forgetting.withdraw(chat.user)
+    chat.say(screen)
+
+
+@routes.button("list")
+def turn_page(chat: Chat, listing: Listing, page: int) -> None:
+    chat.show(listing, page=page)
+
+
+@routes.command("cancel")
+def cancel(chat: Chat, _: str) -> None:
+    chat.say("cancelled", was_asking=forgetting.withdraw(chat.user) or bool(chat.interrupted))
+
+
+@routes.command("why")
+def why(chat: Chat, text: str) -> None:
+    if text:
+        take_why_link(chat, text)
+    else:
+        chat.expect(take_why_link)
+        chat.say("ask_why")
+
+
+@routes.answer("take_why_link")
+def take_why_link(chat: Chat, text: str) -> None:
+    elsewhere = re.search(r"https?://\S+|[\w.-]+\.[a-z]+/\S+", text)
+    if elsewhere and not names_x(elsewhere[0]):
+        # A link from a private feed may hold its key.
+        chat.show_sealed("why_link", link=web_link(elsewhere[0]) or web_link(f"https://{elsewhere[0]}"))
+    else:
+        link = link_in(text)
+        chat.say("why", post_id=link.id, handle=link.handle)
+
+
+@routes.command("pause")
+def pause(chat: Chat, _: str) -> None:
+    users.pause(chat.user)
+    chat.say("paused")
+
+
+@routes.command("resume")
+def resume(chat: Chat, _: str) -> None:
+    resume_user(chat.user, paused_at=None, restored_at=None)
+    start_resumed_feeds(chat)
+    chat.say("resumed")
+
+
+@routes.command("export")
+def export(chat: Chat, _: str) -> None:
+    chat.say("exporting")
+    for name in FILES:
+        notify(chat.id, "export", name=name)
+
+
+@routes.command("forget")
+def ask_to_forget(chat: Chat, _: str) -> None:
+    chat.say("ask_forget", asked_at=int(timezone.now().timestamp()))
+
+
+@routes.button("forget")
+def forget(chat: Chat, asked_at: int) -> None:
+    chat.is_forgotten = forgetting.confirm(chat.user, asked_at)
+    if not chat.is_forgotten:
+        chat.show("forgetting")

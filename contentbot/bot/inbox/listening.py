@@ -1,0 +1,149 @@
+"""Hearing a user out before anything is published for them: they may have said /pause, or pressed Delete."""
+
+import logging
+import math
+import threading
+import time
+from contextlib import suppress
+
+from django.conf import settings
+from django.utils import timezone
+
+from contentbot.bot.inbox import receiving, updates
+from contentbot.bot.models import Update
+from tenants.clients.errors import ServiceError
+from tenants.clients.telegram import TelegramClient
+from tenants.clients.web.http import waiting
+from tenants.models import Tenant
+from tenants.runtime import leases
+
+logger = logging.getLogger(__name__)
+
+_ASK_EVERY_SECONDS = 1.0
+_ASK_TIMEOUT_SECONDS = 3.0
+_LOOK_SECONDS = 0.2
+# In units of SHORT_RETRY_SECONDS. A backlog gets long enough for a killed poller's lease to run out.
+_SILENT, _BEHIND = "does not answer", "has updates that are not arriving"
+_PATIENCE = {_SILENT: 1, _BEHIND: 3}
+# Trouble that was waited out this recently gets only a short wait.
+_REMEMBER_SECONDS = 300
+_PATIENCE_AGAIN = 0.2
+
+
+class Listener:
+    """For one run through one user's queue."""
+
+    def __init__(self, chat_id: int) -> None:
+        self._chat_id = chat_id
+        self._next_ask = 0.0
+        self._is_heard = True
+
+    def should_stop(self) -> bool:
+        """Handle all that the user has said, even what is still at Telegram, and say whether posts have to wait.
+
+        They do if that stopped the user, and for as long as Telegram cannot be heard.
+        """
+        if settings.TELEGRAM_BOT_TOKEN and time.monotonic() >= self._next_ask:
+            self._is_heard = _backlog.await_stored()
+            self._next_ask = time.monotonic() + _ASK_EVERY_SECONDS
+        has_stopped = handle_stored(self._chat_id) and not Tenant.objects.working().filter(pk=self._chat_id).exists()
+        return has_stopped or not self._is_heard
+
+
+def handle_stored(chat_id: int) -> bool:
+    """Says whether there was anything to handle. The answers wait in the outbox."""
+    had_any = False
+    while updates.has_updates(chat_id):
+        updates.handle_next(chat_id)
+        had_any = True
+    return had_any
+
+
+class _Backlog:
+    """The updates that Telegram is holding. One thread asks about them for all that are waiting."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._is_checking = False
+        self._checked_at = -math.inf
+        self._are_stored = False
+        self._gave_up_at: dict[str, float] = {}
+
+    def await_stored(self) -> bool:
+        """Says whether they have been."""
+        arrived_at = time.monotonic()
+        # All who wait are let go together. With a lock, each would hold up the rest until it had a connection again.
+        with waiting(), self._changed:
+            self._changed.wait_for(lambda: self._checked_at >= arrived_at or not self._is_checking)
+            if self._checked_at >= arrived_at:
+                return self._are_stored
+            self._is_checking = True
+        try:
+            self._are_stored = self._wait_out()
+            self._checked_at = time.monotonic()
+            return self._are_stored
+        finally:
+            with self._changed:
+                self._is_checking = False
+                self._changed.notify_all()
+
+    def _wait_out(self) -> bool:
+        check, since = _Check(), {_SILENT: time.monotonic(), _BEHIND: time.monotonic()}
+        while trouble := check.trouble():
+            now = time.monotonic()
+            if trouble != _SILENT:
+                # Only an unbroken silence counts, or one lost answer would cut short the wait for a backlog.
+                since[_SILENT] = now
+            is_known = now - self._gave_up_at.get(trouble, -math.inf) < _REMEMBER_SECONDS
+            patience = _PATIENCE_AGAIN if is_known else _PATIENCE[trouble]
+            if now - since[trouble] > patience * settings.SHORT_RETRY_SECONDS:
+                if not is_known:
+                    logger.warning("Telegram %s, so due posts wait: a /pause may be among what is unheard.", trouble)
+                self._gave_up_at[trouble] = now
+                return False
+            with waiting():
+                time.sleep(_LOOK_SECONDS)
+        self._gave_up_at.clear()
+        return True
+
+
+_backlog = _Backlog()
+
+
+class _Check:
+    """Follows the updates that Telegram held when it first answered. A busy bot's queue may never be empty."""
+
+    def __init__(self) -> None:
+        self._held = 0
+        self._since = timezone.now()
+
+    def trouble(self) -> str:
+        """Returns nothing once they are all stored."""
+        token, url = settings.TELEGRAM_BOT_TOKEN, settings.TELEGRAM_API_URL
+        try:
+            info = TelegramClient(token, base_url=url, timeout=_ASK_TIMEOUT_SECONDS).call("getWebhookInfo")
+            if not isinstance(info.get("pending_update_count"), int):
+                return _SILENT
+            if not info["pending_update_count"] or (not info["url"] and _fetch_if_nobody_is()):
+                return ""
+        except ServiceError:
+            return _SILENT
+        if not self._held:
+            self._held, self._since = info["pending_update_count"], timezone.now()
+        arrived = Update.objects.filter(received_at__range=(self._since, timezone.now())).count()
+        return "" if arrived >= self._held else _BEHIND
+
+
+def _fetch_if_nobody_is() -> bool:
+    """Says whether it fetched them all. Other users' updates stay stored until the bot runs."""
+    with (
+        suppress(leases.Busy),
+        leases.holding(receiving.POLLER_LEASE, seconds=receiving.POLLER_LEASE_SECONDS) as lease,
+    ):
+        poller = receiving.Poller()
+        poller.poll(seconds=0)
+        while not poller.is_caught_up:
+            lease.renew()
+            poller.poll(seconds=0)
+        return True
+    return False

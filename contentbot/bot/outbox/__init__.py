@@ -1,0 +1,1 @@
+"""From a stored notice to a Telegram message."""

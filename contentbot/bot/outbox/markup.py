@@ -1,0 +1,110 @@
+"""Tags and filters for the message templates, which hold all wording, that of buttons included."""
+
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+from urllib.parse import urlsplit
+
+from django import template
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from contentbot.bot import routes
+from publishing.networks import rules_of
+from tenants.billing.money import dollars
+from tenants.models import Connection
+
+register = template.Library()
+register.filter(dollars)
+
+# Where a message that is too long for Telegram may be cut. No stored text contains it.
+SPLIT = "\0"
+QUOTE_UNITS = 3500
+MAX_BUTTON_DATA = 64
+
+
+def units(text: str) -> int:
+    """Length in UTF-16 units, which never undercounts by Telegram's rules."""
+    return len(text.encode("utf-16-le", errors="replace")) // 2
+
+
+def _prefix(text: str, most: int) -> str:
+    return text.encode("utf-16-le", errors="replace")[: 2 * most].decode("utf-16-le", errors="ignore")
+
+
+@register.simple_block_tag(takes_context=True)
+def row(context: template.Context, content: str) -> str:
+    if context["keyboard"][-1]:
+        context["keyboard"].append([])
+    return ""
+
+
+@register.simple_tag(takes_context=True)
+def button(context: template.Context, label: str, action: str, *args: Any, price: Decimal | None = None) -> str:
+    data = ":".join([action, *(str(int(arg) if isinstance(arg, bool) else arg) for arg in args)])
+    if len(data.encode()) > MAX_BUTTON_DATA:
+        raise ValueError(f"The data of a {action} button is too long.")
+    if routes.parse_press(data) is None:
+        raise ValueError(f"No handler takes the button {data}.")
+    context["keyboard"][-1].append({"text": f"{label} · {dollars(price)}" if price else label, "callback_data": data})
+    return ""
+
+
+@register.simple_tag(takes_context=True)
+def link(context: template.Context, label: str, url: str) -> str:
+    # Telegram refuses the whole message for one link to a host with no dot.
+    if url and "." in (urlsplit(url).hostname or ""):
+        context["keyboard"][-1].append({"text": label, "url": url})
+    return ""
+
+
+@register.simple_tag
+def split() -> SafeString:
+    return mark_safe(SPLIT)
+
+
+@register.filter
+def then(first: object, second: object) -> str:
+    """Joins the pieces of a button's label."""
+    return f"{first}{second}"
+
+
+@register.filter
+def profile_url(account: Connection) -> str:
+    return rules_of(account).profile_url()
+
+
+@register.filter
+def clip(text: str, most: int) -> str:
+    line = " ".join(str(text).split())
+    return line if units(line) <= most else _prefix(line, most - 1).rstrip() + "…"
+
+
+@register.filter
+def quoted(text: str) -> SafeString:
+    """The whole text, character for character, in as many blocks as it takes."""
+    return _in_blocks(text, "<blockquote>{}</blockquote>")
+
+
+@register.filter
+def copyable(text: str) -> SafeString:
+    """The whole text, in blocks that Telegram copies at a tap."""
+    return _in_blocks(text, "<pre>{}</pre>")
+
+
+def _in_blocks(text: str, markup: str) -> SafeString:
+    blocks = []
+    while text:
+        block = _prefix(text, QUOTE_UNITS)
+        blocks.append(format_html(markup, block))
+        text = text[len(block) :]
+    return mark_safe(SPLIT.join(blocks))
+
+
+@register.filter
+def local(moment: datetime | str) -> str:
+    """In the user's zone."""
+    shown = timezone.localtime(datetime.fromisoformat(moment) if isinstance(moment, str) else moment)
+    year = "" if shown.year == timezone.localdate().year else f" {shown.year}"
+    return f"{shown:%a} {shown.day} {shown:%b}{year}, {shown:%H:%M}"

@@ -1,0 +1,128 @@
+"""The Telegram calls that make up one notice."""
+
+import hashlib
+import io
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import PurePath
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from contentbot.bot.client import await_turn, telegram
+from contentbot.bot.outbox.documents import as_documents
+from contentbot.bot.outbox.messages import Message
+from publishing.media.storage import StorageDown, open_stored
+from publishing.models import Media
+from tenants.clients.errors import Refused
+from tenants.clients.telegram import MAX_UPLOAD_BYTES, UPLOAD_TIMEOUT_FACTOR
+from tenants.models import Notice
+
+_SENT_AS = {Media.Kind.IMAGE: "photo", Media.Kind.GIF: "animation", Media.Kind.VIDEO: "video"}
+
+
+def claim_expiry(*, timeouts: int = 1) -> datetime:
+    """Short, because if the sender dies, its chat hears nothing until then."""
+    return timezone.now() + timedelta(seconds=settings.HTTP_TIMEOUT_SECONDS * (timeouts + 1))
+
+
+class Sender:
+    """Remembers on the notice which pieces have gone, so that a retry repeats none of them."""
+
+    def __init__(self, notice: Notice, *, patiently: bool = True) -> None:
+        self._notice = notice
+        self._patiently = patiently
+        self._has_called = False
+        self._is_in_mid_piece = False
+
+    def send(self, message: Message) -> int | None:
+        """Returns the id of the message that has the buttons."""
+        *earlier, last = message.texts
+        buttons = {"inline_keyboard": message.keyboard}
+        if message.document:
+            # A retry sends every volume again: those of two different writings would not fit together.
+            sent_ids = [
+                self._call("sendDocument", files={"document": document}, caption=last, parse_mode="HTML")["message_id"]
+                for document in as_documents(*message.document)
+            ]
+            return sent_ids[-1]
+        replaced = message.edits_only or message.replaces or self._notice.replaces
+        if replaced and not earlier and not message.media and not message.picture:
+            # A message that is too old or was deleted cannot be edited.
+            with suppress(Refused):
+                self._call("editMessageText", message_id=replaced, reply_markup=buttons, **_text(last))
+                return replaced
+        if message.edits_only:
+            return None
+
+        if message.picture and self._is_new("picture"):
+            self._call("sendPhoto", files={"photo": ("picture.png", io.BytesIO(message.picture()))})
+            self._done("picture")
+        for media in message.media:
+            if self._is_new(piece := f"media:{media.pk}"):
+                self._send_media(media)
+                self._done(piece)
+        for index, text in enumerate(earlier):
+            if self._is_new(piece := f"text:{index}:{hashlib.sha256(text.encode()).hexdigest()[:16]}"):
+                self._call("sendMessage", **_text(text))
+                self._done(piece)
+        if replaced and self._is_new("replaced"):
+            self.erase(replaced)
+            self._done("replaced")
+        sent = self._call("sendMessage", reply_markup=buttons if message.keyboard else None, **_text(last))
+        return sent["message_id"]
+
+    def erase(self, message_id: int) -> None:
+        with suppress(Refused):
+            telegram().call("deleteMessage", chat_id=self._notice.chat_id, message_id=message_id)
+
+    def _send_media(self, media: Media) -> None:
+        if media.size > MAX_UPLOAD_BYTES:
+            return
+        field = _SENT_AS[Media.Kind(media.kind)]
+        if media.telegram_file_id:
+            with suppress(Refused):
+                self._call(f"send{field.title()}", **{field: media.telegram_file_id})
+                return
+        # The card need not wait for the storage, unless this is a picture that the user has never seen.
+        with suppress(FileNotFoundError, *(() if media.is_generated else (StorageDown,))):
+            try:
+                sent = self._upload(media, field).get(field)
+            except Refused:
+                # Telegram will not show every shape of picture that X will.
+                self._upload(media, "document")
+                return
+            # A video with no sound comes back as an animation, whose id is no use for sending a video.
+            if sent:
+                file_id = (sent[-1] if field == "photo" else sent)["file_id"]
+                Media.objects.for_chat(media.chat_id).filter(pk=media.pk).update(telegram_file_id=file_id)
+
+    def _upload(self, media: Media, field: str) -> dict[str, Any]:
+        with open_stored(media) as file:
+            return self._call(f"send{field.title()}", files={field: (PurePath(media.file.name or "").name, file)})
+
+    def _call(self, method: str, **fields: Any) -> Any:
+        notice = self._notice
+        if self._has_called or "files" in fields:
+            notice.due_at = claim_expiry(timeouts=UPLOAD_TIMEOUT_FACTOR if "files" in fields else 1)
+            notice.save(update_fields=["due_at"])
+        self._has_called = True
+        is_edit = method.startswith("edit")
+        # A piece that was put off between its first try and its fallback would start over for ever.
+        patiently = self._patiently or self._is_in_mid_piece
+        await_turn(notice.chat_id, is_answer=notice.is_answer, is_edit=is_edit, patiently=patiently)
+        self._is_in_mid_piece = not is_edit
+        return telegram().call(method, chat_id=notice.chat_id, **fields)
+
+    def _is_new(self, piece: str) -> bool:
+        return piece not in self._notice.progress
+
+    def _done(self, piece: str) -> None:
+        self._is_in_mid_piece = False
+        self._notice.progress.append(piece)
+        self._notice.save(update_fields=["progress"])
+
+
+def _text(markup: str) -> dict[str, Any]:
+    return {"text": markup, "parse_mode": "HTML", "link_preview_options": {"is_disabled": True}}

@@ -1,0 +1,1 @@
+"""The accounts that a user posts to, and what each gets of a draft."""

@@ -1,0 +1,1 @@
+"""Sending a due delivery exactly once, and what happens when that fails."""

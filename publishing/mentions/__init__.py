@@ -1,0 +1,1 @@
+"""What others write to the user's accounts, and the answers."""

@@ -1,0 +1,1 @@
+"""Consent, and the time at which a draft is to go out."""

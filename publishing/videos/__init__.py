@@ -1,0 +1,1 @@
+"""Avatar videos, from a script to a draft."""

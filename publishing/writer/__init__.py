@@ -1,0 +1,1 @@
+"""Drafts that a language model writes in the user's voice."""

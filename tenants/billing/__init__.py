@@ -1,0 +1,1 @@
+"""What each user has spent, and what they may still spend."""

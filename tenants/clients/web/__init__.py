@@ -1,0 +1,1 @@
+"""HTTP with one deadline, one cap on size and a guard on addresses."""

@@ -1,0 +1,1 @@
+"""Users' keys: recognising, checking, sealing and storing them."""

@@ -1,0 +1,1 @@
+"""Which language model a user has, and when it may be asked."""

@@ -1,0 +1,1 @@
+"""How processes and threads share the database, the CPU and rate limits."""

@@ -1,0 +1,1 @@
+"""Reading the page behind a link."""

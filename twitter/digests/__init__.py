@@ -1,0 +1,1 @@
+"""Telling the user of the items that were picked, and why."""

@@ -1,0 +1,42 @@
+"""Leaving out of a digest the posts that were deleted while they waited for it. Only free networks are asked."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+
+from django.db.models import Q
+
+from tenants.clients.errors import ServiceError
+from tenants.context import Context
+from twitter.models import Item
+from twitter.polling import fetching
+from twitter.sources import NETWORKS
+from twitter.sources.base import Pace
+from twitter.sources.web import Web
+
+DELETED = "Its author deleted it before your digest."
+# The digest is waiting.
+_SECONDS = 20
+
+
+def drop_deleted(context: Context, items: list[Item]) -> bool:
+    """Says whether it had any to ask about, which takes a while. A post that cannot be asked about stays."""
+    waited = [each.pk for each in items if each.source.kind in NETWORKS and each.fetched_at < context.started_at]
+    if not waited:
+        return False
+    posts = Item.objects.for_chat(context.chat_id).filter(Q(pk__in=waited) | Q(head__in=waited))
+    keys = defaultdict(list)
+    # Each thread's first post comes before any later one, in case a server's turns run out.
+    for post in sorted(posts.select_related("source"), key=lambda post: post.head_id is not None):
+        keys[NETWORKS[post.source.kind].checker_for(post.source.address)].append(post.key)
+    calls: dict[str, tuple[Pace, Callable[[Web], list[str]]]] = {
+        batch[0]: (checker.pace, partial(checker.gone, keys=batch))
+        for checker, theirs in keys.items()
+        for batch in checker.batches(theirs)
+    }
+    with context.deadline.narrowed(_SECONDS):
+        answers = [answer for some in fetching.within_limits(context, calls) for answer in some.values()]
+    gone = posts.filter(key__in=[key for each in answers if not isinstance(each, ServiceError) for key in each])
+
+    gone.update(status=Item.Status.DROPPED, reason=DELETED, head=None, text="", wants_draft=False)
+    return True

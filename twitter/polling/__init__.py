@@ -1,0 +1,1 @@
+"""Reading every watched source, and storing what is new as items."""

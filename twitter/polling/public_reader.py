@@ -1,0 +1,144 @@
+"""The reader of all the free sites. Each address is fetched once for everyone, and each watcher takes what is new."""
+
+import logging
+from collections.abc import Iterator
+from datetime import timedelta
+from functools import partial
+
+from django.db import transaction
+from django.utils import timezone
+
+from tenants.billing.budget import Allowance
+from tenants.clients.errors import Reason, Refused, ServiceError
+from tenants.context import Context
+from tenants.outbox import notify
+from tenants.parsing.storable import storable_json
+from tenants.runtime.leases import Held
+from twitter.models import PublicEntry, PublicFeed, Source
+from twitter.polling import fetching, shared_feeds
+from twitter.polling.storing import store_entries, store_troubles, unless_restarted
+from twitter.sources import SITES
+from twitter.sources.base import MAX_NEW_ENTRIES, Entry, Fetched, Found, Pace, Profile
+from twitter.sources.web import Web, path_of
+from twitter.watchlist.naming import kinds_of
+
+logger = logging.getLogger(__name__)
+
+NAMES = {kind: site.NAME for kind, site in SITES.items()}
+IS_BILLED = False
+
+# How far a network's clock may be behind ours.
+_CLOCK_MARGIN = timedelta(hours=1)
+
+share = shared_feeds.feed_for
+
+
+def find(context: Context, typed: list[str]) -> dict[str, Found | ServiceError]:
+    """Each is really fetched, even if another user watches it: that must not show."""
+    hosts = {each: path_of(each)[0].rpartition("@")[2] for each in typed}
+    calls = {each: (Pace(host, purpose="look-ups"), partial(_resolve, each)) for each, host in hosts.items()}
+    outcomes = {each: outcome for some in fetching.within_limits(context, calls) for each, outcome in some.items()}
+    return {each: outcomes[each] for each in typed}
+
+
+def latest(
+    context: Context, sources: list[Source], allowance: Allowance
+) -> Iterator[tuple[Source, Fetched | ServiceError]]:
+    calls = {}
+    for source in sources:
+        try:
+            calls[source] = (
+                shared_feeds.pace_of(source)._replace(purpose="catch-ups"),
+                partial(shared_feeds.fetch, source, {}),
+            )
+        except Refused as error:
+            yield source, error
+    for some in fetching.within_limits(context, calls):
+        for source, outcome in some.items():
+            # The site's cursor belongs to the shared feed, which goes at its own pace.
+            yield source, Fetched(outcome.entries, {}) if isinstance(outcome, Fetched) else outcome
+
+
+def poll(context: Context, lease: Held, allowance: Allowance, sources: list[Source]) -> int:
+    by_id = shared_feeds.refresh(context, sources)
+    feeds = {source: by_id[source.feed_id or 0] for source in sources}
+    with lease.guarding():
+        new = sum(_take_alone(source, feed) for source, feed in feeds.items() if _has_news(source, feed))
+        store_troubles(context.chat_id, {source: (feed.error, feed.trouble) for source, feed in feeds.items()})
+        # One that another job is still fetching has not been read, and that fetch will serve next time.
+        read = [source.pk for source, feed in feeds.items() if shared_feeds.is_new_to(source, feed)]
+        Source.objects.for_chat(context.chat_id).filter(pk__in=read).update(last_polled_at=timezone.now())
+    return new
+
+
+def stored_link(link: str, source: Source) -> str:
+    return SITES[source.kind].stored_link(link, source.profile)
+
+
+def _resolve(typed: str, web: Web) -> Found:
+    errors: list[ServiceError] = []
+    for kind in kinds_of(typed):
+        try:
+            profile, first = SITES[kind].resolve(web, typed)
+            # An address that could never be fetched again is refused now.
+            SITES[profile.kind].pace(profile.address)
+            return Profile(*storable_json(profile)), first
+        except ServiceError as error:
+            # It was found, and is not to be read in some other way.
+            if error.reason in (Reason.PROTECTED, Reason.SUSPENDED):
+                raise
+            errors.append(error)
+    raise errors[0] if errors else Refused("That is not a web address. One starts with https:// or http://.")
+
+
+def _has_news(source: Source, feed: PublicFeed) -> bool:
+    return source.cursor.get("after") != feed.last_number or _is_renamed(source, feed)
+
+
+def _take_alone(source: Source, feed: PublicFeed) -> int:
+    """Whatever goes wrong becomes this source's trouble, and its entries wait for the next cycle."""
+    try:
+        with transaction.atomic():
+            if _is_renamed(source, feed):
+                _rename(source, feed.handle or "")
+            return _take(source, feed)
+    except Exception:
+        logger.exception("chat=%s source=%s could not be stored", source.chat_id, source.pk)
+        feed.error, feed.trouble = fetching.UNREADABLE, Reason.OUTAGE
+        return 0
+
+
+def _take(source: Source, feed: PublicFeed) -> int:
+    has_place = "after" in source.cursor
+    # With no place yet, dates decide what is new, and that can wait until there is a good fetch to decide it on.
+    is_ready = has_place or (shared_feeds.is_new_to(source, feed) and not feed.error)
+    if not is_ready or not unless_restarted(source).filter(is_paused=False).update(cursor={"after": feed.last_number}):
+        return 0
+    rows = PublicEntry.objects.filter(feed=feed, number__gt=source.cursor.get("after", 0), number__lte=feed.last_number)
+    stored = list((rows if has_place else rows.filter(found_at__gte=source.watch_from)).order_by("number"))
+    entries = {each: Entry.model_validate(each.content) for each in stored}
+    news = {each: entry for each, entry in entries.items() if _is_news(source, entry)}
+    if has_place and any(each.follows_a_gap for each in news):
+        notify(source.chat_id, "items_skipped", account_id=source.pk, limit=MAX_NEW_ENTRIES)
+    return store_entries(source, list(news.values()))
+
+
+def _is_news(source: Source, entry: Entry) -> bool:
+    """A feed that nobody has read for a while first brings what was posted before this user began to watch."""
+    posted_at = [entry, *entry.parts][-1].posted_at
+    if "after" not in source.cursor:
+        return posted_at >= source.watch_from
+    # An article's date proves nothing, but a post's does.
+    is_old = source.is_person and posted_at < source.watch_from - _CLOCK_MARGIN
+    return not is_old and entry.last_key not in source.cursor.get("had", ())
+
+
+def _is_renamed(source: Source, feed: PublicFeed) -> bool:
+    return feed.handle not in (None, "", source.handle) and shared_feeds.is_new_to(source, feed) and not feed.error
+
+
+def _rename(source: Source, handle: str) -> None:
+    # One with no display name goes by its handle.
+    source.name = handle if source.name == source.handle else source.name
+    source.handle = handle
+    source.save(update_fields=["handle", "name"])

@@ -1,0 +1,92 @@
+"""Recording what came of reading a source: its entries, each once, and whether it fails."""
+
+from collections.abc import Mapping, Sequence
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+
+from tenants.models.tenant import is_working
+from tenants.outbox import notify
+from tenants.parsing.storable import storable_json
+from twitter.digests.copies import name_articles
+from twitter.digests.gathering import refresh_digest_of
+from twitter.models import Item, Source
+from twitter.sources.base import Entry
+
+Status = Item.Status
+
+
+def wanted_sources(chat_id: int) -> QuerySet[Source]:
+    return Source.objects.for_chat(chat_id).filter(is_working("chat__"), is_paused=False, is_private=False)
+
+
+def unless_restarted(source: Source) -> QuerySet[Source]:
+    """Its row, for moving its cursor. If the user has resumed it meanwhile, that fresh start stands."""
+    return Source.objects.for_chat(source.chat_id).filter(pk=source.pk, watch_from=source.watch_from)
+
+
+def store_entries(source: Source, entries: Sequence[Entry]) -> int:
+    """Returns how many were new and worth reading. Known ones gain their edits and parts. Call it in a transaction."""
+    items = Item.objects.for_chat(source.chat_id)
+    keys = [each.key for entry in entries for each in (entry, *entry.parts)]
+    known = {item.key: item for item in items.filter(source=source, key__in=keys)}
+    new = list({entry.key: _new_item(source, entry) for entry in entries if entry.key not in known}.values())
+    name_articles(source, new)
+    known |= {item.key: item for item in items.bulk_create(new)}
+    for entry in entries:
+        item = known[entry.key]
+        if entry.version and int(entry.version) > int(item.version):
+            _apply_edit(item, entry)
+        if parts := [_new_item(source, part) for part in entry.parts if part.key not in known]:
+            _add_parts(item.head or item, parts)
+            known |= {part.key: part for part in parts}
+    if count := sum(item.status != Status.DROPPED for item in new):
+        row = Source.objects.for_chat(source.chat_id).filter(pk=source.pk)
+        row.update(posts_since_overview=F("posts_since_overview") + count)
+    return count
+
+
+def store_troubles(chat_id: int, states: Mapping[Source, tuple[str, str]]) -> None:
+    """Take each source's error and, if the user should be told of it, its reason. Both are empty if it was read.
+
+    One message tells of all that began to fail together, as they do when a network is down.
+    """
+    changed = {source: state for source, state in states.items() if state != (source.last_error, source.trouble)}
+    if not changed:
+        return
+    failing = [source.pk for source, (_, trouble) in changed.items() if trouble and not source.trouble]
+    back = [source.pk for source, (_, trouble) in changed.items() if source.trouble and not trouble]
+    for source, state in changed.items():
+        source.last_error, source.trouble = state
+    with transaction.atomic():
+        Source.objects.for_chat(chat_id).bulk_update(changed, ["last_error", "trouble"])
+        if failing:
+            notify(chat_id, "sources_trouble", account_ids=failing)
+        if back:
+            notify(chat_id, "sources_back", account_ids=back)
+
+
+def _new_item(source: Source, entry: Entry) -> Item:
+    status = Status.DROPPED if entry.is_left_out else Status.UNLINKED if entry.parent else Status.PENDING
+    fields = storable_json(entry.model_dump(exclude={"parts", "is_left_out"}))
+    return Item(source=source, article=entry.key, has_media="pictures" in entry.extras, status=status, **fields)
+
+
+def _add_parts(head: Item, parts: list[Item]) -> None:
+    for part in parts:
+        part.head, part.status = head, Status.PART
+    Item.objects.for_chat(head.chat_id).bulk_create(parts)
+    head.last_part_at = parts[-1].posted_at
+    head.status = Status.ANNOUNCED if head.announced_at else Status.PENDING
+    head.save(update_fields=["last_part_at", "status"])
+    refresh_digest_of(head)
+
+
+def _apply_edit(item: Item, entry: Entry) -> None:
+    item.version, item.link = entry.version, entry.link
+    if item.status != Status.DROPPED:
+        item.text, item.has_media, item.extras = entry.text, "pictures" in entry.extras, entry.extras
+    if item.status in (Status.LOW, Status.PICKED):
+        item.status = Status.PENDING
+    item.save(update_fields=["version", "link", "text", "extras", "has_media", "status"])
+    refresh_digest_of(item.head or item)

@@ -1,0 +1,1 @@
+"""Judging which items are worth a look, and learning from ratings."""

@@ -1,0 +1,1 @@
+"""RSS, Atom and JSON feeds, and sites that have one."""

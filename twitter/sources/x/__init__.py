@@ -1,0 +1,1 @@
+"""Accounts on X, which are read with each user's own keys."""

@@ -1,0 +1,1 @@
+"""Which sources a user watches, and with what settings."""
