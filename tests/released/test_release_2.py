@@ -131,3 +131,19 @@ def test_its_backup_restores_and_nothing_goes_out_unasked(release, cast, world, 
     assert schema.is_migrated() and cast.posted() == before and cast.bob.posted == ["Published by Bob"]
     lost = {table for table, _, column in release.differences() if column is None}
     assert lost <= {"bot_conversation", "bot_job", "tenants_lease", "tenants_throttle", "publishing_card"}
+
+
+def test_a_waiting_post_loses_the_key_of_the_private_feed_that_it_links_to(cast, not_upgraded, wait):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT first_id, link FROM twitter_tweet WHERE link LIKE '%k3yK3y%'")
+        about = "source_first_id = %s, source_url = %s, quote = 'link'"
+        cursor.execute(
+            f"UPDATE publishing_draft SET {about} WHERE status = 'scheduled' AND chat_id = 1001", cursor.fetchone()
+        )
+    command("migrate")
+
+    for _ in range(5):
+        wait(hours=1)
+
+    assert all("Imported row" in texts for texts in cast.posted().values())
+    assert "k3yK3y" not in everything_stored() + str(cast.posted())
