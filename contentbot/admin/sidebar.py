@@ -9,7 +9,7 @@ _MACHINERY = "Machinery"
 _SECTIONS = {
     "Everyday": ("Tenant", "Source", "Item", "Draft"),
     "Access and money": ("Invite", "Connection", "Credential", "Problem", "Charge"),
-    "Reading": ("Digest", "TwitterAccount", "Tweet", "SourceOverview", "Feedback", "Taste", "Mention"),
+    "Reading": ("Digest", "Folder", "TwitterAccount", "Tweet", "SourceOverview", "Feedback", "Taste", "Mention"),
     "Publishing": ("Delivery", "Hold", "Video", "Media", "Voice", "Correction"),
     "API": ("ApiToken", "Webhook"),
     "Logins": ("User", "Group"),

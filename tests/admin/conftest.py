@@ -19,7 +19,7 @@ from publishing.models import Card, Correction, Hold, Inbox, Mention, Stoppage, 
 from tenants.models import ErasedSpend, Notice, Problem, Stall
 from tenants.users import create_invite
 from tests.admin.browsing import MARKUP, PRIVATE, Operator
-from twitter.models import Feedback, Item, Offer, Source, SourceOverview, Taste
+from twitter.models import Feedback, Folder, Item, Offer, Source, SourceOverview, Taste
 
 
 @pytest.fixture
@@ -74,7 +74,7 @@ def populate(sb, clock, tmp_path):
         now = timezone.now()
         person.tenant.change(name=MARKUP, interests=MARKUP)
         accounts = Source.objects.for_chat(person.id)
-        accounts.update(name=MARKUP, bio=MARKUP, last_error=MARKUP)
+        accounts.update(name=MARKUP, bio=MARKUP, last_error=MARKUP, folder=add(Folder, name=MARKUP))
         add(SourceOverview, source=accounts.get(kind="x"), persona=MARKUP)
         add(Feedback, article="1", author="nasa", excerpt=MARKUP, liked=True)
         add(Offer, kind="list", title=MARKUP, count=1)

@@ -20,7 +20,7 @@ def article_at(link: str) -> str:
 
 def name_articles(source: Source, new: list[Item]) -> None:
     """A post goes by its key. So does an article whose link its source has used before, as a status page does."""
-    names = [] if source.is_person else [article_at(item.link) for item in new]
+    names = ["" if item.is_post else article_at(item.link) for item in new]
     if not any(names):
         return
     used = Item.objects.for_chat(source.chat_id).filter(source=source, article__in=names)

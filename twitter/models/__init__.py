@@ -1,3 +1,4 @@
+from twitter.models.folders import Folder
 from twitter.models.items import Digest, Item
 from twitter.models.offers import Offer
 from twitter.models.public import PublicEntry, PublicFeed
@@ -8,6 +9,7 @@ from twitter.models.x import Tweet, TwitterAccount
 __all__ = [
     "Digest",
     "Feedback",
+    "Folder",
     "Item",
     "Offer",
     "PublicEntry",

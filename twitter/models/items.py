@@ -45,6 +45,8 @@ class Item(TenantOwned):
     key = models.TextField(help_text="What its source knows it by, for good.")
     article = models.TextField(help_text="Shared with its copies in the user's other sources.")
     link = models.TextField(blank=True)
+    discussion = models.TextField(blank=True, db_default="", help_text="Where an aggregator discusses the link.")
+    author = models.TextField(blank=True, db_default="", help_text="A handle, if its source has many people's posts.")
     version = models.TextField(blank=True, help_text="Its newest id, where an edit gives it a new one.")
     conversation = models.TextField(
         blank=True, help_text="Where a thread's posts come one by one, the key of its first."
@@ -97,6 +99,15 @@ class Item(TenantOwned):
     @property
     def url(self) -> str:
         return self.link or self.source.page_url
+
+    @property
+    def byline(self) -> str:
+        return f"@{self.author}" if self.author else str(self.source)
+
+    @property
+    def is_post(self) -> bool:
+        """Whether it is someone's post on a network, and not an article."""
+        return bool(self.author) or self.source.is_person
 
     @property
     def own_url(self) -> str:

@@ -6,11 +6,13 @@ from django.utils import timezone
 
 from tenants.keys.sealing import Sealed
 from tenants.scoping import TenantOwned
+from twitter.models.folders import Folder
 from twitter.models.public import PublicFeed, digest_of
 from twitter.sources.base import Profile
 
 DEFAULT_THRESHOLD = 6
 MAX_SOURCES = 500
+RUNNING = {"is_paused": False, "is_paused_with_folder": False, "is_removed": False}
 _SEALED = "sealed:"
 
 
@@ -28,7 +30,7 @@ def key_of(profile: Profile) -> str:
 
 
 class Source(TenantOwned, Sealed):
-    """Something that one user watches: an account on a network, a feed or a repository."""
+    """Something that one user watches: a feed, a repository, an account on a network, or a topic."""
 
     outlives_its_key = True
 
@@ -43,12 +45,14 @@ class Source(TenantOwned, Sealed):
     name = models.CharField(max_length=200, blank=True)
     bio = models.TextField(blank=True)
 
+    folder = models.ForeignKey(Folder, null=True, blank=True, on_delete=models.SET_NULL, related_name="sources")
     is_paused = models.BooleanField(default=False)
+    is_paused_with_folder = models.BooleanField(default=False, db_default=False)
     is_removed = models.BooleanField(default=False, help_text="Kept so that its posts are never announced again.")
     threshold = models.PositiveSmallIntegerField(
         default=DEFAULT_THRESHOLD, validators=[MinValueValidator(1), MaxValueValidator(10)]
     )
-    has_own_threshold = models.BooleanField(default=False, help_text="Otherwise it follows the user's default.")
+    has_own_threshold = models.BooleanField(default=False, help_text="Otherwise it follows its folder or its user.")
     is_mine = models.BooleanField(
         "the user’s own", default=False, db_default=False, help_text="Its news is announced rather than scored."
     )

@@ -32,6 +32,8 @@ class Entry(BaseModel):
 
     key: Annotated[str, AfterValidator(short_key)]  # the same wherever and however often it is met
     link: str = ""
+    discussion: str = ""  # where an aggregator discusses the link
+    author: str = ""  # a handle, if the source has many people's posts
     title: str = ""
     text: str = ""
     posted_at: datetime

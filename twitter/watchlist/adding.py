@@ -12,7 +12,7 @@ from tenants.context import Context
 from tenants.errors import InvalidInput
 from twitter.digests.waiting import apply_thresholds, unmute
 from twitter.models import Offer, PublicFeed, Source
-from twitter.models.sources import fresh_start, key_of, sealed_key
+from twitter.models.sources import RUNNING, fresh_start, key_of, sealed_key
 from twitter.polling import catching_up, public_reader
 from twitter.polling.readers import reader_of
 from twitter.sources import github
@@ -162,7 +162,7 @@ class Adding:
     def _start(self, source: Source, *, is_new: bool, first: Fetched | None) -> None:
         self._list(source, self._result.added if is_new else self._result.already)
         self._result.ids.append(source.pk)
-        changes = self._options | ({**fresh_start(), "is_paused": False, "is_removed": False} if is_new else {})
+        changes = self._options | ({**fresh_start(), **RUNNING} if is_new else {})
         if is_new and first and source.feed:
             # The shared feed may be behind the fetch just made, so what that fetch held is named too.
             had = [*first.keys, *(entry.last_key for entry in first.entries)]

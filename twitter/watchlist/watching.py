@@ -14,12 +14,13 @@ from tenants.models import Stall, Tenant
 from tenants.parsing.validation import number_between, within
 from twitter.digests.waiting import apply_thresholds, unmute
 from twitter.models import Offer, Source
-from twitter.models.sources import fresh_start
+from twitter.models.sources import RUNNING, fresh_start
 from twitter.polling import shared_feeds
 from twitter.polling.readers import BILLED
 from twitter.sources.feeds.site import KIND as FEED
 from twitter.watchlist.adding import Adding, Watched
 from twitter.watchlist.naming import sort_names
+from twitter.watchlist.thresholds import inherit_thresholds
 
 MAX_SETTING_LENGTH = 200
 MAX_HASHTAGS = 3
@@ -29,6 +30,11 @@ _JUST_NOW = timedelta(seconds=30)
 
 def sources_of(chat_id: int) -> QuerySet[Source]:
     return Source.objects.for_chat(chat_id).filter(is_removed=False)
+
+
+def rows_of(*sources: Source) -> QuerySet[Source]:
+    """They are all one user's, and there is at least one."""
+    return Source.objects.for_chat(sources[0].chat_id).filter(pk__in=[source.pk for source in sources])
 
 
 def watch(
@@ -74,18 +80,19 @@ def accept_offer(
     return watched
 
 
-def pause(source: Source) -> None:
-    _adjust(source, is_paused=True)
+def pause(*sources: Source) -> None:
+    _adjust(*sources, is_paused=True, is_paused_with_folder=False)
 
 
 @transaction.atomic
-def resume(source: Source) -> None:
-    start_from_now(_row(source).filter(is_paused=True), is_paused=False, is_removed=False)
-    unmute(source)
+def resume(*sources: Source) -> None:
+    for source in sources:
+        start_from_now(rows_of(source).filter(is_paused=True), **RUNNING)
+        unmute(source)
 
 
-def remove(source: Source) -> None:
-    _adjust(source, is_paused=True, is_removed=True)
+def remove(*sources: Source) -> None:
+    _adjust(*sources, is_paused=True, is_removed=True)
 
 
 @transaction.atomic
@@ -122,22 +129,26 @@ def start_from_now(sources: QuerySet[Source], **also: object) -> None:
 
 @transaction.atomic
 def set_default_threshold(tenant: Tenant, value: str | int) -> None:
-    """For every source that has no threshold of its own, now and later."""
+    """For every source that has no threshold of its own or from its folder, now and later."""
     tenant.change(default_threshold=parse_threshold(value))
-    following = Source.objects.for_chat(tenant.chat_id).filter(has_own_threshold=False)
-    following.update(threshold=tenant.default_threshold)
-    apply_thresholds(tenant.chat_id)
+    inherit_thresholds(tenant.chat_id)
 
 
-def use_default_threshold(source: Source) -> None:
-    _adjust(source, has_own_threshold=False, threshold=source.chat.default_threshold)
+@transaction.atomic
+def set_threshold(value: str | int | None, *sources: Source) -> None:
+    """With no value, they follow their folder or the user's default again."""
+    if value is not None:
+        _adjust(*sources, threshold=parse_threshold(value), has_own_threshold=True)
+    elif sources:
+        rows_of(*sources).update(has_own_threshold=False)
+        inherit_thresholds(sources[0].chat_id)
 
 
 def configure(source: Source, setting: str, value: str | int) -> None:
     cleaned: object
     match setting:
         case "threshold":
-            _adjust(source, threshold=parse_threshold(value), has_own_threshold=True)
+            set_threshold(value, source)
             return
         case "is_mine" if source.is_private and not value:
             raise InvalidInput("I read a private repository only as your own. You can pause or remove it.")
@@ -149,7 +160,7 @@ def configure(source: Source, setting: str, value: str | int) -> None:
             cleaned = parse_hashtags(str(value))
         case _:
             raise InvalidInput("Sources have no such setting.")
-    _row(source).update(**{setting: cleaned})
+    rows_of(source).update(**{setting: cleaned})
 
 
 def parse_threshold(value: str | int) -> int:
@@ -171,11 +182,8 @@ def _options(threshold: int | None, auto_approve: bool | None) -> dict[str, obje
 
 
 @transaction.atomic
-def _adjust(source: Source, **fields: object) -> None:
+def _adjust(*sources: Source, **fields: object) -> None:
     """Change a setting that the items already waiting have to obey."""
-    _row(source).update(**fields)
-    apply_thresholds(source.chat_id)
-
-
-def _row(source: Source) -> QuerySet[Source]:
-    return Source.objects.for_chat(source.chat_id).filter(pk=source.pk)
+    if sources:
+        rows_of(*sources).update(**fields)
+        apply_thresholds(sources[0].chat_id)

@@ -37,4 +37,5 @@ class PublicEntryPage(Page[PublicEntry]):
 class OfferPage(OwnedPage[Offer]):
     list_display = ("__str__", user, "kind", column("title", "title", excerpt), column("taken", "accepted_at", moment))
     list_filter = ("kind",)
+    hidden_fields = ("sealed",)
     search_fields = ("title",)

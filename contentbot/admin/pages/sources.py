@@ -19,9 +19,9 @@ from contentbot.admin.sources import add_sources
 from contentbot.admin.stopped import still_stopped
 from contentbot.admin.troubles import FAILING_SOURCE
 from tenants.errors import InvalidInput
-from twitter.models import Item, Source, SourceOverview, TwitterAccount
+from twitter.models import Folder, Item, Source, SourceOverview, TwitterAccount
 from twitter.polling.readers import KINDS
-from twitter.watchlist import watching
+from twitter.watchlist import folders, watching
 from twitter.watchlist.overviews import edit_overview
 
 STATES = {
@@ -96,6 +96,7 @@ class SourcePage(OwnedPage[Source]):
                     "kind",
                     "name",
                     "bio",
+                    "folder",
                     "fetched_from",
                     "is_mine",
                     "is_private",
@@ -152,6 +153,17 @@ class SourcePage(OwnedPage[Source]):
 @admin.register(TwitterAccount, site=site)
 class TwitterAccountPage(SourcePage):
     list_filter = (one_of("state", STATES), "is_mine", "auto_approve", "last_polled_at")  # type: ignore[assignment]
+
+
+@admin.register(Folder, site=site)
+class FolderPage(OwnedPage[Folder]):
+    list_display = (named("folder"), user, "threshold")
+    list_filter = ("threshold",)
+    search_fields = ("name",)
+    editable_fields = ("threshold",)
+
+    def save_field(self, row: Folder, name: str, value: int | None) -> None:
+        folders.set_threshold(row, value)
 
 
 @admin.register(SourceOverview, site=site)

@@ -47,7 +47,8 @@ class Keys:
         if whole != link and not self._is_the_feed(whole):
             extras[OWN_LINK] = self._pattern.sub(self._gap_for, whole)
         words = {"title": self.out_of_text(entry.title), "text": self.out_of_text(entry.text)}
-        return entry.model_copy(update={"link": link, "extras": extras, **words})
+        links = {"link": link, "discussion": self.out_of_link(entry.discussion)}
+        return entry.model_copy(update={"extras": extras, **links, **words})
 
     def out_of_profile(self, profile: Profile) -> Profile:
         words = {name: self.out_of_text(getattr(profile, name)) for name in ("handle", "name", "bio")}

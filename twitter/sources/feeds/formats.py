@@ -69,6 +69,7 @@ class Item:
     date: datetime | None
     has_picture: bool
     enclosure: str  # the address of an episode's audio or video
+    comments: str = ""  # their address
 
     @property
     def body(self) -> str:
@@ -185,6 +186,7 @@ def _xml_item(element: "Element", reply: Reply, site: str, *, is_atom: bool) -> 
         date=next(filter(None, map(_date, fields.texts(*_DATES)[:2])), None),
         has_picture=bool(pictures),
         enclosure=_link(enclosure, reply, site),
+        comments=web_link(fields.text("comments")),
     )
     return item if item.title or item.bodies or item.link or item.enclosure else None
 

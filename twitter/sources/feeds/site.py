@@ -13,6 +13,7 @@ from twitter.sources.feeds.address_keys import OWN_LINK, Keys
 from twitter.sources.feeds.discovery import ACCEPT, announced_actors, find_feed, open_page
 from twitter.sources.feeds.formats import Document, Item, parse_feed, within_caps
 from twitter.sources.feeds.identity import Memory
+from twitter.sources.feeds.link_items import with_discussion
 from twitter.sources.markup import Content, content_of, line_of
 from twitter.sources.text import bare_link, line
 from twitter.sources.web import Web, host_of, path_of, require_success
@@ -136,7 +137,7 @@ def _entry(item: Item, key: str, site: str, now: datetime) -> Entry:
     is_episode = item.enclosure and bare_link(item.link) in ("", bare_link(site))
     extras = {"pictures": pictures, OWN_LINK: is_episode and item.enclosure}
     is_dated = item.date and item.date.timestamp() > 0
-    return Entry(
+    entry = Entry(
         key=key,
         link="" if is_episode else item.link,
         title=line_of(item.title),
@@ -144,6 +145,7 @@ def _entry(item: Item, key: str, site: str, now: datetime) -> Entry:
         posted_at=min(item.date, now) if item.date and is_dated else now,
         extras={name: value for name, value in extras.items() if value},
     )
+    return with_discussion(entry, item.comments)
 
 
 def _fullest(bodies: tuple[str, ...]) -> Content:

@@ -27,7 +27,7 @@ def tune(chat: Chat, account_id: int, setting: Switch, value: int) -> None:
 
 @routes.button("usual_threshold")
 def use_default_threshold(chat: Chat, account_id: int) -> None:
-    watching.use_default_threshold(_find(chat, account_id))
+    watching.set_threshold(None, _find(chat, account_id))
     chat.show("account", account_id=account_id)
 
 

@@ -1,0 +1,24 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from tenants.scoping import TenantOwned
+
+
+class Folder(TenantOwned):
+    """A group of one user's sources. A source is in at most one."""
+
+    MAX_NAME = 100
+
+    name = models.CharField(max_length=MAX_NAME)
+    threshold = models.PositiveSmallIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(10)],
+        help_text="For its sources that have none of their own. Without one, they follow the user's default.",
+    )
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["chat", "name"], name="one_folder_a_name")]
+
+    def __str__(self) -> str:
+        return self.name

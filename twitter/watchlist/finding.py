@@ -1,0 +1,59 @@
+"""Finding one source among many."""
+
+import unicodedata
+from collections import defaultdict
+from contextlib import suppress
+from urllib.parse import unquote
+
+from tenants.keys.encryption import CannotDecrypt
+from twitter.models import Source
+from twitter.polling.readers import KINDS
+from twitter.sources.feeds.address_keys import Keys
+from twitter.sources.text import bare_link
+from twitter.sources.web import path_of
+from twitter.watchlist.watching import sources_of
+
+
+def search_sources(chat_id: int, words: str = "") -> list[Source]:
+    """The sources, by name, that have all the words in their name, site, kind or folder. Case and accents are ignored.
+
+    A feed's own address may be its password, so that is not searched.
+    """
+    wanted = [_folded(bare_link(word) if "://" in word else word) for word in words.split()]
+    found = []
+    for source in sources_of(chat_id).select_related("folder"):
+        about = _folded(f"{source} {source.name} {source.page_url} {KINDS[source.kind]} {source.folder or ''}")
+        if all(word in about for word in wanted):
+            found.append(source)
+    return sorted(found, key=lambda source: (_folded(source.handle), source.pk))
+
+
+def tell_apart(chat_id: int) -> dict[int, str]:
+    """For each source that shares its name with another, by id, a few words that are its own. For its owner's eyes."""
+    namesakes = defaultdict(list)
+    for source in sources_of(chat_id).order_by("pk"):
+        namesakes[_folded(str(source))].append(source)
+    return {pk: mark for group in namesakes.values() if len(group) > 1 for pk, mark in _marks(group).items()}
+
+
+def _marks(namesakes: list[Source]) -> dict[int, str]:
+    for describe in (lambda source: path_of(source.page_url)[0], lambda source: KINDS[source.kind], _path, _place):
+        marks = {source.pk: describe(source) for source in namesakes}
+        if len(set(marks.values()) - {""}) == len(namesakes):
+            return marks
+    return {source.pk: f"number {number}" for number, source in enumerate(namesakes, 1)}
+
+
+def _path(source: Source) -> str:
+    return _place(source).partition("/")[2]
+
+
+def _place(source: Source) -> str:
+    """Its address, without any key that is in it."""
+    with suppress(CannotDecrypt):
+        return unquote(bare_link(Keys(source.address).out_of_text(source.address)))
+    return ""
+
+
+def _folded(text: str) -> str:
+    return "".join(each for each in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(each))
