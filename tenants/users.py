@@ -18,7 +18,7 @@ MAX_INTERESTS = 1000
 MAX_BUDGET = 100_000
 URGENT_SCORE = 9
 # Telegram's ids fit in 52 bits.
-_MAX_CHAT_ID = 2**52 - 1
+MAX_CHAT_ID = 2**52 - 1
 # Telegram's own notices, and the senders that it shows for anonymous admins and for channels.
 _SERVICE_IDS = (777000, 1087968824, 136817688)
 
@@ -42,7 +42,7 @@ def require_person(chat_id: int) -> None:
         why = "a negative id is a group or a channel"
     elif str(chat_id) == settings.TELEGRAM_BOT_TOKEN.partition(":")[0]:
         why = "it is the bot’s own id"
-    elif not 0 < chat_id <= _MAX_CHAT_ID or chat_id in _SERVICE_IDS:
+    elif not 0 < chat_id <= MAX_CHAT_ID or chat_id in _SERVICE_IDS:
         why = "Telegram gives nobody that id"
     else:
         return

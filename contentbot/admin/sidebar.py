@@ -11,6 +11,7 @@ _SECTIONS = {
     "Access and money": ("Invite", "Connection", "Credential", "Problem", "Charge"),
     "Reading": ("Digest", "Folder", "TwitterAccount", "Tweet", "SourceOverview", "Feedback", "Taste", "Mention"),
     "Publishing": ("Delivery", "Hold", "Video", "Media", "Voice", "Correction"),
+    "Teams": ("Member", "Review", "TeamLink"),
     "API": ("ApiToken", "Webhook"),
     "Logins": ("User", "Group"),
     _MACHINERY: ("CycleRun", "Alert"),

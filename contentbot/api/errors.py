@@ -13,7 +13,7 @@ from publishing.drafts.selection import Stale
 from tenants.billing.budget import OverBudget
 from tenants.clients.errors import ServiceError
 from tenants.context import Stopped
-from tenants.errors import InvalidInput
+from tenants.errors import Forbidden, InvalidInput
 
 logger = logging.getLogger(__name__)
 
@@ -61,6 +61,8 @@ def explain(error: Exception) -> ApiError:
             return ApiError("over_budget", "That would go past the monthly budget, which only the user can raise.")
         case Stopped():
             return ApiError("forbidden", "The user has paused the bot.")
+        case Forbidden():
+            return ApiError("forbidden", str(error))
         case InvalidInput():
             return ApiError("invalid", str(error))
         case ServiceError():

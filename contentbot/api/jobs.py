@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.db import transaction
 
-from contentbot.api import limits, proposals, rights, tokens
+from contentbot.api import limits, proposals, tokens
 from contentbot.api.errors import ApiError, explain
 from contentbot.api.models import ApiJob, ApiToken
 from contentbot.jobs.models import Job
@@ -118,7 +118,7 @@ def add_media(context: Context, row: ApiJob, *, draft_id: int, revision: int, pa
         file.write(row.upload)
         file.flush()
         with stored(row.chat_id, Path(file.name)) as (media, note), tokens.writing(row.token):
-            rights.draft_to_change(row.token, draft_id, revision)
+            proposals.draft_to_change(row.token, draft_id, revision)
             media.alt_text = alt_text
             attach(row.chat_id, draft_id, revision, media, position=part)
             proposals.note_change(row.token, draft_id)

@@ -6,8 +6,10 @@ from django.utils import timezone
 
 from contentbot.jobs.models import Job
 from publishing.models import Draft
+from tenants.actors import Actor
 from tenants.events import Event
 from tenants.keys.sealing import Sealed
+from tenants.models import Member
 from tenants.scoping import TenantOwned
 
 MAX_LABEL = 40
@@ -17,6 +19,9 @@ class ApiToken(TenantOwned):
     """Lets a program read one user's data and propose posts to them."""
 
     label = models.CharField(max_length=MAX_LABEL)
+    member = models.ForeignKey(
+        Member, null=True, blank=True, on_delete=models.CASCADE, related_name="+", help_text="Who made it, in a team."
+    )
     digest = models.CharField(max_length=64, blank=True, editable=False, help_text="Empty until it is first shown.")
     can_schedule = models.BooleanField(default=False, help_text="It may publish without the user's tap.")
     created_at = models.DateTimeField(default=timezone.now)
@@ -34,6 +39,13 @@ class ApiToken(TenantOwned):
     @property
     def state(self) -> str:
         return "revoked" if self.revoked_at else "suspended" if self.is_suspended else "working"
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(f"the token “{self.label}”", self.member, self)
+
+    def has_proposed(self, draft_id: int) -> bool:
+        return Proposal.objects.for_chat(self.chat_id).filter(draft=draft_id, token=self).exists()
 
 
 class Proposal(TenantOwned):

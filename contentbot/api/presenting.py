@@ -10,7 +10,7 @@ from contentbot.api import outputs
 from contentbot.api.inputs import Paging
 from contentbot.api.limits import MAX_PAGE_SIZE
 from contentbot.api.models import ApiJob, Proposal, Webhook
-from contentbot.api.rights import whole_draft
+from contentbot.api.proposals import whole_draft
 from publishing.accounts.variants import Variant
 from publishing.delivery.states import open_hold
 from publishing.models import Delivery, Draft, Hold

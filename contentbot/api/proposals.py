@@ -1,4 +1,4 @@
-"""Telling the user what a token did. Call these in the transaction that does it."""
+"""The drafts that a token works on, and telling the user what it did in the transaction that does it."""
 
 from datetime import datetime, timedelta
 
@@ -6,7 +6,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from contentbot.api.models import ApiToken, Proposal
-from publishing.models import Card
+from publishing.drafts import rights
+from publishing.drafts.rights import Right
+from publishing.drafts.selection import Selection, Stale, find
+from publishing.models import Card, Draft
+from publishing.reviews.records import note_request
+from tenants.errors import Forbidden
 from tenants.models import Notice
 from tenants.outbox import notify
 from tenants.runtime import throttles
@@ -17,6 +22,24 @@ WINDOW = timedelta(minutes=5)
 _SOURCES_TOLD_EVERY_SECONDS = 3600
 
 
+def whole_draft(chat_id: int, draft_id: int) -> Selection:
+    """A delivery has no id in the API, and is reached through its draft."""
+    if (selection := find(chat_id, draft_id)).draft.pk != draft_id:
+        raise Draft.DoesNotExist
+    return selection
+
+
+def draft_to_change(token: ApiToken, draft_id: int, revision: int, right: Right = Right.CHANGE) -> Selection:
+    """Return the draft at that revision, or refuse before any work is done."""
+    selection = whole_draft(token.chat_id, draft_id)
+    if why := rights.refusal(token.actor, right, selection):
+        raise Forbidden(why)
+    if selection.revision != revision:
+        raise Stale(draft_id)
+    selection.require_changeable()
+    return selection
+
+
 def propose(token: ApiToken, draft_id: int, *, suggested: datetime | str | None = None, is_going: bool = False) -> None:
     proposal = Proposal.objects.for_chat(token.chat_id).create(
         draft_id=draft_id,
@@ -25,6 +48,9 @@ def propose(token: ApiToken, draft_id: int, *, suggested: datetime | str | None 
         suggested=suggested if isinstance(suggested, str) else "",
         suggested_at=suggested if isinstance(suggested, datetime) else None,
     )
+    if token.chat.is_team:
+        Draft.objects.for_chat(token.chat_id).filter(pk=draft_id).update(author=token.member)
+        note_request(proposal.draft, proposal.suggested_at)
     _announce(proposal, is_going=is_going)
 
 

@@ -8,16 +8,20 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import receiver
 from django.http import HttpRequest
 from django.utils import timezone
 
 from contentbot.api import limits
 from contentbot.api.errors import ApiError
 from contentbot.api.models import MAX_LABEL, ApiToken, IdempotencyKey, Webhook
+from tenants.actors import acting_as, current_actor
 from tenants.errors import InvalidInput
 from tenants.keys.keytext import API_TOKEN_PREFIX, looks_like_key
+from tenants.models import Member, Tenant
 from tenants.outbox import notify
 from tenants.parsing.validation import within
+from tenants.teams.members import role_lost
 
 MAX_TOKENS = 20
 _USE_NOTED_EVERY = timedelta(minutes=1)
@@ -38,8 +42,12 @@ def check_new(chat_id: int, label: str) -> str:
 
 
 def create_token(chat_id: int, label: str, *, can_schedule: bool) -> ApiToken:
-    """Add a token, which has no secret until `issue_secret` gives it one."""
-    return ApiToken.objects.for_chat(chat_id).create(label=check_new(chat_id, label), can_schedule=can_schedule)
+    """Add a token, which has no secret until `issue_secret` gives it one. A team's can only propose."""
+    return ApiToken.objects.for_chat(chat_id).create(
+        label=check_new(chat_id, label),
+        can_schedule=can_schedule and not Tenant.objects.get(pk=chat_id).is_team,
+        member=current_actor().member,
+    )
 
 
 def issue_secret(token: ApiToken) -> str:
@@ -57,6 +65,12 @@ def revoke(token: ApiToken) -> None:
     # Locked first, so that no delivery is added to one as it goes.
     for webhook in Webhook.objects.for_chat(token.chat_id).filter(token=token).order_by("pk").select_for_update():
         webhook.delete()
+
+
+@receiver(role_lost)
+def _revoke_those_of(member: Member, **_: object) -> None:
+    for token in tokens_of(member.chat_id).filter(member=member).select_for_update(no_key=True):
+        revoke(token)
 
 
 def reinstate(token: ApiToken) -> None:
@@ -99,8 +113,8 @@ def require_working(token: ApiToken | None) -> ApiToken:
 
 @contextmanager
 def writing(token: ApiToken) -> Iterator[None]:
-    """Open a transaction in which none of the user's other tokens writes, and this one is not revoked."""
-    with transaction.atomic():
+    """Act as the token, in a transaction in which none of the user's others writes and it is not revoked."""
+    with transaction.atomic(), acting_as(token.actor):
         if token not in tokens_of(token.chat_id).select_for_update(no_key=True):
             require_working(None)
         yield

@@ -16,8 +16,10 @@ from django.utils import timezone
 
 from publishing.delivery import states
 from publishing.delivery.stoppages import forget_problem_if_last
+from publishing.drafts import rights
 from publishing.drafts.cards import outdate_cards
 from publishing.drafts.checks import check_variants
+from publishing.drafts.rights import Right
 from publishing.drafts.selection import locked
 from publishing.models import Attempt, Delivery, Draft, Hold, Part
 from publishing.schedule import scheduling
@@ -98,6 +100,7 @@ def answer_batch(context: Context, batch: int, answer: BatchAnswer) -> Answered:
                 if not (held := [each for each in selection.chosen if states.open_hold(each) == asked]):
                     continue
                 if answer == BatchAnswer.UNSCHEDULE:
+                    rights.require(Right.UNSCHEDULE, selection)
                     states.back_to_draft(held[0])
                 else:
                     # Before a slot is used up.

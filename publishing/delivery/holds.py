@@ -7,8 +7,10 @@ from django.utils import timezone
 
 from publishing.delivery.batches import MOST_ASKED_SINGLY, ask_together, untouched
 from publishing.delivery.states import drafts_with, hold, leave_queue, open_attempt, open_hold, open_holds
+from publishing.drafts import rights
 from publishing.drafts.deleting import deleted_drafts
-from publishing.drafts.selection import Stale, locked, locked_delivery
+from publishing.drafts.rights import Right
+from publishing.drafts.selection import Stale, find, locked, locked_delivery
 from publishing.models import Delivery, Draft, Hold
 from publishing.networks import rules_of
 from publishing.schedule.consent import give_consent
@@ -56,6 +58,7 @@ def resolve(tenant: Tenant, hold_id: int, answer: Answer, *, draft_id: int = 0) 
 def mark_posted_by_hand(chat_id: int, hold_id: int) -> Delivery:
     """The user says that they have published what they were handed."""
     asked = Hold.objects.for_chat(chat_id).get(pk=hold_id, reason=Hold.Reason.BY_HAND)
+    rights.require(Right.OVERSEE, find(chat_id, asked.number))
     with locked_delivery(chat_id, asked.delivery_id or 0) as delivery:
         if open_hold(delivery) != asked:
             raise Stale(asked.number)

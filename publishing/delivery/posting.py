@@ -148,7 +148,7 @@ def _send_what_is_left(context: Context, claim: Claim, connection: Connection, l
     out = [post_of(part) for part in delivery.parts.all() if part.is_sent]
     if not (left := [part for part in delivery.parts.all() if not part.is_sent]):
         return
-    if delivery.consent_revision != delivery.revision:
+    if delivery.consent_revision != delivery.revision or (context.tenant.is_team and not delivery.approver_id):
         raise _MustAsk(Hold.Reason.CHANGED)
     if not connection.is_connected:
         raise _MustAsk(Hold.Reason.ACCOUNT, also=Q())

@@ -2,7 +2,9 @@ from django.utils import timezone
 
 from publishing.delivery.attempts import post_of, record_posts
 from publishing.delivery.states import leave_queue, open_attempt
+from publishing.drafts import rights
 from publishing.drafts.deleting import mark_deleted
+from publishing.drafts.rights import Right
 from publishing.drafts.selection import Stale, locked, locked_delivery
 from publishing.models import Delivery, Draft, Part
 from publishing.networks import is_by_hand, publisher_of
@@ -25,6 +27,7 @@ def take_down(context: Context, draft_id: int) -> None:
     the first failure is raised.
     """
     with locked(context.chat_id, draft_id) as selection:
+        rights.require(Right.OVERSEE, selection)
         if not any(map(can_take_down, selection.chosen)):
             raise Stale(selection.number)
         begun = [delivery.pk for delivery in selection.chosen if can_take_down(delivery) or open_attempt(delivery)]

@@ -12,11 +12,14 @@ from publishing.drafts.checks import problem_with
 from publishing.drafts.edit import to_split
 from publishing.drafts.follow_ups import places_to_follow_up
 from publishing.drafts.reposting import accounts_to_send_on_to, can_post_again
+from publishing.drafts.rights import Right, refusal
 from publishing.drafts.selection import Selection
 from publishing.mentions.answering import can_switch
 from publishing.models import Delivery, Draft, Hold
 from publishing.networks import rules_of
+from publishing.reviews.records import review_of
 from publishing.schedule.scheduling import has_lost_its_slot, times_of
+from tenants.actors import Actor
 from tenants.llm.model_choice import has_model, takes_attachments
 from tenants.models import Tenant
 
@@ -32,6 +35,10 @@ class Action(StrEnum):
     UNSCHEDULE = auto()
     OPEN_IN_X = auto()
     REPLY_IN_X = auto()
+    # A team's review
+    ASK_FOR_REVIEW = auto()
+    APPROVE = auto()
+    SEND_BACK = auto()
     # Answers to a hold
     KEEP_TIME = auto()
     SEND_NOW = auto()
@@ -69,6 +76,20 @@ class Action(StrEnum):
     ASK_AGAIN = auto()
 
 
+_CONSENTS = (
+    *(Action.PUBLISH, Action.PUBLISH_EARLY, Action.NEXT_SLOT, Action.SCHEDULE, Action.RESCHEDULE, Action.APPROVE),
+    *(Action.KEEP_TIME, Action.SEND_NOW, Action.RESUME, Action.SEND_AGAIN, Action.LOOK_AGAIN),
+    Action.CHECK_AND_CARRY_ON,
+)
+# Any other is a change.
+_RIGHTS = {
+    **dict.fromkeys(_CONSENTS, Right.CONSENT),
+    **dict.fromkeys((Action.DELETE, Action.STOP_THREAD, Action.STOP_CHECKING), Right.DELETE),
+    **dict.fromkeys((Action.SEND_BACK, Action.TAKE_DOWN, Action.MARK_POSTED), Right.OVERSEE),
+    Action.UNSCHEDULE: Right.UNSCHEDULE,
+}
+
+
 def is_open(tenant: Tenant, selection: Selection) -> bool:
     """Whether it is neither over nor on its way out this moment."""
     if not selection.is_at_rest:
@@ -76,8 +97,8 @@ def is_open(tenant: Tenant, selection: Selection) -> bool:
     return not selection.unfinished or not all(_is_going(tenant, delivery) for delivery in selection.unfinished)
 
 
-def allowed_actions(tenant: Tenant, selection: Selection) -> set[Action]:
-    """What to offer. Each use case checks again under the draft's lock."""
+def allowed_actions(tenant: Tenant, selection: Selection, actor: Actor | None = None) -> set[Action]:
+    """What to offer this actor or, on a card that several people see, anyone. Each use case checks again."""
     left, single = selection.unfinished, selection.single
     is_unsure, is_live = any(map(open_attempt, left)), any(delivery.live_parts for delivery in left)
     is_removable = any(map(can_take_down, selection.chosen))
@@ -98,7 +119,24 @@ def allowed_actions(tenant: Tenant, selection: Selection) -> set[Action]:
             Action.TAKE_DOWN: is_removable and not any(delivery.due_at for delivery in left),
             Action.UNDELETE: selection.status == Draft.Status.DELETED,
         }
-    return {action for action, is_allowed in rules.items() if is_allowed}
+    possible = {action for action, is_allowed in rules.items() if is_allowed}
+    if tenant.is_team:
+        possible = _in_a_team(selection, possible)
+    if actor is None:
+        return possible
+    rights = [right for right in Right if not refusal(actor, right, selection)]
+    return {action for action in possible if _RIGHTS.get(action, Right.CHANGE) in rights}
+
+
+def _in_a_team(selection: Selection, possible: set[Action]) -> set[Action]:
+    # These would hand words that nobody has approved to X's own composer.
+    possible = possible - {Action.OPEN_IN_X, Action.REPLY_IN_X} if not selection.draft.approvers else possible
+    if all(each.consent_revision == each.revision for each in selection.waiting):
+        return possible
+    if not ((review := review_of(selection.draft)) and review.is_waiting):
+        return possible | {Action.ASK_FOR_REVIEW} if Action.SCHEDULE in possible else possible
+    verdicts = {Action.APPROVE: Action.SCHEDULE, Action.SEND_BACK: Action.EDIT}
+    return possible | {verdict for verdict, needs in verdicts.items() if needs in possible}
 
 
 def _is_going(tenant: Tenant, delivery: Delivery) -> bool:

@@ -5,12 +5,15 @@ from django.utils import timezone
 
 from publishing.accounts.choosing import drop_deleted
 from publishing.delivery.states import back_to_draft, hold, open_attempt, withdraw
+from publishing.drafts import rights
+from publishing.drafts.rights import Right
 from publishing.drafts.selection import Selection, Stale, locked
 from publishing.models import Draft, Hold
 
 
 def delete_draft(chat_id: int, draft_id: int, revision: int) -> None:
     with locked(chat_id, draft_id, revision) as selection:
+        rights.require(Right.DELETE, selection)
         if not selection.is_at_rest:
             raise Stale(selection.number)
         mark_deleted(selection)
@@ -33,6 +36,7 @@ def mark_deleted(selection: Selection) -> None:
 def undelete(chat_id: int, draft_id: int, revision: int) -> None:
     """Bring back a deleted draft. One that had a time still to come, or may be partly out, waits for an answer."""
     with locked(chat_id, draft_id, revision) as selection:
+        rights.require(Right.CHANGE, selection)
         if selection.status != Draft.Status.DELETED:
             raise Stale(selection.number)
         selection.draft.deleted_at = None

@@ -13,16 +13,19 @@ from publishing.accounts.choosing import drop_deleted
 from publishing.accounts.tailoring import made_fit, tailor
 from publishing.accounts.variants import Variant, best_quote
 from publishing.delivery.states import accept_changed_source, hold, is_touched, standing_drafts
-from publishing.drafts import history
+from publishing.drafts import history, rights
 from publishing.drafts.checks import check_storable
 from publishing.drafts.pieces import Piece, texts_in, write
+from publishing.drafts.rights import Right
 from publishing.drafts.selection import Selection, locked
 from publishing.drafts.subjects import Subject
 from publishing.models import Delivery, Draft, Hold, Part
 from publishing.networks import rules_of
+from publishing.reviews.records import note_change
 from publishing.text.dividers import divide
 from publishing.text.matching import new_positions
 from publishing.writer import voice
+from tenants.actors import current_actor
 from tenants.connections import Accounts
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
@@ -44,7 +47,7 @@ def create_draft(
             "source_url": subject.url,
             "source_text": subject.text[:MAX_SOURCE_CHARACTERS],
         }
-    draft, own = Draft(chat_id=tenant.chat_id, **fields), Accounts(tenant)
+    draft, own = Draft(chat_id=tenant.chat_id, author=current_actor().member, **fields), Accounts(tenant)
     chosen = [own[connection_id] for connection_id in accounts] or own.default
     if subject:
         draft.quote = best_quote(draft, chosen)
@@ -65,6 +68,7 @@ def create_draft(
 def revising(chat_id: int, draft_id: int, revision: int | None) -> Iterator[Selection]:
     """For one change. Whatever the user agreed to, this is no longer it, so a scheduled post waits to be confirmed."""
     with locked(chat_id, draft_id, revision) as selection:
+        rights.require(Right.CHANGE, selection)
         selection.require_changeable()
         under_way = [delivery for delivery in selection.chosen if delivery.status in Draft.UNDER_WAY]
         earliest = min((delivery.scheduled_at for delivery in under_way if delivery.scheduled_at), default=None)
@@ -79,6 +83,8 @@ def revising(chat_id: int, draft_id: int, revision: int | None) -> Iterator[Sele
             delivery.scheduled_at = delivery.scheduled_at or earliest
         if under_way and selection.unfinished:
             hold(selection.unfinished, Hold.Reason.CHANGED, as_one=selection.has_several and not selection.only)
+        if selection.draft.chat.is_team:
+            note_change(selection, was_under_way=bool(under_way))
         selection.draft.is_approved = False
         selection.draft.revision += 1
 

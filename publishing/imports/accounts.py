@@ -7,11 +7,12 @@ from publishing.accounts.addressing import accounts_named
 from publishing.accounts.variants import Variant, variants_for
 from publishing.drafts.pieces import Piece, texts_in
 from publishing.imports.sheets.marks import Destination
-from publishing.models import Delivery, Draft, Part
-from publishing.schedule.consent import record_consent
+from publishing.models import Delivery, Draft, Part, Review
+from publishing.reviews.records import waiting_for
+from publishing.schedule.consent import consent_to_new
 from publishing.text.dividers import divide
 from tenants.connections import Accounts
-from tenants.models import Connection
+from tenants.models import Connection, Tenant
 
 
 def accounts_at(accounts: Accounts, destination: Destination) -> list[Connection]:
@@ -39,15 +40,19 @@ def describe(variant: Variant) -> str:
     return f"{variant.connection}{split}{' without the @ of others’ handles' if variant.dropped_handles else ''}"
 
 
-def save_all(chat_id: int, posts: Sequence[tuple[Draft, str, list[Variant], datetime | None]]) -> None:
-    """Save each draft with its text, and schedule those with a time.
+def save_all(tenant: Tenant, posts: Sequence[tuple[Draft, str, list[Variant], datetime | None]]) -> None:
+    """Save each draft with its text, and schedule those with a time. A team's wait for review instead.
 
     In bulk, so that 5,000 rows do not keep SQLite's one write lock for long.
     """
-    scheduled = [(variant, at) for _, _, variants, at in posts if at for variant in variants]
+    chat_id = tenant.chat_id
+    scheduled = [(variant, at) for _, _, variants, at in posts if at and not tenant.is_team for variant in variants]
     for variant, at in scheduled:
-        record_consent(variant, at)
+        consent_to_new(tenant, variant, at)
     Draft.objects.for_chat(chat_id).bulk_create(draft for draft, *_ in posts)
+    if tenant.is_team:
+        reviews = (Review(draft=draft, **waiting_for(at)) for draft, _, _, at in posts if at)
+        Review.objects.for_chat(chat_id).bulk_create(reviews)
     Delivery.objects.for_chat(chat_id).bulk_create(each.delivery for _, _, variants, _ in posts for each in variants)
     parts = [
         Part(draft=draft, position=position, text=each)

@@ -9,11 +9,14 @@ from django.utils import timezone
 from publishing.accounts.addressing import choose_accounts
 from publishing.accounts.variants import Variant
 from publishing.delivery.states import back_to_draft
+from publishing.drafts import rights
 from publishing.drafts.edit import retype
 from publishing.drafts.pieces import pieces_in, texts_in
+from publishing.drafts.rights import Right
 from publishing.drafts.selection import find, locked
 from publishing.imports.keys import own_key
 from publishing.models import Draft
+from publishing.reviews.reviewing import submit
 from publishing.schedule.consent import give_consent
 from publishing.schedule.scheduling import times_of
 from tenants.errors import InvalidInput
@@ -53,8 +56,12 @@ def amend(tenant: Tenant, draft_id: int, revision: int, change: Change) -> Chang
             own = {int(pk): datetime.fromisoformat(each) for pk, each in timing.get("times", {}).items()}
             if "at" in change and min([at, *own.values()]) < timezone.now():
                 raise InvalidInput("That time has passed.")
-            give_consent(tenant, selection, at, times=own)
+            if tenant.is_team:
+                submit(selection, at)
+            else:
+                give_consent(tenant, selection, at, times=own)
         elif "at" in change:
+            rights.require(Right.UNSCHEDULE, selection)
             for delivery in selection.unfinished:
                 back_to_draft(delivery)
     return back

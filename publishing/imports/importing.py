@@ -33,6 +33,7 @@ from publishing.schedule.dates import depends_on_order
 from publishing.schedule.pricing import price_of, require_affordable
 from publishing.schedule.times import HORIZON, MAX_YEARS_AHEAD
 from publishing.text.dividers import divide
+from tenants.actors import current_actor
 from tenants.connections import Accounts
 from tenants.errors import InvalidInput
 from tenants.keys.keytext import looks_like_key
@@ -152,9 +153,9 @@ def carry_out(tenant: Tenant, plan: Plan) -> Receipt:
     posts, now = [], timezone.now()
     for row in rows:
         draft, variants = new_draft(accounts, row.text, chat_id=tenant.chat_id, to=plan.accounts.get(row.number, ()))
-        draft.origin_key, draft.created_at = plan.keys[row.number], now
+        draft.origin_key, draft.created_at, draft.author = plan.keys[row.number], now, current_actor().member
         posts.append((draft, row.text, variants, None if row.unready else row.at))
-    save_all(tenant.chat_id, posts)
+    save_all(tenant, posts)
     made = zip((draft for draft, *_ in posts), rows, strict=True)
     return receipt + [{"id": draft.pk, **how_to_restore(replaced.get(row.number, []))} for draft, row in made]
 

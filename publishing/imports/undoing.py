@@ -18,10 +18,12 @@ from publishing.imports.amending import Change, amend
 from publishing.imports.duplicates import Earlier, is_imported_again
 from publishing.imports.keys import marks_of
 from publishing.models import Attempt, Delivery, Draft
+from publishing.reviews.reviewing import submit
 from publishing.schedule.consent import give_consent
 from publishing.schedule.scheduling import times_of
+from tenants.actors import current_actor
 from tenants.errors import InvalidInput
-from tenants.models import Tenant
+from tenants.models import Role, Tenant
 
 # One thing that an import did, as JSON. It has any of:
 #   "id"        the draft that it made or, with "was", changed
@@ -86,6 +88,8 @@ def _delete_untried(chat_id: int, draft_ids: list[int]) -> set[int]:
     drafts, deliveries = Draft.objects.for_chat(chat_id), Delivery.objects.for_chat(chat_id).filter(is_chosen=True)
     # Locked first, so that the next query sees all that a worker has done to them.
     waiting = drafts.filter(pk__in=draft_ids, deleted_at=None).select_for_update(no_key=True)
+    if not (actor := current_actor()).has(Role.APPROVER):
+        waiting = waiting.filter(author=actor.member)
     held = list(waiting.order_by("pk").values_list("pk", flat=True))
     list(deliveries.filter(draft__in=held).select_for_update().order_by("pk").values("pk"))
     is_untried = Q(status__in=[Draft.Status.DRAFT, Draft.Status.SCHEDULED], claim=None, last_error="") & ~Q(
@@ -150,7 +154,9 @@ def _restore(tenant: Tenant, draft_id: int, deleted_revision: int, scheduled_for
     at = datetime.fromisoformat(scheduled_for) if scheduled_for else None
     with suppress(InvalidInput), locked(tenant.chat_id, draft_id) as selection:
         is_connected = all(selection.accounts[each.connection_id].is_connected for each in selection.chosen)
-        if at and at > timezone.now() and is_connected:
+        if at and tenant.is_team:
+            submit(selection, at)
+        elif at and at > timezone.now() and is_connected:
             times = {connection.pk: own for connection, own in times_of(selection, selection.chosen).items()}
             give_consent(tenant, selection, at, times=times)
     return True

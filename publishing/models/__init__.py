@@ -2,6 +2,7 @@ from publishing.models.cards import Card
 from publishing.models.deliveries import Attempt, Delivery, Hold, Stoppage, with_status
 from publishing.models.drafts import Draft, Media, Part, Version
 from publishing.models.mentions import Inbox, Mention
+from publishing.models.reviews import Review
 from publishing.models.videos import Video
 from publishing.models.voice import Correction, Voice
 
@@ -16,6 +17,7 @@ __all__ = [
     "Media",
     "Mention",
     "Part",
+    "Review",
     "Stoppage",
     "Version",
     "Video",

@@ -3,7 +3,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from publishing.models.drafts import Draft, Part
-from tenants.models import Connection
+from tenants.models import Connection, Member
 from tenants.scoping import TenantOwned
 
 
@@ -31,6 +31,10 @@ class Delivery(TenantOwned):
     is_frozen = models.BooleanField(default=False, help_text="It gets its own parts, whatever the draft says.")
     quote = models.CharField(max_length=6, choices=Draft.Quote, default=Draft.Quote.NONE, help_text="As frozen.")
     consent_revision = models.PositiveIntegerField(null=True, blank=True)
+    consent_by = models.CharField(max_length=60, blank=True, db_default="", help_text="Who gave its last consent.")
+    approver = models.ForeignKey(
+        Member, null=True, blank=True, on_delete=models.SET_NULL, related_name="+", help_text="Which member that was."
+    )
     scheduled_at = models.DateTimeField(null=True, blank=True)
     price = models.DecimalField(max_digits=8, decimal_places=3, default=0, help_text="Held back from the budget.")
     source_waived = models.BooleanField(default=False, help_text="Publish even though the source has changed.")

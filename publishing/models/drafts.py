@@ -8,7 +8,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from tenants.models import Connection
+from tenants.models import Connection, Member
 from tenants.scoping import TenantOwned
 
 if TYPE_CHECKING:
@@ -59,6 +59,11 @@ class Draft(TenantOwned):
         default=False, db_default=False, help_text="Drawn from a private repository, so no shared model may see it."
     )
 
+    author = models.ForeignKey(Member, null=True, blank=True, on_delete=models.SET_NULL, related_name="+")
+    editor = models.ForeignKey(
+        Member, null=True, blank=True, on_delete=models.SET_NULL, related_name="+", help_text="Who last changed it."
+    )
+
     reply_url = models.URLField(max_length=1000, blank=True, help_text="The post that it answers.")
     source_article = models.TextField(blank=True, help_text="What it is about, as an item has it.")
     source_version = models.TextField(blank=True, help_text="On X, the id of that post as it was read.")
@@ -98,6 +103,12 @@ class Draft(TenantOwned):
     @property
     def published_at(self) -> datetime | None:
         return min((each.published_at for each in self.chosen if each.published_at), default=None)
+
+    @property
+    def approvers(self) -> list[Member]:
+        """Those whose consent to it still stands, or stood when it went out."""
+        standing = (each for each in self.chosen if each.consent_revision == each.revision)
+        return list(dict.fromkeys(each.approver for each in standing if each.approver))
 
     @property
     def is_answer(self) -> bool:

@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from tenants.models import Connection
+from tenants.models import Connection, Member
 from tenants.scoping import TenantOwned
 
 
@@ -37,6 +37,11 @@ class Mention(TenantOwned):
     posted_at = models.DateTimeField()
     received_at = models.DateTimeField(default=timezone.now)
     group = models.BigIntegerField(null=True, blank=True, help_text="Shared by those told in one message.")
+    taken_by = models.ForeignKey(
+        Member, null=True, blank=True, on_delete=models.SET_NULL, related_name="+", help_text="Who began to answer."
+    )
+    taken_at = models.DateTimeField(null=True, blank=True)
+    is_dismissed = models.BooleanField(default=False, db_default=False, help_text="It needs no answer from here.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["connection", "remote_id"], name="store_a_mention_once")]

@@ -8,12 +8,16 @@ from django.utils import timezone
 from publishing.accounts.variants import Variant
 from publishing.delivery.states import accept_changed_source, leave_queue, open_attempt, switch_off
 from publishing.delivery.stoppages import allow_a_try
+from publishing.drafts import rights
 from publishing.drafts.checks import check_variants
 from publishing.drafts.pieces import freeze
+from publishing.drafts.rights import Right
 from publishing.drafts.selection import Selection
 from publishing.models import Delivery, Draft
+from publishing.reviews.records import note_approval
 from publishing.schedule.pricing import require_affordable
-from tenants.errors import InvalidInput
+from tenants.actors import current_actor
+from tenants.errors import Forbidden, InvalidInput
 from tenants.models import Tenant
 
 NO_ACCOUNT = "X is not connected, and nor is any other account. Connect one in /settings."
@@ -28,10 +32,11 @@ def give_consent(
     times: Mapping[int, datetime] | None = None,
     among: Sequence[Delivery] | None = None,
 ) -> None:
-    """The user has seen this revision, and wants it on the accounts that it showed, or those `among` them.
+    """The actor has seen this revision, and wants it on the accounts that it showed, or those `among` them.
 
     Each goes at `at`, unless its connection has a time of its own in `times`. The selection must be locked.
     """
+    rights.require(Right.CONSENT, selection)
     if not selection.deliveries:
         raise InvalidInput("Choose an account for it first." if selection.accounts.connected else NO_ACCOUNT)
     variants = selection.variants([each for each in selection.waiting if among is None or each in among])
@@ -45,11 +50,21 @@ def give_consent(
     selection.draft.is_approved = False
     for variant in variants:
         _schedule(tenant, variant, (times or {}).get(variant.connection.pk, at))
+    if selection.draft.chat.is_team:
+        note_approval(selection, variants)
 
 
-def record_consent(variant: Variant, at: datetime) -> None:
+def consent_to_new(tenant: Tenant, variant: Variant, at: datetime) -> None:
+    """For a person's draft that is yet to be saved, among thousands. A team's are approved one by one."""
+    if tenant.is_team:
+        raise Forbidden(rights.NEEDS_APPROVER)
+    _record(variant, at)
+
+
+def _record(variant: Variant, at: datetime) -> None:
     """Fill in a delivery that is out of the queue. Its options are written down, so no new default reaches them."""
-    delivery = variant.delivery
+    delivery, actor = variant.delivery, current_actor()
+    delivery.consent_by, delivery.approver = actor.title, actor.member
     delivery.status, delivery.consent_revision, delivery.is_frozen = Draft.Status.SCHEDULED, delivery.revision, True
     delivery.connection, delivery.quote, delivery.options = variant.connection, variant.quote, variant.options
     delivery.price, delivery.scheduled_at, delivery.due_at = variant.reserve, at, at
@@ -65,7 +80,7 @@ def _schedule(tenant: Tenant, variant: Variant, at: datetime) -> None:
     if not delivery.is_frozen:
         freeze(delivery, variant.pieces)
     delivery.revision += 1
-    record_consent(variant, at)
+    _record(variant, at)
     if at <= timezone.now():
         allow_a_try(delivery.chat_id, connection_id=delivery.connection_id)
     elif any(piece.media for piece in variant.pieces):

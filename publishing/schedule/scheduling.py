@@ -9,6 +9,8 @@ from django.utils import timezone
 
 from publishing.accounts.choosing import drop_deleted
 from publishing.delivery.states import back_to_draft
+from publishing.drafts import rights
+from publishing.drafts.rights import Right
 from publishing.drafts.selection import Selection, find, locked
 from publishing.models import Delivery, Draft
 from publishing.schedule.consent import give_consent
@@ -44,6 +46,7 @@ def schedule_in_next_slots(tenant: Tenant, draft_id: int, revision: int) -> None
 
 def unschedule(chat_id: int, draft_id: int, revision: int) -> None:
     with locked(chat_id, draft_id, revision) as selection:
+        rights.require(Right.UNSCHEDULE, selection)
         selection.require_changeable()
         drop_deleted(selection)
         for delivery in selection.unfinished:

@@ -16,7 +16,7 @@ from publishing.drafts.cards import outdate_cards
 from publishing.drafts.edit import create_draft
 from publishing.media.attaching import put_on, stored
 from publishing.models import Draft, Video
-from publishing.schedule.scheduling import schedule
+from publishing.reviews.reviewing import schedule_or_submit
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Refused, TryLater
 from tenants.connections import Accounts
 from tenants.context import Context
@@ -141,7 +141,7 @@ def _fetch(context: Context, video: Video, row: QuerySet[Video]) -> bool:
             if video.publish_at and video.accounts and connected >= set(video.accounts):
                 # It is paid for, so it arrives as a draft even if it cannot be scheduled.
                 with suppress(InvalidInput):
-                    schedule(tenant, draft.pk, draft.revision, at=video.publish_at)
+                    schedule_or_submit(tenant, draft.pk, draft.revision, at=video.publish_at)
             notify(context.chat_id, "draft", draft_id=draft.pk, news="video_ready")
     return True
 

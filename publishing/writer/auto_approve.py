@@ -9,6 +9,7 @@ from django.utils import timezone
 from publishing.drafts.edit import create_draft
 from publishing.drafts.subjects import Subject, with_article
 from publishing.models import Draft
+from publishing.reviews.records import note_request
 from publishing.writer.drafting import write_commentary
 from tenants.billing.budget import OverBudget
 from tenants.clients.errors import Reason, Refused
@@ -95,7 +96,7 @@ def _story_has_draft(item: Item, drafts: QuerySet[Draft]) -> bool:
 
 
 def _save(context: Context, item: Item, subject: Subject, text: str) -> None:
-    create_draft(
+    draft = create_draft(
         context.tenant,
         [text],
         subject=subject,
@@ -104,3 +105,5 @@ def _save(context: Context, item: Item, subject: Subject, text: str) -> None:
         origin_key=f"auto:{item.pk}",
         model_text=text,
     )
+    if context.tenant.is_team:
+        note_request(draft, None)

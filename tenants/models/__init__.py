@@ -2,6 +2,7 @@ from tenants.models.connections import Connection
 from tenants.models.coordination import Lease, Throttle
 from tenants.models.ledger import Charge, ErasedSpend
 from tenants.models.outbox import Notice, Problem, Stall
+from tenants.models.teams import Member, Role, TeamLink
 from tenants.models.tenant import Credential, Invite, Tenant
 
 __all__ = [
@@ -11,9 +12,12 @@ __all__ = [
     "ErasedSpend",
     "Invite",
     "Lease",
+    "Member",
     "Notice",
     "Problem",
+    "Role",
     "Stall",
+    "TeamLink",
     "Tenant",
     "Throttle",
 ]

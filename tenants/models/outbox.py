@@ -17,6 +17,11 @@ class Notice(TenantOwned, Sealed):
     data = models.JSONField(default=dict, blank=True)
     is_answer = models.BooleanField(default=False, help_text="The user is waiting for it, so it goes first.")
     replaces = models.BigIntegerField(null=True, blank=True, help_text="The message to edit in place.")
+    member = models.ForeignKey(
+        "Member", null=True, blank=True, on_delete=models.CASCADE, related_name="+", help_text="Whom it answers."
+    )
+    is_private = models.BooleanField(default=False, db_default=False, help_text="It goes to that member's own chat.")
+    topic_id = models.BigIntegerField(null=True, blank=True, help_text="The forum topic in which they asked.")
     status = models.CharField(max_length=8, choices=Status, default=Status.PENDING)
     created_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(default=timezone.now, help_text="Moved ahead by a claim or a retry.")

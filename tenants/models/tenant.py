@@ -30,7 +30,7 @@ class TenantQuerySet(models.QuerySet["Tenant"]):
 
 
 class Tenant(models.Model):
-    """One Telegram user, known by the id of their private chat with the bot."""
+    """A person or a team, known for good by the id that their private chat or their group first had."""
 
     class ModelChoice(models.TextChoices):
         GEMINI = "gemini"
@@ -44,6 +44,14 @@ class Tenant(models.Model):
     timezone = models.CharField(max_length=64, default="UTC")
     joined_at = models.DateTimeField(default=clock.now)
     setup_left = models.JSONField(default=list, blank=True, help_text="Onboarding steps not yet done or skipped.")
+
+    group_id = models.BigIntegerField(
+        null=True, blank=True, unique=True, help_text="Where a team's messages go. It changes if the group is upgraded."
+    )
+    topic_id = models.BigIntegerField(null=True, blank=True, help_text="The forum topic for what nobody asked for.")
+    allows_self_approval = models.BooleanField(
+        default=True, db_default=True, help_text="A team's approvers may approve their own posts."
+    )
 
     is_active = models.BooleanField(default=True, help_text="Turned off by the operator.")
     paused_at = models.DateTimeField(null=True, blank=True, help_text="Paused by the user.")
@@ -119,6 +127,10 @@ class Tenant(models.Model):
     @cached_property
     def x_reader(self) -> Connection | None:
         return Connection.objects.for_chat(self.chat_id).filter(is_reader=True).first()
+
+    @property
+    def is_team(self) -> bool:
+        return self.group_id is not None
 
     @property
     def zone(self) -> ZoneInfo:

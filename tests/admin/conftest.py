@@ -15,8 +15,8 @@ from contentbot.jobs.models import Job
 from contentbot.sandbox import picture
 from publishing.delivery.states import hold
 from publishing.drafts.selection import locked
-from publishing.models import Card, Correction, Hold, Inbox, Mention, Stoppage, Version, Video, Voice
-from tenants.models import ErasedSpend, Notice, Problem, Stall
+from publishing.models import Card, Correction, Hold, Inbox, Mention, Review, Stoppage, Version, Video, Voice
+from tenants.models import ErasedSpend, Member, Notice, Problem, Stall, TeamLink
 from tenants.users import create_invite
 from tests.admin.browsing import MARKUP, PRIVATE, Operator
 from twitter.models import Feedback, Folder, Item, Offer, Source, SourceOverview, Taste
@@ -83,6 +83,8 @@ def populate(sb, clock, tmp_path):
         add(Correction, before=MARKUP, after=MARKUP)
         add(Video, script=MARKUP, status="failed", error=MARKUP, confirmed_at=now, page_url="javascript:alert(1)")
         add(Version, draft=draft, content={"parts": [{"text": MARKUP, "media": []}]})
+        add(Review, draft=draft, note=MARKUP, reviewer=add(Member, user_id=1, name=MARKUP, role="owner"))
+        add(TeamLink, digest=PRIVATE[:64])
         add(Card, draft=draft, message_id=0, state=MARKUP)
         add(Stoppage, connection=connection, error=MARKUP, tries=1, failed_at=now, until=now, is_firm=False)
         add(Inbox, connection=connection, last_error=MARKUP, is_told=True)

@@ -7,12 +7,13 @@ from datetime import UTC, datetime
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from contentbot.api import inputs, jobs, limits, outputs, presenting, proposals, rights, tokens
+from contentbot.api import inputs, jobs, limits, outputs, presenting, proposals, tokens
 from contentbot.api.errors import ApiError
 from contentbot.api.models import ApiJob, ApiToken, Proposal
 from publishing.accounts import addressing
 from publishing.delivery.states import drafts_with
 from publishing.drafts import deleting, edit
+from publishing.drafts.rights import Right
 from publishing.media.attaching import detach
 from publishing.models import Draft
 from publishing.results.published import published_rows
@@ -91,7 +92,7 @@ def draft_from_item(token: ApiToken, asked: inputs.FromItem) -> outputs.Job:
 
 
 def add_media(token: ApiToken, asked: inputs.NewMedia) -> outputs.Job:
-    if not 0 <= asked.part < len(rights.draft_to_change(token, asked.draft_id, asked.revision).pieces):
+    if not 0 <= asked.part < len(proposals.draft_to_change(token, asked.draft_id, asked.revision).pieces):
         raise InvalidInput(f"That draft has no part {asked.part}. The first is 0.")
     if len(asked.content) > limits.MAX_UPLOAD_BYTES:
         raise ApiError("too_large", f"A file can have {limits.MAX_UPLOAD_BYTES // 2**20} MB.")
@@ -123,29 +124,29 @@ def edit_draft(token: ApiToken, draft_id: int, asked: inputs.DraftChange) -> out
 
 def schedule_draft(token: ApiToken, draft_id: int, asked: inputs.Timing) -> outputs.Draft:
     is_going = asked.publish_at == Proposal.Timing.NOW
-    with _changing(token, draft_id, asked.revision, needs_right=True, is_going=is_going) as draft:
+    with _changing(token, draft_id, asked.revision, Right.CONSENT, is_going=is_going) as draft:
         _schedule(token.chat, draft, _when(token.chat, asked.publish_at))
     return get_draft(token, draft_id)
 
 
 def unschedule_draft(token: ApiToken, draft_id: int, asked: inputs.AsSeen) -> outputs.Draft:
-    with _changing(token, draft_id, asked.revision, needs_right=True):
+    with _changing(token, draft_id, asked.revision, Right.UNSCHEDULE):
         scheduling.unschedule(token.chat_id, draft_id, asked.revision)
     return get_draft(token, draft_id)
 
 
 def delete_draft(token: ApiToken, draft_id: int, asked: inputs.AsSeen) -> outputs.Draft:
-    with _changing(token, draft_id, asked.revision):
+    with _changing(token, draft_id, asked.revision, Right.DELETE):
         deleting.delete_draft(token.chat_id, draft_id, asked.revision)
     return get_draft(token, draft_id)
 
 
 @contextmanager
 def _changing(
-    token: ApiToken, draft_id: int, revision: int, *, needs_right: bool = False, is_going: bool = False
+    token: ApiToken, draft_id: int, revision: int, right: Right = Right.CHANGE, *, is_going: bool = False
 ) -> Iterator[Draft]:
     with tokens.writing(token):
-        yield rights.draft_to_change(token, draft_id, revision, needs_right=needs_right).draft
+        yield proposals.draft_to_change(token, draft_id, revision, right).draft
         proposals.note_change(token, draft_id, is_going=is_going)
 
 

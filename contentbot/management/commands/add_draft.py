@@ -16,16 +16,17 @@ from publishing.drafts.selection import find
 from publishing.drafts.subjects import find_subject
 from publishing.media.attaching import put_on, set_alt_text, stored
 from publishing.models import Media
+from publishing.reviews.reviewing import schedule_or_submit
 from publishing.schedule.pricing import price_of
-from publishing.schedule.scheduling import schedule
 from publishing.schedule.times import parse_when
 from tenants.context import open_context
 from tenants.errors import InvalidInput
+from tenants.outbox import notify
 from twitter.sources.x.handles import link_in
 
 
 class Command(base.Command):
-    help = "Save a draft. With --at it is approved and scheduled. This command does not itself publish."
+    help = "Save a draft. With --at it is scheduled or, for a team, sent for review. This does not itself publish."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("chat_id", type=base.chat_id, metavar="CHAT_ID")
@@ -76,10 +77,14 @@ class Command(base.Command):
                     draft.refresh_from_db()
                 check_variants(find(chat_id, draft.pk).still_to_go())
                 if when:
-                    schedule(user, draft.pk, draft.revision, at=when.at)
+                    schedule_or_submit(user, draft.pk, draft.revision, at=when.at)
+                if when and user.is_team:
+                    notify(chat_id, "draft", draft_id=draft.pk, news="review")
 
         variants = find(chat_id, draft.pk).still_to_go()
         state = f"scheduled for {when.at.astimezone(user.zone):%Y-%m-%d %H:%M %Z}" if when else "saved, not scheduled"
+        if when and user.is_team:
+            state = f"waiting for an approver, and will then be {state}"
         self.stdout.write(f"{draft} is {state}. Publishing it costs about ${price_of(variants)}.")
         if len(variants) > 1 or to:
             for variant in variants:

@@ -1,0 +1,1 @@
+"""A team's posts on their way past an approver."""

@@ -1,0 +1,1 @@
+"""Teams: tenants that are run from a group, by several people."""
