@@ -30,7 +30,7 @@ from twitter.watchlist.naming import sort_names
 Result = dict[str, Any]
 Work = Callable[..., Result]
 
-_works: dict[str, Work] = {}
+works: dict[str, Work] = {}
 _names: dict[Work, str] = {}
 
 # A post, its newest version, the post that it quotes, and its picture.
@@ -75,7 +75,7 @@ def _run(job: Job, was_cut_off: bool) -> None:
         # Closing the context records what was spent, before anyone can see that the job is done and start more.
         with open_context(job.chat_id, seconds=settings.JOB_SECONDS) as context:
             context.is_unasked, context.held_back = True, held_back(job.chat_id)
-            outcome: Result = {"result": _works[job.name](context, row, **args)}
+            outcome: Result = {"result": works[job.name](context, row, **args)}
     except Exception as error:
         refusal = explain(error)
         outcome = {"error_code": refusal.code, "error": str(refusal)}
@@ -89,7 +89,7 @@ def _job(name: str) -> Callable[[Work], Work]:
     """The name is stored with each waiting job, so it never changes."""
 
     def declare(work: Work) -> Work:
-        _works[name], _names[work] = work, name
+        works[name], _names[work] = work, name
         return work
 
     return declare

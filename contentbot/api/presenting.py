@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from django.db.models import OuterRef, QuerySet, Subquery
 
@@ -83,7 +83,7 @@ def summary(row: Draft) -> outputs.DraftSummary:
     ]
     return outputs.DraftSummary(
         id=row.pk,
-        status=row.status.value,
+        status=cast(outputs.Status, row.status.value),
         revision=row.revision,
         parts=[] if is_private else parts,
         is_private=is_private,
@@ -158,7 +158,7 @@ def _target(variant: Variant) -> outputs.Target:
     problem = "" if row.status in Draft.FINISHED else variant.problem or (hold.in_words if hold else row.last_error)
     return outputs.Target(
         account=account_name(variant.connection),
-        status=Draft.Status(Draft.Status.APPROVED if variant.draft.is_approved else row.status).value,
+        status="approved" if variant.draft.is_approved else cast(outputs.Status, str(row.status)),
         texts=[]
         if variant.draft.is_private and row.status != Draft.Status.PUBLISHED
         else [piece.outgoing_text for piece in variant.pieces],

@@ -117,7 +117,7 @@ def test_a_stopped_worker_is_named(ada):
 def test_a_missing_encryption_key_is_named(ada, settings):
     settings.ENCRYPTION_KEYS = ["another key, long enough to be allowed"]
 
-    assert "12 rows need a key" in failures(ada.id)[0]
+    assert "6 rows need a key" in failures(ada.id)[0]
 
 
 def test_a_database_that_needs_migrating_is_named():

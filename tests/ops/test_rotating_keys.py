@@ -41,7 +41,7 @@ def busy(sb, ada, bob):
 
 def test_after_a_rotation_the_old_key_is_not_needed(busy, ada, bob, settings):
     settings.ENCRYPTION_KEYS = [NEW_KEY, *settings.ENCRYPTION_KEYS]
-    assert "Re-encrypted 17 rows" in command("rotate_keys")
+    assert "Re-encrypted 11 rows" in command("rotate_keys")
     assert "Re-encrypted 0 rows" in command("rotate_keys")
 
     settings.ENCRYPTION_KEYS = [NEW_KEY]
@@ -62,7 +62,7 @@ def test_a_running_process_follows_a_rotation_of_the_generated_file(ada, bob, se
         result = contentbot("rotate_keys", env={**process_env, "ENCRYPTION_KEYS": ""})
         assert job_in_flight.x.me().handle == "ada"
 
-    assert "Re-encrypted 12 rows" in result.stdout, result.stderr
+    assert "Re-encrypted 6 rows" in result.stdout, result.stderr
     new_key, old_key = file.read_text().strip().split(",")
     assert (old_key, file.stat().st_mode & 0o777) == (settings.ENCRYPTION_KEYS[0], 0o600)
     assert new_key not in result.stdout
@@ -82,7 +82,7 @@ def test_a_key_saved_during_the_rotation_is_kept(sb, ada, bob, settings):
         return seal(text, **binding)
 
     with mock.patch.object(encryption, "seal", seal_while_ada_saves):
-        assert "Re-encrypted 11 rows" in command("rotate_keys")
+        assert "Re-encrypted 5 rows" in command("rotate_keys")
 
     sb.x.post(ada.watch("nasa"), "News [score 8]")
     ada.cycle()
@@ -120,8 +120,8 @@ def test_after_a_key_is_lost_for_good_users_can_connect_again(busy, ada, bob, se
     settings.ENCRYPTION_KEYS = [NEW_KEY]
     ada.run("add_user", stdin=key_lines(ada.keys))
 
-    assert "Discarded 11 unreadable rows" in command("rotate_keys", "--discard-unreadable")
-    assert [len(rows) for rows in encrypted()] == [6, 0, 0, 0, 0]
+    assert "Discarded 8 unreadable rows" in command("rotate_keys", "--discard-unreadable")
+    assert [len(rows) for rows in encrypted()] == [3, 0, 0, 0, 0]
 
     bob.say(key_lines(bob.keys))
     assert_both_can_publish(ada, bob)

@@ -84,8 +84,7 @@ def test_its_buttons_still_work(sb, release, cast, upgraded, press, wait):
         wait(minutes=3)
     before = cast.posted()
 
-    # Word for word what its card showed.
-    answer = "@mo@127.0.0.1:13 @mo@127.0.0.1:13 Yes, twice"
+    answer = f"{cast.strangers['mastodon'].address} Yes, twice"
     press("Tailored and not scheduled", "Publish")
     press("Yes, twice", "Publish")
     press("as @ada.test on Bluesky", "Publish now")

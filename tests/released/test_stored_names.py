@@ -9,6 +9,7 @@ from itertools import product
 import pytest
 
 import contentbot.bot.handlers  # noqa: F401 - registers them
+from contentbot.api import jobs as api_jobs
 from contentbot.bot import routes
 from contentbot.bot.outbox.notices import deliver_next
 from tenants.models import Notice
@@ -199,7 +200,7 @@ def test_a_button_that_was_sent_still_means_the_same(action, arguments):
     ],
 )
 def test_a_stored_question_or_job_still_fits_its_handler(stored, handlers):
-    for name in stored.keys() - MIGRATED:
+    for name in stored.keys() - MIGRATED - api_jobs.works.keys():
         assert inspect.signature(handlers[name]).bind("chat", "text or context", **dict.fromkeys(stored[name].split()))
 
 

@@ -29,7 +29,7 @@ def test_handles_are_taken_as_pasted_and_unknown_ones_are_named(sb, ada, bob):
 
 
 def test_too_many_accounts_are_refused_before_anything_is_paid(sb, ada):
-    with pytest.raises(CommandError, match="501 watched accounts; the limit is 500"):
+    with pytest.raises(CommandError, match="501 sources; the limit is 500"):
         ada.run("watch", *(f"account{number}" for number in range(501)))
 
     assert sb.x.bill(ada.x) == 0
