@@ -34,7 +34,7 @@ class Accounts:
 
     @property
     def default(self) -> list[Connection]:
-        """The last choice, and before any the account that was connected first."""
+        """What a new draft starts with. Until the user chooses, that is the account that was connected first."""
         return [connection for connection in self.connected if connection.is_default] or self.connected[:1]
 
     def current(self, connection_id: int) -> Connection:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from publishing.accounts.choosing import choose, remember
+from publishing.accounts.choosing import choose
 from publishing.accounts.variants import best_quote
 from publishing.delivery.states import is_touched
 from publishing.drafts.checks import check_storable
@@ -42,12 +42,9 @@ def find_account(tenant: Tenant, name: str) -> Connection:
     return next((each for each in found if each.is_default), found[0])
 
 
-def choose_accounts(
-    tenant: Tenant, draft_id: int, revision: int, *, connection_ids: Collection[int], as_default: bool = True
-) -> None:
-    """With `as_default`, the choice is also the next draft's."""
+def choose_accounts(tenant: Tenant, draft_id: int, revision: int, *, connection_ids: Collection[int]) -> None:
     with changing(tenant.chat_id, draft_id, revision) as selection:
-        _choose(selection, connection_ids, as_default=as_default)
+        _choose(selection, connection_ids)
 
 
 def switch_account(tenant: Tenant, draft_id: int, revision: int, *, connection_id: int, is_on: bool) -> None:
@@ -98,7 +95,7 @@ def set_account_voice(tenant: Tenant, connection_id: int, text: str) -> None:
     _change(tenant, connection_id, voice=within(text, MAX_PROFILE))
 
 
-def _choose(selection: Selection, connection_ids: Collection[int], *, as_default: bool = True) -> None:
+def _choose(selection: Selection, connection_ids: Collection[int]) -> None:
     if selection.edited:
         raise InvalidInput("This draft’s account cannot be changed any more.")
     draft, chosen = selection.draft, [selection.accounts.require(each) for each in sorted(set(connection_ids))]
@@ -107,8 +104,6 @@ def _choose(selection: Selection, connection_ids: Collection[int], *, as_default
         raise InvalidInput("A draft needs an account. Choose another one first.")
     if draft.quote != Draft.Quote.NONE:
         draft.quote = best_quote(draft, chosen)
-    if as_default:
-        remember(draft.chat_id, chosen)
 
 
 def _still_to_go(selection: Selection, connection_id: int) -> Delivery:

@@ -28,13 +28,6 @@ def drop_deleted(selection: Selection) -> None:
             switch_off(delivery)
 
 
-def remember(chat_id: int, connections: Collection[Connection]) -> None:
-    """Make these the next draft's accounts."""
-    own, ids = Connection.objects.for_chat(chat_id), [connection.pk for connection in connections]
-    own.exclude(pk__in=ids).update(is_default=False)
-    own.filter(pk__in=ids).update(is_default=True)
-
-
 def _delivery_to(selection: Selection, connection: Connection) -> Delivery:
     """Find the draft's delivery to that account, or add one that is not chosen yet."""
     rows = [delivery for delivery in selection.rows if selection.account_of(delivery) == connection]

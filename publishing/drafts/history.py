@@ -11,7 +11,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from publishing.accounts.choosing import choose, remember
+from publishing.accounts.choosing import choose
 from publishing.accounts.tailoring import tailor
 from publishing.delivery.states import is_touched
 from publishing.drafts.pieces import Piece, write
@@ -127,8 +127,6 @@ def _put_back(selection: Selection, content: Content) -> None:
         _put_back_own(delivery, content)
     if (wanted := selection.accounts.among(content["accounts"])) and wanted != had:
         choose(selection, wanted)
-        if had == selection.accounts.default and not draft.reply_url:
-            remember(draft.chat_id, wanted)
 
 
 def _put_back_for_one(selection: Selection, delivery: Delivery, content: Content) -> None:

@@ -46,7 +46,7 @@ def amend(tenant: Tenant, draft_id: int, revision: int, change: Change) -> Chang
     if "accounts" in change:
         back["accounts"] = [connection.pk for connection in selection.connections]
         revision = find(tenant.chat_id, draft_id).revision
-        choose_accounts(tenant, draft_id, revision, connection_ids=change["accounts"], as_default=False)
+        choose_accounts(tenant, draft_id, revision, connection_ids=change["accounts"])
     with locked(tenant.chat_id, draft_id) as selection:
         selection.require_changeable()
         selection.draft.origin_key = own_key(draft.pk, change["key"])

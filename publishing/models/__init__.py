@@ -3,10 +3,12 @@ from publishing.models.deliveries import Attempt, Delivery, Hold, Stoppage, with
 from publishing.models.drafts import Draft, Media, Part, Version
 from publishing.models.mentions import Inbox, Mention
 from publishing.models.reviews import Review
+from publishing.models.sets import AccountSet
 from publishing.models.videos import Video
 from publishing.models.voice import Correction, Voice
 
 __all__ = [
+    "AccountSet",
     "Attempt",
     "Card",
     "Correction",

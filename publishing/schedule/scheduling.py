@@ -61,7 +61,7 @@ def queued_posts(chat_id: int) -> QuerySet[Draft]:
     """The queue with one entry a post, at its next time."""
     queued = Draft.objects.for_chat(chat_id).filter(deliveries__status__in=Draft.QUEUED)
     in_order = queued.annotate(next_at=Min("deliveries__scheduled_at")).order_by("next_at", "pk")
-    return in_order.prefetch_related("parts", "deliveries")
+    return in_order.prefetch_related("parts", "deliveries__connection")
 
 
 def slots_of(tenant: Tenant, connection: Connection | None = None) -> list[Slot]:

@@ -27,7 +27,7 @@ class Entry:
 
     at: datetime
     draft: Draft
-    accounts: list[Connection]  # none if all its accounts share this time
+    accounts: list[Connection]  # those that get it then
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,19 @@ def week_from(tenant: Tenant, first: date, *, posts_a_day: int) -> list[Day]:
     ]
 
 
+def entries_of(draft: Draft) -> list[Entry]:
+    """A queued post at each of its times."""
+    times = {each.scheduled_at for each in draft.chosen if each.scheduled_at and each.status in Draft.QUEUED}
+    return [_entry(at, draft) for at in sorted(times)]
+
+
+def free_slots_for(tenant: Tenant, selection: Selection, day: date) -> list[datetime]:
+    """The slots on that day that all its accounts have, and that none of them has filled."""
+    accounts = [selection.account_of(each) for each in selection.waiting]
+    taken = taken_times(tenant.chat_id, apart_from=selection.chosen, on=accounts)
+    return _free_on(tenant, day, _shared_slots(tenant, accounts), taken)
+
+
 def posts_ahead(chat_id: int, *, before: datetime | None = None) -> QuerySet[Draft]:
     return queued_posts(chat_id).filter(Q(next_at__gt=timezone.now()), Q(next_at__lt=before) if before else Q())
 
@@ -68,10 +81,9 @@ def posts_ahead(chat_id: int, *, before: datetime | None = None) -> QuerySet[Dra
 def place_above(tenant: Tenant, selection: Selection) -> Draft | datetime | None:
     """Find what is just before it in the queue: another post, a free slot of its accounts, or nothing."""
     times = _times_to_move(selection)
-    first, *others = times
     own, now = min(times.values()), timezone.now()
     previous = posts_ahead(tenant.chat_id, before=own).last()
-    slots = [slot for slot in slots_of(tenant, first) if all(slot in slots_of(tenant, each) for each in others)]
+    slots = _shared_slots(tenant, list(times))
     taken, last_day = taken_times(tenant.chat_id, on=list(times)), own.astimezone(tenant.zone).date()
     after = previous.scheduled_at if previous and previous.scheduled_at else now
     free = (at for back in range(8) for at in _free_on(tenant, last_day - back * _DAY, slots, taken))
@@ -102,9 +114,8 @@ def swap(tenant: Tenant, one: tuple[int, int], other: tuple[int, int]) -> None:
 
 
 def _entry(at: datetime, draft: Draft) -> Entry:
-    is_shared = all(each.scheduled_at == at for each in draft.chosen if each.status != Draft.Status.DELETED)
     due = [each.connection for each in draft.chosen if each.scheduled_at == at and each.status in Draft.QUEUED]
-    return Entry(at, draft, [] if is_shared else due)
+    return Entry(at, draft, sorted(due, key=lambda each: (each.connected_at, each.pk)))
 
 
 def _times_to_move(selection: Selection) -> dict[Connection, datetime]:
@@ -120,6 +131,11 @@ def _times_to_move(selection: Selection) -> dict[Connection, datetime]:
     ):
         raise InvalidInput("That post is no longer simply waiting for its time. Open it from the /queue or /drafts.")
     return times_of(selection, selection.unfinished)
+
+
+def _shared_slots(tenant: Tenant, accounts: list[Connection]) -> list[Slot]:
+    first, *others = [slots_of(tenant, each) for each in accounts] or [slots_of(tenant)]
+    return [slot for slot in first if all(slot in each for each in others)]
 
 
 def _free_on(tenant: Tenant, day: date, slots: list[Slot], taken: set[datetime]) -> list[datetime]:

@@ -15,7 +15,19 @@ from contentbot.jobs.models import Job
 from contentbot.sandbox import picture
 from publishing.delivery.states import hold
 from publishing.drafts.selection import locked
-from publishing.models import Card, Correction, Hold, Inbox, Mention, Review, Stoppage, Version, Video, Voice
+from publishing.models import (
+    AccountSet,
+    Card,
+    Correction,
+    Hold,
+    Inbox,
+    Mention,
+    Review,
+    Stoppage,
+    Version,
+    Video,
+    Voice,
+)
 from tenants.models import ErasedSpend, Member, Notice, Problem, Stall, TeamLink
 from tenants.users import create_invite
 from tests.admin.browsing import MARKUP, PRIVATE, Operator
@@ -86,6 +98,7 @@ def populate(sb, clock, tmp_path):
         add(Review, draft=draft, note=MARKUP, reviewer=add(Member, user_id=1, name=MARKUP, role="owner"))
         add(TeamLink, digest=PRIVATE[:64])
         add(Card, draft=draft, message_id=0, state=MARKUP)
+        add(AccountSet, name=MARKUP[:30], accounts=[connection.pk])
         add(Stoppage, connection=connection, error=MARKUP, tries=1, failed_at=now, until=now, is_firm=False)
         add(Inbox, connection=connection, last_error=MARKUP, is_told=True)
         add(Mention, connection=connection, remote_id="1", author=MARKUP, text=PRIVATE, posted_at=now, group=1)

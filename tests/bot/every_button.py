@@ -6,7 +6,7 @@ from contentbot.api.models import ApiToken
 from contentbot.api.tokens import suspend_after_restore
 from contentbot.bot.models import ImportPreview, UserMessage
 from publishing.delivery.holds import ask_after_restore
-from publishing.models import Hold, Media, Mention, Video
+from publishing.models import AccountSet, Hold, Media, Mention, Video
 from tenants.models import Connection
 from tests.support.accounts import Elsewhere
 from tests.support.media_samples import jpeg
@@ -25,6 +25,7 @@ class Newest:
         "mention": Mention,
         "offer": Offer,
         "preview": ImportPreview,
+        "set": AccountSet,
         "token": ApiToken,
         "tweet": Item,
         "video_id": Video,
@@ -102,10 +103,10 @@ EVERY_BUTTON = [
     ("comment:{tweet}", "Drop the link"),
     ("review:{draft_id}", "Drop the link"),
     ("angles:{draft}", "Three other angles"),
-    ("angle:{draft}:{suggested}", "Drop the link"),
+    ("angle:{draft}:{suggested}", "Publish · $0.20"),
     ("ask_me:{draft}", "Simulated question"),
     (">I doubt it", "I doubt it"),
-    ("quote:{draft}:0", "Use a link"),
+    ("quote:{draft}:0", "Publish · $0.015"),
     ("mute:{account}", "Muted"),
     ("watching:{account}:resume", "'Pause'"),
     ("account:{account}:remove", "Stop watching this account?"),
@@ -188,7 +189,7 @@ EVERY_BUTTON = [
     (get_mentioned, "6 mentions"),
     ("mentions:{group}:2", "Question 5"),
     ("answer:{mention}", "In reply to"),
-    ("stance:{draft}:post", "✓ Post"),
+    ("stance:{draft}:post", "Draft for"),
     (">/help", "To write"),
     ("answer_with:{mention}:{message}", "In reply to"),
     ("publish:{draft}", "Published"),
@@ -245,6 +246,16 @@ EVERY_BUTTON = [
     ("own_text:{draft}:{connection}", "Send the text for"),
     ("own_rewrite:{draft}:{connection}", "own text"),
     ("shared_text:{draft}:{connection}", "Sent on"),
+    ("name_set:{draft}", "What do you call these accounts?"),
+    (">Toots", "· Toots"),
+    ("to_set:{draft}:{set}", "· Toots"),
+    ("as_default:{draft}", "New drafts start with these accounts"),
+    ("sets", "Toots (default): Mastodon"),
+    ("in_default:{connection}:1", "Toots: Mastodon"),
+    ("new_set", "What do you call the new set?"),
+    (">Spare", "+ Mastodon"),
+    ("in_set:{set}:{connection}:1", "✓ Mastodon"),
+    ("account_set:{set}:delete", "New set"),
     ("connections", "Where you post"),
     ("connection_set:{connection}:voice", "How do you write"),
     (">Breezy", "Voice: Breezy"),

@@ -15,7 +15,7 @@ from tenants.models import Charge
 from tenants.runtime import db_pool
 from tests.models.test_models import use_server
 from tests.ranking.test_scoring import batches, scores
-from tests.support.people import command, labels, run_bot
+from tests.support.people import command, do, labels, run_bot
 from twitter.watchlist import watching
 
 TIMELINE = r"GET /2/users/\d+/tweets"
@@ -298,7 +298,7 @@ class TestBills:
     def test_a_picture_is_priced_and_a_free_key_is_told_that_it_cannot_draw(self, sb, ada, bob):
         bob.run("add_user", stdin=f"GEMINI_API_KEY={sb.gemini.issue_key(is_free=True)}")
         for person in (ada, bob):
-            assert "Add image · $0.034" in labels(person.say("Hello"))
+            assert "Add image · $0.034" in labels(do(person, ">Hello", "More"))
             person.press("Add image")
             person.say("A cat")
 

@@ -28,7 +28,7 @@ def links(message):
 
 
 @pytest.mark.slow
-def test_the_same_text_is_shown_once_and_the_choice_is_remembered(ada, bob, elsewhere):
+def test_the_same_text_is_shown_once_and_the_next_draft_starts_afresh(ada, bob, elsewhere):
     card = do(ada, ">Hello", *ALL)
     assert card.text.count("Hello") == 1 and "X 5/280 · Bluesky 5/300 · Mastodon 5/500" in card.text
     assert "X $0.015 · the rest free" in card.text
@@ -37,8 +37,7 @@ def test_the_same_text_is_shown_once_and_the_choice_is_remembered(ada, bob, else
 
     assert ada.chat.messages == [card] and "Published" in card.text and len(links(card)) == 3
     assert (ada.posted, elsewhere.posted) == (["Hello"], (["Hello"], ["Hello"]))
-    assert labels(ada.say("Next"))[:3] == ["✓ X", "✓ Bluesky", "✓ Mastodon"]
-    assert labels(bob.say("His own"))[:3] == ["✓ X", "+ Bluesky", "+ Mastodon"]
+    assert "Draft for @ada on X\n" in ada.say("Next").text
 
 
 @pytest.mark.slow
@@ -55,7 +54,7 @@ def test_the_card_shows_exactly_what_each_account_gets(ada, elsewhere):
 @pytest.mark.slow
 def test_one_account_has_its_own_text_and_options(ada, elsewhere):
     def tailor(*steps):
-        menu = ada.press("For one account")
+        menu = ada.press("Accounts")
         ada.chat.press_data(menu.rows[2][1].data, menu.id)
         run_bot()
         return do(ada, *steps)
@@ -245,7 +244,7 @@ def test_each_account_keeps_its_own_time_and_slot_through_a_change(ada, elsewher
     do(ada, ">First", "+ Bluesky", "Edit", ">Second", "Next slot", "Bluesky ›", "Reschedule", ">17:00")
     card = do(ada, "The whole post", "Undo")
     assert "13:00" in card.text and "17:00" in card.text
-    do(ada, ">Other", "Next slot")
+    do(ada, ">Other", "+ Bluesky", "Next slot")
     assert ada.drafts.last().scheduled_at.hour == 9
 
     ada.press("Keep these times", card)
@@ -283,9 +282,9 @@ def test_a_draft_that_was_in_the_bin_of_a_backup_may_be_out_too(ada, elsewhere):
 
 
 def test_open_in_x_takes_what_x_would_get(ada, elsewhere):
-    card = do(ada, ">Hi @sam.bsky.social", "+ Bluesky")
+    card = do(ada, ">Hi @sam.bsky.social", "+ Bluesky", "More")
 
     assert [button.url for button in card.buttons if button.url] == [
         "https://x.com/intent/tweet?text=Hi%20sam.bsky.social"
     ]
-    assert "switch X off" in card.text and "Open in X · free" not in labels(ada.press("✓ X"))
+    assert "switch X off" in card.text and "Open in X · free" not in labels(do(ada, "Back", "✓ X", "More"))

@@ -42,16 +42,15 @@ def test_the_week_shows_a_post_at_each_of_its_times(ada, elsewhere):
 def test_undo_takes_back_a_switch_and_leaves_the_edit_before_it(ada, elsewhere):
     card = do(ada, ">First", "+ Bluesky", "Edit", ">Second", "✓ X", "Undo")
 
-    assert labels(card)[:2] == ["✓ X", "✓ Bluesky"] and "Second" in card.text
-    assert labels(ada.say("The next one"))[:2] == ["✓ X", "✓ Bluesky"]
+    assert "Draft for X, Bluesky" in card.text and "Second" in card.text
     ada.press("Redo", card)
-    assert labels(card)[:2] == ["+ X", "✓ Bluesky"]
+    assert "Draft for @ada.bsky.social on Bluesky" in card.text
 
 
 @pytest.mark.parametrize("steps", [("Publish",), ("Next slot", "Mastodon ›", "Edit", ">For Mastodon!", "Publish now")])
 def test_the_receipt_and_post_again_have_the_words_that_each_account_got(sb, ada, elsewhere, wait, steps):
     sb.x.refuses_duplicates = False
-    card = do(ada, ">For all", "+ Mastodon", "For one account")
+    card = do(ada, ">For all", "+ Mastodon", "Accounts")
     ada.chat.press_data(card.rows[2][1].data, card.id)
     run_bot()
     do(ada, "Own text", ">For Mastodon", *steps)
@@ -89,7 +88,7 @@ def test_a_video_is_too_long_only_for_an_account_that_says_so(ada, elsewhere, tm
 
 @pytest.mark.parametrize("change", ["edit", "switch off"])
 def test_a_change_that_overtakes_one_accounts_card_leaves_it_true(ada, elsewhere, monkeypatch, wait, change):
-    whole = do(ada, ">First", "+ Bluesky", "Next slot")
+    whole = do(ada, ">First", "+ Bluesky", "Next slot", "More")
     note_sent = cards.note_sent
 
     def change_first(notice, message, message_id):

@@ -161,7 +161,7 @@ class TestEditing:
 
     def test_an_accounts_own_text(self, ada, bob, wait):
         elsewhere = Elsewhere(ada, ["bluesky"])
-        do(ada, ">Hello", "+ Bluesky", "For one account")
+        do(ada, ">Hello", "+ Bluesky", "Accounts")
         ada.chat.press_data([each.data for each in ada.last.buttons if each.label == "Tailor"][1])
         run_bot()
         ada.press("Own text")

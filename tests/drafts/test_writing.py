@@ -24,9 +24,9 @@ def test_a_card_has_its_length_prices_and_every_button(ada):
 
     assert "27/280" in card.text
     assert labels(card) == [
-        *("Publish · $0.20", "Open in X · free", "Next slot · $0.20", "Schedule"),
-        *("Edit", "Rewrite", "Add image · $0.034", "✍️ Post from this", "✍️ Thread from this", "Delete"),
+        *("Publish · $0.20", "Open in X · free", "Next slot · $0.20", "Schedule", "Edit", "Rewrite", "Delete", "More")
     ]
+    assert labels(ada.press("More")) == ["Add image · $0.034", "✍️ Post from this", "✍️ Thread from this", "‹ Back"]
 
 
 def test_an_edit_is_used_as_typed(sb, ada):
@@ -327,5 +327,6 @@ class TestScheduling:
         clock.advance(hours=2)
 
         assert "has passed" in ada.press("Wed 10 Feb, 11:00").text and ada.posted == []
-        ada.press("Wed 10 Feb, 13:00")
+        ada.press("Today")
+        ada.press("13:00")
         assert ada.told("Scheduled for Wed 10 Feb, 13:00")

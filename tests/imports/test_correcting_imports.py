@@ -65,7 +65,7 @@ def test_rows_that_are_gone_or_wholly_changed_are_named(ada, file):  # noqa: F81
 def test_a_row_with_a_new_time_moves_with_its_picture_and_its_tailored_text(ada, wait):
     elsewhere = Elsewhere(ada, ["bluesky"])
     take(ada, ("Gala", NOON, "", "x"))
-    do(ada, ">/queue", "Gala", "Edit", jpeg(), "+ Bluesky", "For one account")
+    do(ada, ">/queue", "Gala", "Edit", jpeg(), "+ Bluesky", "Accounts")
     ada.chat.press_data([each.data for each in ada.last.buttons if each.label == "Tailor"][1])
     run_bot()
     do(ada, "Own text", ">Gala, dear Bluesky")

@@ -130,7 +130,7 @@ def leave_waiting(sb, cast, program, clock, tmp_path):
 
 def tailor(person, *steps):
     """For the third account, which is Mastodon."""
-    menu = person.press("For one account")
+    menu = person.press("Accounts")
     person.chat.press_data(menu.rows[2][1].data, menu.id)
     run_bot()
     do(person, *steps)

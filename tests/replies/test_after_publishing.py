@@ -211,7 +211,8 @@ class TestQueue:
     @pytest.mark.slow
     def test_it_shows_the_week_and_posts_swap_and_move_up(self, cy, wait):
         do(cy, ">One", "Next slot", ">Two", "+ Bluesky", "Schedule", ">thu 9am")
-        assert "Wed 10 free 17:00\n▪️ 13:00 One\nThu 11 free 13:00, 17:00\n▪️ 9:00 Two" in cy.say("/queue").text
+        assert "Wed 10 free 17:00\n▪️ 13:00 One · X\nThu 11 free 13:00, 17:00\n" in cy.say("/queue").text
+        assert "▪️ 9:00 Two · X, Bluesky" in cy.last.text
 
         do(cy, "Move or swap", "⇅ Thu 11 Feb, 09:00", "⬆ Move up to Wed 10 Feb, 17:00")
         assert self.order(cy) == ["10 13 One", "10 17 Two"]

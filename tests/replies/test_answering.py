@@ -155,7 +155,7 @@ def test_an_answer_to_a_post_that_has_gone_is_held(sb, cy):
 def test_on_x_only_a_post_that_mentions_the_user_can_be_answered_from_here(sb, cy):
     plain, naming = sb.x.post(cy.strangers["x"], "For nobody, @cyril"), cy.is_mentioned("x", "What do you think?")
 
-    card = cy.say(f"https://x.com/xena/status/{plain.id}")
+    card = do(cy, f">https://x.com/xena/status/{plain.id}", "More")
     assert composer(card) == {"in_reply_to": [str(plain.id)], "text": [cy.drafts.last().text]}
     assert "Reply" not in labels(card)
     draft = cy.drafts.last()
@@ -163,9 +163,9 @@ def test_on_x_only_a_post_that_mentions_the_user_can_be_answered_from_here(sb, c
     run_bot()
     assert "None of your accounts" in cy.last.text
 
-    card = do(cy, f">https://x.com/xena/status/{naming.id}", "Reply")
-    assert labels(card)[:4] == ["✓ Reply", "Quote", "Post", "Publish · $0.01"]
-    cy.press("Publish")
+    card = do(cy, f">https://x.com/xena/status/{naming.id}", "Reply", "More")
+    assert labels(card)[:3] == ["✓ Reply", "Quote", "Post"]
+    do(cy, "Back", "Publish · $0.01")
     assert cy.posts[0].parent is naming and "x.com" not in cy.posts[0].text
 
 
@@ -178,13 +178,13 @@ def test_a_comment_on_a_digest_item_switches_between_reply_quote_and_post(sb, cy
     source = getattr(sb, network).post(author, "We landed [score 9]")
     cy.later(hours=1)
 
-    assert "✓ Quote" in labels(cy.press("1 Draft"))
+    assert "✓ Quote" in labels(do(cy, "1 Draft", "More"))
     words = cy.drafts.get().text
     assert "In reply to" in cy.press("Reply").text
     card = cy.press("Post")
     assert "In reply to" not in card.text and source.url not in card.text and cy.drafts.get().text == words
-    assert "✓ Reply" in labels(cy.press("Undo"))
-    cy.press("Publish")
+    assert "✓ Reply" in labels(do(cy, "Undo", "More"))
+    do(cy, "Back", "Publish")
 
     (answer,) = cy.posts_on(network)
     assert (answer.parent, answer.quoted, cy.posts) == (source, None, [])

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from concurrent.futures import wait
 from contextlib import nullcontext, suppress
 from unittest import mock
@@ -179,9 +180,46 @@ class Person:
         return self.last
 
     def press(self, label, message=None):
+        """If a card keeps that button in a menu, the menu is opened first, as a person would."""
+        card = self._card_without(label, message)
+        for menu in ("accounts", "more") if label.startswith(("+ ", "✓ ", "Tailor")) else ("more",):
+            if card and self._open(card, menu):
+                if _has(card, label):
+                    offered = labels(card)
+                    self._tap(label, card)
+                    is_left_open = labels(card) == offered or "Tailor" in labels(card)
+                    return self._tap("‹ Back", card) if is_left_open else self.last
+                self._tap("‹ Back", card)
+        return self._tap(label, message)
+
+    def _tap(self, label, message):
         self.chat.press(label, message)
         run_bot()
         return self.last
+
+    def _open(self, card, menu):
+        if opener := _opener(card, menu):
+            self._tap(opener.label, card)
+        elif menu == "accounts" and self._open(card, "more") and not (opener := self._open(card, menu)):
+            self._tap("‹ Back", card)
+        return opener
+
+    def _card_without(self, label, message):
+        """The newest card with a menu, unless it or a newer message has the button, or it is not a card's at all."""
+        messages = [self.chat.by_id[getattr(message, "id", message)]] if message else self.chat.messages[::-1]
+        holder = next((each for each in messages if _has(each, label)), None)
+        if holder and not any((each.data or "").startswith(("menu:", "edit:", "undelete:")) for each in holder.buttons):
+            return None
+        newer = messages[: messages.index(holder)] if holder else messages
+        return next((each for each in newer if _opener(each, "more") or _opener(each, "accounts")), None)
+
+
+def _has(message, label):
+    return any(button.data and label in button.label for button in message.buttons)
+
+
+def _opener(card, menu):
+    return next((each for each in card.buttons if re.fullmatch(f"menu:.*:{menu}", each.data or "")), None)
 
 
 def labels(message):

@@ -157,7 +157,7 @@ class TestShipping:
         do(ada, "Add image", jpeg(), "Edit", "Alt text 1", ">A CLASSIFIED screen")
         bob.say("Bob’s own")
         assert "CLASSIFIED" not in admin_client.get(reverse("admin:publishing_media_changelist")).text
-        do(ada, "Edit", "Remove file 1", "+ Bluesky", "For one account", "Tailor", "Own text", ">Something is coming")
+        do(ada, "Edit", "Remove file 1", "+ Bluesky", "Accounts", "Tailor", "Own text", ">Something is coming")
         do(ada, "✓ Bluesky", "Publish")
         assert ada.posted == ["Something is coming"]
 

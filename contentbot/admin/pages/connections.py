@@ -10,6 +10,7 @@ from contentbot.admin.columns import column, moment, user
 from contentbot.admin.filters import one_of
 from contentbot.admin.site import site
 from publishing.accounts import connecting
+from publishing.models import AccountSet
 from tenants.models import Connection
 from tenants.outbox import notify
 
@@ -36,3 +37,10 @@ class ConnectionPage(OwnedPage[Connection]):
     list_filter = (one_of("state", {"connected": _CONNECTED, "disconnected": ~_CONNECTED}), "network")
     actions = (disconnect,)
     search_fields = ("handle", "server", "remote_id")
+
+
+@admin.register(AccountSet, site=site)
+class AccountSetPage(OwnedPage[AccountSet]):
+    list_display = ("name", user, "is_default")
+    list_filter = ("is_default",)
+    search_fields = ("name",)

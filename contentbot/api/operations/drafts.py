@@ -116,7 +116,7 @@ def edit_draft(token: ApiToken, draft_id: int, asked: inputs.DraftChange) -> out
             draft.refresh_from_db()
         if asked.to:
             chosen = _account_ids(token.chat, asked.to)
-            addressing.choose_accounts(token.chat, draft_id, draft.revision, connection_ids=chosen, as_default=False)
+            addressing.choose_accounts(token.chat, draft_id, draft.revision, connection_ids=chosen)
             draft.refresh_from_db()
         limits.require_short(draft)
     return get_draft(token, draft_id)

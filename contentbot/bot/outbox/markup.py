@@ -1,5 +1,7 @@
 """Tags and filters for the message templates, which hold all wording, that of buttons included."""
 
+from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -24,6 +26,12 @@ QUOTE_UNITS = 3500
 MAX_BUTTON_DATA = 64
 
 
+class _Button(dict[str, str]):
+    """As Telegram takes it, with the group that `fold` may hide it with."""
+
+    spare = ""
+
+
 def units(text: str) -> int:
     """Length in UTF-16 units, which never undercounts by Telegram's rules."""
     return len(text.encode("utf-16-le", errors="replace")) // 2
@@ -41,22 +49,49 @@ def row(context: template.Context, content: str) -> str:
 
 
 @register.simple_tag(takes_context=True)
-def button(context: template.Context, label: str, action: str, *args: Any, price: Decimal | None = None) -> str:
+def button(
+    context: template.Context, label: str, action: str, *args: Any, price: Decimal | None = None, spare: str = ""
+) -> str:
     data = ":".join([action, *(str(int(arg) if isinstance(arg, bool) else arg) for arg in args)])
     if len(data.encode()) > MAX_BUTTON_DATA:
         raise ValueError(f"The data of a {action} button is too long.")
     if routes.parse_press(data) is None:
         raise ValueError(f"No handler takes the button {data}.")
-    context["keyboard"][-1].append({"text": f"{label} · {dollars(price)}" if price else label, "callback_data": data})
+    _add(context, spare, text=f"{label} · {dollars(price)}" if price else label, callback_data=data)
     return ""
 
 
 @register.simple_tag(takes_context=True)
-def link(context: template.Context, label: str, url: str) -> str:
+def link(context: template.Context, label: str, url: str, *, spare: str = "") -> str:
     # Telegram refuses the whole message for one link to a host with no dot.
     if url and "." in (urlsplit(url).hostname or ""):
-        context["keyboard"][-1].append({"text": label, "url": url})
+        _add(context, spare, text=label, url=url)
     return ""
+
+
+@register.simple_tag(takes_context=True)
+def fold(context: template.Context, most: int, *groups: str, is_open: bool = False) -> bool:
+    """Keep the buttons so far to `most`, and say whether that takes one more button to open the rest.
+
+    A button that is `spare` names its group. Each group stays if all of it fits: first `groups`, and then any others.
+    With `is_open`, it is the rest that are kept.
+    """
+    keyboard = context["keyboard"]
+    sizes = Counter(each.spare for row in keyboard for each in row)
+    has_rest = sizes.total() > most
+    room, shown = most - has_rest - sizes[""], {""}
+    for group in dict.fromkeys([*groups, *sizes]):
+        if group and sizes[group] <= room:
+            room -= sizes[group]
+            shown.add(group)
+    keyboard[:] = [[each for each in row if (each.spare in shown) != is_open] for row in keyboard]
+    return has_rest
+
+
+def _add(context: template.Context, spare: str, **fields: str) -> None:
+    added = _Button(fields)
+    added.spare = spare
+    context["keyboard"][-1].append(added)
 
 
 @register.simple_tag
@@ -73,6 +108,12 @@ def then(first: object, second: object) -> str:
 @register.filter
 def profile_url(account: Connection) -> str:
     return rules_of(account).profile_url()
+
+
+@register.filter
+def named_by(accounts: Iterable[Connection], names: Any) -> str:
+    """List accounts as a screen's `Names` calls them."""
+    return ", ".join(map(names.short, accounts))
 
 
 @register.filter

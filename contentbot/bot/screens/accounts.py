@@ -1,11 +1,14 @@
 """The accounts that a user publishes to."""
 
 from contentbot.bot.outbox.messages import Values, screen
+from contentbot.bot.screens.variants import Names
 from publishing.accounts.connecting import consequences_of_disconnecting
+from publishing.accounts.sets import sets_of
+from publishing.models import AccountSet
 from publishing.networks import is_by_hand, rules_of
 from publishing.schedule.slots import Slot, describe_slots
 from tenants.connections import MAX_ACCOUNTS, Accounts
-from tenants.models import Tenant
+from tenants.models import Connection, Tenant
 from tenants.outbox import open_problems
 
 
@@ -33,3 +36,24 @@ def connection(user: Tenant, *, connection_id: int, menu: str = "main", **_: obj
 @screen("connection_added")
 def connection_added(user: Tenant, *, connection_id: int) -> Values:
     return {"account": Accounts(user)[connection_id]}
+
+
+@screen("sets")
+def sets(user: Tenant, **_: object) -> Values:
+    accounts = Accounts(user)
+    return {
+        "sets": sets_of(user.chat_id, accounts).items(),
+        "names": Names(accounts),
+        "toggles": _toggles(accounts, accounts.default),
+    }
+
+
+@screen("set")
+def one_set(user: Tenant, *, set_id: int, **_: object) -> Values:
+    accounts, named = Accounts(user), AccountSet.objects.for_chat(user.chat_id).get(pk=set_id)
+    members = accounts.among(named.accounts)
+    return {"set": named, "members": members, "toggles": _toggles(accounts, members)}
+
+
+def _toggles(accounts: Accounts, chosen: list[Connection]) -> list[list[Values]]:
+    return Names(accounts).in_rows({"account": each, "is_on": each in chosen} for each in accounts.connected)

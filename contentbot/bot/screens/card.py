@@ -1,13 +1,15 @@
 """The card of a draft, or of one of its deliveries."""
 
-from datetime import datetime, time, timedelta
+from datetime import timedelta
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from django.utils import timezone
 
 from contentbot.bot.outbox.messages import Values, screen
+from contentbot.bot.screens.calendar import calendar
 from contentbot.bot.screens.variants import Names, files_to_show, grouped, options_of
+from publishing.accounts.sets import sets_of
 from publishing.accounts.variants import Variant
 from publishing.delivery.states import is_touched, open_attempt, open_hold
 from publishing.delivery.takedown import can_take_down
@@ -24,10 +26,8 @@ from publishing.schedule import pricing, scheduling
 from tenants.clients.telegram import MAX_UPLOAD_BYTES
 from tenants.llm.model_choice import has_model
 from tenants.models import Notice, Tenant
-from tenants.parsing.clock import resolve_local
 from twitter.sources.x.handles import find_post_link
 
-MOST_TOGGLES_ON_A_CARD = 4
 # Telegram allows about 10 kB for all of a message's buttons.
 MAX_COMPOSER_URL = 4000
 STILL_WATCHING = timedelta(seconds=30)
@@ -63,7 +63,8 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "may": may,
         "card": card,
         "unsure": single and single.status != Draft.Status.PUBLISHED and open_attempt(single),
-        "menu": menu if is_open or (menu in ("take_down", "send_on") and menu in may) else "main",
+        "menu": menu if is_open or menu == "more" or (menu in ("take_down", "send_on") and menu in may) else "main",
+        "shows_more": menu == "more",
         "send_on_to": accounts_to_send_on_to(post) if menu == "send_on" else [],
         "takedown_price": pricing.takedown_price(post.chosen),
         "numbers": single and Numbers.of(single.metrics),
@@ -98,7 +99,7 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "reply_in_x_url": _reply_in_x_url(waiting),
         "stance": stance_of(draft),
         "stances": list(Stance),
-        "quick_times": _quick_times(user) if menu == "schedule" else [],
+        "calendar": calendar(user, post, **data.get("when", {})) if menu == "schedule" else None,
         "position": (position := min(position, len(post.pieces) - 1)),
         "editing": post.pieces[position],
         "too_big_to_show": any(item.size > MAX_UPLOAD_BYTES for item in media),
@@ -165,15 +166,18 @@ def _overall(deliveries: list[Delivery]) -> Values:
 
 
 def _choices(post: Selection, waiting: list[Variant], asked: int | None, option: int) -> Values:
-    """The toggles, and the one account whose text and options are being set."""
+    """The toggles and sets, and the one account whose text and options are being set."""
     connected, chosen = post.accounts.connected, post.connections
     served = {post.account_of(each) for each in post.deliveries if is_touched(each)}
     toggles = ({"account": account, "is_on": account in chosen} for account in connected if account not in served)
+    sets = sets_of(post.draft.chat_id, post.accounts) if len(connected) > 1 else {}
     tailored = next((each for each in waiting if each.connection.pk == asked), None)
     options = options_of(tailored) if tailored else []
     return {
         "toggles": Names(post.accounts).in_rows(toggles),
-        "has_toggles": len(connected) <= MOST_TOGGLES_ON_A_CARD and not post.is_apart,
+        "own_set": next((each for each, members in sets.items() if members == chosen), None),
+        "other_sets": [each for each, members in sets.items() if members and members != chosen],
+        "is_default": chosen == post.accounts.default,
         "has_options": any(each.options for each in waiting if each.connection.is_connected),
         "tailored": tailored,
         "options": options,
@@ -206,15 +210,3 @@ def _reply_in_x_url(variants: list[Variant]) -> str:
 def _intent(fields: dict[str, str]) -> str:
     url = f"https://x.com/intent/tweet?{urlencode(fields, quote_via=quote)}"
     return url if len(url) <= MAX_COMPOSER_URL else ""
-
-
-def _quick_times(user: Tenant) -> list[Values]:
-    now = timezone.now()
-    today = now.astimezone(user.zone).date()
-    soon = now.replace(second=0, microsecond=0) + timedelta(hours=1)
-    usual = [
-        resolve_local(datetime.combine(day, time(hour)), user.zone).at
-        for day in (today, today + timedelta(days=1))
-        for hour in (9, 13, 18)
-    ]
-    return [{"at": at, "timestamp": int(at.timestamp())} for at in [soon, *(at for at in usual if at > soon)][:4]]

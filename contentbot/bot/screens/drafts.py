@@ -14,6 +14,7 @@ from publishing.drafts.deleting import deleted_drafts
 from publishing.models import Card, Draft, Video
 from publishing.schedule import scheduling
 from publishing.schedule.slots import describe_slots
+from publishing.schedule.week import entries_of
 from publishing.standing import Standing
 from tenants.connections import Accounts
 from tenants.models import Tenant
@@ -64,12 +65,17 @@ def deleted(user: Tenant, *, page: int = 1) -> Values:
 @screen("queue")
 def queue(user: Tenant, *, page: int = 1, **_: object) -> Values:
     posts, accounts = scheduling.queued_posts(user.chat_id), Accounts(user)
-    shown = Paginator(posts, LIST_PAGE_SIZE).get_page(page)
+    shown, names = Paginator(posts, LIST_PAGE_SIZE).get_page(page), Names(accounts)
+    week = week_for(user, shown)
+    in_week = {(entry.draft.pk, entry.at) for day in week for entry in day.posts}
+    entries = (entry for post in shown for entry in entries_of(post)) if len(accounts.connected) > 1 else ()
     return {
         "page": shown,
         "may_move": any(post.scheduled_at and post.scheduled_at > timezone.now() for post in shown),
-        "week": week_for(user, shown),
-        "with_own_slots": [Names(accounts).short(account) for account in accounts.connected if account.slots],
+        "week": week,
+        "names": names if len(accounts.connected) > 1 else None,
+        "not_in_week": [entry for entry in entries if (entry.draft.pk, entry.at) not in in_week],
+        "with_own_slots": [names.short(account) for account in accounts.connected if account.slots],
         "slots": describe_slots(scheduling.slots_of(user)),
         "next_slot": scheduling.next_slot(user).at,
         "held": open_holds(user.chat_id).count(),

@@ -14,7 +14,7 @@ from contentbot.bot.outbox.messages import Values, screen
 from publishing.drafts.history import by_account
 from publishing.imports.sheets.writing import write_csv
 from publishing.mentions.inboxes import open_inboxes
-from publishing.models import Delivery, Draft, Mention, Video
+from publishing.models import AccountSet, Delivery, Draft, Mention, Video
 from publishing.writer import voice
 from tenants.connections import Accounts
 from tenants.keys.encryption import CannotDecrypt
@@ -127,6 +127,7 @@ def _profile(user: Tenant) -> Iterator[bytes]:
     profile = {
         "settings": model_to_dict(user),
         "connections": [model_to_dict(each, exclude=["chat"]) for each in Connection.objects.for_chat(user.chat_id)],
+        "account_sets": AccountSet.objects.for_chat(user.chat_id).values("name", "accounts", "is_default"),
         "voice": voice.describe(user.chat_id),
         "about": voice.voice_of(user.chat_id).about,
         "examples": voice.voice_of(user.chat_id).examples,

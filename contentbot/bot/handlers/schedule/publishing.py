@@ -49,10 +49,10 @@ def take_next_slot(chat: Chat, draft_id: int, revision: int) -> None:
 
 
 @routes.button("schedule")
-def ask_for_time(chat: Chat, draft_id: int, revision: int) -> None:
+def ask_for_time(chat: Chat, draft_id: int, revision: int, week: int = 0, day: int = 0, minute: int = 0) -> None:
     find(chat.id, draft_id, revision)
     chat.expect(take_time, draft_id=draft_id, revision=revision)
-    refresh(chat, draft_id, menu="schedule")
+    refresh(chat, draft_id, menu="schedule", when={"week": week, "day": day, "minute": minute})
 
 
 @routes.button("at")
