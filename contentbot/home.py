@@ -45,8 +45,12 @@ def load_env_file() -> None:
     environ.Env.read_env(io.StringIO("\n".join(lines)))
 
 
+def home_path() -> Path:
+    return Path(os.environ.get("CONTENTBOT_HOME") or user_data_path("contentbot")).expanduser().absolute()
+
+
 def make_home() -> Path:
-    home = Path(os.environ.get("CONTENTBOT_HOME") or user_data_path("contentbot")).expanduser().absolute()
+    home = home_path()
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

@@ -1,5 +1,6 @@
 """Every setting, with its default. docs/reference.md explains the ones read from the environment."""
 
+import os
 from datetime import date
 from decimal import Decimal
 from importlib.util import find_spec
@@ -70,6 +71,15 @@ SHARED_MODEL_KEY = env("SHARED_MODEL_KEY", "")
 SHARED_MODEL_NAME = env("SHARED_MODEL_NAME", "")
 SHARED_MODEL_PRICE = env("SHARED_MODEL_PRICE", "")
 SHARED_MODEL_CAP = env("SHARED_MODEL_CAP", Decimal(50))
+
+RANKING_MODEL = env("RANKING_MODEL", "Xenova/all-MiniLM-L6-v2")
+RANKING_MULTILINGUAL_MODEL = env(
+    "RANKING_MULTILINGUAL_MODEL", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+)
+MODELS_FOLDER = Path(env("MODELS_FOLDER", "") or HOME / "models").expanduser().absolute()
+HF_ENDPOINT = env("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
+# NumPy would start a thread, with its own buffers, for every core in every process.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 TELEGRAM_BOT_TOKEN = env("TELEGRAM_BOT_TOKEN", "")
 TELEGRAM_WEBHOOK_URL = env("TELEGRAM_WEBHOOK_URL", "")

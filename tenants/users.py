@@ -12,6 +12,7 @@ from django.utils import timezone
 from tenants.errors import InvalidInput
 from tenants.models import Invite, Tenant
 from tenants.models.tenant import MAX_PAGE_SIZE
+from tenants.parsing.languages import find_language
 from tenants.parsing.validation import number_between, within
 
 MAX_INTERESTS = 1000
@@ -94,6 +95,17 @@ def set_budget(tenant: Tenant, text: str) -> None:
 
 def set_interests(tenant: Tenant, text: str) -> None:
     tenant.change(interests=within(text, MAX_INTERESTS))
+
+
+def set_language(tenant: Tenant, text: str) -> None:
+    tenant.change(language=find_language(text) if text else "")
+
+
+def note_telegram_language(tenant: Tenant, tag: str) -> None:
+    """It is only ever offered: many people read other languages than their phone's."""
+    code = tag.partition("-")[0].lower()
+    if len(code) == 2 and code != tenant.telegram_language:
+        tenant.change(telegram_language=code)
 
 
 def set_page_size(tenant: Tenant, text: str) -> None:

@@ -6,7 +6,7 @@ from django.db.models import F
 
 from tenants.models import Notice
 from tenants.purging import batches_of, delete_in_batches
-from twitter.models import Digest, Item, Offer, PublicEntry
+from twitter.models import Digest, Embedding, Item, Offer, PublicEmbedding, PublicEntry
 from twitter.polling.shared_feeds import forget_unwatched
 
 
@@ -19,6 +19,8 @@ def purge(expired: datetime) -> None:
     delete_in_batches(
         Digest.unscoped.filter(created_at__lt=expired).exclude(notice__status=Notice.Status.PENDING),
         Offer.unscoped.filter(created_at__lt=expired),
+        PublicEmbedding.objects.filter(made_at__lt=expired),
+        Embedding.unscoped.filter(made_at__lt=expired),
         PublicEntry.objects.filter(found_at__lt=expired),
     )
     forget_unwatched()

@@ -82,6 +82,7 @@ class Item(BaseModel):
     id: int
     source_id: int
     score: int | None
+    relevance: float | None = Field(description="From 0 to 1. It orders one user's items, across cycles.")
     posted_at: datetime
     in_digest: bool
     liked: bool | None

@@ -59,6 +59,7 @@ def item(row: Item) -> outputs.Item:
         id=row.pk,
         source_id=row.source_id,
         score=row.score,
+        relevance=row.relevance,
         posted_at=row.posted_at,
         in_digest=row.announced_at is not None,
         liked=getattr(row, "liked", None),

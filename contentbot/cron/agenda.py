@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from publishing.models import Delivery, Draft, Inbox, Mention, Video
 from tenants.models import Problem, Stall, Tenant
 from tenants.scoping import TenantOwned
+from twitter.digests.waiting import RECENT
 from twitter.models import Feedback, Item, Source
 from twitter.watchlist.overviews import MIN_NEW_POSTS
 
@@ -33,6 +34,8 @@ _AT_START = Tenant.objects.values(
 _AFTER_POLLING = Tenant.objects.values(
     threads=_has(Item, status__in=[Item.Status.UNLINKED, Item.Status.SETTLING]),
     items=_has(Item, status__in=[Item.Status.PENDING, Item.Status.PICKED]),
+    # A new rating or interest may lift one.
+    low_items=_has(Item, ~Q(ranked_on=""), status=Item.Status.LOW, scored_at__gte=OuterRef("last_cycle_at") - RECENT),
     wanted_drafts=_WANTED_DRAFTS,
     auto_approves=_has(Source, auto_approve=True),
     overviews=_has(Source, is_paused=False, is_mine=False, posts_since_overview__gte=MIN_NEW_POSTS),

@@ -42,6 +42,7 @@ LEASE_MARGIN_SECONDS = 60
 STEP_SHARE = 0.5
 # The digest is waiting behind it.
 AUTO_APPROVE_SECONDS = 30
+TO_RANK = ("threads", "items", "low_items")
 
 
 def run_cycle(chat_id: int) -> CycleRun:
@@ -103,9 +104,9 @@ def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]
         "check_videos": lambda: check_videos(context) if "videos" in at_start else 0,
         "poll": lambda: poll(context, lease, allowance()),
         "threads": lambda: settle_threads(context, lease, allowance()) if has("threads") else 0,
-        "score": lambda: score_pending(context, lease, allowance()) if has("threads", "items") else 0,
+        "score": lambda: score_pending(context, lease, allowance()) if has(*TO_RANK) else 0,
         "auto_approve": approve_briefly,
-        "digest": lambda: make_digest(context, lease) if has("threads", "items") else 0,
+        "digest": lambda: make_digest(context, lease) if has(*TO_RANK) else 0,
         # After the digest, which then need not wait for a slow model.
         **({"announce": lambda: announce_own_work(context, lease)} if "own_work" in at_start else {}),
         **({"shipped": lambda: draft_what_shipped(context, lease)} if context.has_github else {}),

@@ -18,6 +18,8 @@ class User:
     handle: str
     timezone: str
     watches: tuple[Account, ...]
+    # Whoever has these has no language model, and gets the built-in ranking.
+    interests: str = ""
 
     @property
     def bluesky_handle(self) -> str:
@@ -63,7 +65,7 @@ BLOG_ENTRIES = (
 )
 
 ADA = User(1001, "Ada Example", "demo_ada", "Europe/London", (MOON, DRAGONS))
-BOB = User(2002, "Bob Sample", "demo_bob", "America/New_York", (DRAGONS, TEAPOTS))
+BOB = User(2002, "Bob Sample", "demo_bob", "America/New_York", (DRAGONS, TEAPOTS), "parcels, ships, no soup")
 USERS = (ADA, BOB)
 NEWCOMER_CHAT_ID = 3003
 

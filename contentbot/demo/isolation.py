@@ -10,11 +10,12 @@ from pathlib import Path
 
 from django.core.management import CommandError
 
-from contentbot.home import load_env_file
+from contentbot.home import home_path, load_env_file
 
 HOME_PREFIX = "contentbot-demo-"
 SOURCE_ADDRESSES = ("BLUESKY_API_URL", "PLC_API_URL", "GITHUB_URL", "GITHUB_API_URL")
 _SHARED_MODEL = ("SHARED_MODEL_URL", "SHARED_MODEL_KEY", "SHARED_MODEL_NAME", "SHARED_MODEL_PRICE")
+_RANKING = ("RANKING_MODEL", "RANKING_MULTILINGUAL_MODEL", "MODELS_FOLDER")
 # Only what it takes to run Python. Any other variable might name a real database, key, address or proxy.
 _KEPT = re.compile(r"PATH|HOME|USER|LANG|LC_\w+|TMPDIR|TERM|VIRTUAL_ENV|PYTHON\w+|(DY)?LD_\w+|SSL_CERT_(FILE|DIR)")
 
@@ -37,14 +38,21 @@ def throwaway_environment(keep: Collection[str] = ()) -> Iterator[None]:
 
 @contextmanager
 def demo_environment() -> Iterator[None]:
-    with throwaway_environment(keep=SOURCE_ADDRESSES):
+    """It uses a ranking model that is there already, and fetches none."""
+    if (models := home_path() / "models").is_dir():
+        os.environ["MODELS_FOLDER"] = os.environ.get("MODELS_FOLDER") or str(models)
+    with throwaway_environment(keep=(*SOURCE_ADDRESSES, *_RANKING)):
         yield
 
 
 @contextmanager
 def preview_environment() -> Iterator[None]:
+    """Only the ranking's model is kept, where the real install will find it too."""
     load_env_file()
-    with throwaway_environment(keep=(*SOURCE_ADDRESSES, *_SHARED_MODEL, "ALLOW_PRIVATE_HOSTS")):
+    os.environ["MODELS_FOLDER"] = os.environ.get("MODELS_FOLDER") or str(home_path() / "models")
+    with throwaway_environment(
+        keep=(*SOURCE_ADDRESSES, *_SHARED_MODEL, *_RANKING, "HF_ENDPOINT", "ALLOW_PRIVATE_HOSTS")
+    ):
         # What fails is printed, and need not be logged too.
         os.environ["LOG_LEVEL"] = "ERROR"
         yield

@@ -33,7 +33,8 @@ Or join as a new user, by sending /start:
   X:         tap Sign in with X
 
 In either chat, /watch also takes real feeds, sites, GitHub repositories and Bluesky or
-Mastodon accounts. Those are fetched from the internet; their scores are still simulated.
+Mastodon accounts. Those are fetched from the internet. Gemini's scores are simulated.
+Bob has no language model, so his come from the built-in ranking, and are real.
 If you connect a real Bluesky or Mastodon account of your own, what you publish to it is real.
 
 /video works too: whatever the script, a sample clip comes back in a few seconds.

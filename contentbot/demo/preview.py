@@ -1,13 +1,16 @@
 """`preview`: the real cycle on real free sources, for a user who exists only while it runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+
+from django.conf import settings
 
 from contentbot.cron.cycle import run_cycle
 from contentbot.ops.schema import create_tables
 from tenants.context import open_context
 from tenants.llm.model_choice import has_shared_model, record_choice
 from tenants.models import Tenant
-from tenants.users import set_interests
+from tenants.users import set_interests, set_language
 from twitter.digests.gathering import open_page
 from twitter.models import Digest, Item
 from twitter.watchlist.naming import sort_names
@@ -28,19 +31,26 @@ class Preview:
     failures: list[tuple[str, str]]  # what failed, and why
 
 
-def make_preview(text: str, *, interests: str) -> Preview:
+def make_preview(text: str, *, interests: str, language: str, tell: Callable[[str], object]) -> Preview:
+    """`tell` takes the news of the ranking's model."""
     create_tables()
     user = Tenant.objects.create(chat_id=_CHAT_ID, wants_summary=False)
     set_interests(user, interests)
+    set_language(user, language)
     if has_shared_model():
         record_choice(user, Tenant.ModelChoice.SHARED)
     failures = _watch(text)
+    if user.interests and not has_shared_model() and sources_of(_CHAT_ID).exists():
+        _fetch_model(user.language, tell)
+    elif not has_shared_model():
+        # Nothing is ranked, and folding stories is not worth a download.
+        settings.RANKING_MODEL = settings.RANKING_MULTILINGUAL_MODEL = "none"
     # An overview is a call to the model that only a later cycle would gain from.
     sources_of(_CHAT_ID).update(posts_since_overview=0)
     failures += _cycle()
     stored = Item.objects.for_chat(_CHAT_ID)
     if stored.filter(status=Item.Status.PENDING).exists():
-        # No later cycle will score what the model did not get to, so that is shown unscored.
+        # No later cycle will score what the model did not get to, so the built-in ranking does.
         record_choice(user, Tenant.ModelChoice.NONE)
         failures += _cycle()
     items: dict[Item, list[Item]] = {}
@@ -54,6 +64,16 @@ def make_preview(text: str, *, interests: str) -> Preview:
         below_threshold=stored.filter(status=Item.Status.LOW).count(),
         failures=failures,
     )
+
+
+def _fetch_model(language: str, tell: Callable[[str], object]) -> None:
+    from twitter.ranking.builtin import fetching
+
+    if name := fetching.model_for(language):
+        try:
+            fetching.load(name, seconds=None, progress=tell)
+        except fetching.NoModel as error:
+            tell(f"The ranking model {name} cannot be had, so words alone rank this time. {error}")
 
 
 def _watch(text: str) -> list[tuple[str, str]]:

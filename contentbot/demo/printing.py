@@ -15,7 +15,7 @@ _EXCERPT = 400
 _INDENT = "    "
 # Control codes drive a terminal, and the direction overrides can make one link look like another.
 _UNSAFE = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_UNSCORED = "These are unscored. Set SHARED_MODEL_URL and SHARED_MODEL_NAME to have a model score them."
+_UNSCORED = 'These are unscored. Say what you want, such as --interests "databases, no crypto", to have them ranked.'
 
 
 def digest_lines(preview: Preview) -> Iterator[str]:

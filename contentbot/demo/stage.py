@@ -63,6 +63,7 @@ def set_stage(*serve_options: str, real_sources: bool = False) -> Iterator[Stage
             if not (real_sources and name in SOURCE_ADDRESSES):
                 os.environ[name] = environment[name]
                 setattr(settings, name, value)
+        _fetch_no_model()
         create_tables()
         with _serving(serve_options) as serve:
             migrate()
@@ -73,6 +74,25 @@ def set_stage(*serve_options: str, real_sources: bool = False) -> Iterator[Stage
                 _add(sandbox, user, stage.blog)
             _add_other_networks(sandbox, cast.ADA)
             yield stage
+
+
+def about_scores() -> str:
+    how = "words alone, until `contentbot preview --interests` has fetched its model"
+    if settings.RANKING_MODEL != "none":
+        how = settings.RANKING_MODEL
+    return (
+        "Ada's scores are simulated, by a stand-in for Gemini. Bob has no language model, so his are real: "
+        f'the built-in ranking gave them for his interests, "{cast.BOB.interests}", using {how}.'
+    )
+
+
+def _fetch_no_model() -> None:
+    from twitter.ranking.builtin.fetching import is_at_hand
+
+    for name in ("RANKING_MODEL", "RANKING_MULTILINGUAL_MODEL"):
+        if not is_at_hand(getattr(settings, name)):
+            os.environ[name] = "none"
+            setattr(settings, name, "none")
 
 
 def schedule_bobs_thread() -> None:
@@ -101,9 +121,11 @@ def _serving(options: tuple[str, ...]) -> Iterator["subprocess.Popen[str]"]:
 def _add(sandbox: Sandbox, user: cast.User, blog: Feed) -> None:
     sandbox.telegram.chat(user.chat_id, first_name=user.name)
     x_keys = sandbox.x.issue_keys(sandbox.x.add_user(user.handle, user.name))
-    keys = {GEMINI_KEY: sandbox.gemini.issue_key(), HEYGEN_KEY: sandbox.heygen.issue_key()}
+    keys = {HEYGEN_KEY: sandbox.heygen.issue_key()} | (
+        {} if user.interests else {GEMINI_KEY: sandbox.gemini.issue_key()}
+    )
     connect(user.chat_id, x_keys.as_env() | keys)
-    find_user(user.chat_id).change(name=user.name, timezone=user.timezone)
+    find_user(user.chat_id).change(name=user.name, timezone=user.timezone, interests=user.interests)
     with open_context(user.chat_id) as context:
         watch(context, " ".join([*(f"@{account.handle}" for account in user.watches), blog.url]))
 

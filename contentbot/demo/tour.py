@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from contentbot.cron.coordinator import queue_users
 from contentbot.demo import cast
-from contentbot.demo.stage import Stage, schedule_bobs_thread, set_stage
+from contentbot.demo.stage import Stage, about_scores, schedule_bobs_thread, set_stage
 from contentbot.sandbox import Sandbox
 from contentbot.sandbox.telegram import Chat, Message
 
 WIDTH = 88
 CLOSING = """\
-All of that was simulated. To press the buttons yourself, run the demo with --serve.
+The services were simulated. To press the buttons yourself, run the demo with --serve.
 For a digest of real sources, run: contentbot preview ADDRESS..."""
 
 
@@ -24,7 +24,7 @@ def run(say: Callable[[str], None]) -> None:
     on_bluesky, on_mastodon = _posts_elsewhere(stage.sandbox)
     say(_section("What reached Bluesky", on_bluesky))
     say(_section("What reached Mastodon", on_mastodon))
-    say(f"\n{CLOSING}")
+    say(f"\n{textwrap.fill(about_scores(), WIDTH, break_long_words=False, break_on_hyphens=False)}\n\n{CLOSING}")
 
 
 def _play(stage: Stage, say: Callable[[str], None]) -> None:
@@ -34,7 +34,7 @@ def _play(stage: Stage, say: Callable[[str], None]) -> None:
     schedule_bobs_thread()
 
     say(f"2. The coordinator queues {len(queue_users())} jobs, and a django-q cluster runs them.")
-    stage.wait_for("the digests", lambda: _offers(ada, "1 Draft") and _offers(bob, "1 Draft"))
+    stage.wait_for("the digests", lambda: _offers(ada, "1 Draft") and any("/10" in each.text for each in bob.messages))
 
     say("3. Ada taps Draft on the best post in her digest, then Publish. It goes to three networks.")
     ada.press("1 Draft")

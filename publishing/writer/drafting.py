@@ -28,6 +28,7 @@ from tenants.clients.errors import ServiceError
 from tenants.clients.llm.model import Attachment
 from tenants.context import Context
 from tenants.errors import InvalidInput
+from tenants.parsing.languages import name_of
 from tenants.parsing.validation import within
 from twitter.models import Source
 from twitter.ranking import taste
@@ -62,7 +63,7 @@ def write_about(
         "source": {"author": subject.handle, "text": subject.text[:MAX_SOURCE_CHARACTERS]} | about_post | about_author,
         "instruction": within(instruction, MAX_INSTRUCTION),
         "tone": source.tone,
-        "language": source.language,
+        "language": source.language or name_of(context.tenant.language),
     }
     hashtags = f" {source.hashtags}" if source.hashtags else ""
     rules = usual_rules(context)
@@ -95,7 +96,12 @@ def draft_commentary(context: Context, subject: Subject, *, instruction: str = "
     with transaction.atomic():
         if not subject.is_own_work:
             taste.record_feedback(
-                context.chat_id, article=subject.article, author=subject.handle, text=subject.text, liked=True
+                context.chat_id,
+                article=subject.article,
+                author=subject.handle,
+                text=subject.text,
+                liked=True,
+                how="drafted",
             )
         return save_written(context, texts, subject=subject)
 

@@ -85,6 +85,10 @@ class Tenant(models.Model):
     )
 
     interests = models.TextField(blank=True, max_length=1000)
+    language = models.CharField(
+        max_length=2, blank=True, db_default="", default="", help_text="ISO 639-1. Blank ranks as English does."
+    )
+    telegram_language = models.CharField(max_length=2, blank=True, db_default="", default="", editable=False)
     default_threshold = models.PositiveSmallIntegerField(
         default=6, validators=[MinValueValidator(1), MaxValueValidator(10)]
     )

@@ -31,7 +31,7 @@ from publishing.models import (
 from tenants.models import ErasedSpend, Member, Notice, Problem, Stall, TeamLink
 from tenants.users import create_invite
 from tests.admin.browsing import MARKUP, PRIVATE, Operator
-from twitter.models import Feedback, Folder, Item, Offer, Source, SourceOverview, Taste
+from twitter.models import Embedding, Feedback, Folder, Item, Offer, PublicEmbedding, Source, SourceOverview, Taste
 
 
 @pytest.fixture
@@ -88,6 +88,8 @@ def populate(sb, clock, tmp_path):
         accounts = Source.objects.for_chat(person.id)
         accounts.update(name=MARKUP, bio=MARKUP, last_error=MARKUP, folder=add(Folder, name=MARKUP))
         add(SourceOverview, source=accounts.get(kind="x"), persona=MARKUP)
+        add(Embedding, key="1", vector=b"1")
+        PublicEmbedding.objects.get_or_create(key="1", vector=b"1")
         add(Feedback, article="1", author="nasa", excerpt=MARKUP, liked=True)
         add(Offer, kind="list", title=MARKUP, count=1)
         add(Taste, own_preferences=[MARKUP])

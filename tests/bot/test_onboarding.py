@@ -48,7 +48,7 @@ def test_from_an_invite_to_a_digest_with_no_keys(sb, newcomer, bob):
     for label in ("Skip", "Skip", "Skip", "Three times a day", "Digest now"):
         newcomer.press(label)
 
-    assert "Yesterday's article" in newcomer.digests[0].text and "unscored" in newcomer.digests[0].text
+    assert "Yesterday's article" in newcomer.digests[0].text and "6/10" in newcomer.digests[0].text
     assert "Open in X · free" in labels(newcomer.say("My first draft"))
     assert not sb.calls("x", "tweets") and bob.chat.messages == []
 

@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from tests.load import api, comparing, fairness, feeds, measures
+from tests.load import api, comparing, fairness, feeds, measures, ranking
 from tests.load.cycle import measure_cycle
 from tests.load.reporting import report
 
@@ -12,6 +12,7 @@ USERS = 2000
 # Whether each post goes to all three networks.
 BURSTS = {"burst": False, "cross-burst": True}
 OTHERS = {
+    "ranking": ranking.measure_ranking,
     "plain": measures.measure_against_plain,
     "flood": fairness.measure_flood,
     "slow-jobs": fairness.measure_slow_jobs,

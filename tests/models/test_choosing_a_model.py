@@ -54,7 +54,7 @@ def test_switching_back_and_forth_needs_nothing_typed_again(sb, ada):
         ada.say("/settings")
         ada.press("Model")
         ada.press(label)
-        assert scorer(sb, ada) == service if service else "unscored" in ada.last.text
+        assert scorer(sb, ada) == service if service else "built-in ranking" in ada.last.text
 
     ada.say(sb.gemini.issue_key())
     assert scorer(sb, ada) == "gemini"

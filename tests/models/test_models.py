@@ -245,7 +245,7 @@ def test_with_no_model_writing_says_how_to_add_one_and_pays_for_nothing(sb):
 class TestAddUser:
     @pytest.mark.parametrize("stdin", ["", '# Keys\nX_API_KEY=\nGEMINI_API_KEY=""\nexport MODEL_URL= # later\n'])
     def test_no_key_is_needed(self, sb, stdin):
-        assert "unscored" in command("add_user", 7, stdin=stdin)
+        assert "built-in ranking" in command("add_user", 7, stdin=stdin)
 
     def test_input_with_no_key_that_it_knows_is_refused(self, sb):
         with pytest.raises(CommandError, match="No key was recognised"):

@@ -71,7 +71,7 @@ def test_learning_fills_only_the_room_that_the_users_own_preferences_leave(sb, a
 
 
 def test_the_request_is_bounded_however_much_feedback_there_is(sb, ada):
-    for number in range(150):
+    for number in range(taste.KEPT_FEEDBACK + 5):
         taste.record_feedback(ada.id, article=str(number), author="nasa", text="long " * 1000, liked=number % 2 == 0)
     sb.gemini.script({"preferences": [f"{number} " + "long " * 100 for number in range(50)]})
     ada.cycle()
@@ -130,7 +130,12 @@ class TestEvaluation:
 
         assert "Without learned preferences: precision 50% (3 liked of 6" in report
         assert "precision 100% (3 liked of 3" in report
+        assert "The built-in ranking:        precision 100% (3 liked of 3 picked), AUC 1.00" in report
+        assert "Neither is better" in report
         assert not any("New" in prompt.parts[-1] for prompt in sb.gemini.prompts)
+
+        sb.gemini.tamper = None
+        assert "The built-in ranking is better" in ada.run("evaluate_scoring")
 
     def test_it_needs_enough_feedback(self, ada):
         with pytest.raises(CommandError, match="rated 0 posts"):

@@ -15,6 +15,7 @@ SHARED = {
     "Heartbeat",
     "Invite",
     "Lease",
+    "PublicEmbedding",
     "PublicEntry",
     "PublicFeed",
     "Tenant",

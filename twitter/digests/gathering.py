@@ -17,14 +17,18 @@ from twitter.digests.copies import by_article, fullest, other_copies, told_among
 from twitter.digests.rechecking import drop_deleted
 from twitter.digests.waiting import is_unwanted, recall, withdraw_unwanted
 from twitter.models import Digest, Item
+from twitter.ranking.stories import name_stories
 from twitter.sources.text import bare_link
 
-BEST_FIRST: tuple[str | OrderBy, ...] = (F("score").desc(nulls_last=True), "posted_at", "version", "pk")
+BEST_FIRST: tuple[str | OrderBy, ...] = (
+    *(F(field).desc(nulls_last=True) for field in ("score", "relevance")),
+    *("posted_at", "version", "pk"),
+)
 # With no score to go by, the newest leads.
 _AS_SHOWN: tuple[str | OrderBy, ...] = (
-    BEST_FIRST[0],
+    *BEST_FIRST[:2],
     *(Case(When(score=None, then=field)).desc() for field in ("posted_at", "pk")),
-    *BEST_FIRST[1:],
+    *BEST_FIRST[2:],
 )
 # A feed may show an article long after its date. One found later than this has missed its digest.
 _ARTICLE_GRACE = timedelta(hours=1)
@@ -47,6 +51,7 @@ def make_digest(context: Context, lease: Held, *, is_asked_for: bool = False) ->
         picked = [item for item in picked if item.pk in left]
     if not picked:
         return 0
+    name_stories(context, picked)
     with lease.guarding():
         context.check_wanted()
         if not (articles := _untold_articles(context.chat_id, picked)):
@@ -123,7 +128,18 @@ def refresh_digest_of(item: Item) -> None:
 
 def _picked(chat_id: int) -> list[Item]:
     picked = Item.objects.for_chat(chat_id).filter(status=Item.Status.PICKED).order_by(*BEST_FIRST)
-    fields = ("status", "story", "article", "link", "same_story_as_id", "score", "scored_at", "posted_at", "fetched_at")
+    fields: tuple[str, ...] = (
+        "status",
+        "story",
+        "article",
+        "link",
+        "same_story_as_id",
+        "score",
+        "scored_at",
+        "posted_at",
+        "fetched_at",
+    )
+    fields += ("ranked_on", "skips_threshold")
     of_source = (f"source__{field}" for field in ("is_paused", "threshold", "kind", "is_person", "watch_from"))
     return list(picked.select_related("source").only(*fields, *of_source))
 

@@ -15,14 +15,15 @@ RECENT = timedelta(days=3)
 
 
 def is_unwanted(item: Item) -> bool:
-    return item.source.is_paused or (item.status == Status.PICKED and (item.score or 10) < item.source.threshold)
+    is_low = (item.score or 10) < item.source.threshold and not item.skips_threshold
+    return item.source.is_paused or (item.status == Status.PICKED and is_low)
 
 
 @transaction.atomic
 def withdraw_unwanted(chat_id: int) -> None:
     """Take what is muted or now below its threshold out of every line, unsent digests included."""
     items = Item.objects.for_chat(chat_id)
-    is_muted, is_low = Q(source__is_paused=True), Q(score__lt=F("source__threshold"))
+    is_muted, is_low = Q(source__is_paused=True), Q(score__lt=F("source__threshold"), skips_threshold=False)
 
     unsent = Digest.objects.for_chat(chat_id).filter(notice__status=Notice.Status.PENDING)
     recall(chat_id, items.filter(is_muted | is_low, digest__in=unsent))

@@ -1,3 +1,4 @@
+from twitter.models.embeddings import Embedding, PublicEmbedding
 from twitter.models.folders import Folder
 from twitter.models.items import Digest, Item
 from twitter.models.offers import Offer
@@ -8,10 +9,12 @@ from twitter.models.x import Tweet, TwitterAccount
 
 __all__ = [
     "Digest",
+    "Embedding",
     "Feedback",
     "Folder",
     "Item",
     "Offer",
+    "PublicEmbedding",
     "PublicEntry",
     "PublicFeed",
     "Source",

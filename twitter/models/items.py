@@ -11,7 +11,7 @@ from tenants.keys.encryption import CannotDecrypt
 from tenants.models import Notice
 from tenants.scoping import TenantOwned
 from twitter.models.sources import Source
-from twitter.sources.feeds.address_keys import OWN_LINK, Keys
+from twitter.sources.feeds.address_keys import OWN_LINK, Keys, holds_a_key
 
 MAX_PICTURES = 8
 
@@ -67,6 +67,15 @@ class Item(TenantOwned):
 
     status = models.CharField(max_length=10, choices=Status)
     score = models.PositiveSmallIntegerField(null=True, blank=True)
+    relevance = models.FloatField(null=True, blank=True, help_text="From 0 to 1. It orders one user's items.")
+    ranked_on = models.CharField(
+        max_length=16,
+        blank=True,
+        default="",
+        db_default="",
+        help_text="Set while the rank is the built-in one and may change: a hash of what it went by.",
+    )
+    skips_threshold = models.BooleanField(default=False, db_default=False, help_text="It is shown whatever its score.")
     reason = models.CharField(max_length=200, blank=True)
     story = models.CharField(max_length=80, blank=True)
     scored_at = models.DateTimeField(null=True, blank=True)
@@ -76,6 +85,7 @@ class Item(TenantOwned):
     digest = models.ForeignKey(Digest, null=True, blank=True, on_delete=models.SET_NULL, related_name="items")
     same_story_as = models.ForeignKey("self", null=True, blank=True, on_delete=models.SET_NULL, related_name="echoes")
 
+    NO_DESCRIPTION = "(no description)"
     UNFINISHED = Q(status__in=["unlinked", "settling", "pending", "picked"])
 
     class Meta:
@@ -110,6 +120,11 @@ class Item(TenantOwned):
         return bool(self.author) or self.source.is_person
 
     @property
+    def is_public(self) -> bool:
+        """Whether it was fetched for all its watchers, at an address that holds no key."""
+        return self.source.feed_id is not None and not holds_a_key(self.source.address)
+
+    @property
     def own_url(self) -> str:
         """For its owner's eyes only: it may hold a private feed's key."""
         with suppress(CannotDecrypt):
@@ -140,7 +155,7 @@ class Item(TenantOwned):
         for item in self.thread:
             for name, value in item.extras.items():
                 found.setdefault(name, []).extend(value if name == "pictures" else [value] if value else [])
-        pictures = [alt or "(no description)" for alt in found.pop("pictures", [])[:MAX_PICTURES]]
+        pictures = [alt or self.NO_DESCRIPTION for alt in found.pop("pictures", [])[:MAX_PICTURES]]
         found.pop("unlisted", None)
         found.pop(OWN_LINK, None)
         extras = {name: "; ".join(dict.fromkeys(values)) for name, values in found.items() if values}

@@ -1,67 +1,75 @@
 """Scoring every item that is waiting for it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, fields, replace
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from tenants.billing.budget import REACHED, Allowance, OverBudget, has_priced_model, warn_if_near_limit
 from tenants.clients.errors import ServiceError
+from tenants.clients.web.deadline import Deadline
 from tenants.context import Context
-from tenants.models import Stall
+from tenants.models import Stall, Tenant
 from tenants.outbox import open_problems, report_if_lasting, report_problem
+from tenants.parsing.languages import name_of
 from tenants.runtime.leases import Held
 from twitter.digests.copies import by_article, fullest, other_copies, told_among
-from twitter.digests.waiting import is_unwanted, withdraw_unwanted
-from twitter.models import Item, Source
+from twitter.digests.waiting import RECENT, withdraw_unwanted
+from twitter.models import Feedback, Item, Source
 from twitter.ranking import taste
-from twitter.ranking.verdicts import MAX_REASON, Candidate, Unscored, Verdict, judge
+from twitter.ranking.base import Candidate, Rank, Unscored
+from twitter.ranking.verdicts import ModelRanker
 from twitter.sources.x.quotes import add_quoted_posts
 
+if TYPE_CHECKING:
+    from twitter.ranking.builtin.ranker import BuiltInRanker
+
 Status = Item.Status
+# Each article's copies, by the id under which its fullest is ranked.
+Articles = dict[str, list[Item]]
 
 # Bounds one cycle's memory; the rest wait for the next.
 MAX_ITEMS = 2000
 STALLED_AFTER = timedelta(hours=6)
+NO_RANKING_MODEL = "ranking"
 _STOP_READING_AFTER = timedelta(hours=1)
-_OVER_BUDGET = "Not scored: this month’s budget is used up."
-_RESTORED = "Not scored: I pay for no scoring until you /resume."
-_HAD = Unscored("you have it from another source.")
+_OVER_BUDGET = "this month’s budget is used up."
+_RESTORED = "I pay for no scoring until you /resume."
+_HAD = Rank(None, 0.5, "Not scored: you have it from another source.")
 
 
 def score_pending(context: Context, lease: Held, allowance: Allowance) -> int:
-    """With no model, everything goes to the digest unscored. `allowance` pays for quoted posts on X."""
-    pending = _pending(context.chat_id, has_model=context.has_model)
-    if any(map(is_unwanted, pending)):
-        withdraw_unwanted(context.chat_id)
-    wanted = [item for item in pending if not is_unwanted(item)]
-    if own := [item for item in wanted if item.source.is_mine]:
-        _set_aside_as_own(lease, context.chat_id, own)
-    to_score = [item for item in wanted if not item.source.is_mine]
-    if not to_score:
-        return 0
-    if not context.has_model:
-        _leave_unscored(lease, context.chat_id, to_score)
-        return len(to_score)
-    if not allowance.is_spent:
-        context.clear_problems(activity=REACHED)
-    add_quoted_posts(context, to_score, allowance)
-    try:
-        _score(context, lease, to_score)
-        context.clear_problems(activity="scoring")
-    except ServiceError as error:
-        report_if_lasting(context.chat_id, error, activity="scoring")
-        raise
-    except OverBudget:
-        reason = _RESTORED if context.tenant.restored_at else _OVER_BUDGET
-        _leave_unscored(lease, context.chat_id, to_score, reason=reason)
-        if not context.tenant.restored_at:
-            report_problem(context.chat_id, REACHED, activity=REACHED)
-    # For those who read X, polling gives the warning.
-    if not any(item.version for item in pending) and has_priced_model(context.tenant):
-        warn_if_near_limit(context.tenant)
-    return len(to_score)
+    """By the user's language model, or else by the built-in ranking. `allowance` pays for quoted posts on X."""
+    if context.has_model:
+        # What waits for a digest with a built-in rank gets the model's once it can be had.
+        items = _waiting(context, lease, again=Q(status=Status.PICKED) & ~Q(ranked_on=""))
+        if items:
+            _score_with_model(context, lease, items, allowance)
+        return len(items)
+    ranker = built_in(context.tenant, context.deadline)
+    if ranker.trouble:
+        report_problem(context.chat_id, NO_RANKING_MODEL, activity=NO_RANKING_MODEL, message=ranker.trouble)
+    elif ranker.has_taste:
+        context.clear_problems(activity=NO_RANKING_MODEL)
+    low = Q(status=Status.LOW, scored_at__gte=timezone.now() - RECENT) & ~Q(article__in=ranker.rated_articles)
+    unseen = Q(status=Status.PICKED) | low
+    items = _waiting(context, lease, again=unseen & ~Q(ranked_on__in=["", ranker.basis]))
+    articles = _not_yet_judged(context.chat_id, lease, items)
+    for ranks in ranker.rank(_candidates(context.tenant, articles)):
+        _record(lease, context.chat_id, {copy: ranks[each] for each in ranks for copy in articles[each]})
+    return len(items)
+
+
+def built_in(tenant: Tenant, deadline: Deadline, feedback: Sequence[Feedback] | None = None) -> "BuiltInRanker":
+    """It has learned from all the user's ratings, unless given some."""
+    from twitter.ranking.builtin.ranker import BuiltInRanker
+
+    return BuiltInRanker(
+        tenant, list(taste.newest_feedback(tenant.chat_id)) if feedback is None else feedback, deadline
+    )
 
 
 def is_scoring_stuck(chat_id: int) -> bool:
@@ -78,72 +86,141 @@ def rescore(items: QuerySet[Item]) -> int:
     return scored.update(status=Status.PENDING)
 
 
-def _score(context: Context, lease: Held, items: list[Item]) -> None:
-    """The model sees each article once, in its fullest copy."""
-    chat_id = context.chat_id
-    articles = {_id_of(fullest(copies)): copies for copies in _not_yet_judged(chat_id, lease, items)}
-    if not articles:
+def _waiting(context: Context, lease: Held, *, again: Q) -> list[Item]:
+    """New items, and those to be ranked again. What is muted or the user's own is set aside."""
+    rows = Item.objects.for_chat(context.chat_id).filter(
+        Q(status=Status.PENDING) | (again & Q(is_purged=False, source__is_paused=False, source__is_mine=False))
+    )
+    # In that order of statuses, low items come last.
+    items = list(rows.select_related("source__overview").order_by("-status", "posted_at", "version", "pk")[:MAX_ITEMS])
+    if any(item.source.is_paused for item in items):
+        withdraw_unwanted(context.chat_id)
+    items = [item for item in items if not item.source.is_paused]
+    if own := [item for item in items if item.source.is_mine]:
+        _set_aside_as_own(lease, context.chat_id, own)
+    return [item for item in items if not item.source.is_mine]
+
+
+def _score_with_model(context: Context, lease: Held, items: list[Item], allowance: Allowance) -> None:
+    if not allowance.is_spent:
+        context.clear_problems(activity=REACHED)
+    add_quoted_posts(context, items, allowance)
+    left = _not_yet_judged(context.chat_id, lease, items)
+    try:
+        _ask_model(context, lease, left)
+        context.clear_problems(activity="scoring")
+    except ServiceError as error:
+        report_if_lasting(context.chat_id, error, activity="scoring")
+        overdue = {each: copies for each, copies in left.items() if _is_overdue(copies)}
+        _stand_in(context, lease, overdue, dict.fromkeys(overdue, str(error)), is_final=False)
+        raise
+    except OverBudget:
+        why = _RESTORED if context.tenant.restored_at else _OVER_BUDGET
+        _stand_in(context, lease, left, dict.fromkeys(left, why), is_final=False)
+        if not context.tenant.restored_at:
+            report_problem(context.chat_id, REACHED, activity=REACHED)
+    # For those who read X, polling gives the warning.
+    if not any(item.version for item in items) and has_priced_model(context.tenant):
+        warn_if_near_limit(context.tenant)
+
+
+def _ask_model(context: Context, lease: Held, left: Articles) -> None:
+    """Takes each article out of `left` as it is dealt with."""
+    if not left:
         return
+    chat_id = context.chat_id
     waiting = Item.objects.for_chat(chat_id).filter(status=Status.PICKED).exclude(story="")
     withdrawn: set[str] = set()
 
     def suspect(post_ids: Collection[str]) -> None:
-        ids = [copy.pk for post_id in post_ids for copy in articles[post_id]]
+        ids = [copy.pk for post_id in post_ids for copy in left[post_id]]
         Item.objects.for_chat(chat_id).filter(pk__in=ids).update(is_suspect=True)
 
-    for verdicts in judge(
+    ranker = ModelRanker(
         context,
-        [_candidate(fullest(copies)) for copies in articles.values()],
         reader=taste.describe_reader(context.tenant),
         stories=list(waiting.values_list("story", flat=True)),
-        is_stalled=min(item.fetched_at for item in items) < timezone.now() - STALLED_AFTER,
+        is_stalled=any(map(_is_overdue, left.values())),
         withdrawn=withdrawn,
         on_suspects=suspect,
-    ):
-        watched = _record(lease, chat_id, {copy: verdicts[each] for each in verdicts for copy in articles[each]})
-        withdrawn |= {each for each, copies in articles.items() if watched.isdisjoint(c.source_id for c in copies)}
-        if any(verdicts.values()):
+    )
+    for answers in ranker.rank(_candidates(context.tenant, left)):
+        ranks = {copy: rank for each, rank in answers.items() if isinstance(rank, Rank) for copy in left.pop(each)}
+        watched = _record(lease, chat_id, ranks)
+        if refused := {each: answer.why for each, answer in answers.items() if isinstance(answer, Unscored)}:
+            _stand_in(context, lease, {each: left.pop(each) for each in refused}, refused, is_final=True)
+        withdrawn |= {each for each, copies in left.items() if watched.isdisjoint(copy.source_id for copy in copies)}
+        if answers:
             context.clear_problems(activity="scoring")
 
 
-def _not_yet_judged(chat_id: int, lease: Held, items: list[Item]) -> list[list[Item]]:
-    """A new copy takes the verdict that its article has, and needs none if the user has had it without one."""
+def _stand_in(context: Context, lease: Held, articles: Articles, why: Mapping[str, str], *, is_final: bool) -> None:
+    """Rank what the model did not. None of it is hidden for that, and unless this is final the model is asked again."""
+    if not articles:
+        return
+    ranker = built_in(context.tenant, context.deadline)
+    stale = {each: copies for each, copies in articles.items() if is_final or _is_stale(copies, ranker.basis)}
+    candidates = {each.id: each for each in _candidates(context.tenant, stale)}
+    for ranks in ranker.rank(list(candidates.values())):
+        told = {}
+        for each, rank in ranks.items():
+            reason = ranker.standing_in(candidates[each], rank, why[each])
+            kept = replace(rank, reason=reason, skips_threshold=True, ranked_on="" if is_final else rank.ranked_on)
+            told |= dict.fromkeys(articles[each], kept)
+        _record(lease, context.chat_id, told)
+
+
+def _is_overdue(copies: list[Item]) -> bool:
+    return copies[0].fetched_at < timezone.now() - STALLED_AFTER
+
+
+def _is_stale(copies: list[Item], basis: str) -> bool:
+    return any(copy.status == Status.PENDING or copy.ranked_on != basis for copy in copies)
+
+
+def _not_yet_judged(chat_id: int, lease: Held, items: list[Item]) -> Articles:
+    """A new copy takes the rank that its article has, and needs none if the user has had it without one."""
     others = other_copies(chat_id, items)
-    known: dict[Item, Verdict | Unscored] = {}
-    left = []
+    known: dict[Item, Rank] = {}
+    left = {}
     for article, copies in by_article(items).items():
         scored = next((other for other in others.get(article, ()) if other.score), None)
         if any(copy.score for copy in copies) or not (scored or told_among(others.get(article, ()))):
-            left.append(copies)
+            best = fullest(copies)
+            left[best.version or str(best.pk)] = copies
         else:
-            known |= dict.fromkeys(copies, Verdict.model_validate(scored, from_attributes=True) if scored else _HAD)
+            rank = Rank(**{each.name: getattr(scored, each.name) for each in fields(Rank)}) if scored else _HAD
+            known |= dict.fromkeys(copies, rank)
     if known:
         _record(lease, chat_id, known)
     return left
 
 
-def _record(lease: Held, chat_id: int, verdicts: Mapping[Item, Verdict | Unscored]) -> set[int]:
+def _record(lease: Held, chat_id: int, ranks: Mapping[Item, Rank]) -> set[int]:
     """Hold each to its own source's settings. Returns the sources that the user has not muted meanwhile."""
     with lease.guarding():
         thresholds = dict(Source.objects.for_chat(chat_id).filter(is_paused=False).values_list("pk", "threshold"))
-        for item, verdict in verdicts.items():
+        for item, rank in ranks.items():
             if item.source_id in thresholds:
-                outcome = _outcome(item, verdict, threshold=thresholds[item.source_id])
-                # One that was already waiting for a digest keeps its place in it.
-                scored_at = item.scored_at if item.status == Status.PICKED else timezone.now()
-                Item.objects.for_chat(chat_id).filter(pk=item.pk).update(scored_at=scored_at, **outcome)
+                outcome = _outcome(item, rank, threshold=thresholds[item.source_id])
+                Item.objects.for_chat(chat_id).filter(pk=item.pk).update(**outcome)
     return set(thresholds)
 
 
-def _id_of(item: Item) -> str:
-    return item.version or str(item.pk)
-
-
-def _candidate(item: Item) -> Candidate:
-    author = item.source
-    return Candidate(
-        _id_of(item), item.whole_text, author.handle, author.description, item.whole_extras, is_suspect=item.is_suspect
-    )
+def _candidates(tenant: Tenant, articles: Articles) -> list[Candidate]:
+    return [
+        Candidate(
+            name,
+            item.whole_text,
+            item.source.handle,
+            item.source.description,
+            item.whole_extras,
+            is_suspect=item.is_suspect,
+            is_public=item.is_public,
+            language=item.source.language or name_of(tenant.language),
+        )
+        for name, item in zip(articles, map(fullest, articles.values()), strict=True)
+    ]
 
 
 def _set_aside_as_own(lease: Held, chat_id: int, own: list[Item]) -> None:
@@ -156,33 +233,17 @@ def _set_aside_as_own(lease: Held, chat_id: int, own: list[Item]) -> None:
         items.update(status=Status.OWN, scored_at=timezone.now())
 
 
-def _leave_unscored(lease: Held, chat_id: int, unscored: list[Item], *, reason: str = "") -> None:
-    items = Item.objects.for_chat(chat_id).filter(pk__in=[item.pk for item in unscored], status=Status.PENDING)
-    with lease.guarding():
-        items.filter(score=None).update(reason=reason)
-        items.filter(announced_at=None).update(status=Status.PICKED, scored_at=timezone.now())
-        items.exclude(announced_at=None).update(status=Status.ANNOUNCED)
-
-
-def _pending(chat_id: int, *, has_model: bool) -> list[Item]:
-    """Those that wait for a digest unscored, for want of a model or of budget, get their turn once there is one."""
-    never_asked = Q(status=Status.PICKED, score=None, reason__in=["", _OVER_BUDGET, _RESTORED], is_purged=False)
-    pending = Item.objects.for_chat(chat_id).filter(Q(status=Status.PENDING) | (never_asked if has_model else Q()))
-    return list(pending.select_related("source__overview").order_by("posted_at", "version", "pk")[:MAX_ITEMS])
-
-
-def _outcome(item: Item, answer: Verdict | Unscored, *, threshold: int) -> dict[str, object]:
-    verdict = answer if isinstance(answer, Verdict) else None
-    is_worthwhile = verdict is not None and verdict.score >= threshold
+def _outcome(item: Item, rank: Rank, *, threshold: int) -> dict[str, object]:
+    is_worthwhile = rank.score is not None and rank.score >= threshold
     if item.announced_at:
         status = Status.ANNOUNCED
     else:
-        status = Status.PICKED if is_worthwhile or verdict is None else Status.LOW
-    return {
+        status = Status.PICKED if is_worthwhile or rank.score is None or rank.skips_threshold else Status.LOW
+    is_by_model = not rank.ranked_on and not rank.skips_threshold
+    return asdict(rank) | {
         "status": status,
         "is_suspect": False,
-        "score": verdict.score if verdict else None,
-        "reason": answer.reason if isinstance(answer, Verdict) else f"Not scored: {answer.why}"[:MAX_REASON],
-        "story": verdict.story if verdict else "",
-        "wants_draft": is_worthwhile and item.source.auto_approve and not item.extras.get("unlisted"),
+        # One that is ranked again keeps its place in the digest that it was waiting for.
+        "scored_at": item.scored_at if item.status in (Status.PICKED, status) else timezone.now(),
+        "wants_draft": is_worthwhile and is_by_model and item.source.auto_approve and not item.extras.get("unlisted"),
     }

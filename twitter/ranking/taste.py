@@ -11,10 +11,13 @@ from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
 from tenants.parsing.validation import within
-from twitter.models import Feedback, Item, Taste
+from twitter.models import Embedding, Feedback, Item, Taste
+from twitter.ranking.base import with_extras
 
-KEPT_FEEDBACK = 100
-EXCERPT_CHARACTERS = 280
+KEPT_FEEDBACK = 200
+# As much as the built-in ranking reads of an item.
+EXCERPT_CHARACTERS = 500
+CHARACTERS_IN_REQUEST = 280
 EXAMPLES_IN_REQUEST = 12
 LEARN_AFTER = 5
 LEARN_FROM = 40
@@ -42,17 +45,26 @@ def taste_of(chat_id: int) -> Taste:
 
 
 @transaction.atomic
-def record_feedback(chat_id: int, *, article: str, author: str, text: str, liked: bool) -> None:
+def record_feedback(chat_id: int, *, article: str, author: str, text: str, liked: bool, how: str = "rated") -> None:
+    """`how` is a `Feedback.Kind`. Saving is the weakest sign, so it replaces no other."""
     feedback = Feedback.objects.for_chat(chat_id)
-    if not text or feedback.filter(article=article, liked=liked).exists():
+    if not text:
         return
-    opinion = {"author": author, "excerpt": text[:EXCERPT_CHARACTERS], "liked": liked}
+    before = feedback.filter(article=article).first()
+    if before and (how == Feedback.Kind.SAVED or (before.liked == liked and before.kind != Feedback.Kind.SAVED)):
+        return
+    opinion = {"author": author, "excerpt": text[:EXCERPT_CHARACTERS], "liked": liked, "kind": how}
     feedback.update_or_create(article=article, defaults={**opinion, "is_learned": False, "given_at": timezone.now()})
     feedback.filter(pk__in=list(newest_feedback(chat_id).values_list("pk", flat=True)[KEPT_FEEDBACK:])).delete()
 
 
-def rate(item: Item, *, liked: bool) -> None:
-    record_feedback(item.chat_id, article=item.article, author=item.source.handle, text=item.whole_text, liked=liked)
+def rate(item: Item, *, liked: bool, how: str = "rated") -> None:
+    text = item.whole_text or with_extras("", item.whole_extras)
+    record_feedback(item.chat_id, article=item.article, author=item.source.handle, text=text, liked=liked, how=how)
+
+
+def withdraw(item: Item, *, how: str) -> None:
+    Feedback.objects.for_chat(item.chat_id).filter(article=item.article, kind=how).delete()
 
 
 def describe_reader(tenant: Tenant) -> dict[str, object]:
@@ -110,10 +122,11 @@ def set_preferences(chat_id: int, text: str) -> None:
 def reset(chat_id: int) -> None:
     Taste.objects.for_chat(chat_id).delete()
     Feedback.objects.for_chat(chat_id).delete()
+    Embedding.objects.for_chat(chat_id).delete()
 
 
 def _examples(examples: list[Feedback]) -> dict[str, list[str]]:
     return {
-        "liked": [example.excerpt for example in examples if example.liked],
-        "disliked": [example.excerpt for example in examples if not example.liked],
+        "liked": [example.excerpt[:CHARACTERS_IN_REQUEST] for example in examples if example.liked],
+        "disliked": [example.excerpt[:CHARACTERS_IN_REQUEST] for example in examples if not example.liked],
     }

@@ -14,7 +14,6 @@ from contentbot.admin.filters import SourceFilter, one_of, owned_by, up_to_day
 from contentbot.admin.site import site
 from contentbot.admin.stopped import require_working
 from tenants.errors import InvalidInput
-from tenants.llm.model_choice import has_model
 from twitter.digests.gathering import BEST_FIRST
 from twitter.models import Digest, Item, Tweet
 from twitter.ranking import scoring
@@ -30,8 +29,6 @@ SCORES = {str(score): Q(score=score) for score in range(10, 0, -1)} | {"none": Q
 )
 def rescore(item: Item) -> None:
     require_working(item.chat)
-    if not has_model(item.chat):
-        raise InvalidInput("Its user has no model to score it. Use Set keys on their page.")
     if item.source.is_paused:
         raise InvalidInput("Its source is paused or removed, so it would be dropped. Resume the source first.")
     if item.status == Item.Status.PENDING:
@@ -65,7 +62,22 @@ class ItemPage(OwnedPage[Item]):
     ordering = ("-posted_at",)
     actions = (rescore,)
     fieldsets = (
-        (None, {"fields": ("chat", "source", "status", "score", "reason", "story", "same_story_as", "digest")}),
+        (
+            None,
+            {
+                "fields": (
+                    "chat",
+                    "source",
+                    "status",
+                    "score",
+                    "relevance",
+                    "reason",
+                    "story",
+                    "same_story_as",
+                    "digest",
+                )
+            },
+        ),
         (
             "Times and ids",
             {

@@ -2,11 +2,11 @@
 
 from django.contrib import admin
 
-from contentbot.admin.base import OwnedPage
+from contentbot.admin.base import OwnedPage, Page
 from contentbot.admin.columns import column, excerpt, moment, user
 from contentbot.admin.site import site
 from publishing.models import Correction, Voice
-from twitter.models import Feedback, Taste
+from twitter.models import Embedding, Feedback, PublicEmbedding, Taste
 
 
 def _lines(lines: list[str]) -> str:
@@ -16,7 +16,7 @@ def _lines(lines: list[str]) -> str:
 @admin.register(Feedback, site=site)
 class FeedbackPage(OwnedPage[Feedback]):
     list_display = (column("post", "excerpt", excerpt), "author", "liked", user, column("given", "given_at", moment))
-    list_filter = ("liked", "is_learned", "given_at")
+    list_filter = ("liked", "kind", "is_learned", "given_at")
     search_fields = ("author", "excerpt")
 
 
@@ -24,6 +24,22 @@ class FeedbackPage(OwnedPage[Feedback]):
 class TastePage(OwnedPage[Taste]):
     list_display = ("__str__", user, column("preferences", "preferences", _lines))
     search_fields = ("own_preferences", "learned_preferences")
+
+
+@admin.register(Embedding, site=site)
+class EmbeddingPage(OwnedPage[Embedding]):
+    list_display = ("__str__", user, column("made", "made_at", moment))
+    list_filter = ("made_at",)
+    search_fields = ("key",)
+    fields = ("chat", "key", "made_at")
+
+
+@admin.register(PublicEmbedding, site=site)
+class PublicEmbeddingPage(Page[PublicEmbedding]):
+    list_display = ("__str__", column("made", "made_at", moment))
+    list_filter = ("made_at",)
+    search_fields = ("key",)
+    fields = ("key", "made_at")
 
 
 @admin.register(Voice, site=site)

@@ -183,6 +183,7 @@ class UserPage(Page[Tenant]):
                 "classes": ("collapse",),
                 "fields": (
                     "interests",
+                    "language",
                     "page_size",
                     ("quiet_from", "quiet_until"),
                     "digest_times",

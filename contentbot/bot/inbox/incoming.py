@@ -43,6 +43,7 @@ class Incoming:
     more_files: tuple[File, ...] = ()
     replies_to: int | None = None
     sent_at: int = 0
+    language: str = ""  # of the sender's Telegram app
 
     @classmethod
     def parse(cls, update: dict[str, Any]) -> Self | None:
@@ -57,6 +58,7 @@ class Incoming:
         if chat.get("type") != "private" or type(chat.get("id")) is not int or chat["id"] != sender.get("id"):
             return None
         known = {"kind": kind, "chat_id": chat["id"], "name": storable(sender.get("first_name", ""))[:130]}
+        known["language"] = sender.get("language_code", "")
         if kind == "my_chat_member":
             return cls(**known, has_blocked=event["new_chat_member"]["status"] == "kicked")
         if kind == "callback_query":

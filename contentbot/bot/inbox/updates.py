@@ -25,7 +25,7 @@ from tenants.clients.errors import ServiceError
 from tenants.clients.web.http import request_threads
 from tenants.models import Tenant
 from tenants.runtime import db_pool, throttles
-from tenants.users import use_invite
+from tenants.users import note_telegram_language, use_invite
 from twitter.watchlist.watching import resume_user
 
 logger = logging.getLogger(__name__)
@@ -112,6 +112,7 @@ def _handle(incoming: Incoming) -> tuple[str, str]:
             erase_if_secret(Chat(tenant), incoming, question=None)
         is_first = throttles.count(f"outsider:{incoming.chat_id}", seconds=OUTSIDER_SILENCE_SECONDS) == 1
         return "", ("disabled" if tenant else "stranger") if is_first else ""
+    note_telegram_language(tenant, incoming.language)
     chat = Chat(tenant, message_id=incoming.message_id if incoming.press_id else None)
     dispatch(chat, incoming)
     return chat.toast, "forgotten" if chat.is_forgotten else ""

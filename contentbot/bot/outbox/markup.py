@@ -16,6 +16,7 @@ from contentbot.bot import routes
 from publishing.networks import rules_of
 from tenants.billing.money import dollars
 from tenants.models import Connection
+from tenants.parsing.languages import name_of
 
 register = template.Library()
 register.filter(dollars)
@@ -97,6 +98,11 @@ def _add(context: template.Context, spare: str, **fields: str) -> None:
 @register.simple_tag
 def split() -> SafeString:
     return mark_safe(SPLIT)
+
+
+@register.filter
+def language(code: str) -> str:
+    return name_of(code)
 
 
 @register.filter

@@ -17,6 +17,7 @@ from tenants.keys.credentials import saved_key_names
 from tenants.llm.model_choice import has_model, has_shared_model
 from tenants.models import Stall, Tenant
 from twitter.digests.gathering import times_in_quiet_hours
+from twitter.ranking.sampling import items_left
 from twitter.ranking.taste import newest_feedback, taste_of
 from twitter.watchlist.source_status import Halt
 
@@ -99,6 +100,12 @@ def summary(user: Tenant, *, until: str) -> Values:
 @screen("taste")
 def taste(user: Tenant, **_: bool) -> Values:
     return {"taste": taste_of(user.chat_id), "ratings": newest_feedback(user.chat_id).count()}
+
+
+@screen("rating")
+def rating(user: Tenant, **_: bool) -> Values:
+    left = items_left(user.chat_id)
+    return {"item": next(iter(left), None), "left": len(left)}
 
 
 @screen("voice")

@@ -14,8 +14,10 @@ from tenants.keys.keytext import parse_key_block
 from tenants.llm.model_choice import has_model, price_question, set_price
 from tenants.models import Tenant
 from tenants.parsing.decoding import decode_text
+from tenants.parsing.languages import find_language
+from tenants.parsing.validation import within
 from tenants.parsing.zones import find_zone
-from tenants.users import find_user
+from tenants.users import MAX_INTERESTS, find_user
 from twitter.watchlist.watching import resume_user
 
 MAX_INPUT_BYTES = 1_000_000
@@ -29,14 +31,24 @@ class Command(base.Command):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("chat_id", type=base.chat_id, metavar="CHAT_ID")
         parser.add_argument("--timezone", metavar="ZONE", help="such as Europe/Lisbon, or a city")
+        parser.add_argument(
+            "--interests", metavar="TEXT", help='separated by commas or lines, such as "music, no jazz"'
+        )
+        parser.add_argument("--language", metavar="CODE", help="ISO 639-1, such as es")
 
-    def handle(self, *, chat_id: int, timezone: str | None, **_: Any) -> None:
-        zone = {"timezone": find_zone(timezone)} if timezone else {}
+    def handle(
+        self, *, chat_id: int, timezone: str | None, interests: str | None, language: str | None, **_: Any
+    ) -> None:
+        chosen = {"timezone": find_zone(timezone)} if timezone else {}
+        if interests is not None:
+            chosen["interests"] = within(interests, MAX_INTERESTS)
+        if language is not None:
+            chosen["language"] = find_language(language)
         keys = _prompted() if sys.stdin.isatty() else _piped()
         is_new = not Tenant.objects.filter(chat_id=chat_id).exists()
         connect(chat_id, keys)
         user = find_user(chat_id)
-        resume_user(user, is_active=True, blocked_at=None, **zone)
+        resume_user(user, is_active=True, blocked_at=None, **chosen)
         self.stdout.write(f"Saved {user}, time zone {user.timezone}.")
         if is_new:
             self.stdout.write("Have them press Start in the bot. A user whom it cannot message is paused.")
@@ -45,7 +57,7 @@ class Command(base.Command):
         if not Accounts(user).connected:
             self.stdout.write("No account is connected, so nothing can be published yet. See `connect`.")
         if not has_model(user):
-            self.stdout.write("There is no GEMINI_API_KEY or other model, so digests will come unscored.")
+            self.stdout.write("There is no GEMINI_API_KEY or other model, so the built-in ranking picks their items.")
         if user.model_choice == Tenant.ModelChoice.OWN and (question := price_question(chat_id)):
             self.stdout.write(question)
             if sys.stdin.isatty() and (price := input(f"{MODEL_PRICE} ({_PRICE}; Enter to leave it): ").strip()):

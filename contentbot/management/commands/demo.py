@@ -10,7 +10,7 @@ from contentbot.management import base
 
 OPENING = """\
 This is the real contentbot, in a throwaway home. X, Telegram, Gemini and a blog are
-simulated on this machine, and so are the scores and the drafts. The people are invented.
+simulated on this machine, and so are Ada's scores and drafts. The people are invented.
 """
 
 

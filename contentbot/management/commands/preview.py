@@ -10,7 +10,7 @@ from contentbot.management import base
 
 
 class Command(base.Command):
-    help = "Print a digest of these free sources' latest items. It needs no keys, and keeps nothing."
+    help = "Print a digest of these free sources' latest items. It needs no keys, and keeps only the ranking's model."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
@@ -19,12 +19,17 @@ class Command(base.Command):
             metavar="SOURCE",
             help="a feed, a site, a GitHub repository, or a Bluesky or Mastodon account",
         )
-        parser.add_argument("--interests", default="", metavar="TEXT", help="what the shared model scores for")
+        parser.add_argument(
+            "--interests", default="", metavar="TEXT", help='what to rank for, such as "music, no jazz"'
+        )
+        parser.add_argument(
+            "--language", default="", metavar="CODE", help="the one that you read: ISO 639-1, such as es"
+        )
 
-    def handle(self, *, sources: list[str], interests: str, **_: Any) -> None:
+    def handle(self, *, sources: list[str], interests: str, language: str, **_: Any) -> None:
         enter_throwaway_home("preview", settings.HOME)
         try:
-            preview = make_preview(" ".join(sources), interests=interests)
+            preview = make_preview(" ".join(sources), interests=interests, language=language, tell=self._tell)
         except KeyboardInterrupt:
             raise CommandError("Stopped.") from None
         if preview.sources:
@@ -32,3 +37,6 @@ class Command(base.Command):
             self.stdout.flush()
         if preview.failures:
             raise CommandError("\n".join(safe_line(f"{what}: {why}") for what, why in preview.failures))
+
+    def _tell(self, line: str) -> None:
+        self.stderr.write(line, style_func=str)

@@ -58,7 +58,7 @@ def _check_model(context: Context, ask: Callable[..., Finding]) -> Iterator[Find
         fix = "Check SHARED_MODEL_URL, SHARED_MODEL_NAME and SHARED_MODEL_KEY."
         yield ask(subject, partial(_completion, context), address="SHARED_MODEL_URL", fix=fix)
     elif not context.has_model:
-        yield note(subject, "There is none, so digests come unscored.")
+        yield note(subject, "There is none, so the built-in ranking picks their items.")
     elif choice == Tenant.ModelChoice.OWN:
         yield ask(subject, partial(_completion, context), address="their MODEL_URL")
     else:

@@ -95,6 +95,10 @@ class Keys:
         return any(page == at and {*asks.split("&")} <= {*query.split("&")} for at, _, asks in feeds)
 
 
+def holds_a_key(address: str) -> bool:
+    return any(_keys_in(address))
+
+
 def without_path(typed: str) -> str:
     """What others may be shown of something that may be a feed's address."""
     host, *rest = re.split(r"[/?#]", typed.partition("://")[2] or typed, maxsplit=1)

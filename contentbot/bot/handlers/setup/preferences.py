@@ -23,6 +23,7 @@ from twitter.watchlist import watching
 Field = Literal[
     "zone",
     "interests",
+    "language",
     "budget",
     "page_size",
     "quiet",
@@ -34,11 +35,12 @@ Field = Literal[
     "threshold",
     "about",
 ]
-Clearable = Literal["interests", "quiet", "digest_times", "profile", "banned", "about"]
+Clearable = Literal["interests", "language", "quiet", "digest_times", "profile", "banned", "about"]
 
 # How each typed setting is saved, and the screen that shows it. Empty text clears it.
 _TYPED: dict[str, tuple[Callable[[Tenant, str], None], str]] = {
     "interests": (users.set_interests, "settings"),
+    "language": (users.set_language, "settings"),
     "budget": (users.set_budget, "settings"),
     "page_size": (users.set_page_size, "settings"),
     "quiet": (lambda user, text: users.set_quiet_hours(user, parse_clock_range(text) if text else None), "settings"),
@@ -101,6 +103,16 @@ def clear(chat: Chat, field: Clearable) -> None:
 def choose_rhythm(chat: Chat, rhythm: users.Rhythm) -> None:
     users.set_rhythm(chat.user, rhythm)
     if not onboarding.finish(chat, "digest_times"):
+        chat.show("settings")
+
+
+@routes.button("language")
+def choose_language(chat: Chat, code: str) -> None:
+    users.set_language(chat.user, code)
+    if chat.interrupted and chat.interrupted.state.get("field") != "language":
+        chat.show("language_set")
+        chat.carry_on()
+    else:
         chat.show("settings")
 
 

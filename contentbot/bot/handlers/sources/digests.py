@@ -33,7 +33,7 @@ def review(chat: Chat, draft_id: int) -> None:
     """Opening an auto-approved draft counts as drafting from its post."""
     draft = find(chat.id, draft_id).draft
     if copies := list(Item.objects.for_chat(chat.id).filter(article=draft.source_article)):
-        taste.rate(fullest(copies), liked=True)
+        taste.rate(fullest(copies), liked=True, how="drafted")
     chat.say("draft", draft_id=draft.pk)
 
 
@@ -41,7 +41,7 @@ def review(chat: Chat, draft_id: int) -> None:
 def comment(chat: Chat, tweet_id: int) -> None:
     item = Item.objects.for_chat(chat.id).get(pk=tweet_id)
     if draft := live_draft_about(chat.id, item.article):
-        taste.rate(item, liked=True)
+        taste.rate(item, liked=True, how="drafted")
         chat.say("draft", draft_id=draft.pk)
     else:
         chat.later(comment_on_item, tweet_id=item.pk)

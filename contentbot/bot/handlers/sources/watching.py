@@ -14,6 +14,7 @@ from tenants.keys.credentials import saved_key_names
 from twitter.digests.first_digest import digest_now
 from twitter.models import Offer
 from twitter.polling.readers import BILLED
+from twitter.ranking.taste import newest_feedback
 from twitter.sources.feeds.opml import feeds_in
 from twitter.watchlist import watching
 from twitter.watchlist.offers import NOT_RESUMED, waiting_for_x
@@ -102,7 +103,8 @@ def ask_for_digest(chat: Chat, paid_accounts: int) -> None:
 @routes.job("send_first_digest")
 def send_first_digest(chat: Chat, context: Context, *, with_x: bool) -> None:
     allowance = Allowance(context.tenant, held_back=held_back(chat.id))
-    chat.show("caught_up", **asdict(digest_now(context, allowance, with_billed=with_x)))
+    is_new_reader = not newest_feedback(chat.id).exists()
+    chat.show("caught_up", is_new_reader=is_new_reader, **asdict(digest_now(context, allowance, with_billed=with_x)))
 
 
 def _report(chat: Chat, watched: watching.Watched, *, is_mine: bool = False) -> None:
