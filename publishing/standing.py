@@ -2,18 +2,50 @@
 
 from functools import cached_property
 
+from django.db.models import Exists, OuterRef, Q
+
 from publishing.delivery import stoppages
-from publishing.mentions.inboxes import open_inboxes
-from publishing.models import Inbox
+from publishing.models import Delivery, Draft, Video
 from publishing.schedule.pricing import held_back
 from tenants.billing import budget
 from tenants.connections import Accounts
 from tenants.models import Problem, Tenant
-from tenants.outbox import open_problems
-from twitter.models import Source
-from twitter.polling.readers import is_billed
+from tenants.problems import service_problems
+from tenants.scoping import TenantOwned
+from twitter.models import Item, Source
+from twitter.polling.readers import BILLED, is_billed
 from twitter.watchlist.source_status import Halt, Reading
 from twitter.watchlist.watching import sources_of
+
+Kind = Problem.Kind
+
+
+def _with(model: type[TenantOwned], *conditions: Q, **fields: object) -> Q:
+    """Whether the problem's own user has such a row."""
+    return Q(Exists(model.unscoped.filter(*conditions, chat=OuterRef("chat"), **fields)))
+
+
+_IS_WATCHED = _with(Source, pk=OuterRef("subject"), is_paused=False)
+_IS_RENDERING = _with(Video, pk=OuterRef("subject"), status=Video.Status.GENERATING)
+_IS_STILL_WAITING = (
+    (Q(reason="source") & _IS_WATCHED)
+    | (Q(reason="draft") & _with(Delivery, pk=OuterRef("subject"), status__in=Draft.QUEUED))
+    | (Q(reason="video") & _IS_RENDERING)
+    | (Q(subject=0) & _with(Item, Item.UNFINISHED | Q(wants_draft=True)))
+)
+_IS_NEEDED_NO_MORE = (Q(activity="polling") & ~_with(Source, kind__in=BILLED, is_paused=False)) | (
+    Q(activity="videos") & ~_with(Video, status=Video.Status.GENERATING)
+)
+# A row can outlast its problem, since nothing clears it once the work that met it is gone.
+STILL_STANDS = (
+    (Q(kind=Kind.SERVICE) & ~_IS_NEEDED_NO_MORE)
+    | (Q(kind=Kind.STALL, told_at__isnull=False) & _IS_STILL_WAITING)
+    | (Q(kind=Kind.DELAY) & _with(Delivery, status__in=Draft.QUEUED, last_error=OuterRef("message")))
+    | (Q(kind=Kind.SOURCE) & _IS_WATCHED)
+    | (Q(kind=Kind.MENTIONS) & ~Q(message=""))
+    | (Q(kind=Kind.VIDEO) & _IS_RENDERING)
+    | Q(kind=Kind.WEBHOOK)
+)
 
 
 class Standing:
@@ -44,23 +76,19 @@ class Standing:
 
     @cached_property
     def problems(self) -> list[Problem]:
-        """One for each reason. The budget's only record what the user was told, and may be out of date."""
-        by_reason = {problem.reason: problem for problem in open_problems(self._tenant.chat_id)}
-        return [problem for reason, problem in by_reason.items() if reason not in (budget.WARNING, budget.REACHED)]
+        """Each thing that is wrong, once. The budget's only record what the user was told, so `halt` says that."""
+        standing = Problem.objects.for_chat(self._tenant.chat_id).filter(STILL_STANDS).order_by("pk")
+        standing = standing.exclude(reason__in=(budget.WARNING, budget.REACHED))
+        return list({each.reason if each.kind == Kind.SERVICE else each.in_words: each for each in standing}.values())
 
     @cached_property
     def posting_error(self) -> str:
         """What the posts that are due are waiting on."""
         chat_id = self._tenant.chat_id
-        if problem := Problem.objects.for_chat(chat_id).filter(activity__startswith="publishing").last():
+        if problem := service_problems(chat_id).filter(activity__startswith="publishing").last():
             return problem.message
-        stoppage = stoppages.all_in_force(chat_id).first()
-        if stoppage is None:
+        stopped = stoppages.all_in_force(chat_id).first()
+        if stopped is None:
             return ""
         is_one_of_several = len(Accounts(self._tenant).connected) > 1
-        return f"{stoppage.connection}: {stoppage.error}" if is_one_of_several else stoppage.error
-
-    @cached_property
-    def unread_inboxes(self) -> list[Inbox]:
-        """The accounts whose mentions are wanted and are not being read."""
-        return list(open_inboxes(self._tenant.chat_id).exclude(last_error="").select_related("connection"))
+        return f"{stopped}: {stopped.stop_error}" if is_one_of_several else stopped.stop_error

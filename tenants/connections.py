@@ -11,8 +11,9 @@ from django.utils import timezone
 from tenants.clients.errors import NeedsUser, Reason
 from tenants.errors import InvalidInput
 from tenants.keys.encryption import seal, unseal
-from tenants.models import Connection, Credential, Problem, Tenant
+from tenants.models import Connection, Credential, Tenant
 from tenants.models.tenant import HANDLE_SHOWN
+from tenants.problems import service_problems
 
 MAX_ACCOUNTS = 20
 _ALL_IN_ONE = "CONNECTION_"
@@ -131,7 +132,7 @@ def _credentials(connection: Connection) -> QuerySet[Credential]:
 
 
 def _forget_problems(connection: Connection) -> None:
-    problems = Problem.objects.for_chat(connection.chat_id)
+    problems = service_problems(connection.chat_id)
     problems.filter(reason=connection.problem_reason).delete()
     if connection.is_reader:
         problems.filter(reason__startswith="x_").delete()

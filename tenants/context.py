@@ -36,7 +36,7 @@ from tenants.erasing import record_even_if_erased, unless_erased
 from tenants.keys.encryption import unseal
 from tenants.llm.supervision import SupervisedModel
 from tenants.models import Credential, Tenant
-from tenants.outbox import clear_problems, forget_problems
+from tenants.problems import clear_problems, forget_problems
 from tenants.users import UnknownUser, find_user
 
 X_APP_KEYS = ("X_API_KEY", "X_API_SECRET")

@@ -6,7 +6,7 @@ from datetime import timedelta
 from operator import attrgetter
 from typing import Any
 
-from django.db.models import Exists, Model, OuterRef, Q, QuerySet
+from django.db.models import Case, Exists, Model, OuterRef, Q, QuerySet, When
 from django.http import HttpRequest
 from django.utils import timezone
 from django_q.models import Failure
@@ -15,47 +15,34 @@ from contentbot.admin import words
 from contentbot.admin.columns import list_url
 from contentbot.admin.permissions import may_view
 from contentbot.admin.stopped import why_stopped
-from contentbot.api.models import Webhook
 from contentbot.cron.models import Alert, CycleRun
 from contentbot.ops.alerts import CYCLE
-from publishing.models import Attempt, Delivery, Draft, Hold, Inbox, Video
+from publishing.models import Attempt, Draft, Hold, Video
 from publishing.schedule.pricing import held_back
+from publishing.standing import STILL_STANDS
 from tenants.billing import budget, ledger
 from tenants.clients.x.client import MIN_PAGE
-from tenants.models import Charge, Credential, Notice, Problem, Stall, Tenant
+from tenants.models import Charge, Notice, Problem, Tenant
 from tenants.models.tenant import is_working
-from tenants.scoping import TenantOwned
-from twitter.models import Item, Source
-from twitter.polling.readers import BILLED
 
-# A row can outlast its trouble: nothing clears it while its user is stopped, or once the work that met it is gone.
+# A row can outlast its trouble: nothing clears it while its user is stopped.
 _AT_WORK = is_working("chat__")
 _ENABLED = Q(chat__is_active=True)
-
-
-def _with(model: type[TenantOwned], *conditions: Q, **fields: object) -> Q:
-    return Q(Exists(model.unscoped.filter(*conditions, chat=OuterRef("chat"), **fields)))
-
-
 OPEN_HOLD = _ENABLED & Q(resolved_at=None)
 DELAYED = _AT_WORK & Q(due_at__isnull=False, status=Draft.Status.SCHEDULED) & ~Q(last_error="")
 IN_DOUBT = Q(outcome=Attempt.Outcome.UNKNOWN) & ~Q(part__delivery__status__in=Draft.FINISHED)
-_HAS_NEW_X_KEYS = _with(Credential, connection__is_reader=True, saved_at__gt=OuterRef("chat__last_cycle_at"))
-_MAY_BE_MENDED = Q(kind__in=BILLED, trouble="") & _HAS_NEW_X_KEYS
-FAILING_SOURCE = _AT_WORK & Q(is_paused=False) & ~Q(last_error="") & ~_MAY_BE_MENDED
-UNREAD_INBOX = _AT_WORK & Q(is_told=True, connection__disconnected_at=None)
-FAILING_WEBHOOK = _ENABLED & Q(is_failing=True, token__revoked_at=None)
+FAILING_SOURCE = _AT_WORK & Q(is_paused=False) & ~Q(last_error="")
 BLOCKED_USER = Q(blocked_at__isnull=False, is_active=True)
-_RENDERING = Q(status=Video.Status.GENERATING)
-STALLED = (_AT_WORK & Q(is_told=True)) & (
-    (Q(kind=Stall.Kind.SOURCE) & _with(Source, pk=OuterRef("object_id"), is_paused=False))
-    | (Q(kind=Stall.Kind.DRAFT) & _with(Delivery, pk=OuterRef("object_id"), status__in=Draft.QUEUED))
-    | (Q(kind=Stall.Kind.VIDEO) & _with(Video, _RENDERING, pk=OuterRef("object_id")))
-    | (Q(object_id=0) & _with(Item, Item.UNFINISHED | Q(wants_draft=True)))
-)
-_NO_LONGER_MATTERS = (Q(activity="polling") & ~_with(Source, kind__in=BILLED, is_paused=False)) | (
-    Q(activity="videos") & ~_with(Video, _RENDERING)
-)
+# The gravest first.
+_TITLES = {
+    Problem.Kind.SERVICE: "Problems that a user has to fix",
+    Problem.Kind.STALL: "Work that has stalled",
+    Problem.Kind.DELAY: "Drafts delayed",
+    Problem.Kind.SOURCE: "Sources that cannot be read",
+    Problem.Kind.MENTIONS: "Mentions that are not being read",
+    Problem.Kind.VIDEO: "Videos that are slow",
+    Problem.Kind.WEBHOOK: "Webhooks that are failing",
+}
 
 MAX_COUNT = 99
 EXAMPLES = 3
@@ -102,14 +89,15 @@ class Kind:
 
 def failing_cycle() -> Q:
     """A user's last cycle, unless they have had no work for a while."""
-    is_last = ~_with(CycleRun, pk__gt=OuterRef("pk"))
+    is_last = ~Exists(CycleRun.unscoped.filter(chat=OuterRef("chat"), pk__gt=OuterRef("pk")))
     return _AT_WORK & Q(ok=False, started_at__gte=timezone.now() - 2 * CYCLE) & is_last
 
 
 def to_fix() -> Q:
-    """The problems that still stand."""
+    """The problems that still stand. While a user is stopped, only their keys and webhooks count."""
     has_money_again = Q(reason=budget.REACHED, chat__in=_within_budget_again())
-    return _ENABLED & ~Q(reason=budget.WARNING) & ~has_money_again & ~_NO_LONGER_MATTERS
+    counts = _AT_WORK | (_ENABLED & Q(kind__in=[Problem.Kind.SERVICE, Problem.Kind.WEBHOOK]))
+    return counts & STILL_STANDS & ~Q(reason=budget.WARNING) & ~has_money_again
 
 
 def _within_budget_again() -> list[int]:
@@ -126,20 +114,14 @@ def _within_budget_again() -> list[int]:
     ]
 
 
-def of_users() -> list[Kind]:
-    """The troubles that keep a user from counting as working, the gravest first."""
-    return [
-        Kind("Problems that a user has to fix", Problem, "message", to_fix(), {"state": "to fix"}),
-        Kind("Work that has stalled", Stall, "cause", STALLED, {"state": "stalled"}),
-        Kind("Drafts delayed", Delivery, "last_error", DELAYED, {"trouble": "delayed"}),
-        Kind("Sources that cannot be read", Source, "last_error", FAILING_SOURCE, {"state": "failing"}),
-        Kind("Mentions that are not being read", Inbox, "last_error", UNREAD_INBOX, {"state": "failing"}),
-        Kind("Webhooks that are failing", Webhook, "last_error", FAILING_WEBHOOK, {"state": "failing"}),
-    ]
+def standing_problems() -> QuerySet[Problem]:
+    """Those that keep a user from counting as working, the gravest first."""
+    gravity = Case(*(When(kind=kind, then=place) for place, kind in enumerate(_TITLES)))
+    return Problem.unscoped.filter(to_fix()).order_by(gravity, "-pk")
 
 
 def in_trouble() -> Q:
-    return Q(*(Q(pk__in=kind.rows.values("chat")) for kind in of_users()), _connector=Q.OR)
+    return Q(pk__in=Problem.unscoped.filter(to_fix()).values("chat"))
 
 
 def troubles(request: HttpRequest) -> list[Trouble]:
@@ -156,7 +138,9 @@ def _kinds() -> Iterator[Kind]:
     yield plain("Open alerts", Alert, words.advice, seen_at__gte=lately)
     yield Kind("Drafts held for their user's answer", Hold, "detail", OPEN_HOLD, {"state": "open"})
     yield Kind("Posts whose outcome is unknown", Attempt, "error", IN_DOUBT, {"state": "in doubt"})
-    yield from of_users()
+    standing = to_fix()
+    for kind, title in _TITLES.items():
+        yield Kind(title, Problem, "in_words", standing & Q(kind=kind), {"state": "to fix", "kind__exact": kind})
     yield Kind("Users who have blocked the bot", Tenant, why_stopped, BLOCKED_USER, {"state": "blocked"})
     yield Kind("Users whose last cycle failed", CycleRun, words.errors, failing_cycle(), {"state": "still failing"})
     yield plain("Videos failed in the last day", Video, "error", status__exact="failed", confirmed_at__gte=since)

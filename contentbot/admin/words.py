@@ -7,7 +7,7 @@ from contentbot.cron.models import Alert, CycleRun
 from publishing.models import Inbox
 from tenants.billing import budget
 from tenants.clients.errors import Reason
-from tenants.models import Notice, Problem, Stall
+from tenants.models import Notice, Problem
 
 _PROBLEMS: dict[str, str] = {
     budget.WARNING: "Most of the budget is used",
@@ -46,14 +46,14 @@ def plain(code: str) -> str:
     return code.replace("_", " ").capitalize().replace("Heygen", "HeyGen")
 
 
-def problem(reason: str) -> str:
+def problem(kind: str, reason: str) -> str:
+    if kind == Problem.Kind.STALL:
+        return f"{plain(reason)} stalled"
+    if kind != Problem.Kind.SERVICE:
+        return str(Problem.Kind(kind).label)
     if reason.startswith("account_"):
         return "An account refuses its login"
     return _PROBLEMS.get(reason) or plain(reason)
-
-
-def stall(kind: str) -> str:
-    return f"{plain(kind)} stalled"
 
 
 def advice(alert: Alert) -> str:
@@ -67,9 +67,7 @@ def errors(run: CycleRun) -> str:
 def name(row: Model) -> str:
     match row:
         case Problem():
-            return problem(row.reason)
-        case Stall():
-            return stall(row.kind)
+            return problem(row.kind, row.reason)
         case Inbox():
             return f"Mentions of {row.connection}"
         case Alert():

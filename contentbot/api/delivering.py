@@ -14,12 +14,14 @@ from django.utils import timezone
 from contentbot.api import presenting
 from contentbot.api.models import Webhook, WebhookDelivery
 from contentbot.api.webhooks import RETRY_AFTER
+from tenants import problems
 from tenants.clients.errors import ServiceError
 from tenants.clients.web.deadline import Deadline
 from tenants.clients.web.guarded import GuardedClient
 from tenants.events import Event
 from tenants.keys.encryption import CannotDecrypt
 from tenants.keys.keytext import WEBHOOK_SECRET_PREFIX
+from tenants.models import Problem
 from tenants.outbox import notify
 
 logger = logging.getLogger(__name__)
@@ -55,14 +57,18 @@ def deliver_next(chat_id: int) -> bool:
     webhook = Webhook.objects.for_chat(chat_id).filter(pk=delivery.webhook_id)
     with transaction.atomic():
         if not error:
-            webhook.update(last_error="", is_failing=False)
+            if webhook.exclude(last_error="").update(last_error=""):
+                problems.end(chat_id, Problem.Kind.WEBHOOK, delivery.webhook_id)
             row.update(status=WebhookDelivery.Status.SENT, error="")
             return True
         logger.info("chat=%s webhook=%s failed: %s", chat_id, delivery.webhook_id, error)
-        webhook.update(last_error=error)
+        is_still_there = webhook.update(last_error=error)
         row.update(status=WebhookDelivery.Status.FAILED if is_last else WebhookDelivery.Status.PENDING, error=error)
-        if is_last and webhook.filter(is_failing=False).update(is_failing=True):
-            notify(chat_id, "webhook_failing", host=delivery.webhook.host, error=error)
+        if is_last and is_still_there:
+            host = delivery.webhook.host
+            problem = problems.note(chat_id, Problem.Kind.WEBHOOK, delivery.webhook_id, about=host, message=error)
+            if problems.is_news(problem):
+                notify(chat_id, "webhook_failing", host=host, error=error)
     return True
 
 

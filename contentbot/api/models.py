@@ -114,7 +114,6 @@ class Webhook(TenantOwned, Sealed):
     host = models.CharField(max_length=300)
     events = models.JSONField()
     last_error = models.TextField(blank=True)
-    is_failing = models.BooleanField(default=False, help_text="Set while the user has been told so.")
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

@@ -11,7 +11,8 @@ from contentbot.bot.screens import exports
 from contentbot.bot.screens.drafts import LIST_PAGE_SIZE
 from publishing.delivery.states import drafts_with
 from publishing.models import Draft
-from tenants.models import Notice, Tenant
+from tenants.models import Notice, Problem, Tenant
+from tenants.problems import problems_of
 
 _SHOWN_ON_A_BUTTON = 15
 
@@ -22,6 +23,7 @@ def token_list(user: Tenant, *, token_id: int = 0, **_: object) -> Values:
     # A token and its replacement often share a name, and revoking the wrong one cannot be undone.
     look_alike = len({token.label[:_SHOWN_ON_A_BUTTON] for token in listed}) < len(listed)
     values: Values = {"tokens": [(f"{n}. " if look_alike else "", token) for n, token in enumerate(listed, start=1)]}
+    values["failing"] = problems_of(user.chat_id, Problem.Kind.WEBHOOK).values_list("subject", flat=True)
     if token := ApiToken.objects.for_chat(user.chat_id).filter(pk=token_id).first():
         touched = Proposal.objects.for_chat(user.chat_id).filter(Q(token=token) | Q(changed_by=token.label))
         values |= {"token": token, "still_scheduled": token.can_schedule and _count(user, touched, *Draft.QUEUED)}

@@ -15,6 +15,7 @@ from django.utils import timezone
 from contentbot.api import limits
 from contentbot.api.errors import ApiError
 from contentbot.api.models import MAX_LABEL, ApiToken, IdempotencyKey, Webhook
+from contentbot.api.webhooks import unsubscribe
 from tenants.actors import acting_as, current_actor
 from tenants.errors import InvalidInput
 from tenants.keys.keytext import API_TOKEN_PREFIX, looks_like_key
@@ -64,7 +65,7 @@ def revoke(token: ApiToken) -> None:
     IdempotencyKey.objects.for_chat(token.chat_id).filter(token=token).delete()
     # Locked first, so that no delivery is added to one as it goes.
     for webhook in Webhook.objects.for_chat(token.chat_id).filter(token=token).order_by("pk").select_for_update():
-        webhook.delete()
+        unsubscribe(webhook)
 
 
 @receiver(role_lost)

@@ -11,12 +11,13 @@ from django.conf import settings
 from django.dispatch import receiver
 
 from contentbot.api.models import ApiToken, Webhook, WebhookDelivery
-from tenants import events
+from tenants import events, problems
 from tenants.clients.errors import Refused
 from tenants.clients.web import addresses
 from tenants.clients.web.guarded import parse_address
 from tenants.errors import InvalidInput
 from tenants.keys.keytext import WEBHOOK_SECRET_PREFIX
+from tenants.models import Problem
 
 MAX_WEBHOOKS = 10
 RETRY_AFTER = [timedelta(minutes=minutes) for minutes in (1, 5, 30, 120, 360, 720)]
@@ -29,6 +30,11 @@ def subscribe(token: ApiToken, url: str, wanted: Sequence[str]) -> Webhook:
     secret = WEBHOOK_SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
     sealed = Webhook.seal(token.chat_id, {"url": url, "secret": secret})
     return webhooks.create(token=token, host=_host_of(url), events=sorted(set(wanted)), sealed=sealed)
+
+
+def unsubscribe(webhook: Webhook) -> None:
+    problems.end(webhook.chat_id, Problem.Kind.WEBHOOK, webhook.pk)
+    webhook.delete()
 
 
 @receiver(events.happened)

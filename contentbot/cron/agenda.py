@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from publishing.models import Delivery, Draft, Inbox, Mention, Video
-from tenants.models import Problem, Stall, Tenant
+from tenants.models import Problem, Tenant
 from tenants.scoping import TenantOwned
 from twitter.digests.waiting import RECENT
 from twitter.models import Feedback, Item, Source
@@ -26,7 +26,7 @@ _AT_START = Tenant.objects.values(
     queue=_QUEUE,
     videos=_VIDEOS,
     own_work=_OWN_WORK,
-    trouble=_has(Problem) | _has(Stall),
+    trouble=_has(Problem, kind__in=[Problem.Kind.SERVICE, Problem.Kind.STALL, Problem.Kind.MENTIONS]),
     mentions=_has(Inbox, connection__disconnected_at=None) | _has(Mention, group=None),
     # The cycle has just stamped its start there.
     numbers=_has(Delivery, measure_at__lte=OuterRef("last_cycle_at")),

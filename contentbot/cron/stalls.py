@@ -10,13 +10,15 @@ from contentbot.cron.agenda import has_work_left
 from contentbot.cron.models import CycleRun
 from contentbot.cron.work import State, Survey, Work
 from publishing.mentions.collecting import note_unread
-from tenants.models import Stall, Tenant
+from tenants.models import Problem, Tenant
 from tenants.outbox import notify
+from tenants.problems import problems_of
 
 TELL_AFTER = timedelta(hours=3)
 # Two cycles, and a little more.
 OVERDUE_AFTER = timedelta(minutes=35)
 _MAX_NAMES = 5
+_STALL = Problem.Kind.STALL
 _NO_CYCLE = "The regular check of your work is not finishing. Tell this bot’s operator."
 
 
@@ -38,7 +40,7 @@ def _review(chat_id: int, *, errors: dict[str, str], read_since: datetime) -> No
     working = Tenant.objects.working().filter(pk=chat_id)
     if not (tenant := working.first()):
         return
-    known = set(Stall.objects.for_chat(chat_id).values_list("kind", "object_id"))
+    known = set(problems_of(chat_id, _STALL).values_list("reason", "subject"))
     work = list(Survey(tenant, known=known, errors=errors, read_since=read_since))
     if known or any(each.state == State.DUE for each in work):
         with transaction.atomic():
@@ -48,21 +50,21 @@ def _review(chat_id: int, *, errors: dict[str, str], read_since: datetime) -> No
 
 
 def _compare(chat_id: int, work: list[Work]) -> None:
-    rows = Stall.objects.for_chat(chat_id)
-    unmatched = {(stall.kind, stall.object_id): stall for stall in rows.all()}
-    unmoved: dict[Work, Stall] = {}
+    rows = problems_of(chat_id, _STALL)
+    unmatched = {(stall.reason, stall.subject): stall for stall in rows.all()}
+    unmoved: dict[Work, Problem] = {}
     moving, new = [], []
     for each in work:
         key = each.kind, each.object_id
         stall = unmatched.get(key)
         if stall and stall.position == each.position:
-            if each.state == State.DUE or (each.state == State.RESTING and stall.is_told):
+            if each.state == State.DUE or (each.state == State.RESTING and stall.told_at):
                 unmoved[each] = unmatched.pop(key)
             continue
-        if stall and stall.is_told:
+        if stall and stall.told_at:
             moving.append(each)
         if each.state == State.DUE:
-            new.append(Stall(kind=each.kind, object_id=each.object_id, position=each.position))
+            new.append(Problem(kind=_STALL, reason=each.kind, subject=each.object_id, position=each.position))
     rows.filter(pk__in=[stall.pk for stall in unmatched.values()]).delete()
     rows.bulk_create(new)
     if moving:
@@ -70,13 +72,13 @@ def _compare(chat_id: int, work: list[Work]) -> None:
     _tell_stalled(chat_id, unmoved)
 
 
-def _tell_stalled(chat_id: int, unmoved: dict[Work, Stall]) -> None:
-    heard = {(stall.kind, stall.cause) for stall in unmoved.values() if stall.is_told}
+def _tell_stalled(chat_id: int, unmoved: dict[Work, Problem]) -> None:
+    heard = {(stall.reason, stall.message) for stall in unmoved.values() if stall.told_at}
     long_ago = timezone.now() - TELL_AFTER
-    stalled = [each for each, stall in unmoved.items() if not stall.is_told and stall.since <= long_ago]
+    stalled = [each for each, stall in unmoved.items() if not stall.told_at and stall.since <= long_ago]
     for each in stalled:
-        unmoved[each].is_told, unmoved[each].cause = True, each.cause
-    Stall.objects.for_chat(chat_id).bulk_update([unmoved[each] for each in stalled], ["is_told", "cause"])
+        unmoved[each].told_at, unmoved[each].message, unmoved[each].about = timezone.now(), each.cause, each.name
+    problems_of(chat_id, _STALL).bulk_update([unmoved[each] for each in stalled], ["told_at", "message", "about"])
     if news := [each for each in stalled if (each.kind, each.cause) not in heard]:
         notify(chat_id, "stalled", groups=_grouped(news), hours=TELL_AFTER // timedelta(hours=1))
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from enum import Enum, auto
+from enum import Enum, StrEnum, auto
 from functools import cache
 
 from django.db.models import Count, Max, Q
@@ -13,15 +13,26 @@ from publishing.models import Delivery, Draft, Video
 from publishing.schedule.pricing import held_back
 from publishing.writer import announcements
 from tenants.billing.budget import Allowance
-from tenants.models import Stall, Tenant
-from tenants.outbox import open_problems
+from tenants.models import Tenant
+from tenants.problems import service_problems
 from twitter.digests.gathering import has_due_items, is_quiet_now
 from twitter.models import Digest, Item, Source
 from twitter.polling.readers import is_billed
+from twitter.polling.storing import told_unreadable
 from twitter.ranking.scoring import is_scoring_stuck
 from twitter.sources.x.cursor import position_of
 
-Kind = Stall.Kind
+
+class Kind(StrEnum):
+    """These are stored, as a stall's reason."""
+
+    SOURCE = auto()
+    THREADS = auto()
+    SCORING = auto()
+    AUTO_DRAFTS = auto()
+    DIGEST = auto()
+    DRAFT = auto()
+    VIDEO = auto()
 
 
 class State(Enum):
@@ -51,7 +62,7 @@ class Survey:
         self._known = known
         self._errors = errors
         self._read_since = read_since
-        self._troubled = {problem.activity for problem in open_problems(tenant.chat_id)}
+        self._troubled = {problem.activity for problem in service_problems(tenant.chat_id)}
         self._items = Item.objects.for_chat(tenant.chat_id)
 
     def __iter__(self) -> Iterator[Work]:
@@ -63,6 +74,7 @@ class Survey:
     def _sources(self) -> Iterator[Work]:
         allowance = cache(lambda: Allowance(self._tenant, held_back=held_back(self._chat_id)))
         awaits_scoring = cache(lambda: is_scoring_stuck(self._chat_id))
+        unreadable = cache(lambda: told_unreadable(self._chat_id))
         is_read = Q(last_error="", last_polled_at__gte=self._read_since)
         accounts = Source.objects.for_chat(self._chat_id).filter(is_paused=False, is_private=False)
         accounts = accounts.filter(~is_read | Q(pk__in=self._ids(Kind.SOURCE))).select_related("feed")
@@ -73,7 +85,8 @@ class Survey:
                 is_resting = not feed.failures and bool(feed.next_check_at and feed.next_check_at > timezone.now())
             else:
                 is_resting = allowance().is_spent or allowance().is_paced(account.key) or awaits_scoring()
-            is_told = bool(account.trouble) or (is_billed(account) and "polling" in self._troubled)
+            is_unreadable = bool(account.last_error) and account.pk in unreadable()
+            is_told = is_unreadable or (is_billed(account) and "polling" in self._troubled)
             yield Work(
                 Kind.SOURCE,
                 _state(is_open=not is_current and not is_told, is_resting=is_resting),

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Exists, F, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from publishing.delivery import batches, holds, states, stoppages
@@ -21,13 +21,14 @@ from publishing.networks.base import NotFound, Posted, Publisher
 from publishing.results.measuring import FIRST_AFTER as MEASURE_AFTER
 from publishing.results.summary import start_summaries
 from publishing.schedule.pricing import is_past_cap, room_under_cap
+from tenants import problems
 from tenants.billing.budget import warn_if_near_limit
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError, TryLater
 from tenants.context import Context
 from tenants.erasing import unless_erased
 from tenants.keys.encryption import CannotDecrypt
 from tenants.models import Connection, Notice, Problem, Tenant
-from tenants.outbox import clear_problems, notify
+from tenants.outbox import notify
 
 LOOKS_BEFORE_ASKING = 2
 PARENT_WAIT_SECONDS = (1, 2, 4)
@@ -56,9 +57,9 @@ def publish_due(context: Context, *, videos: bool, should_stop: Callable[[], boo
     """The cycle's safety net. It may try a stopped queue once, unless its network has said how long to wait."""
     if not videos:
         holds.remind(context.chat_id)
-    for stoppage in stoppages.all_in_force(context.chat_id):
-        if stoppage.failed_at < (context.tenant.last_cycle_at or stoppage.failed_at):
-            stoppages.allow_a_try(context.chat_id, connection_id=stoppage.connection_id)
+    for stopped in stoppages.all_in_force(context.chat_id):
+        if stopped.stopped_at and stopped.stopped_at < (context.tenant.last_cycle_at or stopped.stopped_at):
+            stoppages.allow_a_try(context.chat_id, connection_id=stopped.pk)
     due = Delivery.objects.for_chat(context.chat_id).filter(due_at__lte=timezone.now())
     is_video = Q(draft__origin=Draft.Origin.VIDEO)
     return publish_each(context, due.filter(is_video if videos else ~is_video), should_stop=should_stop)
@@ -72,7 +73,7 @@ def publish_each(
     with unless_erased(context.chat_id):
         follow_clock_back(context.chat_id)
         # An account that has been failing goes last, since it may well use up the time.
-        in_order = deliveries.order_by(Exists(stoppages.of_each_delivery(context.chat_id)), "scheduled_at", "pk")
+        in_order = deliveries.order_by(F("connection__stopped_at").asc(nulls_first=True), "scheduled_at", "pk")
         waiting = deque(in_order.values_list("pk", "connection_id"))
         while waiting and _may_go_on(context) and not (should_stop and should_stop()):
             delivery_id, connection_id = waiting.popleft()
@@ -105,10 +106,10 @@ def _may_go_on(context: Context) -> bool:
     return current is not None
 
 
-def _is_stopped(chat_id: int, connection_id: int | None) -> bool:
-    if stoppage := stoppages.all_in_force(chat_id).filter(connection=connection_id).first():
-        stoppages.keep_waiting(stoppage)
-    return stoppage is not None
+def _is_stopped(chat_id: int, connection_id: int) -> bool:
+    if stopped := stoppages.all_in_force(chat_id).filter(pk=connection_id).first():
+        stoppages.keep_waiting(stopped)
+    return stopped is not None
 
 
 def publish(context: Context, delivery_id: int, *, listen: Listen = None) -> bool:
@@ -197,7 +198,7 @@ def _check_still_wanted(publisher: Publisher, delivery: Delivery) -> None:
     context = publisher.context
     is_late_before = timezone.now() - timedelta(minutes=settings.LATE_AFTER_MINUTES)
     if delivery.scheduled_at and delivery.scheduled_at < is_late_before:
-        if Problem.objects.for_chat(delivery.chat_id).filter(activity=publisher.connection.activity).exists():
+        if problems.service_problems(delivery.chat_id).filter(activity=publisher.connection.activity).exists():
             # While this fails, the user has had their one message and no answer could help.
             publisher.check()
         raise _MustAsk(Hold.Reason.LATE, delivery.last_error, also=Q(scheduled_at__lt=is_late_before))
@@ -226,9 +227,9 @@ def _send_patiently(
 
 
 def _finish(claim: Claim, connection: Connection) -> None:
+    stoppages.restart_queue(connection)
     with claim.locked() as delivery:
-        clear_problems(claim.chat_id, activity=connection.activity)
-        stoppages.restart_queue(connection)
+        problems.clear_problems(claim.chat_id, activity=connection.activity)
         states.leave_queue(delivery, Draft.Status.PUBLISHED)
         delivery.published_at = timezone.now()
         delivery.measure_at = delivery.published_at + MEASURE_AFTER
@@ -288,7 +289,8 @@ def _hold_rest_if_all_are_refused(connection: Connection, refusal: str) -> None:
 
 
 def _failed(context: Context, claim: Claim, connection: Connection, error: ServiceError) -> None:
-    stops_queue = _would_stop_any_other(context, claim, connection, error)
+    if stops_queue := not isinstance(error, Refused) and _would_stop_any_other(context, claim, connection, error):
+        stoppages.stop_queue(connection, error)
     with claim.locked() as delivery:
         is_parent_gone = error.reason == Reason.PARENT_UNSEEN and delivery.tries >= PARENT_TRIES
         if not isinstance(error, Refused) and not is_parent_gone:
@@ -297,12 +299,11 @@ def _failed(context: Context, claim: Claim, connection: Connection, error: Servi
             if error.reason == Reason.UPLOAD_GONE:
                 forget_uploads(delivery)
             if stops_queue:
-                stoppage = stoppages.stop_queue(connection, error)
-                stoppages.keep_waiting(stoppage)
-                if not stoppage.is_firm and not isinstance(error, OutcomeUnknown):
+                stoppages.keep_waiting(connection)
+                if not connection.is_stop_firm and not isinstance(error, OutcomeUnknown):
                     # It keeps its place at the front.
-                    delivery.backoff_until = stoppage.until
-            _tell_of_delay(delivery, error)
+                    delivery.backoff_until = connection.stopped_until
+            _tell_of_delay(delivery, connection, error)
             return
         is_unknown = error.reason == Reason.DUPLICATE and reopen_written_off(delivery)
     _ask(claim, Hold.Reason.UNKNOWN if is_unknown else Hold.Reason.REFUSED, str(error))
@@ -342,25 +343,21 @@ def _postpone(delivery: Delivery, error: ServiceError) -> None:
     delivery.backoff_until = now + stoppages.backoff(delivery.tries)
 
 
-def _tell_of_delay(delivery: Delivery, error: ServiceError) -> None:
-    """Tell once for all the deliveries that wait for the same reason."""
-    if delivery.delay_told or isinstance(error, OutcomeUnknown):
+def _tell_of_delay(delivery: Delivery, connection: Connection, error: ServiceError) -> None:
+    """Tell once for all the deliveries that wait for the same reason. Their problems go when none is left waiting."""
+    if isinstance(error, OutcomeUnknown):
         return
+    chat_id, now, cause = delivery.chat_id, timezone.now(), {"activity": connection.activity, "message": str(error)}
+    delay = problems.note(chat_id, Problem.Kind.DELAY, delivery.pk, about=str(connection), **cause)
     if isinstance(error, NeedsUser):
-        # The problem has been told, but not that a thread stands half out.
-        delivery.delay_told = is_news = bool(delivery.live_parts)
+        # The cause has been told, but not that a thread stands half out.
+        is_news = bool(delivery.live_parts) and problems.is_news(delay)
     else:
-        now = timezone.now()
-        if _lateness(delivery) + ((delivery.due_at or now) - now) <= TELL_OF_DELAY_AFTER:
-            return
-        alike = Delivery.objects.for_chat(delivery.chat_id).filter(
-            connection=delivery.connection_id, last_error=delivery.last_error
-        )
-        is_news = not alike.filter(delay_told=True).exists()
-        alike.update(delay_told=True)
-        delivery.delay_told = True
+        is_long = _lateness(delivery) + ((delivery.due_at or now) - now) > TELL_OF_DELAY_AFTER
+        told_alike = problems.problems_of(chat_id, Problem.Kind.DELAY).filter(**cause).exclude(told_at=None)
+        is_news = is_long and problems.is_news(delay) and not told_alike.exclude(pk=delay.pk).exists()
     if is_news:
-        notify(delivery.chat_id, "draft", draft_id=delivery.number)
+        notify(chat_id, "draft", draft_id=delivery.number)
 
 
 def _release(delivery: Delivery, *, due_at: datetime) -> None:

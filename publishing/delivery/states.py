@@ -15,7 +15,6 @@ OUT_OF_QUEUE = {
     **dict.fromkeys(("claim", "due_at", "backoff_until", "waiting_since", "upload_at")),
     "tries": 0,
     "last_error": "",
-    "delay_told": False,
 }
 
 

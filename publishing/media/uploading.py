@@ -8,7 +8,6 @@ from pathlib import Path
 from django.utils import timezone
 
 from publishing.delivery.claims import require_working
-from publishing.delivery.stoppages import in_force
 from publishing.media.bare_pictures import bare_picture
 from publishing.media.bare_videos import bare_video
 from publishing.media.fitting import as_fitted
@@ -41,7 +40,7 @@ def upload_ahead(context: Context, delivery_id: int) -> None:
     with unless_erased(context.chat_id):
         delivery = to_send(context.chat_id, delivery_id)
         connection = delivery.connection
-        if not connection.is_connected or is_by_hand(connection) or in_force(connection):
+        if not connection.is_connected or is_by_hand(connection) or connection.is_stopped:
             return
         if not is_past_cap(context.tenant, delivery):
             upload_media(context, delivery, on_progress=lambda: None)

@@ -14,6 +14,7 @@ from publishing.mentions.inboxes import open_inboxes
 from publishing.models import Inbox, Mention
 from publishing.networks import publisher_of, rules_of
 from publishing.schedule.pricing import held_back
+from tenants import problems
 from tenants.billing.budget import DAILY_SHARE, MIN_DAILY_POSTS, Allowance, warn_if_near_limit
 from tenants.clients.errors import NeedsUser, ServiceError
 from tenants.clients.x.client import MAX_PAGE, MIN_PAGE
@@ -86,14 +87,12 @@ def _read(context: Context, lease: Held, inbox: Inbox) -> None:
             mention.connection = connection
         with lease.guarding():
             # The user may have turned it off meanwhile.
-            if not _row(inbox).update(cursor=page.cursor, last_error="", failing_since=None):
+            if not _row(inbox).update(cursor=page.cursor):
                 return
             Mention.objects.for_chat(context.chat_id).bulk_create(page.mentions, ignore_conflicts=True)
-            # Not before it has caught up, or a backlog that is read at the budget's pace would be news every day.
-            if inbox.is_told and not page.has_more and not is_quiet_now(context.tenant):
-                _row(inbox).update(is_told=False)
-                notify(context.chat_id, "mentions_back", connection_id=inbox.connection_id)
-        inbox.cursor, inbox.failing_since = page.cursor, None
+            if context.is_troubled:
+                _note_read(inbox, has_more=page.has_more)
+        inbox.cursor = page.cursor
         if price and page.mentions:
             context.record_spend()
             warn_if_near_limit(context.tenant)
@@ -122,13 +121,24 @@ def _affordable(context: Context, inbox: Inbox, price: Decimal) -> int:
 @transaction.atomic
 def _note_trouble(inbox: Inbox, error: str, *, needs_user: bool = False) -> None:
     """Tell once: at once if only the user can mend it, and otherwise if it lasts."""
-    now = timezone.now()
-    failing_since = inbox.failing_since or now
-    is_due = (needs_user or now - failing_since >= _TELL_OF_OUTAGE_AFTER) and not is_quiet_now(inbox.connection.chat)
-    is_known = Problem.objects.for_chat(inbox.chat_id).filter(activity=inbox.connection.activity).exists()
-    _row(inbox).update(last_error=error, failing_since=failing_since)
-    if is_due and not is_known and _row(inbox).filter(is_told=False).update(is_told=True):
-        notify(inbox.chat_id, "mentions_stopped", connection_id=inbox.connection_id, error=error)
+    if not _row(inbox).exists():
+        return
+    account = inbox.connection
+    problem = problems.note(inbox.chat_id, Problem.Kind.MENTIONS, account.pk, about=str(account), message=error)
+    is_due = (needs_user or timezone.now() - problem.since >= _TELL_OF_OUTAGE_AFTER) and not is_quiet_now(account.chat)
+    is_known = problems.service_problems(inbox.chat_id).filter(activity=account.activity).exists()
+    if is_due and not is_known and problems.is_news(problem):
+        notify(inbox.chat_id, "mentions_stopped", connection_id=account.pk, error=error)
+
+
+def _note_read(inbox: Inbox, *, has_more: bool) -> None:
+    problem = problems.problems_of(inbox.chat_id, Problem.Kind.MENTIONS).filter(subject=inbox.connection_id)
+    problem.filter(told_at=None).delete()
+    # Not before it has caught up, or a backlog that is read at the budget's pace would be news every day.
+    if has_more or is_quiet_now(inbox.connection.chat):
+        problem.update(message="")
+    elif problem.delete()[0]:
+        notify(inbox.chat_id, "mentions_back", connection_id=inbox.connection_id)
 
 
 def _tell(context: Context, lease: Held) -> int:

@@ -4,9 +4,10 @@ from django.db.models import QuerySet
 
 from publishing.models import Inbox
 from publishing.networks import is_by_hand, rules_of
+from tenants import problems
 from tenants.connections import Accounts
 from tenants.errors import InvalidInput
-from tenants.models import Connection, Tenant
+from tenants.models import Connection, Problem, Tenant
 
 
 def open_inboxes(chat_id: int) -> QuerySet[Inbox]:
@@ -31,3 +32,4 @@ def open_inbox_if_free(connection: Connection) -> None:
 
 def close_inbox(connection: Connection) -> None:
     Inbox.objects.for_chat(connection.chat_id).filter(connection=connection).delete()
+    problems.end(connection.chat_id, Problem.Kind.MENTIONS, connection.pk)

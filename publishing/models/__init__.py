@@ -1,5 +1,5 @@
 from publishing.models.cards import Card
-from publishing.models.deliveries import Attempt, Delivery, Hold, Stoppage, with_status
+from publishing.models.deliveries import Attempt, Delivery, Hold, with_status
 from publishing.models.drafts import Draft, Media, Part, Version
 from publishing.models.mentions import Inbox, Mention
 from publishing.models.reviews import Review
@@ -20,7 +20,6 @@ __all__ = [
     "Mention",
     "Part",
     "Review",
-    "Stoppage",
     "Version",
     "Video",
     "Voice",

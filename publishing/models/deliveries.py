@@ -46,7 +46,6 @@ class Delivery(TenantOwned):
     claim = models.UUIDField(null=True, blank=True)
     tries = models.PositiveIntegerField(default=0)
     last_error = models.TextField(blank=True)
-    delay_told = models.BooleanField(default=False)
 
     published_at = models.DateTimeField(null=True, blank=True)
     metrics = models.JSONField(default=dict, blank=True)
@@ -202,17 +201,3 @@ class Hold(TenantOwned):
     @property
     def in_words(self) -> str:
         return f"{self}. {self.detail}".strip()
-
-
-class Stoppage(TenantOwned):
-    """The last failure that stopped one account's queue. It is deleted when a draft goes out."""
-
-    connection = models.OneToOneField(Connection, on_delete=models.CASCADE, related_name="+")
-    error = models.TextField()
-    tries = models.PositiveIntegerField()
-    failed_at = models.DateTimeField()
-    until = models.DateTimeField()
-    is_firm = models.BooleanField(help_text="The network said how long to wait.")
-
-    def __str__(self) -> str:
-        return self.error

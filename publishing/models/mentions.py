@@ -12,9 +12,6 @@ class Inbox(TenantOwned):
     connection = models.OneToOneField(Connection, on_delete=models.CASCADE, related_name="+")
     since = models.DateTimeField(default=timezone.now, help_text="Nothing older is read.")
     cursor = models.JSONField(default=dict, blank=True, help_text="As its network writes it.")
-    last_error = models.TextField(blank=True)
-    failing_since = models.DateTimeField(null=True, blank=True)
-    is_told = models.BooleanField(default=False, help_text="The user knows that it is not being read.")
 
     class Meta:
         verbose_name_plural = "inboxes"

@@ -1,4 +1,5 @@
 import uuid
+from datetime import timedelta
 
 from django.db import models
 from django.utils import timezone
@@ -17,6 +18,7 @@ class Video(TenantOwned):
         FAILED = "failed"
 
     DISCARDED = "You discarded it."
+    SLOW_AFTER = timedelta(minutes=30)
 
     status = models.CharField(max_length=10, choices=Status, default=Status.SCRIPT)
     revision = models.PositiveIntegerField(default=1)
@@ -38,7 +40,6 @@ class Video(TenantOwned):
     heygen_id = models.CharField("HeyGen id", max_length=100, blank=True)
     page_url = models.URLField(max_length=500, blank=True)
     next_check_at = models.DateTimeField(null=True, blank=True)
-    stale_told = models.BooleanField(default=False)
     error = models.TextField(blank=True)
     draft = models.OneToOneField(Draft, null=True, blank=True, on_delete=models.SET_NULL, related_name="video")
 
@@ -52,6 +53,14 @@ class Video(TenantOwned):
     def stage(self) -> str:
         """Its status, and past `ready` that of its draft: scheduled, published and so on."""
         return self.draft.status if self.draft and self.draft.status not in Draft.UNSCHEDULED else self.status
+
+    @property
+    def age(self) -> timedelta:
+        return timezone.now() - (self.confirmed_at or self.created_at)
+
+    @property
+    def is_slow(self) -> bool:
+        return self.status == self.Status.GENERATING and self.age > self.SLOW_AFTER
 
     @property
     def is_discarded(self) -> bool:

@@ -22,10 +22,10 @@ from tenants.connections import Accounts
 from tenants.context import Context
 from tenants.erasing import unless_erased
 from tenants.errors import InvalidInput
-from tenants.models import Tenant
-from tenants.outbox import clear_problems, notify, report_if_lasting
+from tenants.models import Problem, Tenant
+from tenants.outbox import notify
+from tenants.problems import clear_problems, end, is_news, note, report_if_lasting
 
-STALE_AFTER = timedelta(minutes=30)
 GIVE_UP_AFTER = timedelta(hours=24)
 # A video that cannot be asked about may well be finished, and it is paid for.
 GIVE_UP_UNHEARD_AFTER = timedelta(days=7)
@@ -104,7 +104,7 @@ def _order(context: Context, video: Video, row: QuerySet[Video]) -> bool:
     heygen = context.heygen
     # The idempotency key is only reported to work, so a render that may exist is looked for first.
     heygen_id = heygen.find(video.title) if video.may_be_ordered else None
-    if heygen_id is None and _age(video) < REORDER_WITHIN and _if_working(context).exists():
+    if heygen_id is None and video.age < REORDER_WITHIN and _if_working(context).exists():
         row.update(may_be_ordered=True)
         try:
             heygen_id = heygen.create(
@@ -148,9 +148,11 @@ def _fetch(context: Context, video: Video, row: QuerySet[Video]) -> bool:
 
 @transaction.atomic
 def _mind_the_time(video: Video, row: QuerySet[Video], patience: timedelta) -> None:
-    if _age(video) > patience:
+    if video.age > patience:
         _fail(video, row, "HeyGen has not delivered it in over 24 hours. Look at heygen.com before you pay again.")
-    elif _age(video) > STALE_AFTER and row.filter(stale_told=False).update(stale_told=True):
+    if not row.exists():
+        end(video.chat_id, Problem.Kind.VIDEO, video.pk)
+    elif video.is_slow and is_news(note(video.chat_id, Problem.Kind.VIDEO, video.pk)):
         notify(video.chat_id, "video", video_id=video.pk)
 
 
@@ -158,7 +160,3 @@ def _mind_the_time(video: Video, row: QuerySet[Video], patience: timedelta) -> N
 def _fail(video: Video, row: QuerySet[Video], reason: str) -> None:
     if row.update(status=Video.Status.FAILED, error=reason, next_check_at=None):
         notify(video.chat_id, "video", video_id=video.pk)
-
-
-def _age(video: Video) -> timedelta:
-    return timezone.now() - (video.confirmed_at or video.created_at)

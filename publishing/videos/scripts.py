@@ -126,7 +126,7 @@ def reopen(chat_id: int, video_id: int, revision: int) -> int:
                 setattr(copy, name, getattr(video, name))
             copy.save()
             return copy.pk
-        video.status, video.error, video.stale_told = Video.Status.SCRIPT, "", False
+        video.status, video.error = Video.Status.SCRIPT, ""
         return video.pk
 
 

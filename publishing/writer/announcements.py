@@ -11,7 +11,8 @@ from publishing.writer.drafting import save_written, write_about
 from tenants.billing.budget import OverBudget
 from tenants.clients.errors import Refused
 from tenants.context import Context
-from tenants.outbox import notify, watching_for_problems
+from tenants.outbox import notify
+from tenants.problems import watching_for_problems
 from tenants.runtime.leases import Held
 from twitter.digests.gathering import is_quiet_now
 from twitter.models import Item

@@ -14,7 +14,7 @@ from publishing.writer.drafting import write_commentary
 from tenants.billing.budget import OverBudget
 from tenants.clients.errors import Reason, Refused
 from tenants.context import Context
-from tenants.outbox import watching_for_problems
+from tenants.problems import watching_for_problems
 from tenants.runtime.leases import Held
 from twitter.digests.gathering import BEST_FIRST, refresh_digest_of
 from twitter.models import Item

@@ -16,8 +16,9 @@ from tenants.billing.budget import OverBudget
 from tenants.clients.errors import Reason, ServiceError, TryLater
 from tenants.context import Context
 from tenants.models import Tenant
-from tenants.outbox import clear_problems, forget_problems, notify, report_problem
+from tenants.outbox import notify
 from tenants.parsing.clock import resolve_local
+from tenants.problems import clear_problems, forget_problems, report_problem
 from tenants.runtime.leases import Held
 from twitter.digests.gathering import is_quiet_now
 from twitter.models import Source

@@ -11,7 +11,7 @@ from tenants.clients.llm.prices import GUESS, Tariff
 from tenants.clients.x.client import MIN_PAGE
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
-from tenants.outbox import clear_problems, forget_problems, open_problems, report_problem
+from tenants.problems import clear_problems, forget_problems, report_problem, service_problems
 
 WARN_AT = Decimal("0.8")
 # Set aside with each post read, since a post once fetched is always scored.
@@ -94,7 +94,7 @@ def _left(tenant: Tenant, committed: Decimal) -> Decimal:
 
 
 def _told(chat_id: int) -> set[str]:
-    return {problem.reason for problem in open_problems(chat_id)}
+    return {problem.reason for problem in service_problems(chat_id)}
 
 
 def _warn(tenant: Tenant, spent: Decimal, told: set[str]) -> None:

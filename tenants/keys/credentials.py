@@ -21,7 +21,8 @@ from tenants.erasing import restore_spend
 from tenants.errors import InvalidInput
 from tenants.keys.encryption import seal
 from tenants.llm.model_choice import OwnServer, Trial, record_choice
-from tenants.models import Connection, Credential, Problem, Tenant
+from tenants.models import Connection, Credential, Tenant
+from tenants.problems import service_problems
 from tenants.users import require_person
 
 CHECK_SECONDS = 90
@@ -61,7 +62,7 @@ def check_keys(chat_id: int, keys: dict[str, str], *, try_model: Trial) -> Calla
             rows, update_conflicts=True, unique_fields=["chat", "name"], update_fields=["sealed", "saved_at"]
         )
         for service in {name.split("_")[0].lower() for name in sealed}:
-            Problem.objects.for_chat(chat_id).filter(reason__startswith=f"{service}_").delete()
+            service_problems(chat_id).filter(reason__startswith=f"{service}_").delete()
         if server:
             server.save(tenant)
         elif GEMINI_KEY in keys:
@@ -74,7 +75,7 @@ def read_x_with(connection: Connection, *, on_operator_app: bool) -> None:
     """Whose app the reader's keys are for decides who pays X."""
     tenant, connection.is_reader = connection.chat, True
     connection.save(update_fields=["is_reader"])
-    Problem.objects.for_chat(tenant.chat_id).filter(reason__startswith="x_").delete()
+    service_problems(tenant.chat_id).filter(reason__startswith="x_").delete()
     if on_operator_app:
         restore_spend(tenant)
     elif tenant.on_operator_app:

@@ -18,8 +18,8 @@ from tenants.clients.web.guarded import parse_address
 from tenants.context import GEMINI_KEY, MODEL_KEY, MODEL_NAME, MODEL_PRICE, MODEL_URL, Context, open_context
 from tenants.errors import InvalidInput
 from tenants.keys.encryption import seal
-from tenants.models import Credential, Problem, Tenant
-from tenants.outbox import forget_problems
+from tenants.models import Credential, Tenant
+from tenants.problems import forget_problems, service_problems
 
 CHECK_SECONDS = 150
 MAX_ADDRESS = 500
@@ -59,7 +59,7 @@ def choose_model(chat_id: int, choice: str, *, try_out: Trial) -> None:
 def record_choice(tenant: Tenant, choice: str) -> None:
     tenant.change(model_choice=choice, model_capacity={})
     of_a_model = Q(reason__startswith="gemini_") | Q(reason__startswith="model_")
-    Problem.objects.for_chat(tenant.chat_id).filter(of_a_model).delete()
+    service_problems(tenant.chat_id).filter(of_a_model).delete()
 
 
 @transaction.atomic
@@ -74,7 +74,7 @@ def set_price(tenant: Tenant, text: str) -> None:
 
 def price_question(chat_id: int) -> str:
     """What the user has been told of a price that is not known, if they have."""
-    problem = Problem.objects.for_chat(chat_id).filter(reason=UNPRICED).first()
+    problem = service_problems(chat_id).filter(reason=UNPRICED).first()
     return problem.message if problem else ""
 
 

@@ -1,7 +1,8 @@
 from tenants.models.connections import Connection
 from tenants.models.coordination import Lease, Throttle
 from tenants.models.ledger import Charge, ErasedSpend
-from tenants.models.outbox import Notice, Problem, Stall
+from tenants.models.outbox import Notice
+from tenants.models.problems import Problem
 from tenants.models.teams import Member, Role, TeamLink
 from tenants.models.tenant import Credential, Invite, Tenant
 
@@ -16,7 +17,6 @@ __all__ = [
     "Notice",
     "Problem",
     "Role",
-    "Stall",
     "TeamLink",
     "Tenant",
     "Throttle",

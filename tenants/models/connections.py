@@ -22,6 +22,13 @@ class Connection(TenantOwned):
     slots = models.JSONField(default=list, blank=True, help_text="Its own weekly posting times. Empty: the user's.")
     voice = models.TextField(blank=True, help_text="How to write for it. Empty: in the user's voice.")
 
+    # The last failure that stopped its queue. It is forgotten when a post goes out.
+    stop_error = models.TextField(blank=True)
+    stop_tries = models.PositiveIntegerField(default=0)
+    stopped_at = models.DateTimeField(null=True, blank=True)
+    stopped_until = models.DateTimeField(null=True, blank=True)
+    is_stop_firm = models.BooleanField(default=False, help_text="The network said how long to wait.")
+
     connected_at = models.DateTimeField(default=timezone.now)
     disconnected_at = models.DateTimeField(null=True, blank=True)
     replaced_by = models.ForeignKey(
@@ -48,6 +55,10 @@ class Connection(TenantOwned):
     @property
     def is_connected(self) -> bool:
         return self.disconnected_at is None
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.stopped_until is not None and self.stopped_until > timezone.now()
 
     @property
     def x_user_id(self) -> int | None:

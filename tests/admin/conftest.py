@@ -23,12 +23,11 @@ from publishing.models import (
     Inbox,
     Mention,
     Review,
-    Stoppage,
     Version,
     Video,
     Voice,
 )
-from tenants.models import ErasedSpend, Member, Notice, Problem, Stall, TeamLink
+from tenants.models import Connection, ErasedSpend, Member, Notice, Problem, TeamLink
 from tenants.users import create_invite
 from tests.admin.browsing import MARKUP, PRIVATE, Operator
 from twitter.models import Embedding, Feedback, Folder, Item, Offer, PublicEmbedding, Source, SourceOverview, Taste
@@ -101,13 +100,14 @@ def populate(sb, clock, tmp_path):
         add(TeamLink, digest=PRIVATE[:64])
         add(Card, draft=draft, message_id=0, state=MARKUP)
         add(AccountSet, name=MARKUP[:30], accounts=[connection.pk])
-        add(Stoppage, connection=connection, error=MARKUP, tries=1, failed_at=now, until=now, is_firm=False)
-        add(Inbox, connection=connection, last_error=MARKUP, is_told=True)
+        Connection.objects.for_chat(person.id).update(stop_error=MARKUP, stopped_at=now, stopped_until=now)
+        add(Inbox, connection=connection)
+        add(Problem, kind="mentions", subject=connection.pk, about=MARKUP, message=MARKUP)
         add(Mention, connection=connection, remote_id="1", author=MARKUP, text=PRIVATE, posted_at=now, group=1)
         ErasedSpend.objects.create(month="2026-01-01", digest=PRIVATE[:64], dollars=1)
         Item.objects.for_chat(person.id).update(wants_draft=True)
         add(Problem, reason="x_keys", activity="polling", message=MARKUP)
-        add(Stall, kind="threads", is_told=True, cause=MARKUP)
+        add(Problem, kind="stall", reason="threads", told_at=now, message=MARKUP)
         add(Notice, kind="error", data={"message": PRIVATE}, status="failed", error=MARKUP)
         add(Conversation, question="take_key", expires_at=now, sealed=PRIVATE)
         add(ImportPreview, file_id=PRIVATE)
@@ -117,7 +117,9 @@ def populate(sb, clock, tmp_path):
         add(Proposal, draft=draft, token=token, proposed_by=MARKUP)
         add(IdempotencyKey, token=token, key=MARKUP, sealed=PRIVATE)
         add(ApiJob, token=token, name="api_add_media", upload=PRIVATE.encode(), error=MARKUP)
-        webhook = add(Webhook, token=token, host=MARKUP, events=[], last_error=MARKUP, is_failing=True, sealed=PRIVATE)
+        webhook = add(Webhook, token=token, host=MARKUP, events=[], last_error=MARKUP, sealed=PRIVATE)
+        add(Problem, kind="webhook", subject=webhook.pk, about=MARKUP, message=MARKUP, told_at=now)
+        add(Problem, kind="source", subject=accounts.get(kind="x").pk, about=MARKUP, message=MARKUP)
         add(WebhookDelivery, webhook=webhook, event="held", subject_id=1, error=MARKUP)
         Update.objects.create(update_id=person.id, chat_id=person.id, sealed=PRIVATE)
         Task.objects.create(

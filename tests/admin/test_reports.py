@@ -9,8 +9,8 @@ from contentbot.cron.models import Alert
 from publishing.models import Draft
 from tenants import users
 from tenants.billing import ledger
-from tenants.models import Charge, Stall, Tenant
-from tenants.outbox import report_problem
+from tenants.models import Charge, Problem, Tenant
+from tenants.problems import report_problem
 from tests.support.people import run_bot
 from twitter.models import Source
 
@@ -138,7 +138,7 @@ def test_a_user_is_in_trouble_for_as_long_as_a_feed_fails(sb, ada, bob, operator
     ada.cycle()
 
     assert operator.listed(Tenant, state="working") == [bob.tenant]
-    assert "A source cannot be read" in operator.read(list_url(Tenant, state="in trouble"))
+    assert "Unreadable source" in operator.read(list_url(Tenant, state="in trouble"))
     assert "A blog" in operator.page(ada.tenant)
 
     clock.advance(hours=2)
@@ -151,7 +151,8 @@ def test_troubles_end_with_the_work_that_met_them(ada, bob, operator, clock):
     ada.x_keys.revoked = True
     ada.cycle()
     source = Source.unscoped.get()
-    Stall.objects.for_chat(ada.id).update_or_create(kind="source", object_id=source.pk, defaults={"is_told": True})
+    stall = {"kind": "stall", "reason": "source", "subject": source.pk}
+    Problem.objects.for_chat(ada.id).update_or_create(**stall, defaults={"told_at": timezone.now()})
     assert {"Problems that a user has to fix", "Work that has stalled"} <= set(listed_troubles(operator))
 
     operator.act("pause", source)

@@ -21,7 +21,8 @@ from tenants.connections import MAX_ACCOUNTS, Accounts
 from tenants.context import open_context
 from tenants.errors import InvalidInput
 from tenants.keys.encryption import new_secret
-from tenants.models import Connection, Credential, Notice, Problem
+from tenants.models import Connection, Credential, Notice
+from tenants.problems import service_problems
 from tests.support.media_samples import jpeg
 from tests.support.people import command, key_lines, run_bot
 
@@ -104,7 +105,7 @@ def test_one_dead_login_holds_up_no_other_account_and_is_not_cleared_by_its_succ
         ada.schedule(text, options=("--to", "x:work", "--to", "x:ada"))
     ada.cycle()
     wait(minutes=1)
-    assert (ada.posted, work.posted, Problem.objects.for_chat(ada.id).count()) == (["One", "Two"], [], 1)
+    assert (ada.posted, work.posted, service_problems(ada.id).count()) == (["One", "Two"], [], 1)
     assert len(ada.told("⚠️ @work on X")) == 1
 
     ada.run("connect", "x", stdin=key_lines(ada.sb.x.issue_keys(work.x).as_env()))

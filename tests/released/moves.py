@@ -7,7 +7,7 @@ from django.contrib.contenttypes.models import ContentType
 
 from contentbot.jobs.models import Job
 from tenants.models import Connection, Problem, Tenant
-from tests.released import publishing_moves, reading_moves
+from tests.released import problem_moves, publishing_moves, reading_moves
 
 
 def _job(old):
@@ -45,6 +45,7 @@ MOVED = {
     "tenants_tenant": _tenant,
     "django_content_type": _content_type,
     "bot_job": _job,
+    **problem_moves.MOVED,
     **reading_moves.MOVED,
     **publishing_moves.MOVED,
 }

@@ -6,6 +6,7 @@ from django.utils.dateparse import parse_datetime
 
 from publishing.drafts.history import by_account
 from publishing.models import Attempt, Card, Delivery, Draft, Hold, Media, Mention, Part, Version, Video
+from tests.released.problem_moves import found
 from tests.released.reading_moves import subject_of
 
 
@@ -32,6 +33,7 @@ def _draft(old):
     return {
         **row,
         **subject_of(draft),
+        "delay_told": bool(found(old, "delay", old["id"]).told_at),
         "original_id": draft.pk if draft.pk != old["id"] else None,
         **{name: old.get(name) if kept else "lost" for name, kept in is_kept.items()},
         **dict.fromkeys([*repeated, "consent_x_user_id"], ANY),
@@ -97,5 +99,7 @@ MOVED = {
     "publishing_mention": _moved(Mention, lambda row, old: {"x_id": ANY, "x_author_id": _number(row.author_id)}),
     "publishing_part": _moved(Part, _part),
     "publishing_version": _moved(Version, _version),
-    "publishing_video": _moved(Video, lambda row, old: {"publish_as": ANY}),
+    "publishing_video": _moved(
+        Video, lambda row, old: {"publish_as": ANY, "stale_told": bool(found(old, "video", row.pk).told_at)}
+    ),
 }

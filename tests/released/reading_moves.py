@@ -5,6 +5,7 @@ import hashlib
 from django.contrib.auth.models import Permission
 
 from tenants.models import Charge, Notice
+from tests.released.problem_moves import found
 from twitter.models import Feedback, Item, Offer, Source, SourceOverview
 from twitter.sources.feeds.address_keys import OWN_LINK
 
@@ -37,6 +38,7 @@ def _account(row, old):
     gap = row.cursor.get("gap", {})
     place = {"since_id": row.cursor.get("since_id"), "gap_posts_read": gap.get("read", 0)}
     place |= {"gap_after_id": gap.get("after"), "gap_before_id": gap.get("before")}
+    place["trouble"] = found(old, "source", old["id"]).reason
     if row.kind == "x":
         assert row.page_url == f"https://x.com/{row.handle}"
         return place | {"x_id": int(row.key), "address": "", "page_url": "", "cursor": {}}

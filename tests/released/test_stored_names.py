@@ -16,6 +16,7 @@ from tenants.models import Notice
 from tests.released.releases import Release
 from tests.support.people import run_bot
 from twitter.models import Source
+from twitter.polling.storing import store_troubles
 
 ACCOUNT_FIELDS = "tone|language|hashtags|persona|topics|style|recent_themes"
 # Each argument is its name and the values that it may have.
@@ -214,7 +215,7 @@ def test_a_notice_that_was_waiting_is_still_put_into_words(cast, upgraded, wait)
     ada = cast.ada
     notices = Notice.objects.for_chat(ada.id)
     wait(minutes=1)
-    Source.objects.for_chat(ada.id).update(trouble="protected")
+    store_troubles(ada.id, dict.fromkeys(Source.objects.for_chat(ada.id), ("It is protected.", "protected")))
 
     for kind, data, words in NOTICES:
         seen = len(ada.chat.messages)

@@ -72,7 +72,6 @@ class Source(TenantOwned, Sealed):
     last_polled_at = models.DateTimeField(null=True, blank=True)
     next_poll_at = models.DateTimeField(null=True, blank=True, help_text="When this user's rate limit there resets.")
     last_error = models.TextField(blank=True)
-    trouble = models.CharField(max_length=16, blank=True, help_text="Set while the user has been told of one.")
 
     class Meta:
         constraints = [

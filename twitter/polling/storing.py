@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from django.db import transaction
 from django.db.models import F, QuerySet
 
+from tenants import problems
+from tenants.models import Problem
 from tenants.models.tenant import is_working
 from tenants.outbox import notify
 from tenants.parsing.storable import storable_json
@@ -46,24 +48,43 @@ def store_entries(source: Source, entries: Sequence[Entry]) -> int:
     return count
 
 
-def store_troubles(chat_id: int, states: Mapping[Source, tuple[str, str]]) -> None:
-    """Take each source's error and, if the user should be told of it, its reason. Both are empty if it was read.
+def store_troubles(chat_id: int, states: Mapping[Source, tuple[str, str | None]]) -> None:
+    """Take each source's error, which is empty if it was read, and a reason if the user should be told of it.
 
-    One message tells of all that began to fail together, as they do when a network is down.
+    The reason is None for a failure that is not the source's own. One message tells of all that began to fail
+    together, as they do when a network is down.
     """
-    changed = {source: state for source, state in states.items() if state != (source.last_error, source.trouble)}
-    if not changed:
+    if not (states := {source: state for source, state in states.items() if state[0] or source.last_error}):
         return
-    failing = [source.pk for source, (_, trouble) in changed.items() if trouble and not source.trouble]
-    back = [source.pk for source, (_, trouble) in changed.items() if source.trouble and not trouble]
-    for source, state in changed.items():
-        source.last_error, source.trouble = state
+    known = {problem.subject: problem for problem in problems.problems_of(chat_id, Problem.Kind.SOURCE)}
+    changed, failing, back = [], [], []
     with transaction.atomic():
-        Source.objects.for_chat(chat_id).bulk_update(changed, ["last_error", "trouble"])
+        for source, (error, reason) in states.items():
+            if error != source.last_error:
+                source.last_error = error
+                changed.append(source)
+            problem = known.get(source.pk)
+            if error and reason is not None:
+                if not problem or (problem.message, problem.reason) != (error, reason):
+                    details = {"about": str(source), "message": error, "reason": reason}
+                    problem = problems.note(chat_id, Problem.Kind.SOURCE, source.pk, **details)
+                if reason and problems.is_news(problem):
+                    failing.append(source.pk)
+            elif problem and not error:
+                problem.delete()
+                if problem.told_at:
+                    back.append(source.pk)
+        Source.objects.for_chat(chat_id).bulk_update(changed, ["last_error"])
         if failing:
             notify(chat_id, "sources_trouble", account_ids=failing)
         if back:
             notify(chat_id, "sources_back", account_ids=back)
+
+
+def told_unreadable(chat_id: int) -> set[int]:
+    """The ids of the sources that their user has been told cannot be read."""
+    told = problems.problems_of(chat_id, Problem.Kind.SOURCE).exclude(told_at=None)
+    return set(told.values_list("subject", flat=True))
 
 
 def _new_item(source: Source, entry: Entry) -> Item:

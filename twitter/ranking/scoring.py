@@ -12,9 +12,9 @@ from tenants.billing.budget import REACHED, Allowance, OverBudget, has_priced_mo
 from tenants.clients.errors import ServiceError
 from tenants.clients.web.deadline import Deadline
 from tenants.context import Context
-from tenants.models import Stall, Tenant
-from tenants.outbox import open_problems, report_if_lasting, report_problem
+from tenants.models import Problem, Tenant
 from tenants.parsing.languages import name_of
+from tenants.problems import report_if_lasting, report_problem
 from tenants.runtime.leases import Held
 from twitter.digests.copies import by_article, fullest, other_copies, told_among
 from twitter.digests.waiting import RECENT, withdraw_unwanted
@@ -74,9 +74,8 @@ def built_in(tenant: Tenant, deadline: Deadline, feedback: Sequence[Feedback] | 
 
 def is_scoring_stuck(chat_id: int) -> bool:
     """Whether items wait on a model that needs the user, or that has scored nothing for an hour."""
-    has_problem = any(problem.activity == "scoring" for problem in open_problems(chat_id))
-    since = timezone.now() - _STOP_READING_AFTER
-    is_stuck = has_problem or Stall.objects.for_chat(chat_id).filter(kind=Stall.Kind.SCORING, since__lte=since).exists()
+    has_stalled = Q(kind=Problem.Kind.STALL, reason="scoring", since__lte=timezone.now() - _STOP_READING_AFTER)
+    is_stuck = Problem.objects.for_chat(chat_id).filter(Q(activity="scoring") | has_stalled).exists()
     return is_stuck and Item.objects.for_chat(chat_id).filter(status=Status.PENDING).exists()
 
 

@@ -7,9 +7,11 @@ from functools import cached_property
 from tenants.billing.budget import Allowance, can_pay_model
 from tenants.context import X_NOT_CONNECTED
 from tenants.llm.model_choice import has_model
-from tenants.models import Problem, Tenant
+from tenants.models import Tenant
+from tenants.problems import service_problems
 from twitter.models import Source
 from twitter.polling.readers import is_billed
+from twitter.polling.storing import told_unreadable
 from twitter.ranking.scoring import is_scoring_stuck
 
 
@@ -37,7 +39,7 @@ class Reading:
         if not self._tenant.is_working:
             return Halt.PAUSED
         # A suspension outlasts whatever else is in the way.
-        if is_billed(source) and not source.trouble:
+        if is_billed(source) and not (source.last_error and source.pk in self._unreadable):
             if self.x_halt:
                 return self.x_halt
             if self._allowance.is_paced(source.key):
@@ -59,12 +61,16 @@ class Reading:
     def x_error(self) -> str:
         if self._tenant.x_reader is None:
             return X_NOT_CONNECTED
-        problem = Problem.objects.for_chat(self._tenant.chat_id).filter(activity="polling").last()
+        problem = service_problems(self._tenant.chat_id).filter(activity="polling").last()
         return problem.message if problem else ""
 
     @cached_property
     def is_model_over_budget(self) -> bool:
         return has_model(self._tenant) and not can_pay_model(self._tenant, held_back=self.held_back)
+
+    @cached_property
+    def _unreadable(self) -> set[int]:
+        return told_unreadable(self._tenant.chat_id)
 
     @cached_property
     def _allowance(self) -> Allowance:

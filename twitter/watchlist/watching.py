@@ -10,8 +10,9 @@ from django.utils import timezone
 
 from tenants.context import Context
 from tenants.errors import InvalidInput
-from tenants.models import Stall, Tenant
+from tenants.models import Problem, Tenant
 from tenants.parsing.validation import number_between, within
+from tenants.problems import problems_of
 from twitter.digests.waiting import apply_thresholds, unmute
 from twitter.models import Offer, Source
 from twitter.models.sources import RUNNING, fresh_start
@@ -104,7 +105,7 @@ def resume_user(tenant: Tenant, **lifted: object) -> None:
         start_from_now(Source.objects.for_chat(tenant.chat_id).filter(kind__in=BILLED))
     if tenant.is_working and not was_working:
         start_from_now(Source.objects.for_chat(tenant.chat_id))
-        Stall.objects.for_chat(tenant.chat_id).delete()
+        problems_of(tenant.chat_id, Problem.Kind.STALL).delete()
 
 
 def feeds_just_resumed(chat_id: int) -> QuerySet[Source]:

@@ -16,7 +16,6 @@ from contentbot.admin.filters import one_of
 from contentbot.admin.permissions import may
 from contentbot.admin.resubmitting import once
 from contentbot.admin.site import site
-from contentbot.admin.troubles import FAILING_WEBHOOK
 from contentbot.api import tokens
 from contentbot.api.models import ApiJob, ApiToken, IdempotencyKey, Proposal, Webhook, WebhookDelivery
 from tenants.errors import InvalidInput
@@ -114,7 +113,7 @@ class ApiJobPage(OwnedPage[ApiJob]):
 @admin.register(Webhook, site=site)
 class WebhookPage(OwnedPage[Webhook]):
     list_display = ("host", user, _CREATED, column("last error", "last_error", excerpt))
-    list_filter = (one_of("state", {"failing": FAILING_WEBHOOK}),)
+    list_filter = (one_of("state", {"failing": ~Q(last_error="")}),)
     search_fields = ("host", "last_error")
     hidden_fields = ("sealed",)
 

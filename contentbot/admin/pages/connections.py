@@ -6,7 +6,7 @@ from django.db.models import Q
 
 from contentbot.admin.actions import row_action
 from contentbot.admin.base import OwnedPage
-from contentbot.admin.columns import column, moment, user
+from contentbot.admin.columns import column, excerpt, moment, user
 from contentbot.admin.filters import one_of
 from contentbot.admin.site import site
 from publishing.accounts import connecting
@@ -32,6 +32,7 @@ class ConnectionPage(OwnedPage[Connection]):
         "__str__",
         user,
         column("connected", "connected_at", moment),
+        column("queue stopped by", "stop_error", excerpt),
         column("disconnected", "disconnected_at", moment),
     )
     list_filter = (one_of("state", {"connected": _CONNECTED, "disconnected": ~_CONNECTED}), "network")

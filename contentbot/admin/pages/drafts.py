@@ -20,7 +20,7 @@ from contentbot.admin.troubles import DELAYED, IN_DOUBT, OPEN_HOLD
 from publishing.delivery import retrying
 from publishing.drafts.actions import Action, allowed_actions
 from publishing.drafts.selection import find
-from publishing.models import Attempt, Card, Delivery, Draft, Hold, Media, Part, Stoppage, Version, with_status
+from publishing.models import Attempt, Card, Delivery, Draft, Hold, Media, Part, Version, with_status
 from tenants.errors import InvalidInput
 
 IS_UNSURE = Q(pk__in=Attempt.unscoped.filter(IN_DOUBT).values("part__delivery"))
@@ -246,10 +246,3 @@ class HoldPage(OwnedPage[Hold]):
     list_select_related = ("chat", "draft")
     list_filter = (one_of("state", {"open": OPEN_HOLD, "answered": ~Q(resolved_at=None)}), "reason", "created_at")
     search_fields = ("detail",)
-
-
-@admin.register(Stoppage, site=site)
-class StoppagePage(OwnedPage[Stoppage]):
-    list_display = (column("error", "error", excerpt), user, "tries", column("until", "until", moment))
-    list_filter = ("is_firm", "failed_at")
-    search_fields = ("error",)

@@ -3,19 +3,17 @@
 from django.contrib import admin
 
 from contentbot.admin.base import OwnedPage
-from contentbot.admin.columns import column, excerpt, moment, named, user
-from contentbot.admin.filters import one_of
+from contentbot.admin.columns import column, moment, named, user
 from contentbot.admin.site import site
-from contentbot.admin.troubles import UNREAD_INBOX
 from publishing.models import Inbox, Mention
 
 
 @admin.register(Inbox, site=site)
 class InboxPage(OwnedPage[Inbox]):
-    list_display = (named("inbox"), user, column("since", "since", moment), column("trouble", "last_error", excerpt))
+    list_display = (named("inbox"), user, column("since", "since", moment))
     list_select_related = ("chat", "connection")
-    list_filter = (one_of("state", {"failing": UNREAD_INBOX}),)
-    search_fields = ("connection__handle", "last_error")
+    list_filter = ("since",)
+    search_fields = ("connection__handle",)
 
 
 @admin.register(Mention, site=site)

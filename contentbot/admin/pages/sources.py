@@ -110,7 +110,6 @@ class SourcePage(OwnedPage[Source]):
                 "fields": (
                     "last_polled_at",
                     "last_error",
-                    "trouble",
                     "next_poll_at",
                     "watch_from",
                     "shipped_until",

@@ -8,7 +8,8 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.models import DELETION, LogEntry
 from django.db import transaction
-from django.db.models import Model, OuterRef, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet
+from django.db.models.functions import JSONObject
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.html import format_html, format_html_join
@@ -21,10 +22,9 @@ from contentbot.admin.filters import one_of
 from contentbot.admin.permissions import may, may_view
 from contentbot.admin.site import site
 from contentbot.admin.stopped import require_working, still_stopped, why_stopped
-from contentbot.api.models import Webhook
 from contentbot.cron.manual import run_now
 from contentbot.cron.models import CycleRun
-from publishing.models import Delivery, Draft, Inbox, Video
+from publishing.models import Draft, Video
 from publishing.schedule.pricing import held_back
 from tenants import users
 from tenants.billing.budget import REACHED, Allowance
@@ -33,10 +33,11 @@ from tenants.connections import Accounts
 from tenants.erasing import erase
 from tenants.errors import InvalidInput
 from tenants.keys.credentials import saved_key_names
-from tenants.models import Connection, Notice, Problem, Stall, Tenant
+from tenants.models import Connection, Notice, Problem, Tenant
 from tenants.models.tenant import is_working
-from tenants.outbox import clear_problems, notify
+from tenants.outbox import notify
 from tenants.parsing.zones import find_zone
+from tenants.problems import clear_problems
 from twitter.models import Item, Source
 from twitter.polling.shared_feeds import forget_unwatched
 from twitter.watchlist.watching import resume_user, sources_of
@@ -52,15 +53,7 @@ STATES: dict[str, Q | Callable[[], Q]] = {
     "blocked": troubles.BLOCKED_USER,
     "disabled": Q(is_active=False),
 }
-# For each of `troubles.of_users`, the column that a list of users reads, and its words for it.
-_IN_BRIEF: dict[type[Model], tuple[str, Callable[[Any], str]]] = {
-    Problem: ("reason", words.problem),
-    Stall: ("kind", words.stall),
-    Delivery: ("draft", "Draft {} is delayed".format),
-    Source: ("pk", lambda _: "A source cannot be read"),
-    Inbox: ("pk", lambda _: "Mentions are not being read"),
-    Webhook: ("pk", lambda _: "A webhook is failing"),
-}
+_MOST_PROBLEMS_SHOWN = 10
 
 
 @row_action("Run cycle now", done="Ran the cycle", applies=lambda user: user.is_working, most=MAX_CYCLES_AT_ONCE)
@@ -197,11 +190,9 @@ class UserPage(Page[Tenant]):
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Tenant]:
-        first_of_each = {
-            kind.model.__name__: kind.rows.filter(chat=OuterRef("pk")).values(_IN_BRIEF[kind.model][0])[:1]
-            for kind in troubles.of_users()
-        }
-        return super().get_queryset(request).annotate(**first_of_each)
+        gravest = troubles.standing_problems().filter(chat=OuterRef("pk"))
+        in_brief = gravest.values(brief=JSONObject(kind="kind", reason="reason"))[:1]
+        return super().get_queryset(request).annotate(problem=in_brief)
 
     def get_fieldsets(self, request: HttpRequest, obj: Tenant | None = None) -> Any:
         if obj and obj.on_operator_app:
@@ -218,9 +209,8 @@ class UserPage(Page[Tenant]):
         stops = {"disabled": not user.is_active, "blocked": user.blocked_at, "paused": user.paused_at}
         if stop := next((state for state, applies in stops.items() if applies), None):
             return badge(stop)
-        for model, (_, in_words) in _IN_BRIEF.items():
-            if (found := getattr(user, model.__name__)) is not None:
-                return format_html("{} {}", badge("in_trouble"), excerpt(in_words(found)))
+        if user.problem:
+            return format_html("{} {}", badge("in_trouble"), excerpt(words.problem(**user.problem)))
         return badge("working")
 
     @admin.display(description="reads X as")
@@ -254,12 +244,12 @@ class UserPage(Page[Tenant]):
 
     def details(self, request: HttpRequest, row: Tenant) -> dict[str, Any]:
         visible = [model for model in LINKED_LISTS if may_view(request, model)]
-        kinds = [kind for kind in troubles.of_users() if may_view(request, kind.model)]
+        problems = troubles.standing_problems().filter(chat=row)[:_MOST_PROBLEMS_SHOWN] if Problem in visible else []
         runs = CycleRun.objects.for_chat(row.pk).order_by("started_at", "pk")
         return {
             "lists": [(model._meta.verbose_name_plural, list_url(model, user=row.pk)) for model in visible],
             "stopped": why_stopped(row),
-            "troubles": [each for kind in kinds for each in kind.explained(kind.rows.filter(chat=row))],
+            "troubles": [(problem, problem.in_words) for problem in problems],
             "run": runs.last() if CycleRun in visible else None,
         }
 

@@ -17,7 +17,7 @@ def add_webhook(token: ApiToken, asked: inputs.NewWebhook) -> outputs.WebhookWit
 
 def remove_webhook(token: ApiToken, webhook_id: int) -> None:
     with tokens.writing(token):
-        _own(token).select_for_update().get(pk=webhook_id).delete()
+        webhooks.unsubscribe(_own(token).select_for_update().get(pk=webhook_id))
 
 
 def _own(token: ApiToken) -> QuerySet[Webhook]:

@@ -9,12 +9,12 @@ from publishing.networks import is_by_hand, rules_of
 from publishing.schedule.slots import Slot, describe_slots
 from tenants.connections import MAX_ACCOUNTS, Accounts
 from tenants.models import Connection, Tenant
-from tenants.outbox import open_problems
+from tenants.problems import service_problems
 
 
 @screen("connections")
 def connections(user: Tenant) -> Values:
-    accounts, troubled = Accounts(user), {problem.activity for problem in open_problems(user.chat_id)}
+    accounts, troubled = Accounts(user), {problem.activity for problem in service_problems(user.chat_id)}
     return {"default": accounts.default, "troubled": troubled, "is_full": len(accounts.connected) >= MAX_ACCOUNTS}
 
 
@@ -28,7 +28,7 @@ def connection(user: Tenant, *, connection_id: int, menu: str = "main", **_: obj
         "is_by_hand": is_by_hand(account),
         "rules": rules_of(account),
         "slots": describe_slots([Slot(*slot) for slot in account.slots]) if account.slots else "",
-        "problems": {each.message for each in open_problems(user.chat_id) if each.activity == account.activity},
+        "problems": {each.message for each in service_problems(user.chat_id) if each.activity == account.activity},
         "would": consequences_of_disconnecting(user, connection_id) if is_leaving else None,
     }
 

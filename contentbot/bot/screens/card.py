@@ -126,7 +126,7 @@ def reminder(user: Tenant, *, hold_id: int) -> Values | None:
 def state_of(subject: Selection | Video) -> str:
     """Sum up what its card shows. While this stays the same, the card is true."""
     if isinstance(subject, Video):
-        return f"{subject.revision} {subject.status} {subject.stale_told}"
+        return f"{subject.revision} {subject.status} {subject.is_slow}"
     return f"{subject.revision} " + ";".join(
         f"{each.status} {(hold := open_hold(each)) and hold.pk} {len(each.live_parts)} {each.last_error}"
         + str(each.metrics or "")

@@ -15,7 +15,7 @@ from tenants.clients.llm.prices import Price
 from tenants.connections import with_problem
 from tenants.keys.credentials import saved_key_names
 from tenants.llm.model_choice import has_model, has_shared_model
-from tenants.models import Stall, Tenant
+from tenants.models import Problem, Tenant
 from twitter.digests.gathering import times_in_quiet_hours
 from twitter.ranking.sampling import items_left
 from twitter.ranking.taste import newest_feedback, taste_of
@@ -29,9 +29,11 @@ def status(user: Tenant) -> Values:
     standing = Standing(user)
     next_post = scheduling.queue_of(user.chat_id).first()
     holds = open_holds(user.chat_id).select_related("draft", "delivery__connection")
-    stalls = Stall.objects.for_chat(user.chat_id).exclude(cause="")
+    # Sources and delayed posts have lines of their own.
+    listed = [each for each in standing.problems if each.kind not in (Problem.Kind.SOURCE, Problem.Kind.DELAY)]
     return {
-        "stall_causes": stalls.values_list("cause", flat=True).distinct()[:MAX_LISTED],
+        "to_fix": [each for each in listed if each.kind == Problem.Kind.SERVICE],
+        "others": [each for each in listed if each.kind != Problem.Kind.SERVICE][:MAX_LISTED],
         "cycle": CycleRun.objects.for_chat(user.chat_id).order_by("pk").last(),
         "standing": standing,
         "halted": standing.halted_alone[:MAX_LISTED],

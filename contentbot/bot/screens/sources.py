@@ -16,6 +16,7 @@ from twitter.digests.gathering import find_digest, open_page
 from twitter.models import Item, Offer, Source
 from twitter.polling.catching_up import catch_up_price
 from twitter.polling.readers import BILLED, KINDS, is_billed
+from twitter.polling.storing import told_unreadable
 from twitter.sources.x.handles import PostLink
 from twitter.watchlist.offers import handles_in, price_of
 from twitter.watchlist.source_status import Halt
@@ -90,7 +91,9 @@ def account(user: Tenant, *, account_id: int, menu: str = "main") -> Values:
 
 @screen("sources_trouble")
 def sources_trouble(user: Tenant, *, account_ids: list[int]) -> Values | None:
-    return _listed(sources_of(user.chat_id).filter(pk__in=account_ids, is_paused=False).exclude(trouble=""))
+    return _listed(
+        sources_of(user.chat_id).filter(pk__in=told_unreadable(user.chat_id) & {*account_ids}, is_paused=False)
+    )
 
 
 @screen("sources_back")

@@ -15,7 +15,7 @@ from tenants.clients.web.http import request_threads, waiting
 from tenants.clients.x.client import MAX_PAGE, MIN_PAGE
 from tenants.clients.x.objects import Page, User, id_time
 from tenants.context import Context
-from tenants.outbox import report_problem
+from tenants.problems import report_problem
 from tenants.runtime.leases import Busy, Held
 from twitter.models import Source, TwitterAccount
 from twitter.models.x import KIND
@@ -106,7 +106,7 @@ class _Poll:
         self._queue = deque(Cursor(source) for source in sources)
         self._in_flight: dict[Future[Page], tuple[Cursor, int]] = {}
         self._polled: list[int] = []
-        self._states: dict[Source, tuple[str, str]] = {}
+        self._states: dict[Source, tuple[str, str | None]] = {}
         self._has_read_any = False
         self._is_stopped = False
         self.new_posts = 0
@@ -191,7 +191,7 @@ class _Poll:
         if error.reason in _ACCOUNT_TROUBLES:
             self._states[source] = _ACCOUNT_TROUBLES[error.reason], error.reason
         else:
-            self._states[source] = str(error), source.trouble
+            self._states[source] = str(error), None
             self.error = self.error if isinstance(self.error, NeedsUser) else error
         if isinstance(error, NeedsUser) or error.reason in (Reason.RATE_LIMIT, Reason.OUT_OF_TIME):
             # Not this account's doing: it keeps its place at the front, and the others would fare no better.
