@@ -64,8 +64,8 @@ def test_a_chats_updates_are_handled_in_order(ada, bob):
     assert [draft.text for draft in bob.drafts] == ["ONE", "TWO", "THREE"]
 
 
-def test_groups_are_ignored(sb, ada):
-    sb.telegram.group_message("Hello", sender_id=ada.id)
+def test_talk_in_a_group_is_ignored(sb, ada):
+    sb.telegram.group(-1, bot_status="administrator").seat(ada.id).say("Hello")
 
     run_bot()
 

@@ -50,7 +50,7 @@ class TestWhatWasSaidComesFirst:
     def test_a_block_behind_more_updates_than_one_poll_brings(self, sb, ada):
         ada.schedule("Overdue")
         for _ in range(101):
-            sb.telegram.group_message("Chatter")
+            sb.telegram.group(-1, bot_status="administrator").seat(1).say("Chatter")
         ada.chat.block()
 
         run_bot(updates=False)

@@ -1,5 +1,6 @@
 from .chat import Chat
+from .group import Group, Seat
 from .models import Button, File, Message, Toast
 from .service import Telegram
 
-__all__ = ["Button", "Chat", "File", "Message", "Telegram", "Toast"]
+__all__ = ["Button", "Chat", "File", "Group", "Message", "Seat", "Telegram", "Toast"]

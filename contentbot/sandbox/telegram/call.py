@@ -53,15 +53,14 @@ class Call:
             raise bad_request(f"can't parse {name} JSON object")
         return value
 
-    def chat(self) -> Chat:
+    def chat(self, *, for_editing: bool = False) -> Chat:
         if self.values.get("chat_id", "") == "":
             raise bad_request("chat_id is empty")
         if not (chat := self.world.chats.get(self.integer("chat_id"))):
+            if self.world.is_in_a_group(self.integer("chat_id")):
+                raise error(403, "Forbidden: bot can't initiate conversation with a user")
             raise bad_request("chat not found")
-        if chat.deactivated:
-            raise error(403, "Forbidden: user is deactivated")
-        if chat.blocked:
-            raise error(403, "Forbidden: bot was blocked by the user")
+        chat.check_open(for_editing=for_editing)
         return chat
 
     def text(self) -> Formatted:
@@ -95,6 +94,8 @@ class Call:
         buttons = [button for row in rows for button in row]
         for button in buttons:
             _check_button(button)
+            if "web_app" in button and self.integer("chat_id") < 0:
+                raise bad_request("BUTTON_TYPE_INVALID")
         if (
             len(buttons) > MAX_BUTTONS
             or any(len(row) > MAX_BUTTONS_IN_A_ROW for row in rows)

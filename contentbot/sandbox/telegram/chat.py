@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..pictures import picture
 from ..wire import Json
+from .errors import bad_request, error
 from .formatting import Formatted, utf16_length
 from .models import BOT, Button, File, Message, Toast
 
@@ -60,7 +61,7 @@ class Chat:
         with self._world.lock:
             message = self.add_message(self.user, Formatted())
             message.rich = {"blocks": blocks}
-            return self._world.updates.push("message", message.as_json())
+            return self._deliver("message", message)
 
     def send_photo(
         self, data: bytes, caption: str | None = None, album: str | int | None = None, reply_to: Message | None = None
@@ -93,7 +94,7 @@ class Chat:
             if message.from_bot:
                 raise ValueError("A user cannot edit the bot's message")
             message.change(_typed(text, entities), None)
-            return self._world.updates.push("edited_message", message.as_json())
+            return self._deliver("edited_message", message)
 
     def button(self, label: str, message: Message | int | None = None) -> tuple[Message, Button]:
         """From the newest message with such a button; within it, an exact label wins."""
@@ -137,6 +138,20 @@ class Chat:
     def unblock(self) -> Json:
         return self._set_blocked(False)
 
+    def check_open(self, *, for_editing: bool = False) -> None:
+        """Refuse any call of the bot's that this chat would."""
+        if self.deactivated:
+            raise error(403, "Forbidden: user is deactivated")
+        if self.blocked:
+            raise error(403, "Forbidden: bot was blocked by the user")
+
+    def check_sending(self, topic_id: int | None) -> None:
+        if topic_id is not None:
+            raise bad_request("message thread not found")
+
+    def may_delete(self, message: Message) -> bool:
+        return True
+
     def add_message(self, sender: Json, content: Formatted, media: File | None = None) -> Message:
         message = Message(next(self._ids), self.profile, sender, content, media and self._world.keep(media))
         self.by_id[message.id] = message
@@ -153,7 +168,10 @@ class Chat:
             message = self.add_message(self.user, content, media)
             message.album = None if album is None else str(album)
             message.reply_to = reply_to
-            return self._world.updates.push("message", message.as_json())
+            return self._deliver("message", message)
+
+    def _deliver(self, kind: str, message: Message) -> Json:
+        return self._world.updates.push(kind, message.as_json())
 
     def _set_blocked(self, blocked: bool) -> Json:
         member, kicked = {"user": BOT, "status": "member"}, {"user": BOT, "status": "kicked", "until_date": 0}

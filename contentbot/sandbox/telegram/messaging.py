@@ -64,7 +64,7 @@ def delete_message(call: Call) -> bool:
     chat = call.chat()
     if not (message := chat.by_id.get(call.integer("message_id"))):
         raise bad_request("message to delete not found")
-    if time.time() - message.at > DELETABLE_FOR or not (message.from_bot or chat.profile["type"] == "private"):
+    if time.time() - message.at > DELETABLE_FOR or not chat.may_delete(message):
         raise bad_request("message can't be deleted")
     del chat.by_id[message.id]
     return True
@@ -72,13 +72,15 @@ def delete_message(call: Call) -> bool:
 
 def _send(call: Call, chat: Chat, items: list[tuple[Formatted, File | None]], markup: Json | None = None) -> list[Json]:
     reply_to = _replied_to(call, chat)
-    call.world.pace(chat)
+    topic_id = as_integer(call.values.get("message_thread_id"))
+    chat.check_sending(topic_id)
+    call.world.pace(chat, len(items))
     album = random_token(16) if len(items) > 1 else None
     sent = []
     for content, file in items:
         message = chat.add_message(BOT, content, file)
         message.markup, message.album, message.reply_to = markup, album, reply_to
-        message.silent = call.flag("disable_notification")
+        message.silent, message.topic_id = call.flag("disable_notification"), topic_id
         sent.append(message.as_json())
     return sent
 
@@ -126,7 +128,7 @@ def _check_photo(data: bytes) -> None:
 
 
 def _editable(call: Call) -> Message:
-    if not (message := call.chat().by_id.get(call.integer("message_id"))):
+    if not (message := call.chat(for_editing=True).by_id.get(call.integer("message_id"))):
         raise bad_request("message to edit not found")
     if not message.from_bot or (message.markup and not message.buttons):
         raise bad_request("message can't be edited")
@@ -137,5 +139,6 @@ def _edit(call: Call, message: Message, content: Formatted) -> Json:
     markup = call.markup(inline_only=True)  # leaving it out removes the buttons
     if (content.text, content.entities, markup) == (message.text, message.content.entities, message.markup):
         raise bad_request(NOT_MODIFIED)
+    call.world.pace_edit(call.chat(for_editing=True))
     message.change(content, markup)
     return message.as_json()

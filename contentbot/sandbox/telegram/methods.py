@@ -10,6 +10,7 @@ from ..wire import Json
 from . import messaging
 from .call import Call
 from .errors import bad_request
+from .group import Group
 from .models import BOT, Toast
 
 MAX_DOWNLOAD = 20 * 1024 * 1024
@@ -77,6 +78,12 @@ def send_chat_action(call: Call) -> bool:
     return True
 
 
+def get_chat_member(call: Call) -> Json:
+    if not isinstance(chat := call.chat(), Group):
+        raise bad_request("member not found")
+    return chat.member(call.integer("user_id"))
+
+
 def get_file(call: Call) -> Json:
     if not (file := call.world.files.get(str(call.values.get("file_id")))):
         raise bad_request("invalid file_id")
@@ -95,7 +102,10 @@ def set_my_commands(call: Call) -> bool:
             raise bad_request("BOT_COMMAND_INVALID")
         if not 1 <= len(command.get("description", "")) <= 256:
             raise bad_request("BOT_COMMAND_DESCRIPTION_INVALID")
-    call.world.commands = commands
+    if (call.structure("scope", dict) or {}).get("type") == "all_group_chats":
+        call.world.group_commands = commands
+    else:
+        call.world.commands = commands
     return True
 
 
@@ -122,6 +132,7 @@ METHODS: dict[str, Callable[[Call], object]] = {
     "deleteMessage": messaging.delete_message,
     "answerCallbackQuery": answer_callback_query,
     "sendChatAction": send_chat_action,
+    "getChatMember": get_chat_member,
     "getFile": get_file,
     "setMyCommands": set_my_commands,
     "getMyCommands": lambda call: call.world.commands,

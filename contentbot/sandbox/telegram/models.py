@@ -74,6 +74,9 @@ class Message:
     edited_at: float | None = None
     history: list[str] = field(default_factory=list)  # the text before each edit
     rich: Json | None = None
+    topic_id: int | None = None
+    sender_chat: Json | None = None  # when `sender` is only a stand-in
+    service: Json = field(default_factory=dict)
 
     def __repr__(self) -> str:
         return f"Message({self.id}, {self.text!r}, buttons={[button.label for button in self.buttons]})"
@@ -96,7 +99,7 @@ class Message:
 
     @property
     def from_bot(self) -> bool:
-        return self.sender["is_bot"]
+        return self.sender["id"] == BOT["id"]
 
     @property
     def rows(self) -> list[list[Button]]:
@@ -119,7 +122,13 @@ class Message:
         self.content, self.markup, self.edited_at = content, markup, time.time()
 
     def as_json(self, with_reply: bool = True) -> Json:
+        # In a supergroup a reply has a thread's id too, which is no topic and cannot be sent to.
+        replied = self.reply_to.id if self.reply_to and self.chat["type"] == "supergroup" else None
         optional = {
+            "message_thread_id": self.topic_id or replied,
+            "is_topic_message": bool(self.topic_id),
+            "sender_chat": self.sender_chat,
+            **self.service,
             "caption" if self.media else "text": self.text,
             "caption_entities" if self.media else "entities": self.content.entities,
             "rich_message": self.rich,

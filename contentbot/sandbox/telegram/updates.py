@@ -28,7 +28,7 @@ class _Poll:
 
 class Updates:
     def __init__(self, lock: threading.RLock) -> None:
-        self.allowed: list[str] = []  # empty allows every kind
+        self.allowed: list[str] = []  # empty allows every kind but chat_member
         self.webhook: Json | None = None
         self._changed = threading.Condition(lock)
         self._queue: deque[_Queued] = deque()
@@ -51,7 +51,7 @@ class Updates:
                 self._next_id -= 1_000_000
             update = {"update_id": self._next_id, kind: payload}
             self._next_id, self._last_at = self._next_id + 1, now
-            if not self.allowed or kind in self.allowed:
+            if kind in self.allowed or not (self.allowed or kind == "chat_member"):
                 lifetime = PRESS_LIFETIME if kind == "callback_query" else MESSAGE_LIFETIME
                 self._queue.append(_Queued(update, now + lifetime))
                 self._changed.notify_all()

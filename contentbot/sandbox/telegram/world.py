@@ -8,10 +8,9 @@ from ..service import Service, random_token
 from ..wire import Json
 from .chat import Chat
 from .errors import retry_after
+from .group import Group
 from .models import BOT, File
 from .updates import Updates
-
-GROUP_ID = -1001234567890
 
 
 class Press(NamedTuple):
@@ -54,6 +53,7 @@ class World(Service):
         self.rate_limited = 0
         self.answer_deadline = 150.0  # for a button press; Telegram does not publish the real one
         self.commands: list[Json] = []
+        self.group_commands: list[Json] = []
         self.chats: dict[int, Chat] = {}
         self.files: dict[str, File] = {}
         self.presses: dict[str, Press] = {}
@@ -66,18 +66,14 @@ class World(Service):
                 self.chats[chat_id] = Chat(self, chat_id, first_name)
             return self.chats[chat_id]
 
-    @property
-    def group(self) -> Chat:
-        """A group that the bot was added to."""
+    def group(self, chat_id: int, title: str = "A group", bot_status: str = "member") -> Group:
         with self.lock:
-            group = self.chat(GROUP_ID, "Grace")
-            group.profile = {"id": GROUP_ID, "title": "A group", "type": "supergroup"}
+            group = self.chats.setdefault(chat_id, Group(self, chat_id, title, bot_status))
+            assert isinstance(group, Group)
             return group
 
-    def group_message(self, text: str, sender_id: int = 424242) -> Json:
-        with self.lock:
-            self.group.user = self.group.user | {"id": sender_id}
-            return self.group.say(text)
+    def is_in_a_group(self, user_id: int) -> bool:
+        return any(user_id in chat.seats for chat in self.chats.values() if isinstance(chat, Group))
 
     def keep(self, file: File) -> File:
         self.files[file.id] = file
@@ -88,13 +84,19 @@ class World(Service):
         self.presses[press_id] = Press(chat, time.time(), time.monotonic())
         return press_id
 
-    def pace(self, chat: Chat) -> None:
-        """Count one message to this chat, or refuse it as too soon."""
+    def pace(self, chat: Chat, items: int = 1) -> None:
+        """Count one message or album to this chat, or refuse it as too soon."""
         if not self.enforces_rate_limits:
             return
         allowances = self._bot_allowance, self._chat_allowances.setdefault(chat.id, Allowance(1, 3))
         if wait := max(allowance.seconds_until_free() for allowance in allowances):
             self.rate_limited += 1
             raise retry_after(wait)
+        if isinstance(chat, Group):
+            chat.count_turns(items, is_edit=False)
         for allowance in allowances:
             allowance.spend()
+
+    def pace_edit(self, chat: Chat) -> None:
+        if self.enforces_rate_limits and isinstance(chat, Group):
+            chat.count_turns(1, is_edit=True)
