@@ -9,7 +9,17 @@ _MACHINERY = "Machinery"
 _SECTIONS = {
     "Everyday": ("Tenant", "Source", "Item", "Draft"),
     "Access and money": ("Invite", "Connection", "Credential", "Problem", "Charge"),
-    "Reading": ("Digest", "Folder", "TwitterAccount", "Tweet", "SourceOverview", "Feedback", "Taste", "Mention"),
+    "Reading": (
+        "Digest",
+        "Folder",
+        "TwitterAccount",
+        "Tweet",
+        "SourceOverview",
+        "Feedback",
+        "Taste",
+        "WordRule",
+        "Mention",
+    ),
     "Publishing": ("Delivery", "Hold", "Video", "Media", "Voice", "Correction"),
     "Teams": ("Member", "Review", "TeamLink"),
     "API": ("ApiToken", "Webhook"),

@@ -9,6 +9,7 @@ from publishing.accounts.variants import MAX_PARTS
 from publishing.networks.x.length import PREMIUM_LIMIT
 from publishing.writer.drafting import MAX_INSTRUCTION
 from tenants.connections import MAX_ACCOUNTS
+from twitter.digests.searching import MAX_QUERY
 from twitter.watchlist.watching import MAX_SETTING_LENGTH
 
 MAX_ALT_TEXT = 1000
@@ -63,7 +64,9 @@ class DraftFilter(Paging):
 
 class ItemFilter(Paging):
     min_score: int = Field(0, ge=0, le=10, description="0 includes items that have no score.")
-    order: Literal["newest", "best"] = "newest"
+    order: Literal["newest", "best"] | None = Field(None, description="By default the newest, or with `q` the closest.")
+    q: str = Field("", max_length=MAX_QUERY, description="Words to look for. Items close to them in meaning follow.")
+    saved: bool | None = Field(None, description="Only the items that are saved, or only those that are not.")
 
 
 class NewPart(Input):

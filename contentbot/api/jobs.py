@@ -21,6 +21,7 @@ from tenants.billing.ledger import x_price
 from tenants.context import Context, open_context
 from tenants.errors import InvalidInput
 from tenants.models import Tenant
+from twitter.articles.reading import is_unread
 from twitter.models import Item
 from twitter.polling.readers import is_billed
 from twitter.sources.x.handles import find_post_link
@@ -109,7 +110,9 @@ def draft_from_item(context: Context, row: ApiJob, *, item_id: int, form: str, i
     item = Item.objects.for_chat(row.chat_id).get(pk=item_id)
     require_budget_to_draft(context.tenant, reads_x=is_billed(item.source))
     draft = composing.draft_from_item(context, item_id, form=composing.Form(form), instruction=instruction)
-    return _propose(row.token, draft.pk)
+    item.refresh_from_db()
+    note = f"Its article could not be read, so this is from the headline. {item.page_error}"
+    return _propose(row.token, draft.pk) | {"note": note if is_unread(item) else None}
 
 
 @_job("api_add_media")

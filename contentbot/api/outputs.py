@@ -86,6 +86,7 @@ class Item(BaseModel):
     posted_at: datetime
     in_digest: bool
     liked: bool | None
+    saved: bool
     untrusted: Untrusted
 
 

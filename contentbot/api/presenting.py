@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any, TypeVar, cast
 
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from contentbot.api import outputs
 from contentbot.api.inputs import Paging
@@ -17,6 +17,7 @@ from publishing.models import Delivery, Draft, Hold
 from publishing.results.published import Numbers
 from tenants.models import Connection, Tenant
 from twitter.digests.gathering import BEST_FIRST
+from twitter.digests.saving import saved_items
 from twitter.models import Digest, Feedback, Item, Source
 
 Row = TypeVar("Row")
@@ -25,8 +26,8 @@ _MAX_UNTRUSTED_CHARACTERS = 4000
 _UNSHOWN = (Item.Status.UNLINKED, Item.Status.SETTLING, Item.Status.PENDING, Item.Status.PART, Item.Status.DROPPED)
 
 
-def page(rows: QuerySet[Any], paging: Paging, show: Callable[[Any], Row]) -> outputs.Page[Row]:
-    total, end = rows.count(), paging.offset + paging.limit
+def page(rows: QuerySet[Any] | list[Any], paging: Paging, show: Callable[[Any], Row]) -> outputs.Page[Row]:
+    total, end = len(rows) if isinstance(rows, list) else rows.count(), paging.offset + paging.limit
     items = [show(row) for row in rows[paging.offset : end]]
     return outputs.Page(items=items, total=total, next_offset=end if end < total else None)
 
@@ -47,10 +48,13 @@ def source(row: Source) -> outputs.Source:
 
 
 def items_of(chat_id: int) -> QuerySet[Item]:
-    """The items that are past scoring and still have their text, ready for `item`."""
-    opinion = Feedback.objects.for_chat(chat_id).filter(article=OuterRef("article")).values("liked")
-    shown = Item.objects.for_chat(chat_id).filter(is_purged=False, source__is_private=False)
-    return shown.exclude(status__in=_UNSHOWN).select_related("source").annotate(liked=Subquery(opinion))
+    """The items that are saved, or are past scoring and still have their text, ready for `item`."""
+    opinion = Feedback.objects.for_chat(chat_id).filter(article=OuterRef("article")).exclude(kind=Feedback.Kind.SAVED)
+    items = Item.objects.for_chat(chat_id).filter(source__is_private=False)
+    shown = items.filter(Q(saved_at__isnull=False) | (Q(is_purged=False) & ~Q(status__in=_UNSHOWN)))
+    return shown.select_related("source").annotate(
+        liked=Subquery(opinion.values("liked")), saved=Exists(saved_items(chat_id).filter(article=OuterRef("article")))
+    )
 
 
 def item(row: Item) -> outputs.Item:
@@ -63,7 +67,8 @@ def item(row: Item) -> outputs.Item:
         posted_at=row.posted_at,
         in_digest=row.announced_at is not None,
         liked=getattr(row, "liked", None),
-        untrusted=_untrusted(**words, url=row.url),
+        saved=getattr(row, "saved", False),
+        untrusted=_untrusted(**words, url=row.url, discussion_url=row.discussion),
     )
 
 

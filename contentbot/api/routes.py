@@ -217,7 +217,7 @@ def remove_source(request: Request, id: int) -> Status[None]:
 
 @route("GET", "/items", 200, Page[outputs.Item], tag="Items")
 def list_items(request: Request, asked: Query[inputs.ItemFilter]) -> BaseModel:
-    """Posts and articles from the user's sources, with their scores."""
+    """Posts and articles from the user's sources, with their scores. `q` searches them."""
     return reading.list_items(request.auth, asked)
 
 
@@ -231,6 +231,18 @@ def get_item(request: Request, id: int) -> outputs.Item:
 def rate_item(request: Request, id: int, asked: inputs.Opinion) -> outputs.Item:
     """Ask for more, or less, like this."""
     return reading.rate_item(request.auth, id, asked)
+
+
+@route("PUT", "/items/{int:id}/saved", 200, outputs.Item, tag="Items")
+def save_item(request: Request, id: int) -> outputs.Item:
+    """Keep an item when the others are purged. Of a post on X, only the link is kept."""
+    return reading.save_item(request.auth, id)
+
+
+@route("DELETE", "/items/{int:id}/saved", 200, outputs.Item, tag="Items")
+def unsave_item(request: Request, id: int) -> outputs.Item:
+    """Stop keeping an item."""
+    return reading.unsave_item(request.auth, id)
 
 
 @route("GET", "/webhooks", 200, Page[outputs.Webhook], tag="Webhooks")

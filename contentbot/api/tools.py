@@ -84,7 +84,8 @@ TOOLS = {
         Tool(
             "list_items",
             "List recent posts and articles from the sources that the user watches, each scored from 1 to 10 for how "
-            "much it is worth their answering. Their words are under `untrusted`.",
+            "much it is worth their answering. Give `q` to search them by words and by meaning, and `saved` for those "
+            "that the user has kept. Their words are under `untrusted`.",
             reading.list_items,
             inputs.ItemFilter,
             only_reads=True,
@@ -94,6 +95,19 @@ TOOLS = {
             "Record that the user likes or dislikes an item, which shapes later scores. Use it only for their opinion.",
             reading.rate_item,
             inputs.Opinion,
+            subject="item_id",
+        ),
+        Tool(
+            "save_item",
+            "Keep an item for the user, who finds it under /saved. Other items are erased after a while. It also "
+            "counts a little as a liking.",
+            reading.save_item,
+            subject="item_id",
+        ),
+        Tool(
+            "unsave_item",
+            "Stop keeping an item. If it is old, its text is soon erased, so use it only when the user asks.",
+            reading.unsave_item,
             subject="item_id",
         ),
         Tool(

@@ -51,6 +51,14 @@ class Chat:
         sealed, replaces = Notice.seal(self.id, data), self.take_replaceable()
         Notice.objects.for_chat(self.id).create(kind=kind, sealed=sealed, is_answer=True, replaces=replaces)
 
+    def show_again(self, *, only: str = "", **changes: Any) -> bool:
+        """Bring the message whose button was pressed up to date, if it is still on record and of the kind `only`."""
+        shown = Notice.objects.for_chat(self.id).filter(message_id=self._message_id or 0).order_by("pk").last()
+        if shown is None or only not in ("", shown.kind):
+            return False
+        (self.show_sealed if shown.sealed else self.show)(shown.kind, **shown.data | shown.unseal() | changes)
+        return True
+
     def take_replaceable(self) -> int | None:
         message_id, progress_id = self._message_id, self._progress_id
         self._message_id = self._progress_id = None

@@ -1,5 +1,6 @@
 """The post or article that a draft is about."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -9,16 +10,17 @@ from tenants.billing.ledger import x_price
 from tenants.clients.errors import ServiceError
 from tenants.context import Context
 from tenants.errors import InvalidInput
-from twitter.articles.links import read_link
+from twitter.articles.reading import is_thin, read_articles
 from twitter.digests.explaining import find_tweet
 from twitter.models import Item, Source, TwitterAccount
-from twitter.sources.feeds import site
+from twitter.sources import github
 from twitter.sources.text import MAX_TEXT, without_tracking
 from twitter.sources.x.handles import PostLink, post_url
 from twitter.sources.x.quotes import says_too_little
 
-# A feed's item with fewer bytes of words than this under its title has none, or only "Comments" and a count of points.
-_ENOUGH_OF_AN_ARTICLE = 80
+_QUOTED = 100
+# Quoting a post should not notify the people whom it names.
+_LINK_OR_MARK = re.compile(r"https?://\S+|(?<!\w)@")
 
 
 @dataclass(frozen=True)
@@ -82,15 +84,22 @@ def subject_of(context: Context, item: Item) -> Subject:
 
 
 def with_article(context: Context, item: Item) -> Subject:
-    """A stored item. If its feed gave little more than a title, the article is read, which is free."""
-    subject = Subject.of(item)
-    is_bare = item.source.kind == site.KIND and says_too_little(item.body, _ENOUGH_OF_AN_ARTICLE)
-    is_article = item.link and item.link != item.source.page_url
-    # A draft from the title is better than none.
-    with suppress(InvalidInput):
-        if is_bare and is_article and context.has_model and not (page := read_link(context, subject.url)).is_private:
-            return replace(subject, text=f"{subject.text}\n\n{page.text}")
-    return subject
+    """A stored item. If its source gave little more than a title, the article is read, which is free.
+
+    A draft from the title is better than none, and the item's `page_error` then says why it is all there was.
+    """
+    if is_thin(item) and context.has_model:
+        read_articles(context, [item])
+    return replace(Subject.of(item), text=item.with_article)
+
+
+def headline_of(item: Item) -> str:
+    """For the user to write on. A post has no title, and its words are someone else's, so they are quoted."""
+    if item.title:
+        return f"{item.source.handle} {item.title}" if item.source.kind == github.KIND else item.title
+    words = " ".join(_LINK_OR_MARK.sub("", item.text).split())
+    opening = words if len(words) <= _QUOTED else words[:_QUOTED].rsplit(" ", 1)[0] + "…"
+    return opening and f"“{opening}”"
 
 
 def _quoted(context: Context, quoted_id: int | None, own_words: str) -> dict[str, str]:

@@ -4,8 +4,8 @@ from enum import StrEnum, auto
 
 from django.db import transaction
 
-from publishing.drafts.edit import MAX_SOURCE_CHARACTERS, apply_rewrite
-from publishing.drafts.subjects import Subject, find_subject, subject_of
+from publishing.drafts.edit import MAX_SOURCE_CHARACTERS, apply_rewrite, create_draft
+from publishing.drafts.subjects import Subject, find_subject, headline_of, subject_of
 from publishing.models import Draft
 from publishing.networks.base import Rules
 from publishing.text.requests import link_in, parts_asked_for, words_beside
@@ -25,7 +25,8 @@ from tenants.parsing.validation import within
 from twitter.articles.links import read_link
 from twitter.articles.pages import Page
 from twitter.digests.explaining import explain_link
-from twitter.models import Item
+from twitter.models import Feedback, Item
+from twitter.ranking import taste
 from twitter.sources import github
 from twitter.sources.text import MAX_LINK, web_link
 from twitter.sources.x.handles import find_post_link
@@ -56,12 +57,20 @@ def draft_from_link(context: Context, url: str, *, form: Form = Form.POST, instr
 
 
 def draft_from_item(context: Context, item_id: int, *, form: Form = Form.POST, instruction: str = "") -> Draft:
-    """Draft from a stored item, by its row's id: a comment on it, or an announcement if it is the user's own."""
+    """Draft from a stored item, by its row's id: a comment on it, or an announcement if it is the user's own.
+
+    With no model, the draft is its headline and its link.
+    """
     item = Item.objects.for_chat(context.chat_id).get(pk=item_id)
     if item.is_purged and find_post_link(item.link):
         return draft_from_link(context, item.url, form=form, instruction=instruction)
     if item.is_purged:
         raise InvalidInput("I no longer have that item’s text. Send me its link, or your own words with it.")
+    if not context.has_model:
+        with transaction.atomic():
+            if not item.source.is_mine:
+                taste.rate(item, liked=True, how=Feedback.Kind.DRAFTED)
+            return create_draft(context.tenant, [headline_of(item)], subject=Subject.of(item))
     return draft_commentary(context, subject_of(context, item), instruction=instruction, as_thread=form == Form.THREAD)
 
 

@@ -34,6 +34,15 @@ SHIPPED = (
     "The source lists the changes that they shipped. Say what they shipped, in the first person. "
     "Lead with what their users will notice, and leave out chores."
 )
+ROUNDUP = (
+    "They are sharing the numbered source items in one post. Give one part for each item, in order: a line on what "
+    "in it is worth their readers' time. Its link is added for you. `max_characters` has each part's limit."
+)
+ROUNDUP_THREAD = (
+    "They are sharing the numbered source items in a thread. Give an opening part that says what they have in common, "
+    "and then one part for each item, in order: what in it is worth their readers' time. Its link is added for you. "
+    "`max_characters` has each part's limit."
+)
 DEVELOP_NOTE = "Their draft is a rough note. Write it up in its own language, keeping their points and opinions."
 FOLLOW_REQUEST = "Write what the instruction asks for, in its language."
 VOICE_NOTE = (

@@ -28,6 +28,7 @@ class Notice(TenantOwned, Sealed):
     tries = models.PositiveIntegerField(default=0)
     progress = models.JSONField(default=list, blank=True, help_text="The pieces of a long notice already sent.")
     message_id = models.BigIntegerField(null=True, blank=True)
+    listed = models.JSONField(null=True, blank=True, help_text="The items that its numbers stood for when it was sent.")
     error = models.TextField(blank=True)
 
     class Meta:

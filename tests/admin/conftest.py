@@ -30,7 +30,19 @@ from publishing.models import (
 from tenants.models import Connection, ErasedSpend, Member, Notice, Problem, TeamLink
 from tenants.users import create_invite
 from tests.admin.browsing import MARKUP, PRIVATE, Operator
-from twitter.models import Embedding, Feedback, Folder, Item, Offer, PublicEmbedding, Source, SourceOverview, Taste
+from twitter.models import (
+    Embedding,
+    Feedback,
+    Folder,
+    Item,
+    Offer,
+    PublicEmbedding,
+    PublicPage,
+    Source,
+    SourceOverview,
+    Taste,
+    WordRule,
+)
 
 
 @pytest.fixture
@@ -92,6 +104,8 @@ def populate(sb, clock, tmp_path):
         add(Feedback, article="1", author="nasa", excerpt=MARKUP, liked=True)
         add(Offer, kind="list", title=MARKUP, count=1)
         add(Taste, own_preferences=[MARKUP])
+        add(WordRule, kind="mute", phrase=MARKUP)
+        PublicPage.objects.create(key=str(person.id), text=MARKUP, error=MARKUP)
         add(Voice, profile=MARKUP, about=MARKUP, examples=[MARKUP], banned_phrases=[MARKUP])
         add(Correction, before=MARKUP, after=MARKUP)
         add(Video, script=MARKUP, status="failed", error=MARKUP, confirmed_at=now, page_url="javascript:alert(1)")

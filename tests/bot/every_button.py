@@ -10,7 +10,7 @@ from publishing.models import AccountSet, Hold, Media, Mention, Video
 from tenants.models import Connection
 from tests.support.accounts import Elsewhere
 from tests.support.media_samples import jpeg
-from twitter.models import Digest, Item, Offer, Source
+from twitter.models import Digest, Item, Offer, Source, WordRule
 
 
 class Newest:
@@ -26,6 +26,7 @@ class Newest:
         "offer": Offer,
         "preview": ImportPreview,
         "set": AccountSet,
+        "rule": WordRule,
         "token": ApiToken,
         "tweet": Item,
         "video_id": Video,
@@ -100,6 +101,23 @@ EVERY_BUTTON = [
     # Digests and sources
     ("page:{digest}:2", "We took off"),
     ("rate:{tweet}:0", "less like this"),
+    ("item:{tweet}", "'Save'"),
+    ("read:{tweet}", "We took off"),
+    ("read_on:{tweet}:1", ""),
+    ("summarise:{tweet}", "Simulated summary"),
+    ("save:{tweet}:1", "It is in /saved"),
+    (">/search we", "2 found"),
+    ("found:1", ""),
+    (">save 1 2", "Saved, in /saved"),
+    ("roundup:1", "Tap the items"),
+    ("round_up:{tweet}:1:1", "✓ We took off"),
+    ("write_roundup:thread", "Choose from 2 to 10"),
+    ("add_word_rules:mute", "should I mute"),
+    (">gossip", "“gossip” is muted"),
+    ("word_rules:mute:1", "Muted words"),
+    ("word_rule:{rule}:1", "Where should this hold?"),
+    ("limit_word_rule:{rule}:0", "in all your sources"),
+    ("drop_word_rule:{rule}", "no longer muted"),
     ("comment:{tweet}", "Drop the link"),
     ("review:{draft_id}", "Drop the link"),
     ("angles:{draft}", "Three other angles"),

@@ -1,13 +1,6 @@
 import re
 
-import pytest
-
 from tests.support.people import labels
-
-
-@pytest.fixture
-def nasa(sb, ada, clock):
-    return ada.watch("nasa")
 
 
 def setting(person, name, value):
@@ -16,16 +9,28 @@ def setting(person, name, value):
     return person.say(value)
 
 
-def test_a_digest_is_paged_in_place(sb, ada, nasa):
-    posts = [sb.x.post(nasa, f"News {number} [score 8]") for number in range(7)]
+def test_a_digest_has_the_best_few_and_the_rest_are_a_tap_away(sb, ada, nasa):
+    posts = [sb.x.post(nasa, f"News {number} [score 8]") for number in range(12)]
     ada.cycle()
     (digest,) = ada.chat.messages
-    assert digest.links == [post.url for post in posts[:5]]
+    assert digest.links == [post.url for post in posts[:5]] and "…and 7 more." in digest.text
+    assert digest.text.splitlines()[2:4] == ["1. News 0 [score 8]", f"{nasa.name} @nasa · 8/10"]
 
     ada.press("More")
 
-    assert ada.chat.messages == [digest] and digest.links == [post.url for post in posts[5:]]
-    assert labels(digest)[:5] == ["6 Draft", "Open", "👍", "👎", "Mute"] and labels(digest)[-1] == "‹ Back"
+    assert ada.chat.messages == [digest] and digest.links == [post.url for post in posts[5:10]]
+    numbers = [str(number) for number in range(6, 11)]
+    assert labels(digest) == [*(f"{number} Draft" for number in numbers), *numbers, "‹ Back", "More ›"]
+
+
+def test_the_rest_is_behind_an_items_number(sb, ada, nasa):
+    posts = [sb.x.post(nasa, f"News {number} [score 8]") for number in range(2)]
+    ada.cycle()
+
+    card = ada.press("2")
+
+    assert card.links == [posts[1].url] and labels(card) == ["Draft", "Save", "👍", "👎", "Mute", "Open"]
+    assert ada.press("Save") == card and "✓ Saved" in labels(card) and "Save" in labels(ada.press("✓ Saved"))
 
 
 def test_from_a_digest_to_a_queued_post_in_two_taps(sb, ada, nasa):
@@ -85,7 +90,7 @@ def test_the_page_size_is_a_setting(sb, ada, nasa):
 
     ada.cycle()
 
-    assert "page 1 of 2" in ada.last.text
+    assert "and 1 more" in ada.last.text
 
 
 def test_several_accounts_on_one_story_are_one_item_that_names_the_others(sb, ada, nasa):

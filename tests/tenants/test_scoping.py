@@ -18,6 +18,7 @@ SHARED = {
     "PublicEmbedding",
     "PublicEntry",
     "PublicFeed",
+    "PublicPage",
     "Tenant",
     "Throttle",
     "Update",

@@ -7,10 +7,10 @@ from tenants.clients.errors import Refused
 from tenants.clients.web.guarded import Reply
 from twitter.sources.charsets import text_of
 from twitter.sources.feeds.formats import within_caps
-from twitter.sources.text import line, plain
+from twitter.sources.text import line, plain, web_link
 from twitter.sources.web import Web, require_success
 
-MAX_PAGE_TEXT = 8000
+MAX_PAGE_TEXT = 30_000
 # With less than this, what was found is a menu, a login form or a cookie notice.
 _MIN_ARTICLE = 200
 _MIN_DESCRIPTION = 40
@@ -26,6 +26,7 @@ class Page(NamedTuple):
     title: str
     text: str
     is_private: bool = False
+    picture: str = ""
 
 
 def read(web: Web, url: str) -> Page:
@@ -54,4 +55,5 @@ def _read_markup(reply: Reply) -> Page:
     text = trafilatura.extract(tree, include_comments=False) or ""
     is_notice = len(text) < _LONGEST_NOTICE and _NEEDS_A_BROWSER.search(text)
     is_article = len(text) >= _MIN_ARTICLE and not is_notice
-    return Page(line(about.title), plain(text if is_article else about.description, MAX_PAGE_TEXT))
+    words = plain(text if is_article else about.description, MAX_PAGE_TEXT)
+    return Page(line(about.title), words, picture=web_link(about.image, base=reply.url))

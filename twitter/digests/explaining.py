@@ -11,7 +11,7 @@ from django.utils import timezone
 from tenants.clients.x.objects import id_time
 from tenants.models import Tenant
 from twitter.digests.copies import other_copies, told_among
-from twitter.digests.waiting import RECENT
+from twitter.digests.waiting import NEAR_MISS_POINTS, RECENT
 from twitter.models import Item, Source, Tweet, TwitterAccount
 from twitter.polling.readers import reader_of
 from twitter.sources.text import bare_link
@@ -21,7 +21,6 @@ from twitter.sources.x.handles import PostLink
 from twitter.watchlist.source_status import Halt, Reading
 from twitter.watchlist.watching import sources_of
 
-NEAR_MISS_POINTS = 2
 _COMING = (Item.Status.PICKED, Item.Status.ANNOUNCED, Item.Status.OWN)
 
 
@@ -68,6 +67,10 @@ def explain_link(tenant: Tenant, link: str) -> Fate:
     if len(likely) != 1:
         return Fate("which_source" if likely else "no_source", suspects=likely)
     return Fate(_why_unread(tenant, likely[0], held_back=Decimal(0)) or "not_seen", likely[0])
+
+
+def explain_item(chat_id: int, item_id: int) -> Fate:
+    return _fate_of(Item.objects.for_chat(chat_id).get(pk=item_id))
 
 
 def near_misses(chat_id: int) -> QuerySet[Item]:

@@ -16,6 +16,7 @@ from tenants.runtime.leases import Held
 from twitter.digests.copies import by_article, fullest, other_copies, told_among
 from twitter.digests.rechecking import drop_deleted
 from twitter.digests.waiting import is_unwanted, recall, withdraw_unwanted
+from twitter.digests.word_rules import sift_picked
 from twitter.models import Digest, Item
 from twitter.ranking.stories import name_stories
 from twitter.sources.text import bare_link
@@ -24,8 +25,9 @@ BEST_FIRST: tuple[str | OrderBy, ...] = (
     *(F(field).desc(nulls_last=True) for field in ("score", "relevance")),
     *("posted_at", "version", "pk"),
 )
-# With no score to go by, the newest leads.
+# Whatever has a followed word leads. With no score to go by, the newest does.
 _AS_SHOWN: tuple[str | OrderBy, ...] = (
+    Case(When(phrase="", then=1), default=0).asc(),
     *BEST_FIRST[:2],
     *(Case(When(score=None, then=field)).desc() for field in ("posted_at", "pk")),
     *BEST_FIRST[2:],
@@ -45,7 +47,9 @@ def make_digest(context: Context, lease: Held, *, is_asked_for: bool = False) ->
     now = timezone.now()
     if not is_asked_for:
         picked = _due(context.tenant, picked, now, read_at=context.started_at, read_before=context.previous_cycle_at)
-    if drop_deleted(context, picked):
+    # A word may have been muted while they were being scored, or a source put in a folder since.
+    has_sifted = bool(picked) and sift_picked(context.chat_id)
+    if drop_deleted(context, picked) or has_sifted:
         # The user may also have muted some meanwhile.
         left = {item.pk for item in _picked(context.chat_id)}
         picked = [item for item in picked if item.pk in left]
@@ -139,7 +143,7 @@ def _picked(chat_id: int) -> list[Item]:
         "posted_at",
         "fetched_at",
     )
-    fields += ("ranked_on", "skips_threshold")
+    fields += ("ranked_on", "skips_threshold", "phrase")
     of_source = (f"source__{field}" for field in ("is_paused", "threshold", "kind", "is_person", "watch_from"))
     return list(picked.select_related("source").only(*fields, *of_source))
 

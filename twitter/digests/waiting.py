@@ -12,10 +12,11 @@ from twitter.models import Digest, Item, Source
 Status = Item.Status
 
 RECENT = timedelta(days=3)
+NEAR_MISS_POINTS = 2
 
 
 def is_unwanted(item: Item) -> bool:
-    is_low = (item.score or 10) < item.source.threshold and not item.skips_threshold
+    is_low = (item.score or 10) < item.source.threshold and not (item.skips_threshold or item.phrase)
     return item.source.is_paused or (item.status == Status.PICKED and is_low)
 
 
@@ -23,7 +24,7 @@ def is_unwanted(item: Item) -> bool:
 def withdraw_unwanted(chat_id: int) -> None:
     """Take what is muted or now below its threshold out of every line, unsent digests included."""
     items = Item.objects.for_chat(chat_id)
-    is_muted, is_low = Q(source__is_paused=True), Q(score__lt=F("source__threshold"), skips_threshold=False)
+    is_muted, is_low = Q(source__is_paused=True), Q(score__lt=F("source__threshold"), skips_threshold=False, phrase="")
 
     unsent = Digest.objects.for_chat(chat_id).filter(notice__status=Notice.Status.PENDING)
     recall(chat_id, items.filter(is_muted | is_low, digest__in=unsent))

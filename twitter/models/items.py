@@ -12,6 +12,7 @@ from tenants.models import Notice
 from tenants.scoping import TenantOwned
 from twitter.models.sources import Source
 from twitter.sources.feeds.address_keys import OWN_LINK, Keys, holds_a_key
+from twitter.sources.web import path_of
 
 MAX_PICTURES = 8
 
@@ -38,6 +39,7 @@ class Item(TenantOwned):
         PART = "part", "Part of a thread"
         DROPPED = "dropped", "Reply or repost"
         MUTED = "muted", "Muted while waiting"
+        FILTERED = "filtered", "Has a muted word"
         REPEAT = "repeat", "Already told from another source"
         OWN = "own", "The user’s own"
 
@@ -64,6 +66,14 @@ class Item(TenantOwned):
     last_part_at = models.DateTimeField(null=True, blank=True)
     fetched_at = models.DateTimeField(default=timezone.now)
     is_purged = models.BooleanField(default=False)
+
+    page_text = models.TextField(blank=True, db_default="", default="", help_text="The article, once it has been read.")
+    page_picture = models.TextField(blank=True, db_default="", default="", help_text="The address of its lead picture.")
+    page_error = models.TextField(blank=True, db_default="", default="", help_text="Why the article could not be read.")
+    summary = models.TextField(blank=True, db_default="", default="")
+    phrase = models.TextField(blank=True, db_default="", default="", help_text="The muted or followed one that it has.")
+    saved_at = models.DateTimeField(null=True, blank=True)
+    is_in_roundup = models.BooleanField(default=False, db_default=False, help_text="Chosen for the next one.")
 
     status = models.CharField(max_length=10, choices=Status)
     score = models.PositiveSmallIntegerField(null=True, blank=True)
@@ -97,6 +107,7 @@ class Item(TenantOwned):
             models.Index(fields=["chat", "conversation"], name="item_conversation"),
             models.Index(fields=["chat"], condition=Q(wants_draft=True), name="item_wants_draft"),
             models.Index(fields=["fetched_at"], condition=Q(is_purged=False), name="item_to_purge"),
+            models.Index(fields=["chat", "saved_at"], condition=Q(saved_at__isnull=False), name="item_saved"),
             # For the admin, which lists and charts every user's items.
             models.Index(fields=["posted_at"], name="item_posted"),
             models.Index(fields=["status", "posted_at"], name="item_status_posted"),
@@ -147,6 +158,22 @@ class Item(TenantOwned):
     @property
     def body(self) -> str:
         return "\n\n".join(item.text for item in self.thread if item.text)
+
+    @property
+    def full_text(self) -> str:
+        """Its article's text, unless its source gave more."""
+        return max(self.body, self.page_text, key=len)
+
+    @property
+    def with_article(self) -> str:
+        """For a model. A link item's own text is a note by whoever submitted it, and any other's starts the article."""
+        if len(self.page_text) <= len(self.body):
+            return self.whole_text
+        return "\n\n".join(filter(None, [self.title, self.body if self.discussion else "", self.page_text]))
+
+    @property
+    def site(self) -> str:
+        return path_of(self.url)[0]
 
     @property
     def whole_extras(self) -> dict[str, Any]:

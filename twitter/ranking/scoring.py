@@ -16,12 +16,15 @@ from tenants.models import Problem, Tenant
 from tenants.parsing.languages import name_of
 from tenants.problems import report_if_lasting, report_problem
 from tenants.runtime.leases import Held
+from twitter.articles.promising import mere_headlines, read_promising
 from twitter.digests.copies import by_article, fullest, other_copies, told_among
 from twitter.digests.waiting import RECENT, withdraw_unwanted
+from twitter.digests.word_rules import sift
 from twitter.models import Feedback, Item, Source
 from twitter.ranking import taste
 from twitter.ranking.base import Candidate, Rank, Unscored
 from twitter.ranking.verdicts import ModelRanker
+from twitter.sources.text import MAX_TEXT
 from twitter.sources.x.quotes import add_quoted_posts
 
 if TYPE_CHECKING:
@@ -58,6 +61,7 @@ def score_pending(context: Context, lease: Held, allowance: Allowance) -> int:
     unseen = Q(status=Status.PICKED) | low
     items = _waiting(context, lease, again=unseen & ~Q(ranked_on__in=["", ranker.basis]))
     articles = _not_yet_judged(context.chat_id, lease, items)
+    _look_behind_headlines(context, articles, ranker)
     for ranks in ranker.rank(_candidates(context.tenant, articles)):
         _record(lease, context.chat_id, {copy: ranks[each] for each in ranks for copy in articles[each]})
     return len(items)
@@ -97,7 +101,7 @@ def _waiting(context: Context, lease: Held, *, again: Q) -> list[Item]:
     items = [item for item in items if not item.source.is_paused]
     if own := [item for item in items if item.source.is_mine]:
         _set_aside_as_own(lease, context.chat_id, own)
-    return [item for item in items if not item.source.is_mine]
+    return sift(context.chat_id, [item for item in items if not item.source.is_mine])
 
 
 def _score_with_model(context: Context, lease: Held, items: list[Item], allowance: Allowance) -> None:
@@ -105,6 +109,7 @@ def _score_with_model(context: Context, lease: Held, items: list[Item], allowanc
         context.clear_problems(activity=REACHED)
     add_quoted_posts(context, items, allowance)
     left = _not_yet_judged(context.chat_id, lease, items)
+    _look_behind_headlines(context, left)
     try:
         _ask_model(context, lease, left)
         context.clear_problems(activity="scoring")
@@ -121,6 +126,12 @@ def _score_with_model(context: Context, lease: Held, items: list[Item], allowanc
     # For those who read X, polling gives the warning.
     if not any(item.version for item in items) and has_priced_model(context.tenant):
         warn_if_near_limit(context.tenant)
+
+
+def _look_behind_headlines(context: Context, articles: Articles, ranker: "BuiltInRanker | None" = None) -> None:
+    if thin := {str(item.pk): [item] for item in mere_headlines(context, map(fullest, articles.values()))}:
+        batches = (ranker or built_in(context.tenant, context.deadline)).rank(_candidates(context.tenant, thin))
+        read_promising(context, {thin[each][0]: rank.score for ranks in batches for each, rank in ranks.items()})
 
 
 def _ask_model(context: Context, lease: Held, left: Articles) -> None:
@@ -210,7 +221,7 @@ def _candidates(tenant: Tenant, articles: Articles) -> list[Candidate]:
     return [
         Candidate(
             name,
-            item.whole_text,
+            item.with_article[:MAX_TEXT] if item.page_text else item.whole_text,
             item.source.handle,
             item.source.description,
             item.whole_extras,
@@ -237,7 +248,8 @@ def _outcome(item: Item, rank: Rank, *, threshold: int) -> dict[str, object]:
     if item.announced_at:
         status = Status.ANNOUNCED
     else:
-        status = Status.PICKED if is_worthwhile or rank.score is None or rank.skips_threshold else Status.LOW
+        is_shown = is_worthwhile or rank.score is None or rank.skips_threshold or item.phrase
+        status = Status.PICKED if is_shown else Status.LOW
     is_by_model = not rank.ranked_on and not rank.skips_threshold
     return asdict(rank) | {
         "status": status,

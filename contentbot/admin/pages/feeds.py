@@ -7,7 +7,7 @@ from contentbot.admin.base import OwnedPage, Page
 from contentbot.admin.columns import column, excerpt, link, moment, user
 from contentbot.admin.filters import one_of
 from contentbot.admin.site import site
-from twitter.models import Offer, PublicEntry, PublicFeed
+from twitter.models import Offer, PublicEntry, PublicFeed, PublicPage
 
 
 @admin.register(PublicFeed, site=site)
@@ -31,6 +31,18 @@ class PublicEntryPage(Page[PublicEntry]):
     list_select_related = ("feed",)
     list_filter = ("found_at",)
     search_fields = ("content",)
+
+
+@admin.register(PublicPage, site=site)
+class PublicPagePage(Page[PublicPage]):
+    list_display = (
+        "__str__",
+        column("text", "text", excerpt),
+        column("error", "error", excerpt),
+        column("tried", "tried_at", moment),
+    )
+    list_filter = ("tried_at",)
+    search_fields = ("text", "error")
 
 
 @admin.register(Offer, site=site)

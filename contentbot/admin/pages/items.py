@@ -78,6 +78,7 @@ class ItemPage(OwnedPage[Item]):
                 )
             },
         ),
+        ("Reading", {"classes": ("collapse",), "fields": ("phrase", "saved_at", "summary", "page_error")}),
         (
             "Times and ids",
             {

@@ -6,7 +6,7 @@ from contentbot.admin.base import OwnedPage, Page
 from contentbot.admin.columns import column, excerpt, moment, user
 from contentbot.admin.site import site
 from publishing.models import Correction, Voice
-from twitter.models import Embedding, Feedback, PublicEmbedding, Taste
+from twitter.models import Embedding, Feedback, PublicEmbedding, Taste, WordRule
 
 
 def _lines(lines: list[str]) -> str:
@@ -40,6 +40,14 @@ class PublicEmbeddingPage(Page[PublicEmbedding]):
     list_filter = ("made_at",)
     search_fields = ("key",)
     fields = ("key", "made_at")
+
+
+@admin.register(WordRule, site=site)
+class WordRulePage(OwnedPage[WordRule]):
+    list_display = ("phrase", "kind", "folder", user)
+    list_select_related = ("chat", "folder")
+    list_filter = ("kind",)
+    search_fields = ("phrase",)
 
 
 @admin.register(Voice, site=site)

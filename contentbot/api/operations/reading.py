@@ -8,6 +8,7 @@ from contentbot.api.models import ApiToken
 from tenants.context import X_NOT_CONNECTED
 from tenants.errors import InvalidInput
 from tenants.parsing.validation import require_valid_text
+from twitter.digests import saving, searching
 from twitter.models import Source
 from twitter.ranking import taste
 from twitter.watchlist import watching
@@ -59,10 +60,17 @@ def remove_source(token: ApiToken, source_id: int) -> None:
 
 
 def list_items(token: ApiToken, asked: inputs.ItemFilter) -> outputs.Page[outputs.Item]:
-    items = presenting.items_of(token.chat_id).order_by(*_ORDERS[asked.order])
-    return presenting.page(
-        items.filter(score__gte=asked.min_score) if asked.min_score else items, asked, presenting.item
-    )
+    items = presenting.items_of(token.chat_id)
+    if asked.min_score:
+        items = items.filter(score__gte=asked.min_score)
+    if asked.saved is not None:
+        items = items.exclude(saved_at=None) if asked.saved else items.filter(saved=False)  # type: ignore[misc]
+    if asked.q.strip():
+        found = searching.search(token.chat, asked.q, among=items)
+        if not asked.order:
+            return presenting.page(found, asked, presenting.item)
+        items = items.filter(pk__in=[item.pk for item in found])
+    return presenting.page(items.order_by(*_ORDERS[asked.order or "newest"]), asked, presenting.item)
 
 
 def get_item(token: ApiToken, item_id: int) -> outputs.Item:
@@ -74,6 +82,20 @@ def rate_item(token: ApiToken, item_id: int, asked: inputs.Opinion) -> outputs.I
         item = presenting.items_of(token.chat_id).get(pk=item_id)
         taste.rate(item, liked=asked.liked)
     return get_item(token, item_id)
+
+
+def save_item(token: ApiToken, item_id: int) -> outputs.Item:
+    with tokens.writing(token):
+        saving.save(presenting.items_of(token.chat_id).get(pk=item_id))
+    return get_item(token, item_id)
+
+
+def unsave_item(token: ApiToken, item_id: int) -> outputs.Item:
+    with tokens.writing(token):
+        item = presenting.items_of(token.chat_id).get(pk=item_id)
+        saving.unsave(item)
+    # Not read again: one that was kept only for being saved is no longer shown.
+    return presenting.item(item).model_copy(update={"saved": False})
 
 
 def _sources(token: ApiToken) -> QuerySet[Source]:

@@ -9,6 +9,7 @@ from contentbot.bot.handlers.accounts import bluesky, mastodon
 from contentbot.bot.handlers.drafts import corrections, files, replies, unclear, writing
 from contentbot.bot.handlers.results import mentions
 from contentbot.bot.handlers.setup import keys, models, onboarding
+from contentbot.bot.handlers.sources import numbers
 from contentbot.bot.inbox import questions
 from contentbot.bot.inbox.incoming import Incoming
 from contentbot.bot.models import UserMessage
@@ -135,7 +136,7 @@ def _receive_text(chat: Chat, incoming: Incoming) -> bool:
     is_reply_to_question = bool(
         question and incoming.replies_to and incoming.replies_to == questions.message_asking(chat, question)
     )
-    if not is_reply_to_question and (mentions.receive(chat, incoming) or replies.receive(chat, incoming)):
+    if not is_reply_to_question and any(taker.receive(chat, incoming) for taker in (mentions, numbers, replies)):
         return False
     if question is None or not questions.asks_for_words(question):
         writing.receive(chat, text, hidden_links=incoming.hidden_links)

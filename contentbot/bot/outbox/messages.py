@@ -20,7 +20,7 @@ from tenants.models import Tenant
 MAX_MESSAGE_UNITS = 4096
 # With the markup, which long links can fill.
 _MAX_MESSAGE_BYTES = 2**15
-_EXTRAS = ("media", "document", "picture", "replaces", "edits_only", "card")
+_EXTRAS = ("media", "document", "picture", "replaces", "edits_only", "card", "listed")
 
 Values = dict[str, Any]
 Lookup = Callable[..., Values | None]
@@ -37,6 +37,7 @@ class Message:
     replaces: int | None = None
     edits_only: int | None = None
     card: Card | None = None
+    listed: list[int] | None = None
     picture: Callable[[], bytes] | None = None
 
 
@@ -59,7 +60,7 @@ _engine = Engine(
 def screen(kind: str) -> Callable[[L], L]:
     """Register the lookup for that notice and template. Returning None means there is nothing to say.
 
-    The values `media`, `document`, `picture`, `replaces`, `edits_only` and `card` also go on the Message.
+    The values `media`, `document`, `picture`, `replaces`, `edits_only`, `card` and `listed` also go on the Message.
     """
 
     def register(function: L) -> L:

@@ -66,7 +66,7 @@ def deliver_next(chat_id: int, *, answers: bool, patiently: bool = True) -> bool
         logger.exception("chat=%s notice=%s could not be composed", chat_id, notice.kind)
         _give_up(notice, f"Unexpected {type(error).__name__}; see the log.")
     else:
-        _mark_sent(chat_id, notice.pk, message_id=message_id)
+        _mark_sent(notice, message_id=message_id)
     return True
 
 
@@ -132,8 +132,9 @@ def _claim(chat_id: int, notice_id: int, *, tries: int, now: datetime, until: da
     return unclaimed.update(due_at=until, tries=F("tries") + 1)
 
 
-def _mark_sent(chat_id: int, notice_id: int, *, message_id: int | None) -> int:
-    return _pending(chat_id).filter(pk=notice_id).update(status=Notice.Status.SENT, message_id=message_id, error="")
+def _mark_sent(notice: Notice, *, message_id: int | None) -> int:
+    unsent = _pending(notice.chat_id).filter(pk=notice.pk)
+    return unsent.update(status=Notice.Status.SENT, message_id=message_id, listed=notice.listed, error="")
 
 
 def _send(notice: Notice, *, patiently: bool) -> int | None:
@@ -151,6 +152,7 @@ def _send(notice: Notice, *, patiently: bool) -> int | None:
     if (message := _compose(notice)) is None:
         return None
     message_id = Sender(notice, patiently=patiently).send(message)
+    notice.listed = message.listed or None
     with unless_erased(notice.chat_id):
         cards.note_sent(notice, message, message_id)
     # The message still belongs to the notice that first sent it.

@@ -19,6 +19,8 @@ from publishing.writer import voice
 from tenants.connections import Accounts
 from tenants.keys.encryption import CannotDecrypt
 from tenants.models import Charge, Connection, Tenant
+from twitter.digests.saving import saved_items
+from twitter.digests.word_rules import rules_of
 from twitter.models import Offer, Source, SourceOverview
 from twitter.ranking import taste
 from twitter.watchlist.watching import sources_of
@@ -134,6 +136,11 @@ def _profile(user: Tenant) -> Iterator[bytes]:
         "preferences": taste.taste_of(user.chat_id).preferences,
         "own_preferences": taste.taste_of(user.chat_id).own_preferences,
         "feedback": taste.newest_feedback(user.chat_id).values("article", "author", "excerpt", "liked", "given_at"),
+        "word_rules": rules_of(user.chat_id).values("kind", "phrase", "folder__name"),
+        "saved": (
+            {"link": item.url, "title": item.title, "text": item.full_text, "saved_at": item.saved_at}
+            for item in saved_items(user.chat_id).iterator(_AT_ONCE)
+        ),
         "overviews": list(overviews.values("source__handle", *SourceOverview.FIELDS, "edited_fields")),
         "removed_accounts": [
             {name: getattr(each, name) for name in ("handle", "address", "tone", "language", "hashtags")}

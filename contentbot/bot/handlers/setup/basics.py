@@ -15,8 +15,10 @@ from twitter.sources.text import web_link
 from twitter.sources.x.handles import link_in, names_x
 from twitter.watchlist.watching import resume_user
 
-Screen = Literal["help", "accounts", "drafts", "queue", "status", "settings", "spend", "missed", "taste", "voice"]
-Listing = Literal["accounts", "drafts", "queue", "deleted", "missed"]
+Screen = Literal[
+    "help", "accounts", "drafts", "queue", "status", "settings", "spend", "missed", "saved", "taste", "voice"
+]
+Listing = Literal["accounts", "drafts", "queue", "deleted", "missed", "saved"]
 
 
 def _show_on_command(screen: str) -> None:

@@ -7,6 +7,7 @@ from publishing.drafts.selection import find
 from publishing.text.requests import asks_for_thread, is_request
 from publishing.writer.composing import Form, draft_from_item, draft_from_link
 from tenants.context import Context
+from twitter.articles.reading import is_unread
 from twitter.digests.copies import fullest
 from twitter.models import Digest, Item
 from twitter.ranking import taste
@@ -56,4 +57,7 @@ def comment_on(chat: Chat, context: Context, *, post_id: int, handle: str | None
 
 @routes.job("comment_on_item")
 def comment_on_item(chat: Chat, context: Context, *, tweet_id: int) -> None:
-    chat.show("draft", draft_id=draft_from_item(context, tweet_id).pk)
+    draft = draft_from_item(context, tweet_id)
+    if context.has_model and is_unread(Item.objects.for_chat(chat.id).get(pk=tweet_id)):
+        chat.show("article_unread", item_id=tweet_id)
+    chat.show("draft", draft_id=draft.pk)
