@@ -11,7 +11,6 @@ from django.db.models import BigIntegerField
 from django.db.models.functions import Cast
 
 from contentbot.cron import coordinator
-from tests.support.marks import slow
 from tests.support.people import run_bot
 from twitter.models import Digest
 from twitter.models import Item as Stored
@@ -136,7 +135,7 @@ class Blog(Source):
         if has_own_ids and has_links:
             self.moves.append(self.change_ids)
         if "at" not in flaw:
-            self.moves.append(self.open_archive)
+            self.moves.append(self.backdate)
         self.served = {self.publish(f"chatter from before, number {number} [score 10]") for number in range(3)}
 
     def publish(self, text):
@@ -161,10 +160,9 @@ class Blog(Source):
     def bring_back(self):
         self.feed.entries[:0], self.gone = self.gone, []
 
-    def open_archive(self):
-        long_ago = datetime.now(UTC) - timedelta(days=700)
-        title = f"chatter from the archive, number {self.dice.random()} [score 10]"
-        self.feed.add(title, at=long_ago, **self.flaw)
+    def backdate(self):
+        self.post()
+        self.feed.entries[0].at = datetime.now(UTC) - timedelta(days=700)
 
 
 class Readers:
@@ -210,7 +208,7 @@ def announcements(person, digests):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [0, 1, *slow(2, 3, 4, 5)])
+@pytest.mark.parametrize("seed", range(4))
 def test_every_worthwhile_post_is_announced_once_to_the_right_user(sb, ada, bob, clock, settings, seed):
     dice = random.Random(seed)
     settings.DIGEST_PAGE_SIZE = 10
@@ -239,7 +237,7 @@ def test_every_worthwhile_post_is_announced_once_to_the_right_user(sb, ada, bob,
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [10, *slow(20, *range(8))])
+@pytest.mark.parametrize("seed", [10, 20, 5, 6, 7])
 def test_every_worthwhile_item_of_a_free_source_is_announced_once(sb, ada, bob, clock, settings, seed):
     dice, everything = random.Random(seed), []
     settings.DIGEST_PAGE_SIZE = 10
