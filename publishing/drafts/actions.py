@@ -162,6 +162,7 @@ def _while_changeable(tenant: Tenant, selection: Selection, hold: Hold | None) -
     has_composer = not accounts.connected or any(rules_of(connection).has_composer for connection in chosen)
     may_switch = can_switch(selection)
     has_link_choice = bool(draft.source_url) and not is_live and not may_switch and not draft.reply_url
+    can_write = not is_live and has_model(tenant)
     rules = {
         Action.CONNECT: not chosen,
         Action.CHOOSE_ACCOUNTS: len(accounts.connected) > (1 if chosen else 0)
@@ -173,14 +174,14 @@ def _while_changeable(tenant: Tenant, selection: Selection, hold: Hold | None) -
         Action.REPLY_IN_X: not is_scheduled and not is_live,
         Action.EDIT: True,
         Action.SPLIT: has_problem and to_split(selection) is not None,
-        Action.REWRITE: not is_live,
+        Action.REWRITE: can_write,
         Action.ADD_IMAGE: not is_live and draft.origin != Draft.Origin.VIDEO,
         Action.ADD_LINK: has_link_choice and not has_link,
         Action.DROP_LINK: has_link_choice and has_link,
         Action.UNDO: history.can_step(selection, forward=False),
         Action.REDO: history.can_step(selection, forward=True),
     }
-    if selection.status in Draft.UNSCHEDULED and not is_live and has_model(tenant):
+    if selection.status in Draft.UNSCHEDULED and can_write:
         is_one_post = len(selection.pieces) == 1 and bool(selection.text.strip())
         rules |= {
             Action.DEVELOP: is_one_post

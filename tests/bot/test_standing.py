@@ -171,4 +171,5 @@ def test_an_unscored_digest_opens_with_the_newest_and_says_each_thing_once(sb, a
 
     ada.cycle()
 
-    assert re.findall("We have|Oldest", ada.last.text) == ["We have", "Oldest", "Oldest"]
+    assert re.findall("We have|Oldest", ada.last.text) == ["We have", "Oldest"]
+    assert "Oldestness is a word" in ada.press("2").text

@@ -14,7 +14,7 @@ from tests.delivery.test_deliveries import Account
 from tests.ranking.test_scoring import batches, scores
 
 
-@pytest.mark.parametrize(("posts", "expected"), [(0, 10), (1, 36)])
+@pytest.mark.parametrize(("posts", "expected"), [(0, 10), (1, 38)])
 def test_the_queries_of_a_job(sb, ada, bob, clock, posts, expected):
     accounts = [ada.watch(f"account{number}") for number in range(3)]
     ada.cycle()

@@ -109,4 +109,6 @@ def test_with_no_model_a_draft_is_the_headline_and_the_link(cy, news, clock):
     card = do(cy, "1 Draft")
 
     assert f"A tiny database {link}" in card.text and "Edit" in labels(card)
+    assert not [label for label in labels(card) + labels(do(cy, "Add image")) if "Rewrite" in label or "$" in label]
+    assert "Gemini to make" not in cy.last.text
     assert news.articles_read == []

@@ -235,9 +235,10 @@ def test_with_no_model_writing_says_how_to_add_one_and_pays_for_nothing(sb):
     cy.run("add_user", stdin=key_lines(cy.x_keys.as_env()))
     sb.requests.clear()
 
-    cy.say("Hello")
-    cy.press("Rewrite")
-    assert "under Model" in cy.press("Shorter").text
+    assert not any("Rewrite" in button.label for button in cy.say("Hello").buttons)
+    cy.chat.press_data(f"tone:{cy.drafts.get().pk}:1:shorter")
+    run_bot()
+    assert "under Model" in cy.last.text
     assert "under Model" in cy.say("/voice").text and "under Model" in cy.press("Build from").text
     assert not sb.calls("x")
 

@@ -83,8 +83,8 @@ def read(sb, cast, clock):
         for person in (ada, bob):
             person.cycle()
         run_bot()
-    do(ada, "👍", "👎")
-    bob.press("👎")
+    do(ada, ">like 1", ">dislike 1")
+    bob.say("dislike 1")
 
 
 def publish(sb, cast, wait):

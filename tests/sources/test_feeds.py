@@ -33,7 +33,8 @@ def test_a_new_item_reaches_someone_with_no_keys(sb, cy, bob, format):
     cy.cycle()
 
     (digest,) = cy.digests
-    assert "unscored" in digest.text and "Q&A at AT&T\nFirst a <b> c" in digest.text and "Old" not in digest.text
+    assert "unscored" in digest.text and "Old" not in digest.text
+    assert "1. Q&A at AT&T\n" in digest.text and digest.text.endswith("\nFirst a <b> c")
     assert cy.chat.button("Open")[1].url == item.link
     assert not sb.calls("x", "tweets") and not sb.gemini.prompts and not bob.chat.messages
 

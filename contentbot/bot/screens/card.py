@@ -173,6 +173,7 @@ def _choices(post: Selection, waiting: list[Variant], asked: int | None, option:
     sets = sets_of(post.draft.chat_id, post.accounts) if len(connected) > 1 else {}
     tailored = next((each for each in waiting if each.connection.pk == asked), None)
     options = options_of(tailored) if tailored else []
+    can_write = has_model(post.draft.chat)
     return {
         "toggles": Names(post.accounts).in_rows(toggles),
         "own_set": next((each for each, members in sets.items() if members == chosen), None),
@@ -183,7 +184,8 @@ def _choices(post: Selection, waiting: list[Variant], asked: int | None, option:
         "options": options,
         "option": options[option] if option < len(options) else None,
         "option_index": option,
-        "has_model": has_model(post.draft.chat),
+        "has_model": can_write,
+        "picture_price": post.draft.chat.picture_price if can_write else None,
     }
 
 

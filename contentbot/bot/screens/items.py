@@ -49,7 +49,7 @@ def listing(user: Tenant, page: Page[int], items: Mapping[Item, Sequence[Item]])
         for item, echoes in items.items()
     ]
     if len(rows) == 1:
-        rows[0] |= _offers(user, rows[0]["item"], shown=_MAX_PREVIEW_UNITS)
+        rows[0] |= _offers(user, rows[0]["item"], shown=_MAX_PREVIEW_UNITS) | {"is_alone": True}
     return {
         "page": page,
         "rows": rows,
@@ -70,7 +70,7 @@ def item_card(user: Tenant, *, item_id: int) -> Values:
     item = _find(user, item_id)
     row = _row(user, item, _CARD_PREVIEW_UNITS) | _offers(user, item, shown=_CARD_PREVIEW_UNITS)
     draft = next(iter(approved_about(user.chat_id, [item.article])), None)
-    return {"row": row | {"draft": draft, "reason_room": _MAX_REASON_UNITS}, "is_card": True}
+    return {"row": row | {"draft": draft, "reason_room": _MAX_REASON_UNITS, "is_alone": True}}
 
 
 @screen("article")
@@ -130,9 +130,7 @@ def _row(user: Tenant, item: Item, room: int) -> Values:
 
 def _offers(user: Tenant, item: Item, *, shown: int) -> Values:
     """Its buttons, given that so much of its text is on the screen."""
-    has_more = can_read(item) and (
-        has_article(item) or units(item.whole_text) > shown or bool(item.title and item.body)
-    )
+    has_more = can_read(item) and (has_article(item) or units(item.whole_text) > shown)
     is_long = has_article(item) or len(item.body) > _MAX_PREVIEW_UNITS
     return {"can_read": has_more, "can_summarise": has_more and is_long and has_model(user), "is_saved": is_saved(item)}
 
