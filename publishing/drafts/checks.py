@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from publishing.accounts.variants import MAX_PARTS, Variant
-from publishing.networks.x.length import PREMIUM_LIMIT
+from publishing.networks.no_account import MAX_TEXT
 from tenants.errors import InvalidInput
 from tenants.parsing.validation import require_valid_text
 
@@ -25,6 +25,6 @@ def check_storable(texts: Sequence[str]) -> None:
     if not 1 <= len(texts) <= MAX_PARTS:
         raise InvalidInput(f"That is {len(texts)} parts; a thread can have up to {MAX_PARTS}.")
     for text in texts:
-        if len(text) > PREMIUM_LIMIT:
-            raise InvalidInput(f"That is {len(text)} characters; the limit is {PREMIUM_LIMIT}.")
+        if len(text) > MAX_TEXT:
+            raise InvalidInput(f"That is {len(text)} characters; the limit is {MAX_TEXT}.")
         require_valid_text(text)

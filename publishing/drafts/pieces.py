@@ -11,6 +11,7 @@ _OF_A_FILE = (
     "kind",
     "mime",
     "size",
+    "frames",
     "width",
     "height",
     "seconds",

@@ -225,7 +225,7 @@ def _checked(tenant: Tenant, accounts: Accounts, row: Row, to: set[int]) -> list
 
 def _notice(accounts: Accounts, row: Row, variants: list[Variant]) -> str:
     remarks = [row.notice]
-    if len(accounts.connected) > 1 or not all(variant.connection.is_reader for variant in variants):
+    if len(accounts.connected) > 1:
         remarks.append(f"{_GOES_TO} {', '.join(map(describe, variants))}.")
     elif (parts := len(divide(row.text))) > 1:
         remarks.append(f"A thread of {parts} parts.")

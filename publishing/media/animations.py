@@ -8,6 +8,7 @@ from publishing.media.prepared import MB, Prepared
 from publishing.media.videos import prepare_video
 from tenants.errors import InvalidInput
 
+# Small enough for every network that takes a GIF.
 _MAX_BYTES = 15 * MB
 _MAX_FRAMES = 350
 _MIN_FPS, _MAX_FPS = 10, 25

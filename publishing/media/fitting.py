@@ -21,7 +21,7 @@ _OF_THE_FILE = ("file", "kind", "mime", "size", "width", "height")
 
 def store(chat_id: int, prepared: Prepared) -> Media:
     """Put a file in storage. Its row is not saved."""
-    media = Media(chat_id=chat_id, kind=prepared.kind, mime=prepared.mime, size=prepared.size)
+    media = Media(chat_id=chat_id, kind=prepared.kind, mime=prepared.mime, size=prepared.size, frames=prepared.frames)
     media.width, media.height, media.seconds = prepared.width, prepared.height, prepared.seconds or 0
     with prepared.path.open("rb") as file:
         media.file.save(f"media.{prepared.mime.split('/')[1]}", File(file), save=False)

@@ -1,4 +1,4 @@
-"""Pictures and GIFs: within X's limits, and with only what is needed to show them."""
+"""Pictures and GIFs: small enough to keep and show, and with only what is needed for that."""
 
 import math
 import struct
@@ -17,23 +17,20 @@ from publishing.media.prepared import MADE_BARE, MB, Prepared, megabytes
 from tenants.errors import InvalidInput
 from tenants.runtime.confinement import confined
 
-MAX_IMAGE_BYTES = 5 * MB
-MAX_GIF_BYTES = 15 * MB
+MAX_IMAGE_BYTES = 10 * MB  # the most that Telegram shows as a photo
 MAX_PIXELS = 65_000_000  # a small file can unpack to gigabytes, so this is checked before decoding
 
 _MAX_WEBP_PIXELS = 20_000_000  # its decoder holds four copies
 _MAX_SOURCE_SIDE = 30_000
-_MAX_GIF_WIDTH, _MAX_GIF_HEIGHT = 1280, 1080
-_MAX_GIF_FRAMES = 350
-_MAX_GIF_PIXELS = 300_000_000  # in all its frames
+_MAX_GIF_FRAMES = 36_000
 _HALVED_FROM_PIXELS = 30_000_000  # there is no room for a second copy of a picture this large
 _STRIP_ROWS = 128
 _MAX_SIDE = 8192
-_SHRUNK_SIDE = 4096  # the largest size at which X shows a picture
+_SHRUNK_SIDE = 4096  # no network shows a picture larger
 _READABLE = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF", "HEIF")
 _ACCEPTED = ("JPEG", "PNG", "GIF", "WEBP")
 _SIDEWAYS = (5, 6, 7, 8)  # the EXIF orientations that swap width and height
-_MAX_COPIED_BYTES = 32 * MB  # a larger file is over every limit, and so is encoded afresh or refused
+_MAX_COPIED_BYTES = 32 * MB  # a larger picture is encoded afresh, and a larger GIF is refused
 
 register_heif_opener()
 
@@ -84,7 +81,8 @@ def _fitted(source: Path, workdir: Path, max_bytes: int, max_pixels: int) -> Pre
             _check_size(image)
             if image.format == "GIF" and getattr(image, "is_animated", False):
                 return _animated_gif(source, image)
-            is_heavy = source.stat().st_size > max_bytes or image.width * image.height > max_pixels
+            most_pixels = min(max_pixels, _HALVED_FROM_PIXELS)
+            is_heavy = source.stat().st_size > max_bytes or image.width * image.height > most_pixels
             changes = _changes_needed(image, is_heavy=is_heavy)
             if not changes:
                 return _untouched(source, image)
@@ -136,34 +134,24 @@ def _too_many_pixels(size: str) -> InvalidInput:
 
 
 def _animated_gif(source: Path, image: Image.Image) -> Prepared:
-    size = source.stat().st_size
-    if size > MAX_GIF_BYTES:
+    if (size := source.stat().st_size) > _MAX_COPIED_BYTES:
+        limit = megabytes(_MAX_COPIED_BYTES)
         raise InvalidInput(
-            f"That GIF is {megabytes(size)}, and X takes up to {megabytes(MAX_GIF_BYTES)}. "
-            "Shorten it or send it as a video."
+            f"That GIF is {megabytes(size)}, and the limit is {limit}. Shorten it or send it as a video."
         )
-    if image.width > _MAX_GIF_WIDTH or image.height > _MAX_GIF_HEIGHT:
-        raise InvalidInput(
-            f"That GIF is {image.width}×{image.height}, and X takes up to {_MAX_GIF_WIDTH}×{_MAX_GIF_HEIGHT}. "
-            "Scale it down or send it as a video."
-        )
-    frames = getattr(image, "n_frames", 1)
-    most = min(_MAX_GIF_FRAMES, _MAX_GIF_PIXELS // (image.width * image.height))
-    if frames > most:
-        raise InvalidInput(
-            f"That GIF has {frames:,} frames, and X takes up to {most} at its size. Shorten it or send it as a video."
-        )
-    return Prepared(source, "gif", "image/gif", size, image.width, image.height)
+    if (frames := getattr(image, "n_frames", 1)) > _MAX_GIF_FRAMES:
+        raise InvalidInput(f"That GIF has {frames:,} frames, and the limit is {_MAX_GIF_FRAMES:,}. Shorten it.")
+    return Prepared(source, "gif", "image/gif", size, image.width, image.height, frames=frames)
 
 
 def _changes_needed(image: Image.Image, *, is_heavy: bool) -> list[str]:
     changes = []
     if is_heavy or max(image.size) > _MAX_SIDE:
-        changes.append("The picture was shrunk to fit X's limits.")
+        changes.append("The picture was shrunk.")
     if image.format not in _ACCEPTED or image.mode == "CMYK":
-        changes.append("The picture was converted to a format that X takes.")
+        changes.append("The picture was converted to a format that networks take.")
     elif getattr(image, "is_animated", False):
-        changes.append("Only the first frame was kept: X animates GIFs and videos only.")
+        changes.append("Only the first frame was kept. Send a GIF or a video for it to move.")
     return changes
 
 

@@ -17,6 +17,7 @@ class Prepared(NamedTuple):
     height: int
     seconds: float | None = None
     note: str = ""  # what was changed, in words for the user
+    frames: int = 0
 
 
 def megabytes(size: int) -> str:

@@ -29,10 +29,14 @@ def prepare(source: Path, workdir: Path, *, is_animation: bool = False) -> Prepa
         raise InvalidInput(f"I can't open {source.name}: {error.strerror}. Check the file's path.") from None
     kind = filetype.guess_extension(head)
     if kind in _PICTURES or head[8:12] in _PICTURE_BRANDS:
-        from publishing.media.images import prepare_image  # Pillow is loaded only by processes that meet a picture
-
-        with turn_among(PICTURES):
-            return prepare_image(source, workdir)
+        return prepare_picture(source, workdir)
     if kind in _VIDEOS or head[4:8] in _FIRST_BOXES:
         return (prepare_animation if is_animation else prepare_video)(source, workdir)
     raise InvalidInput("That file is not a picture or a video. Send a JPEG, PNG, WebP, HEIC, GIF, MP4, MOV or WebM.")
+
+
+def prepare_picture(source: Path, workdir: Path, **limits: int) -> Prepared:
+    from publishing.media.images import prepare_image  # Pillow is loaded only by processes that meet a picture
+
+    with turn_among(PICTURES):
+        return prepare_image(source, workdir, **limits)

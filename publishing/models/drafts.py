@@ -185,6 +185,7 @@ class Media(TenantOwned):
     width = models.PositiveIntegerField(default=0, help_text="0 if it is not known.")
     height = models.PositiveIntegerField(default=0)
     seconds = models.FloatField(default=0, help_text="How long a video lasts. 0 if it is not known.")
+    frames = models.PositiveIntegerField(default=0, help_text="Of a video or a GIF. 0 if it is not known.")
     alt_text = models.TextField(blank=True)
     is_generated = models.BooleanField(default=False, help_text="Disclosed to X as made with AI.")
     telegram_file_id = models.CharField(max_length=200, blank=True)
@@ -204,6 +205,10 @@ class Media(TenantOwned):
 
     def __str__(self) -> str:
         return f"{self.get_kind_display()} {self.pk}"
+
+    @property
+    def fps(self) -> float:
+        return round(self.frames / self.seconds, 1) if self.seconds else 0
 
     @cached_property
     def new_fittings(self) -> list["Media"]:

@@ -8,6 +8,7 @@ from publishing.networks.base import Network, Publisher, Rules
 from publishing.networks.bluesky.network import Bluesky
 from publishing.networks.by_hand import XByHand
 from publishing.networks.mastodon.network import Mastodon
+from publishing.networks.no_account import NoAccountRules
 from publishing.networks.x.network import X
 from tenants.clients.errors import ServiceError
 from tenants.context import Context
@@ -25,12 +26,12 @@ def network_named(key: str) -> Network:
 
 
 def rules_of(connection: Connection, options: Mapping[str, str] | None = None) -> Rules:
-    return NETWORKS[connection.network].rules(connection, options)
+    return (NETWORKS[connection.network].rules if connection.network else NoAccountRules)(connection, options)
 
 
 def stand_in_for(tenant: Tenant) -> Connection:
-    """What judges a draft that has no account: X, since its card offers X's own composer."""
-    return Connection(chat=tenant, network=X.key)
+    """What takes the place of an account, for a draft that has none."""
+    return Connection(chat=tenant)
 
 
 def tightest(tenant: Tenant, connections: Sequence[Connection]) -> Rules:

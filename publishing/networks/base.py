@@ -173,6 +173,10 @@ class Rules(ABC):
         """For each post."""
         return Decimal(0)
 
+    def own_post_price(self) -> Decimal:
+        """The most that reading one of its own costs."""
+        return Decimal(0)
+
     def mention_price(self) -> Decimal:
         """The most that reading one costs."""
         return Decimal(0)
@@ -256,6 +260,10 @@ class Publisher(ABC):
     @abstractmethod
     def check(self) -> None:
         """Make a free call that fails if the account could not publish now."""
+
+    def own_posts(self, most: int) -> list[str]:
+        """The texts of its latest posts, newest first, to learn its voice from."""
+        return []
 
     def read_limits(self) -> dict[str, Any]:
         """`Account.limits` as they are now, where that is free to ask."""

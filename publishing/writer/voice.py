@@ -3,17 +3,16 @@
 import re
 from collections.abc import Sequence
 from decimal import Decimal
-from functools import partial
 from itertools import chain, zip_longest
 from typing import TypedDict
 
 from pydantic import BaseModel
 
 from publishing.models import Correction, Voice
+from publishing.networks import is_by_hand, publisher_of, rules_of
 from publishing.text.dividers import divide
 from publishing.writer import own_posts, prompts
 from tenants.billing.budget import require_within_cap
-from tenants.billing.ledger import x_price
 from tenants.clients.errors import ServiceError
 from tenants.clients.llm.model import Task, ask_to_fit
 from tenants.connections import Accounts
@@ -21,8 +20,6 @@ from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.models import Connection, Tenant
 from tenants.parsing.validation import require_valid_text, within
-from twitter.articles.links import latest_posts
-from twitter.sources import NETWORKS
 
 MAX_PROFILE = 1500
 MAX_BANNED = 30
@@ -97,10 +94,13 @@ def background(tenant: Tenant) -> Background:
 
 
 def build_price(tenant: Tenant) -> Decimal:
-    """The most that X can charge for it."""
-    if not tenant.x_reader:
-        return Decimal(0)
-    return SAMPLE_POSTS * x_price("post_read" if tenant.on_operator_app else "own_post_read")
+    """The most that the networks can charge for it."""
+    prices = (rules_of(account).own_post_price() for account in _readable_accounts(tenant))
+    return SAMPLE_POSTS * sum(prices, Decimal(0))
+
+
+def _readable_accounts(tenant: Tenant) -> list[Connection]:
+    return [account for account in Accounts(tenant).connected if not is_by_hand(account)]
 
 
 def build_profile(context: Context) -> None:
@@ -118,31 +118,20 @@ def build_profile(context: Context) -> None:
 
 def _read_own_accounts(context: Context) -> list[str]:
     """Take posts from each in turn. One that cannot be read is left out, unless none can."""
-    reads = [
-        partial(_latest_posts, context, account)
-        for account in Accounts(context.tenant).connected
-        if account.is_reader or account.network in NETWORKS
-    ]
-    if not reads:
+    if not (accounts := _readable_accounts(context.tenant)):
         raise InvalidInput("No account that I can read is connected. Connect one in /settings, or paste examples.")
     found, failure = [], None
-    for read in reads:
+    for account in accounts:
         try:
-            found.append(read())
+            if price := rules_of(account).own_post_price():
+                context.record_spend()
+                require_within_cap(context.tenant, SAMPLE_POSTS * price)
+            found.append(publisher_of(context, account).own_posts(SAMPLE_POSTS))
         except (InvalidInput, ServiceError) as error:
             failure = error
     if failure and not found:
         raise failure
     return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*found)))))
-
-
-def _latest_posts(context: Context, account: Connection) -> list[str]:
-    """Only X bills for them."""
-    if account.x_user_id is None:
-        return latest_posts(context, account.network, server=account.server, handle=account.handle)
-    require_within_cap(context.tenant, build_price(context.tenant))
-    page = context.x.timeline(account.x_user_id, size=SAMPLE_POSTS, exclude=("replies", "retweets"))
-    return [post.text for post in page.posts if not post.is_repost]
 
 
 def learn_from_examples(context: Context, text: str) -> None:

@@ -68,7 +68,7 @@ class Connection(TenantOwned):
     @property
     def fitting_key(self) -> str:
         """The same for accounts that take the same files."""
-        return f"{self.network} {self.server}"
+        return f"{self.network} {self.server}" + " premium" * bool(self.limits.get("is_premium"))
 
     @property
     def problem_reason(self) -> str:

@@ -168,7 +168,7 @@ def test_consent_was_for_one_x_account(sb, ada, wait):
     wait(minutes=61)
 
     assert ada.posted == sb.x.posts_by(other) == []
-    assert "Publish it as @ada_at_work?" in ada.last.text
+    assert "Publish it as @ada_at_work on X?" in ada.last.text
 
 
 class TestQuotes:

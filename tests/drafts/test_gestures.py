@@ -157,7 +157,7 @@ class TestEditing:
         typed = send(ada, "At 8")
         ada.press("Publish")
 
-        assert "already on X" in edit(ada, typed, "At 9").text and ada.drafts.get().text == "At 8"
+        assert "already out" in edit(ada, typed, "At 9").text and ada.drafts.get().text == "At 8"
 
     def test_an_accounts_own_text(self, ada, bob, wait):
         elsewhere = Elsewhere(ada, ["bluesky"])

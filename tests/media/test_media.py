@@ -10,6 +10,7 @@ from publishing.media import ffmpeg, turns
 from publishing.media.uploading import upload_media
 from tenants.clients.x.uploads import CHUNK_BYTES
 from tenants.context import open_context
+from tests.media.costly_files import blank_gif
 from tests.support import media_samples
 from tests.support.media_samples import gif, jpeg, mp4, png
 from tests.support.people import do, run_bot
@@ -71,6 +72,12 @@ def test_a_video_is_uploaded_in_constant_memory(sb, ada, files, monkeypatch):
         (lambda: [gif(), jpeg()], "only media"),
         (lambda: [b"plain text"], "file0"),
         (lambda: [mp4(seconds=141)], "141.*140"),
+        (lambda: [mp4(seconds=0.2)], "0.2 seconds.*0.5"),
+        (lambda: [media_samples.video(size="400x100")], "400×100.*3:1"),
+        (lambda: [gif()[:-2] + (b"\xff" + bytes(255)) * 61_500 + b"\0;"], "15.1 MB.*15 MB"),
+        (lambda: [blank_gif(1281, 8, 2)], "1281×8.*1280×1080"),
+        (lambda: [blank_gif(8, 8, 351)], "351 frames.*350"),
+        (lambda: [blank_gif(1280, 1080, 218)], "218 frames.*217"),
     ],
 )
 def test_what_cannot_be_posted_is_refused_and_leaves_no_file(ada, files, settings, contents, cause):

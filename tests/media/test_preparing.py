@@ -8,7 +8,7 @@ from publishing.media import ffmpeg, images, videos
 from publishing.media.mp4 import read_mp4
 from publishing.media.preparing import prepare
 from tenants.errors import InvalidInput
-from tests.media.costly_files import blank_gif, blank_png, blank_webp
+from tests.media.costly_files import blank_png, blank_webp
 from tests.support.media_samples import H264, encoded, exif, gif, jpeg, mp4, png, video
 
 PICTURE = Image.new("RGB", (64, 48), "teal")
@@ -32,7 +32,7 @@ def run(tmp_path):
     ("make", "kind", "mime"), [(jpeg, "image", "image/jpeg"), (png, "image", "image/png"), (gif, "gif", "image/gif")]
 )
 def test_good_pictures_are_untouched(run, make, kind, mime):
-    assert run(make())[1:] == (kind, mime, len(make()), 64, 48, None, "")
+    assert run(make())[1:-1] == (kind, mime, len(make()), 64, 48, None, "")
 
 
 @pytest.mark.parametrize("format_name", ["JPEG", "PNG", "WEBP", "HEIF"])
@@ -80,15 +80,10 @@ def gif_claiming(side):
         (lambda: png()[:60], "damaged"),
         (lambda: gif_claiming(9000), "9000×9000.*65 megapixels"),
         (lambda: gif_claiming(60_000), "65 megapixels"),
-        (lambda: gif()[:-2] + (b"\xff" + bytes(255)) * 61_500 + b"\0;", "15.1 MB.*15 MB"),
-        (lambda: blank_gif(1281, 8, 2), "1281×8.*1280×1080"),
-        (lambda: blank_gif(8, 8, 351), "351 frames.*350"),
-        (lambda: blank_gif(1280, 1080, 218), "218 frames.*217"),
+        (lambda: gif()[:-2] + (b"\xff" + bytes(255)) * 131_100 + b"\0;", "32.1 MB.*32 MB"),
         (lambda: blank_webp(8000), "8000×8000.*20 megapixels"),
         (lambda: blank_png(1, 30_001), "30,000 a side"),
-        (lambda: video(f"{H264} -an", size="32x32", seconds=610, fps=1), "610 seconds.*600"),
-        (lambda: mp4(seconds=0.2), "0.2 seconds.*0.5"),
-        (lambda: video(size="400x100"), "400×100.*3:1"),
+        (lambda: video(f"{H264} -an", "mov", size="32x32", seconds=610, fps=1), "610 seconds.*600"),
         (lambda: video(f"{H264} -movflags +faststart")[:-200], "damaged"),
         (lambda: mp4()[:32], "damaged"),
         (lambda: video("-vn"), "no picture"),
@@ -140,8 +135,8 @@ HDR = "-c:v libx265 -x265-params log-level=none -pix_fmt yuv420p10le -color_trc 
         (lambda: video(f"{H264} -pix_fmt yuv444p"), (160, 90)),
         (lambda: video(f"{H264} -ac 6"), (160, 90)),
         (lambda: video(f"{H264} -vf setsar=3/2"), (240, 90)),
-        (lambda: video(fps=120), (160, 90)),
-        (lambda: video(size="3840x2160", fps=1), (1920, 1080)),
+        (lambda: video(H264, "mov", fps=120), (160, 90)),
+        (lambda: video(H264, "mov", size="3840x2160", fps=1), (1920, 1080)),
         (rotated, (90, 160)),
     ],
 )

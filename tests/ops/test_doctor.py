@@ -49,7 +49,7 @@ def test_each_bad_key_is_named_with_its_fix_and_only_for_its_user(sb, ada, bob):
 
     x, gemini = failures()
 
-    assert "Chat 1001, X" in x and "Read and write" in x
+    assert "Chat 1001, @ada on X" in x and "Read and write" in x
     assert "Chat 1001, Gemini" in gemini and "`add_user 1001`" in gemini
     assert "1001" not in bob.run("doctor")
 
@@ -59,7 +59,7 @@ def test_every_account_is_tried_and_a_dead_login_is_named(sb, ada, bob, clock):
     elsewhere, work = Elsewhere(ada), Account(ada, "work")
     ada.run("connect", "x_by_hand", stdin="HANDLE=manual")
     Heartbeat.objects.update(beat_at=timezone.now())
-    assert ada.run("doctor").count("The login works") == 3 and "The login works" not in bob.run("doctor")
+    assert ada.run("doctor").count("The login works") == 4 and bob.run("doctor").count("The login works") == 1
 
     work.keys.revoked = True
     sb.bluesky.revoke_app_passwords(elsewhere.bluesky)

@@ -3,18 +3,18 @@ import signal
 
 import pytest
 
-from publishing.networks import rules_of, stand_in_for
+from publishing.networks import rules_of
 from publishing.networks.x.length import PREMIUM_LIMIT
 from publishing.networks.x.text import fingerprint
 from publishing.text.splitting import split_into_thread
 from tenants.errors import InvalidInput
 from tenants.keys.keytext import looks_like_key, parse_key_block
-from tenants.models import Tenant
+from tenants.models import Connection
 from twitter.sources.x.handles import find_post_link, parse_handles
 
 
 def check(text):
-    rules_of(stand_in_for(Tenant())).check(text, [])
+    rules_of(Connection(network="x")).check(text, [])
 
 
 @contextlib.contextmanager

@@ -5,6 +5,7 @@ from functools import partial
 from tenants.clients.errors import Reason, Refused, ServiceError
 from tenants.context import Context
 from tenants.errors import InvalidInput
+from tenants.models import Connection
 from twitter.articles import pages
 from twitter.articles.pages import MAX_PAGE_TEXT, Page
 from twitter.polling import fetching
@@ -41,8 +42,8 @@ def _read_with_token(context: Context, url: str, failure: ServiceError) -> Page:
     return Page(line(f"{name} {release.title}"), plain(release.body, MAX_PAGE_TEXT), is_private=True)
 
 
-def latest_posts(context: Context, network: str, *, server: str, handle: str) -> list[str]:
+def latest_posts(context: Context, account: Connection) -> list[str]:
     """Read what an account has posted in public, newest first."""
-    site = NETWORKS[network]
-    _, fetched = site.resolve(Web(context), site.profile_link(server, handle))
+    site = NETWORKS[account.network]
+    _, fetched = site.resolve(Web(context), site.profile_link(account.server, account.handle))
     return [entry.text for entry in reversed(fetched.entries)]

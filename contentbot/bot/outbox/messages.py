@@ -75,16 +75,12 @@ def compose(tenant: Tenant, kind: str, data: Values) -> Message | None:
     if values is None:
         return None
     keyboard: list[list[dict[str, str]]] = [[]]
+    # The accounts are looked up only if the template asks for them.
+    shared = {"user": tenant, "keyboard": keyboard, "own_accounts": cache(lambda: Accounts(tenant).connected)}
     with timezone.override(tenant.zone):
-        text = words(kind, **{**data, **values, "user": tenant, "keyboard": keyboard, **_about(tenant)})
+        text = words(kind, **{**data, **values, **shared})
     extras = {name: values[name] for name in _EXTRAS if name in values}
     return Message(_pack(text.split(SPLIT)), [row for row in keyboard if row], **extras)
-
-
-def _about(tenant: Tenant) -> Values:
-    """What any template may ask. It is looked up only if one does."""
-    accounts = cache(lambda: Accounts(tenant).connected)
-    return {"own_accounts": accounts, "uses_x": lambda: bool(tenant.x_reader) or not accounts()}
 
 
 def words(template: str, /, **values: Any) -> str:

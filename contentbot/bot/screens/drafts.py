@@ -35,7 +35,7 @@ def batch(user: Tenant, *, batch: int, page: int = 0, **_: object) -> Values:
     going_to = list({accounts.current(connection_id) for connection_id in named})
     return {
         "accounts": going_to,
-        "who": Names(accounts).full(going_to[0]) if len(going_to) == 1 else "",
+        "who": going_to[0] if len(going_to) == 1 else "",
         "first": holds.first(),
         "page": shown,
         "more": shown.paginator.count - LIST_PAGE_SIZE,

@@ -31,8 +31,8 @@ _AT_ONCE = 100  # rows in memory
 def _drafts(user: Tenant) -> Iterator[bytes]:
     drafts = Draft.objects.for_chat(user.chat_id).order_by("pk").prefetch_related("parts", "deliveries__parts")
     accounts = Accounts(user)
-    has_accounts = not all(connection.is_reader for connection in accounts.connected)
-    columns = ("number", "part", "status", "time", "text", "link", *(["account"] if has_accounts else []))
+    is_one_of_several = len(accounts.connected) > 1
+    columns = ("number", "part", "status", "time", "text", "link", *(["account"] if is_one_of_several else []))
     rows = (row[: len(columns)] for draft in drafts.iterator(_AT_ONCE) for row in _rows_of(draft, user, accounts))
     return write_csv(columns, rows)
 

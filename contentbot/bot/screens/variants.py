@@ -18,15 +18,11 @@ class Names:
     """Names accounts as briefly as tells them apart."""
 
     def __init__(self, accounts: Accounts) -> None:
-        self._connected = accounts.connected
         self._on_network = Counter(account.network for account in accounts.connected)
 
     def short(self, account: Connection) -> str:
         is_only_one = self._on_network[account.network] == 1 and account.is_connected
         return account.network_name if is_only_one else f"{account.network_name} @{account.handle}"
-
-    def full(self, account: Connection) -> str:
-        return f"@{account.handle}" if account.is_reader and len(self._connected) == 1 else str(account)
 
     def in_rows(self, entries: Iterable[Values]) -> list[list[Values]]:
         """Add the `name` of each entry's `account`, and lay them out as buttons."""
@@ -62,7 +58,8 @@ def _group(variants: list[Variant], names: Names) -> Values:
     pieces: list[Values] = [{"piece": piece, "lengths": defaultdict(list)} for piece in variants[0].pieces]
     for variant in variants:
         for entry, length in zip(pieces, variant.lengths, strict=True):
-            entry["lengths"][f"{length}/{variant.rules.limit}"].append(names.short(variant.connection))
+            measure = f"{length}/{variant.rules.limit}" if variant.connection.pk else f"Length: {length}"
+            entry["lengths"][measure].append(names.short(variant.connection))
     return {
         "first": variants[0],
         "pieces": [entry | {"lengths": list(entry["lengths"].items())} for entry in pieces],

@@ -22,11 +22,7 @@ def check_user(chat_id: int) -> Iterator[Finding]:
     with open_context(chat_id) as context:
         if not context.tenant.is_working:
             yield note(f"Chat {chat_id}", "Disabled, paused or has blocked the bot, so nothing is read or published.")
-        if context.tenant.x_reader:
-            yield ask(f"Chat {chat_id}, X", partial(_x_account, context), address="X_API_URL")
-        else:
-            yield note(f"Chat {chat_id}, X", "Not connected, so nothing on X is watched or published.")
-        yield from _check_other_accounts(context)
+        yield from _check_accounts(context)
         yield from _check_model(context, ask)
         if HEYGEN_KEY in saved_key_names(chat_id):
             yield ask(f"Chat {chat_id}, HeyGen", partial(_heygen_key, context), address="HEYGEN_API_URL")
@@ -34,9 +30,11 @@ def check_user(chat_id: int) -> Iterator[Finding]:
             yield ask(f"Chat {chat_id}, GitHub", partial(_github_token, context), address="GITHUB_API_URL")
 
 
-def _check_other_accounts(context: Context) -> Iterator[Finding]:
-    for account in Accounts(context.tenant).connected:
-        if not account.is_reader and not is_by_hand(account):
+def _check_accounts(context: Context) -> Iterator[Finding]:
+    if not (accounts := Accounts(context.tenant).connected):
+        yield note(f"Chat {context.chat_id}", "No account is connected, so nothing is published.")
+    for account in accounts:
+        if not is_by_hand(account):
             yield ask_service(
                 f"Chat {context.chat_id}, {account}",
                 partial(_login, context.chat_id, account),
@@ -73,10 +71,6 @@ def _check_model(context: Context, ask: Callable[..., Finding]) -> Iterator[Find
 def _completion(context: Context) -> str:
     try_scoring(context.model)
     return f"{context.model.name} scored a sample post."
-
-
-def _x_account(context: Context) -> str:
-    return f"The keys work as @{context.x.me().handle}, and X does not mark them read-only."
 
 
 def _gemini_key(context: Context, missing_models: list[str]) -> str:

@@ -5,8 +5,9 @@ import re
 import tempfile
 from pathlib import Path
 
+from publishing.media.preparing import prepare_picture
 from publishing.networks.bluesky.pages import read_page
-from publishing.networks.bluesky.rules import MAX_PICTURE_BYTES, fit_picture
+from publishing.networks.bluesky.rules import MAX_PICTURE_BYTES
 from tenants.clients.bluesky.client import BlueskyClient
 from tenants.clients.bluesky.xrpc import Json
 from tenants.clients.web.http import waiting
@@ -40,7 +41,7 @@ def _thumbnail(client: BlueskyClient, data: bytes) -> Json:
         with waiting(), tempfile.TemporaryDirectory() as workdir:
             source = Path(workdir, "picture")
             source.write_bytes(data)
-            fitted = fit_picture(source, Path(workdir))
+            fitted = prepare_picture(source, Path(workdir), max_bytes=MAX_PICTURE_BYTES)
             data, mime = fitted.path.read_bytes(), fitted.mime
     blob = client.upload(data, mime) if len(data) <= MAX_PICTURE_BYTES else None
     # The server judges the type itself, and would refuse the whole post for a wrong one.

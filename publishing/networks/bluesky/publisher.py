@@ -31,6 +31,7 @@ from tenants.clients.bluesky.xrpc import Json
 from tenants.clients.errors import Refused
 from tenants.context import Context
 from tenants.models import Connection
+from twitter.articles.links import latest_posts
 
 _EMBED = "app.bsky.embed"
 _UPLOAD_LIFE = timedelta(hours=1)
@@ -52,6 +53,9 @@ class BlueskyPublisher(Publisher):
 
     def check(self) -> None:
         self._client.is_unverified()
+
+    def own_posts(self, most: int) -> list[str]:
+        return latest_posts(self.context, self.connection)[:most]
 
     def read_limits(self) -> dict[str, Any]:
         return limits_of(is_unverified=self._client.is_unverified())

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from publishing.media.prepared import Prepared
+from publishing.media.preparing import prepare_picture
 from publishing.media.videos import shrink_video
 from publishing.models import Draft, Media
 from publishing.networks.base import Option, Rules
@@ -26,6 +27,7 @@ UNVERIFIED = (
 
 class BlueskyRules(Rules):
     limit = MAX_GRAPHEMES
+    max_video_seconds = 600
     link_tail = WHOLE
     quote_room = len(richtext.shortest(f" {addresses.post_url('did:plc:someone', 'key')}"))
 
@@ -62,7 +64,7 @@ class BlueskyRules(Rules):
 
     def fit(self, media: Media, source: Path, workdir: Path) -> Prepared:
         if media.kind == Media.Kind.IMAGE:
-            return fit_picture(source, workdir)
+            return prepare_picture(source, workdir, max_bytes=MAX_PICTURE_BYTES)
         # A GIF stays one in kind, so that it is shown in a loop.
         fitted = shrink_video(source, workdir, max_bytes=_MAX_VIDEO_BYTES)
         return fitted._replace(kind="gif") if media.kind == Media.Kind.GIF else fitted
@@ -75,9 +77,3 @@ class BlueskyRules(Rules):
 
     def profile_url(self) -> str:
         return addresses.profile_url(self.connection.remote_id)
-
-
-def fit_picture(source: Path, workdir: Path) -> Prepared:
-    from publishing.media.images import prepare_image  # Pillow is loaded only by processes that meet a picture
-
-    return prepare_image(source, workdir, max_bytes=MAX_PICTURE_BYTES)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from publishing.media.prepared import Prepared
+from publishing.media.preparing import prepare_picture
 from publishing.media.videos import MAX_FPS, shrink_video
 from publishing.models import Media
 from tenants.clients.mastodon.objects import Instance
@@ -14,7 +15,7 @@ _MAX_GIF_PIXELS = 1280 * 720
 def needs_fitting(media: Media, instance: Instance) -> bool:
     pixels = media.width * media.height
     if media.kind == Media.Kind.VIDEO:
-        may_be_too_fast = instance.video_frame_rate_limit < MAX_FPS
+        may_be_too_fast = (media.fps or MAX_FPS) > instance.video_frame_rate_limit
         return media.size > instance.video_size_limit or pixels > instance.video_matrix_limit or may_be_too_fast
     return media.size > instance.image_size_limit or pixels > _most_pixels(media, instance)
 
@@ -29,9 +30,8 @@ def fit(media: Media, source: Path, workdir: Path, instance: Instance) -> Prepar
             max_pixels=instance.video_matrix_limit,
             max_fps=instance.video_frame_rate_limit,
         )
-    from publishing.media.images import prepare_image  # Pillow is loaded only by processes that meet a picture
-
-    return prepare_image(source, workdir, max_bytes=instance.image_size_limit, max_pixels=_most_pixels(media, instance))
+    most_pixels = _most_pixels(media, instance)
+    return prepare_picture(source, workdir, max_bytes=instance.image_size_limit, max_pixels=most_pixels)
 
 
 def _most_pixels(picture: Media, instance: Instance) -> int:

@@ -25,6 +25,7 @@ from publishing.networks.notifications import read_back
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError, TryLater
 from tenants.clients.mastodon.client import MastodonClient
 from tenants.clients.mastodon.objects import Account, Instance, Status
+from twitter.articles.links import latest_posts
 from twitter.sources.text import web_link
 
 _UPLOAD_LIFE = timedelta(hours=23)
@@ -46,6 +47,9 @@ class MastodonPublisher(Publisher):
 
     def check(self) -> None:
         self._client.me()
+
+    def own_posts(self, most: int) -> list[str]:
+        return latest_posts(self.context, self.connection)[:most]
 
     def read_limits(self) -> dict[str, Any]:
         return limits_of(self._client.instance(), self._client.me())

@@ -27,6 +27,10 @@ class XPublisher(Publisher):
     def check(self) -> None:
         self._x.me()
 
+    def own_posts(self, most: int) -> list[str]:
+        page = self._x.timeline(int(self.connection.remote_id), size=most, exclude=("replies", "retweets"))
+        return [post.text for post in page.posts if not post.is_repost]
+
     def check_source(self, draft: Draft) -> Hold.Reason | None:
         if not draft.source_version:
             return None

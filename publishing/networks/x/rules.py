@@ -5,17 +5,15 @@ from decimal import Decimal
 from pathlib import Path
 
 from publishing.media.prepared import Prepared
-from publishing.media.videos import prepare_video
 from publishing.models import Draft, Media
 from publishing.networks.base import Rules
+from publishing.networks.x import files
 from publishing.networks.x.length import LIMIT, MAX_CHARACTERS, PREMIUM_LIMIT, weighted_length
 from publishing.networks.x.text import check_wording
 from publishing.text.links import find_links
 from tenants.billing.ledger import x_price
 from tenants.models import Connection
 from twitter.sources.x.handles import find_post_link
-
-_FRAME_WITHOUT_PREMIUM = 1280, 720
 
 
 def has_link(text: str) -> bool:
@@ -57,13 +55,16 @@ class XRules(Rules):
     def check_wording(self, text: str) -> None:
         check_wording(text)
 
+    def check_media(self, media: Sequence[Media]) -> None:
+        super().check_media(media)
+        for item in media:
+            files.check(item)
+
     def needs_fitting(self, media: Media) -> bool:
-        short, long = sorted((media.width, media.height))
-        is_large = long > _FRAME_WITHOUT_PREMIUM[0] or short > _FRAME_WITHOUT_PREMIUM[1]
-        return media.kind == Media.Kind.VIDEO and is_large and not self._is_premium
+        return files.needs_fitting(media, is_premium=self._is_premium)
 
     def fit(self, media: Media, source: Path, workdir: Path) -> Prepared:
-        return prepare_video(source, workdir, frame=_FRAME_WITHOUT_PREMIUM)
+        return files.fit(media, source, workdir, is_premium=self._is_premium)
 
     def can_quote(self, draft: Draft) -> bool:
         return bool(draft.source_version) and self.connection.chat.native_quotes
@@ -88,6 +89,9 @@ class XRules(Rules):
 
     def numbers_price(self) -> Decimal:
         return x_price("post_read")
+
+    def own_post_price(self) -> Decimal:
+        return x_price("post_read" if self.connection.chat.on_operator_app else "own_post_read")
 
     def mention_price(self) -> Decimal:
         return x_price("post_read") + x_price("user_read")
