@@ -55,12 +55,12 @@ def test_among_several_it_asks_whose_and_keeps_the_audience(sb, cy):
 
 
 @pytest.mark.slow
-def test_an_answer_that_is_edited_on_its_accounts_own_card_still_names_the_author(cy):
+def test_an_answer_that_is_edited_after_it_is_scheduled_still_names_the_author(cy):
     mention = cy.is_mentioned("mastodon", "Well?")
     cy.later()
     cy.reply(cy.last, "Yes")
 
-    do(cy, "Edit", ">No", "Next slot", "Mastodon ›", "Edit", ">Maybe", "Publish now")
+    do(cy, "Edit", ">No", "Next slot", "Edit", ">Maybe", "Publish now")
 
     assert [(post.text, post.mentions) for post in cy.posts_on("mastodon")] == [
         (f"{mention.author.address} Maybe", (mention.author,))
