@@ -1,6 +1,7 @@
 """An item has the title, text and link that a good feed reader would show."""
 
 import html
+import re
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 
@@ -64,6 +65,16 @@ SAME_ITEM = {
     ),
     "a warning before it": "\n<b>Warning</b>: something in PHP\n" + rss(USUAL.replace("Herons", "Her\x0bons")),
     "cut off in a later item": rss(USUAL, USUAL.replace("Herons", "Half")).rpartition("/1</link>")[0],
+    "a page before it": "<html><body>A notice</body></html>" + rss(USUAL),
+    "a tag left open in another field": rss(f"<category>a<br>b</category>{USUAL}"),
+    "a field left open": rss(f'<enclosure url="/1.mp3"><author>A <a@b.example></author>{USUAL}'),
+    "a stray end tag": rss(f'</p><category domain="a > b"/>{USUAL}'),
+    "prefixes that are not declared": rss(USUAL.replace("description>", "content:encoded>") + "<x:title>No</x:title>"),
+    "capitals": re.sub(r"</?(rss|channel|item|title|link)\b", lambda tag: tag[0].upper(), rss(USUAL)),
+    "no channel": f"<rss><item>{USUAL}</item></rss>",
+    "XHTML": rss(USUAL.partition("<desc")[0] + '<body xmlns="http://www.w3.org/1999/xhtml">We counted 41.</body>'),
+    "RSS 1.0": '\ufeff\n<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://purl.org/rss/1.0/">'
+    f'<channel><title>Notes</title></channel><item r:about="{LINK}">{USUAL}</item></r:RDF>',
     "Atom": atom(
         '<source><title>No</title><link href="https://no.example/"/></source><link rel="edit" href="/no"/>'
         '<title type="html">&lt;i>Herons&lt;/i></title><link xml:base="https://site.example/" href="1"/>'
@@ -83,6 +94,7 @@ def test_titles_keep_what_only_looks_like_markup(sb, cy):
         "Q&A at AT&T": "Q&A at AT&T",
         "Vec&lt;T&gt; and the &lt;dialog&gt; element": "Vec<T> and the <dialog> element",
         "<![CDATA[It&#8217;s <em>here</em>]]>": "It’s here",
+        "Don&#146;t &#150; wait": "Don’t – wait",
         "1 < 2 &amp;amp; caf&eacute;": "1 < 2 & café",
     }
 
@@ -101,6 +113,9 @@ def test_titles_keep_what_only_looks_like_markup(sb, cy):
         ("Мост откроют в мае", "utf-16", "UTF-16", "utf-8"),
         ("L’été à Paris", "cp1252", "UTF-8", "utf-8"),
         ("L’été à Paris", "cp1252", "ISO-8859-1", ""),
+        ("Dzień dobry w środę", "iso8859-2", "ISO-8859-2", "iso-8859-1"),
+        ("Łódź", "cp1250", "UTF-8", "windows-1250"),
+        ("Only ASCII", "ascii", "UTF-16", "utf-16"),
         ("橋は五月に開通①", "cp932", "Shift_JIS", ""),
     ],
 )
@@ -108,6 +123,24 @@ def test_an_encoding_is_found_whatever_is_said_of_it(sb, cy, title, real, declar
     document = rss(f"<title>{title}</title>", declared=declared).encode(real)
 
     assert read(sb, cy, document, f"text/xml; charset={header}")[0][0] == title
+
+
+def test_an_ampersand_in_a_link_is_one_however_it_is_written(sb, cy):
+    written = ("1?a=1&copy=2", "2?a=1&amp;amp;copy=2", "<![CDATA[3?a=1&amp;copy=2]]>")
+
+    items = read(sb, cy, rss(*(f"<link>{LINK}{each}</link>" for each in written)))
+
+    assert sorted(link for *_, link in items) == [f"{LINK}{number}?a=1&copy=2" for number in (1, 2, 3)]
+
+
+def test_dates_are_read_with_their_zones(sb, cy):
+    day = "<pubDate>Tue, 10 Mar 2020 {}</pubDate>"
+    dates = [day.format(time) for time in ("12:30:00 +05:30", "09:00:00 GMT+2", "09:00 GMT+0200 (CEST)")]
+    dates += ['<t:issued xmlns:t="http://purl.org/dc/terms/">2020-03-10T02:00:00-05:00</t:issued>']
+
+    read(sb, cy, rss(*(f"<title>Number {number}</title>{date}" for number, date in enumerate(dates))))
+
+    assert [item.posted_at for item in Item.objects.for_chat(cy.id)] == [datetime(2020, 3, 10, 7, tzinfo=UTC)] * 4
 
 
 def test_a_bad_byte_costs_one_character(sb, cy):

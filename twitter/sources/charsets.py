@@ -1,31 +1,26 @@
-"""The text of a feed or a page, which may name two encodings and be in neither."""
+"""The text of a feed or a page."""
 
-import re
-
+import chardet
 import webencodings
 
 from tenants.clients.web.guarded import Reply
 
-_DECLARED = re.compile(r"""(?:charset|encoding)=["']?([\w-]+)""", re.IGNORECASE)
-# Servers and templates say this without knowing.
-_DEFAULT = "windows-1252"
+# Servers send these without knowing.
+_DEFAULTS = ("utf-8", "windows-1252")
 
 
 def text_of(reply: Reply) -> str:
-    """A damaged byte costs one character, and no more."""
+    """chardet reads byte order marks, declarations and the bytes themselves. It needs help with two things.
+
+    It takes UTF-8 with one damaged byte for some other encoding, and it cannot see the server's header.
+    """
     as_utf8 = reply.body.decode("utf-8-sig", "replace")
     damaged = as_utf8.count("\ufffd")
-    sound = len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) - damaged
-    is_wide = b"\0" in reply.body[:4]
-    # Text in another encoding is never mostly valid UTF-8. ISO 2022 is all ASCII, and shifts with an escape.
-    if sound >= damaged and not is_wide and "\x1b$" not in as_utf8:
+    if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) >= max(2 * damaged, 1):
         return as_utf8
-    labels = _DECLARED.findall(f"{reply.headers.get('content-type', '')} {as_utf8[:1024]}")
-    named = [each for each in map(webencodings.lookup, labels) if each and not each.name.startswith("utf")]
-    if named and not is_wide:
-        return webencodings.decode(reply.body, min(named, key=lambda each: each.name == _DEFAULT))[0]
-    # Here, so that only a process that has to guess loads the models.
-    import chardet
-
-    guess = chardet.detect(reply.body, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
-    return reply.body.decode(guess or "utf-8", "replace")
+    name = reply.headers.get("content-type", "").lower().partition("charset=")[2].strip("\"'; ")
+    if not damaged or not (named := webencodings.lookup(name)) or named.name in _DEFAULTS:
+        name = chardet.detect(reply.body, max_bytes=len(reply.body) or 1)["encoding"] or "utf-8"
+    # On the web, a name such as ISO-8859-1 or GB2312 stands for the larger encoding that grew out of it.
+    named = webencodings.lookup(name)
+    return webencodings.decode(reply.body, named)[0] if named else reply.body.decode(name, "replace")

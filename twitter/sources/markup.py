@@ -1,5 +1,6 @@
 """Reading strangers' HTML in one pass. No tree is built, so the time grows only with the size."""
 
+import html
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,6 +14,8 @@ _PARAGRAPHS = {"blockquote", "figure", "h1", "h2", "h3", "h4", "h5", "h6", "p", 
 _LINES = {"article", "br", "dd", "div", "dt", "figcaption", "footer", "header", "hr", "li", "section", "td", "th"}
 _UNSEEN = {"audio", "iframe", "noscript", "script", "style", "svg", "template", "title", "video"}
 _NOT_DISPLAYED = re.compile(r"display:\s*none")
+# Windows' quotes and dashes under their old numbers, such as `&#146;`, which browsers also put right.
+_FROM_WINDOWS = {number: html.unescape(f"&#{number};") for number in range(0x80, 0xA0)}
 
 
 class Content(NamedTuple):
@@ -24,7 +27,7 @@ def content_of(markup: str, *, full_links: bool = False, without_class: str = ""
     """What a reader sees, up to MAX_TEXT. With `full_links`, a link shows its address unless it is a mention or tag."""
     words = _Words(full_links, without_class)
     _parse(markup, words)
-    text = re.sub(r" ?\n ?", "\n", re.sub(r"[^\S\n]+", " ", "".join(words.pieces)))
+    text = re.sub(r" ?\n ?", "\n", re.sub(r"[^\S\n]+", " ", "".join(words.pieces).translate(_FROM_WINDOWS)))
     return Content(plain(re.sub(r"\n{3,}", "\n\n", text)), words.pictures)
 
 

@@ -37,17 +37,24 @@ _PREFIXES = {
     "http://www.w3.org/2005/atom": "atom",
     "http://purl.org/rss/1.0/modules/content": "content",
     "http://purl.org/dc/elements/1.1": "dc",
+    "http://purl.org/dc/terms": "dc",
+    "http://www.w3.org/1999/xhtml": "xhtml",
     "http://www.itunes.com/dtds/podcast-1.0.dtd": "itunes",
     "http://search.yahoo.com/mrss": "media",
 }
 # The best first.
 _TITLES = ("title", "atom:title", "dc:title", "itunes:title", "media:title")
 _BODIES = (
-    *("content:encoded", "content", "atom:content", "xhtml:body", "yandex:full-text"),
+    *("content:encoded", "content", "atom:content", "xhtml:body", "fullitem", "yandex:full-text"),
     *("description", "summary", "atom:summary", "dc:description", "itunes:summary", "media:description"),
     "itunes:subtitle",
 )
-_DATES = ("pubdate", "published", "atom:published", "issued", "dc:date", "updated", "atom:updated", "modified")
+_DATES = (
+    *("pubdate", "published", "atom:published", "issued", "dc:date", "dc:issued"),
+    *("updated", "atom:updated", "modified", "dc:modified"),
+)
+# As in `GMT+2` and `+05:30`. The date parsers ignore the one, or turn it round, and one of them ignores the other.
+_ODD_OFFSET = re.compile(r"(?<=:\d\d) (?:GMT|UTC)?([+-])(\d\d?):?(\d\d)?\b")
 _HAS_TAGS = re.compile(r"</[a-z]\w*>|<br ?/?>|<img\s", re.IGNORECASE)
 _REFERENCE = re.compile(r"&#?\w{1,32};")
 _ABOUT = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}about"
@@ -133,7 +140,7 @@ class _Fields:
 
     def pages(self) -> list[tuple[str, "Element"]]:
         """The links to the thing itself, with web pages first."""
-        links = [link for link in self.all("link", "atom:link") if link.get("rel", "alternate") == "alternate"]
+        links = [link for link in self.all("link", "atom:link") if link.get("rel", "").lower() in ("", "alternate")]
         links.sort(key=lambda link: "html" not in link.get("type", "html"))
         return [((link.text or "").strip() or link.get("href", ""), link) for link in links]
 
@@ -142,15 +149,16 @@ def _xml_feed(text: str, reply: Reply) -> Document:
     root = parse_xml(text, host=reply.url.host)
     if root is None:
         raise NotAFeed(reply.url.host)
-    is_atom = root.tag.endswith("feed")
-    channel = root if is_atom else root.find("{*}channel")
-    if channel is None:
+    is_atom = _name(root) == "feed"
+    channel = next((child for child in root if _name(child) == "channel"), root)
+    elements = [element for element in root.iter() if _name(element) in ("item", "entry")]
+    if channel is root and not (is_atom or elements):
         raise NotAFeed(reply.url.host)
     fields = _Fields(channel)
     site = next((_link(href, reply, "", link) for href, link in fields.pages()), "")
     items = []
     # RSS 1.0 has its items beside the channel. A tag that was left open puts one inside another, so the last go first.
-    for element in reversed(list(root.iter("{*}entry" if is_atom else "{*}item"))):
+    for element in reversed(elements):
         if len(element) and element.prefix in (None, channel.prefix):
             items.append(_xml_item(element, reply, site, is_atom=is_atom))
             element.clear()
@@ -162,6 +170,10 @@ def _xml_feed(text: str, reply: Reply) -> Document:
         items=list(filter(None, reversed(items))),
         lifetime=timedelta(minutes=int(minutes) if minutes.isdecimal() and len(minutes) < 7 else 0),
     )
+
+
+def _name(element: "Element") -> str:
+    return str(element.tag).rpartition("}")[2].lower()
 
 
 def _xml_item(element: "Element", reply: Reply, site: str, *, is_atom: bool) -> Item | None:
@@ -240,6 +252,7 @@ def _link(text: object, reply: Reply, site: str, element: "Element | None" = Non
     """Never the feed's own address, which may hold a secret: links are shown, and published with drafts."""
     if not isinstance(text, str) or not text:
         return ""
+    text = text.replace("&amp;", "&")  # escaped twice, or inside CDATA
     link = web_link(f"https://{text}" if text.startswith("www.") else text)
     if not link:
         # A feed is often served from another host than its site's.
@@ -254,11 +267,12 @@ def _escaped(text: object) -> str:
 
 
 def _date(text: str) -> datetime | None:
+    text = _ODD_OFFSET.sub(lambda offset: f" {offset[1]}{offset[2]:0>2}{offset[3] or '00'}", text[:60])
     # The mail parser takes 2 PM for 02:00.
-    is_mail_style = not re.search(r"\d ?[AP]M\b", text[:60], re.IGNORECASE)
+    is_mail_style = not re.search(r"\d ?[AP]M\b", text, re.IGNORECASE)
     for parse in (datetime.fromisoformat, *[parsedate_to_datetime] * is_mail_style, _any_date) if text else ():
         with suppress(ValueError, OverflowError):
-            date = parse(text[:60])
+            date = parse(text)
             return date.replace(tzinfo=date.tzinfo or UTC, microsecond=0).astimezone(UTC)
     return None
 

@@ -10,16 +10,20 @@ from tenants.clients.errors import Refused, TryLater
 if TYPE_CHECKING:
     from lxml.etree import _Element as Element
 
-_ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:\w{1,20}:)?(rss|feed|RDF|html|HTML)[\s/>]", re.DOTALL)
-_END = re.compile(r"</(?:\w{1,20}:)?(?:rss|feed|RDF|channel)\s*>")
-_UP_TO_LAST_ITEM = re.compile(r".*</(?:\w{1,20}:)?(?:item|entry)\s*>", re.DOTALL)
+_ROOT = re.compile(r"(?is)<!--.*?(?:-->|\Z)|<html[\s>].*?(?:</html>|\Z)|<(?:\w{1,20}:)?(rss|feed|rdf)[\s/>]")
+_END = re.compile(r"(?i)</(?:\w{1,20}:)?(?:rss|feed|rdf|channel)\s*>")
+_UP_TO_LAST_ITEM = re.compile(r"(?is).*</(?:\w{1,20}:)?(?:item|entry)\s*>")
 _CDATA = r"<!\[CDATA\[(?P<cdata>.*?)(?:\]\]>|\Z)"
+_NAME = r"[^\W\d][\w:.-]*+"
 _PROSE = re.compile(
     rf"{_CDATA}|(?P<start><(?P<name>title|description|summary|content|content:encoded)(?:\s[^<>]*)?(?<!/)>)"
     r"(?P<prose>.*?)(?=</(?P=name)\s*>|\Z)",
     re.DOTALL,
 )
-_SPECIAL = re.compile(rf"{_CDATA}|&(?:#?\w{{1,32}};)?|<(?![^\W\d]|[/!?])", re.DOTALL)
+_SPECIAL = re.compile(rf"{_CDATA}|&(?:#?\w{{1,32}};)?|<(?!/?{_NAME}[\s/>]|[!?])", re.DOTALL)
+_ATTRIBUTES = r"""(?:"[^"<]*+"|'[^'<]*+'|[^<>])*+"""
+_TAG = re.compile(rf"(?s)(<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)|<(/?)({_NAME}){_ATTRIBUTES}>)")
+_CONTAINERS = ("channel", "item", "entry")
 _SHOWN = ("alt", "class", "hidden", "style")
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
@@ -30,7 +34,7 @@ def parse_xml(text: str, *, host: str) -> "Element | None":
     from lxml import etree
 
     root = next((match for match in _ROOT.finditer(text) if match[1]), None)
-    if not root or root[1].lower() == "html":
+    if not root:
         return None
     if "<!ENTITY" in text[: root.start()]:
         raise Refused(f"The feed at {host} declares XML entities, which are not safe to read.")
@@ -43,7 +47,7 @@ def parse_xml(text: str, *, host: str) -> "Element | None":
         if not (whole := _UP_TO_LAST_ITEM.match(xml)):
             raise TryLater(f"The feed at {host} is broken or cut off, and has no item that I can read.")
         xml = whole[0]
-    mended = _SPECIAL.sub(_as_numbers, _PROSE.sub(_as_text, _FORBIDDEN.sub("", xml)))
+    mended = _balanced(_SPECIAL.sub(_as_numbers, _PROSE.sub(_as_text, _FORBIDDEN.sub("", xml))))
     with suppress(etree.XMLSyntaxError):
         return etree.fromstring(mended.encode(), etree.XMLParser(**options, recover=True))
     return None
@@ -62,6 +66,25 @@ def markup_in(element: "Element") -> str:
         else:
             pieces += ["" if name == "br" else f"</{name}>", html.escape(node.tail or "", quote=False)]
     return "".join(pieces[1:-2])
+
+
+def _balanced(xml: str) -> str:
+    """libxml2 lets any end tag close the innermost element, so one stray or missing tag would displace all the rest."""
+    pieces = _TAG.split(xml)
+    tags, slashes, names, texts = (pieces[start::4] for start in (1, 2, 3, 4))
+    opened: list[int] = []
+    for place, name in enumerate(names):
+        if not name or tags[place].endswith("/>"):
+            continue
+        if not slashes[place]:
+            opened.append(place)
+        elif any(names[start] == name for start in reversed(opened)):
+            while names[start := opened.pop()] != name:
+                # A field that was left open ends at the next tag.
+                texts[place - 1 if names[start] in _CONTAINERS else start] += f"</{names[start]}>"
+        else:
+            tags[place] = ""
+    return "".join(tag + text for tag, text in zip(tags, texts, strict=True))
 
 
 def _as_text(match: re.Match[str]) -> str:
