@@ -7,6 +7,7 @@ import pytest
 
 from tests.admin.browsing import Operator, every_page
 from tests.sources.conftest import announced
+from tests.sources.test_items import rss
 from tests.support.people import command
 from tests.support.programs import Program
 from twitter.sources.feeds.address_keys import Keys, without_path
@@ -31,6 +32,9 @@ def backed_up(path):
         ("a.example/feed?token=a%2Bb/c", "b.example/go?to=%2F1%3Ftoken%3Da%252Bb%2Fc", "https://b.example/go"),
         (f"a.example/feed?u={KEY}", f"a.example/feed?u={KEY}#1", ""),
         ("a.example/feed?who=me", "www.a.example/feed/?page=2&who=me", ""),
+        (f"a.example/{KEY}.rss", "a.example/1?access_token=eyJhbGciOi.eyJzdWIi&p=2", "https://a.example/1?p=2"),
+        (f"a.example/{KEY}.rss", "a.example/1?author=ada-lovelace-jr", "https://a.example/1?author=ada-lovelace-jr"),
+        ("a.example/feed", "a.example/1?gift_token=eyJhbGciOi.eyJ", "https://a.example/1?gift_token=eyJhbGciOi.eyJ"),
         ("a.example/blog/feed.xml", "a.example/blog/1", "https://a.example/blog/1"),
         ("a.example/?feed=rss2", "a.example/?p=12", "https://a.example/?p=12"),
         ("a.example/feed/@john1985", "a.example/@john1985/1", "https://a.example/@john1985/1"),
@@ -74,6 +78,21 @@ def test_the_key_reaches_only_its_owner(sb, ada, bob, admin_user, settings, tmp_
     assert KEY not in str([program.get(path) for path in ("/sources", "/items", f"/drafts/{ada.drafts.get().pk}")])
     ada.say("/export")
     assert any(f"{site}{path}".encode() in message.media.data for message in ada.chat.messages if message.media)
+
+
+@pytest.mark.parametrize("field", ["<link>{}</link>", '<enclosure url="{}" type="audio/mpeg"/>'])
+def test_so_does_a_key_that_only_the_item_has(sb, ada, tmp_path, field):
+    link = f"{sb.web.url}/1?access_token=Another0key0f0its0own"
+    ada.run("watch", sb.web.page(f"/{KEY}.rss", rss()))
+    sb.web.page(f"/{KEY}.rss", rss(f"<title>A letter [score 9]</title>{field.format(link)}"))
+
+    ada.cycle()
+    opens = ada.chat.button("Open")[1].url
+    ada.press("Draft")
+    ada.press("Publish")
+
+    sent_out = json.dumps([call.json for service in ("x", "gemini") for call in sb.calls(service)])
+    assert opens == link and ada.posted and "Another" not in sent_out + backed_up(tmp_path / "backup.zip")
 
 
 def test_a_feed_that_has_moved_is_still_read_after_a_rotation(sb, cy, settings, tmp_path):

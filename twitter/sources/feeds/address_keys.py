@@ -1,15 +1,20 @@
 """A private feed's address is its password, and the feed often repeats it: in relative links, or in a link to itself.
 
 Whatever in the address looks like a key is taken out of all that is read from there, before any of it is stored. A
-link that needs the key is kept with a gap in its place, which is filled only for the owner's Open button.
+link that needs a key is kept encrypted under the address, so only those who watch the feed can open it.
 """
 
+import base64
+import hashlib
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 from urllib.parse import unquote, urlsplit
+
+from cryptography.fernet import Fernet, InvalidToken
 
 from twitter.sources.base import Entry, Fetched, Profile
 from twitter.sources.text import bare_link
@@ -23,7 +28,8 @@ _PLAIN_NAME = re.compile(r"(feeds?|rss2?|atom|index|podcasts?|posts|blog|all)(\.
 _PUBLIC_NAMES = ("channel_id", "playlist_id")
 _CHANGE_OF_KIND = re.compile(r"(?=[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z])")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}", re.I)
-_GAP = re.compile(r"\{key(\d+)\}")
+# A private feed may give each link a key of its own, which its address does not have.
+_LINKS_OWN_KEY = r"(?:token|key|secret|auth|jwt|sig|signature|password|hash|session)=[\w.%~+/=-]{12,}"
 _SHORTEST_KEY = 4
 # Anything shorter may be an ordinary word, so it is looked for only in what reads like an address.
 _UNMISTAKABLE = 12
@@ -31,12 +37,12 @@ _UNMISTAKABLE = 12
 
 class Keys:
     def __init__(self, address: str, *redirects: str) -> None:
-        """`address` is the one that the watchers have stored. Only its keys can be put back."""
+        """`address` is the one that the watchers have stored."""
         self._addresses = [address, *redirects]
-        self._own = list(dict.fromkeys(_keys_in(address)))
         keys = {key for each in self._addresses for key in _keys_in(each)}
-        patterns = (_pattern_of(key) for key in sorted(keys, key=len, reverse=True))
-        self._pattern = re.compile("|".join(patterns) or "(?!)", re.I)
+        patterns = [_pattern_of(key) for key in sorted(keys, key=len, reverse=True)]
+        self._pattern = re.compile("|".join([*patterns, _LINKS_OWN_KEY]) if keys else "(?!)", re.I)
+        self._cipher = Fernet(base64.urlsafe_b64encode(hashlib.sha256(f"{OWN_LINK} {address}".encode()).digest()))
 
     def out_of_fetched(self, fetched: Fetched) -> Fetched:
         return replace(fetched, entries=[self.out_of_entry(entry) for entry in fetched.entries])
@@ -45,7 +51,7 @@ class Keys:
         extras = {name: self.out_of_text(value) for name, value in entry.extras.items() if name != OWN_LINK}
         link, whole = self.out_of_link(entry.link), entry.extras.get(OWN_LINK) or entry.link
         if whole != link and not self._is_the_feed(whole):
-            extras[OWN_LINK] = self._pattern.sub(self._gap_for, whole)
+            extras[OWN_LINK] = self._cipher.encrypt(whole.encode()).decode()
         words = {"title": self.out_of_text(entry.title), "text": self.out_of_text(entry.text)}
         links = {"link": link, "discussion": self.out_of_link(entry.discussion)}
         return entry.model_copy(update={"extras": extras, **links, **words})
@@ -76,17 +82,14 @@ class Keys:
         return re.sub(r"\S+", lambda word: self._out_of_word(word[0]), value)
 
     def put_back(self, own_link: str) -> str:
-        """Returns nothing if it needs a key that only a redirect had."""
-        link = _GAP.sub(lambda gap: dict(enumerate(self._own)).get(int(gap[1]), "{key}"), own_link)
-        return "" if "{key}" in link else link
+        """Returns nothing if the address has been lost."""
+        with suppress(InvalidToken, ValueError):
+            return self._cipher.decrypt(own_link).decode()
+        return ""
 
     def _out_of_word(self, word: str) -> str:
         is_address = "/" in word or "=" in word
         return self._pattern.sub(lambda key: "…" if is_address or len(key[0]) >= _UNMISTAKABLE else key[0], word)
-
-    def _gap_for(self, key: re.Match[str]) -> str:
-        own = [unquote(each) for each in self._own]
-        return f"{{key{own.index(unquote(key[0]))}}}" if unquote(key[0]) in own else "{key}"
 
     def _is_the_feed(self, link: str) -> bool:
         """Whatever its scheme or fragment, and whether or not its key looks like one."""
