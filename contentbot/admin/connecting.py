@@ -13,7 +13,7 @@ from publishing.networks import NETWORKS
 from publishing.networks.base import Network
 from tenants.clients.errors import ServiceError
 from tenants.errors import InvalidInput
-from tenants.models import Connection, Credential, Tenant
+from tenants.models import Credential, Tenant
 
 
 class ConnectForm(forms.Form):
@@ -49,6 +49,6 @@ def connect(request: HttpRequest, page: admin.ModelAdmin[Tenant], chat_id: str, 
         "form": form,
         "chat_id": tenant.pk,
         "chosen": network,
-        "networks": {key: Connection(network=key).network_name for key in NETWORKS},
+        "networks": {key: each.name for key, each in NETWORKS.items()},
     }
     return TemplateResponse(request, "admin/contentbot/connect.html", page.admin_site.each_context(request) | context)

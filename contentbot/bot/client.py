@@ -33,6 +33,10 @@ def invite_link(code: str) -> str:
     return f"https://t.me/{_username(settings.TELEGRAM_BOT_TOKEN)}?start={code}"
 
 
+def bot_name() -> str:
+    return _username(settings.TELEGRAM_BOT_TOKEN)
+
+
 @cache
 def _username(token: str) -> str:
     return telegram().call("getMe")["username"]

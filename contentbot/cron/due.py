@@ -28,9 +28,9 @@ class Line(NamedTuple):
     connection_id: int
 
 
-def due_lines(network: str) -> list[Line]:
+def due_lines(*networks: str) -> list[Line]:
     return [
-        Line(line["chat_id"], line["has_media"], line["connection_id"]) for line in _lines_due(timezone.now(), network)
+        Line(line["chat_id"], line["has_media"], line["connection_id"]) for line in _lines_due(timezone.now(), networks)
     ]
 
 
@@ -67,8 +67,8 @@ def upload_draft(key: tuple[int, int]) -> None:
         upload_ahead(context, delivery_id)
 
 
-def _lines_due(now: datetime, network: str) -> list[Any]:
-    due = _due(now).filter(connection__network=network)
+def _lines_due(now: datetime, networks: tuple[str, ...]) -> list[Any]:
+    due = _due(now).filter(connection__network__in=networks)
     lines = due.values("chat_id", "connection_id", has_media=_has_media()).annotate(since=Min("due_at"))
     return list(lines.order_by("since")[:AT_ONCE])
 

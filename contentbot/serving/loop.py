@@ -48,12 +48,14 @@ class Source(NamedTuple):
 def work_to_look_for(answering: Answering) -> list[Source]:
     """Everything but Telegram's updates. The tests go through this list too, in its order."""
     # Threads for each network, so that one that hangs cannot take those of another.
-    publishing = {network: Lane(f"publishing-{network}", work=due.publish_line, threads=32) for network in NETWORKS}
+    groups: dict[str, tuple[str, ...]] = {key: (key,) for key, network in NETWORKS.items() if network.publisher}
+    groups["by-hand"] = tuple(key for key in NETWORKS if key not in groups)
+    publishing = {keys: Lane(f"publishing-{name}", work=due.publish_line, threads=32) for name, keys in groups.items()}
     webhooks = Lane("webhooks", work=delivering.deliver_next, threads=16, in_turns=True)
     sources = [
         Source(SELDOM, lambda: ["all"], Lane("corrections", work=lambda _: corrections.pull_back(), threads=1)),
         Source(NOW_AND_THEN, due.due_uploads, Lane("uploads", work=due.upload_draft, threads=4)),
-        *(Source(EVERY_SECOND, partial(due.due_lines, network), lane) for network, lane in publishing.items()),
+        *(Source(EVERY_SECOND, partial(due.due_lines, *keys), lane) for keys, lane in publishing.items()),
         Source(NOW_AND_THEN, due.chats_to_remind, Lane("reminders", work=holds.remind, threads=1)),
         Source(NOW_AND_THEN, delivering.chats_with_deliveries, webhooks),
     ]

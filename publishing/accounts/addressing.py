@@ -10,7 +10,7 @@ from publishing.drafts.checks import check_storable
 from publishing.drafts.edit import changing
 from publishing.drafts.selection import Selection
 from publishing.models import Delivery, Draft
-from publishing.networks import NETWORKS, network_named, rules_of
+from publishing.networks import network_named, place_of, rules_of
 from publishing.schedule.slots import parse_slots
 from publishing.writer.voice import MAX_PROFILE
 from tenants.connections import Accounts
@@ -23,7 +23,7 @@ def accounts_named(accounts: Accounts, *, network: str = "", handle: str = "") -
     """The connected accounts that fit. A handle may leave out its server, if none is just that."""
     on_network = [each for each in accounts.connected if network in ("", each.network)]
     if not on_network:
-        on_network = [each for each in accounts.connected if NETWORKS[each.network].stands_in_for == network]
+        on_network = [each for each in accounts.connected if place_of(each) == network]
     wanted = handle.removeprefix("@").lower()
     exact = [each for each in on_network if wanted in ("", each.handle.lower())]
     return exact or [each for each in on_network if re.split("[.@]", each.handle.lower())[0] == wanted]
@@ -33,7 +33,9 @@ def find_account(tenant: Tenant, name: str) -> Connection:
     """Read NETWORK or NETWORK:HANDLE. A network alone means its default account, or else its first."""
     accounts = Accounts(tenant)
     network, _, handle = name.partition(":")
-    found = accounts_named(accounts, network=network_named(network).key, handle=handle.strip())
+    if (network := network.strip().lower()) not in map(place_of, accounts.connected):
+        network = network_named(network).key
+    found = accounts_named(accounts, network=network, handle=handle.strip())
     known = ", ".join(f"{each.network}:{each.handle}" for each in accounts.connected) or "none"
     if not found:
         raise InvalidInput(f"“{name[:100]}” is not connected. The connected accounts are: {known}.")

@@ -1,6 +1,5 @@
 """Connecting and disconnecting accounts, which may change where a user's drafts would go."""
 
-import re
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -17,7 +16,7 @@ from publishing.drafts.selection import locked
 from publishing.mentions.inboxes import close_inbox, open_inbox_if_free
 from publishing.models import Delivery, Draft, Hold
 from publishing.networks import network_named, rules_of
-from publishing.networks.base import Account, Network, Publisher
+from publishing.networks.base import Account, Field, Network, Publisher
 from tenants import connections
 from tenants.context import X_APP_KEYS, X_KEYS, Context, open_context
 from tenants.errors import InvalidInput
@@ -56,17 +55,21 @@ def connect(chat_id: int, keys: dict[str, str]) -> None:
 def add_account(chat_id: int, network_key: str, values: Mapping[str, str]) -> Connection:
     """Check the values of a network's `fields` with it, and add that account. One that is there is renewed."""
     network = network_named(network_key)
-    given = {field.name: value for field in network.fields if (value := values.get(field.name, "").strip())}
+    given = {field.name: value for field in network.fields if (value := clean_value(field, values.get(field.name, "")))}
     if missing := [field.name for field in network.fields if field.is_required and field.name not in given]:
         raise InvalidInput(f"Missing: {', '.join(missing)}.")
-    for name, value in given.items():
-        if len(value) > MAX_VALUE or not re.fullmatch(r"\S+", value) or not value.isprintable():
-            raise InvalidInput(f"{name} has spaces or unusual characters in it. Copy it again.")
     with open_context(chat_id, seconds=credentials.CHECK_SECONDS) as context:
         account = network.identify(context, given)
     if len(account.handle) > MAX_HANDLE:
         raise InvalidInput(f"That account’s handle has {len(account.handle)} characters; the limit is {MAX_HANDLE}.")
     return _save(chat_id, network, account)
+
+
+def clean_value(field: Field, typed: str) -> str:
+    value = " ".join(typed.split())
+    if len(value) > MAX_VALUE or (" " in value and not field.has_spaces) or not value.isprintable():
+        raise InvalidInput(f"{field.name} has spaces or unusual characters in it. Copy it again.")
+    return value
 
 
 def add_signed_in_account(tenant: Tenant, token: dict[str, str]) -> Connection:
@@ -131,9 +134,8 @@ def _save(chat_id: int, network: Network, account: Account, *, replaces_reader: 
     if replaced:
         connections.mark_disconnected(replaced)
     is_new = not Connection.objects.for_chat(chat_id).filter(disconnected_at=None, **identity).exists()
-    connection = connections.record(
-        tenant, identity, server=account.server, handle=account.handle, limits=account.limits
-    )
+    details = {"server": account.server, "handle": account.handle, "limits": account.limits}
+    connection = connections.record(tenant, identity, network_title=account.network_name or network.name, **details)
     if replaced:
         connections.pass_on(replaced, connection)
     if network.key == X and reader in (None, replaced, connection):

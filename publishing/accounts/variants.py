@@ -27,6 +27,7 @@ class Variant:
     pieces: list[Piece] = field(default_factory=list)
     dropped_handles: list[str] = field(default_factory=list)
     split_problem: str = ""
+    is_joined: bool = False  # a thread that goes as one post
 
     @property
     def connection(self) -> Connection:
@@ -42,7 +43,7 @@ class Variant:
 
     @property
     def lengths(self) -> list[int]:
-        """Of each piece, to show beside `rules.limit`."""
+        """Of each piece, to show beside its limit."""
         lengths = [self.rules.length(piece.outgoing_text) for piece in self.pieces]
         lengths[0] += self.rules.quote_room if self.quote == Draft.Quote.NATIVE else 0
         return lengths
@@ -100,6 +101,7 @@ class Variant:
         reserved = self.rules.length(f" {piece.link}") if piece.link else 0
         if self.quote == Draft.Quote.NATIVE and piece is self.pieces[0]:
             reserved = self.rules.quote_room
+        reserved += self.rules.limit - self.rules.limit_with(piece.media)
         if piece.is_sent or self.rules.length(piece.text) + reserved <= self.rules.limit:
             return [piece.text]
         return self.rules.split(piece.text, reserve_first=reserved) or [piece.text]
@@ -197,6 +199,8 @@ def _adapt(variant: Variant, everywhere: list[Rules], *, is_alone: bool) -> None
             if dropped:
                 variant.pieces[index] = piece._replace(text=text, part=None)
                 variant.dropped_handles += dropped
+    if variant.rules.joins_threads and len(variant.pieces) > 1:
+        variant.pieces, variant.is_joined = [_joined(variant.pieces)], True
     first = variant.pieces[0]
     opening = opening_for(variant.rules, delivery.reply_url) if variant.draft.is_answer else ""
     if (text := with_opening(first.text, opening)) != first.text:
@@ -206,6 +210,11 @@ def _adapt(variant: Variant, everywhere: list[Rules], *, is_alone: bool) -> None
             variant.pieces = variant.all_split()
         except InvalidInput as problem:
             variant.split_problem = str(problem)
+
+
+def _joined(pieces: list[Piece]) -> Piece:
+    text = "\n\n".join(piece.text for piece in pieces if piece.text.strip())
+    return Piece(text, [media for piece in pieces for media in piece.media], pieces[0].link)
 
 
 def _reworded(pieces: list[Piece], texts: list[str]) -> list[Piece]:

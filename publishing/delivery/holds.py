@@ -5,6 +5,7 @@ from enum import StrEnum
 from django.db import transaction
 from django.utils import timezone
 
+from publishing.delivery.attempts import record_posts
 from publishing.delivery.batches import MOST_ASKED_SINGLY, ask_together, untouched
 from publishing.delivery.states import drafts_with, hold, leave_queue, open_attempt, open_hold, open_holds
 from publishing.drafts import rights
@@ -12,7 +13,8 @@ from publishing.drafts.deleting import deleted_drafts
 from publishing.drafts.rights import Right
 from publishing.drafts.selection import Stale, find, locked, locked_delivery
 from publishing.models import Delivery, Draft, Hold
-from publishing.networks import rules_of
+from publishing.networks import can_read, rules_of
+from publishing.networks.base import Posted
 from publishing.schedule.consent import give_consent
 from publishing.schedule.scheduling import has_lost_its_slot, times_of
 from tenants.errors import InvalidInput
@@ -56,26 +58,34 @@ def resolve(tenant: Tenant, hold_id: int, answer: Answer, *, draft_id: int = 0) 
 
 
 def mark_posted_by_hand(chat_id: int, hold_id: int) -> Delivery:
-    """The user says that they have published what they were handed."""
-    asked = Hold.objects.for_chat(chat_id).get(pk=hold_id, reason=Hold.Reason.BY_HAND)
+    """The user says that they have published what they were handed, or have seen what nobody else can look for."""
+    asked = Hold.objects.for_chat(chat_id).get(pk=hold_id, reason__in=(Hold.Reason.BY_HAND, Hold.Reason.UNKNOWN))
     rights.require(Right.OVERSEE, find(chat_id, asked.number))
-    with locked_delivery(chat_id, asked.delivery_id or 0) as delivery:
-        if open_hold(delivery) != asked:
-            raise Stale(asked.number)
-        # Only the user has seen the post, so its link is their profile.
-        delivery.parts.update(remote_id=_BY_HAND, url=rules_of(delivery.connection).profile_url())
-        leave_queue(delivery, Draft.Status.PUBLISHED)
-        delivery.published_at = timezone.now()
+    with transaction.atomic():
+        with locked_delivery(chat_id, asked.delivery_id or 0) as delivery:
+            attempt = open_attempt(delivery)
+            is_for_the_user = asked.reason == Hold.Reason.BY_HAND or (attempt and not can_read(attempt.connection))
+            if open_hold(delivery) != asked or not is_for_the_user:
+                raise Stale(asked.number)
+            # Only the user has seen the post, so its link is their profile until they give a better one.
+            url = rules_of(delivery.connection).profile_url()
+            if not attempt:
+                delivery.parts.update(remote_id=_BY_HAND, url=url)
+                leave_queue(delivery, Draft.Status.PUBLISHED)
+                delivery.published_at = timezone.now()
+        if attempt:
+            # The rest of its thread then goes out.
+            record_posts(attempt, [Posted(f"attempt {attempt.pk}", url)])
     return delivery
 
 
 def remind(chat_id: int) -> None:
-    """Tell the user, once, of each changed draft whose time is about to pass unconfirmed."""
+    """Tell the user, once, of each changed draft whose time is about to pass, and each post that is theirs to make."""
     due = open_holds(chat_id).filter(remind_at__lte=timezone.now())
-    for hold_id in due.values_list("pk", flat=True):
+    for hold_id, reason in due.values_list("pk", "reason"):
         with transaction.atomic():
             if due.filter(pk=hold_id).update(remind_at=None):
-                notify(chat_id, "reminder", hold_id=hold_id)
+                notify(chat_id, "chase" if reason == Hold.Reason.BY_HAND else "reminder", hold_id=hold_id)
 
 
 def mark_bin_after_restore(chat_id: int) -> None:

@@ -246,7 +246,7 @@ def _ask(claim: Claim, reason: Hold.Reason, detail: str, *, also: Q | None = Non
         if reason == Hold.Reason.REFUSED:
             forget_uploads(delivery)
         if reason == Hold.Reason.BY_HAND:
-            notify(claim.chat_id, "draft", draft_id=delivery.number)
+            notify(claim.chat_id, "hand_over", draft_id=delivery.number)
         else:
             _tell_outcome(delivery)
 

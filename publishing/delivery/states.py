@@ -11,6 +11,7 @@ from publishing.models import Attempt, Delivery, Draft, Hold, with_status
 from tenants.events import Event, announce
 
 _REMIND_AHEAD = timedelta(minutes=30)
+_CHASE_AFTER = timedelta(hours=1)
 OUT_OF_QUEUE = {
     **dict.fromkeys(("claim", "due_at", "backoff_until", "waiting_since", "upload_at")),
     "tries": 0,
@@ -93,6 +94,8 @@ def hold(deliveries: Sequence[Delivery], reason: Hold.Reason, detail: str = "", 
     ahead = [each.scheduled_at for each in deliveries if each.scheduled_at and each.scheduled_at > now]
     if ahead and reason == Hold.Reason.CHANGED:
         question.remind_at = min(ahead) - min(_REMIND_AHEAD, (min(ahead) - now) / 2)
+    if reason == Hold.Reason.BY_HAND:
+        question.remind_at = now + _CHASE_AFTER
     question.save()
     if is_news:
         announce(draft.chat_id, Event.HELD, question.pk)

@@ -7,8 +7,8 @@ from publishing.drafts.deleting import mark_deleted
 from publishing.drafts.rights import Right
 from publishing.drafts.selection import Stale, locked, locked_delivery
 from publishing.models import Delivery, Draft, Part
-from publishing.networks import is_by_hand, publisher_of
-from publishing.networks.base import NotFound
+from publishing.networks import is_by_hand, publisher_of, rules_of
+from publishing.networks.base import CannotDelete, NotFound
 from tenants.clients.errors import ServiceError
 from tenants.context import Context
 from tenants.errors import InvalidInput
@@ -18,6 +18,12 @@ from tenants.models import Connection
 def can_take_down(delivery: Delivery) -> bool:
     """Whether it has a live part that the bot posted."""
     return bool(delivery.live_parts) and not is_by_hand(delivery.connection)
+
+
+def is_too_late(delivery: Delivery) -> bool:
+    """Whether its network no longer lets the bot delete it."""
+    period = rules_of(delivery.connection).deletable_for
+    return bool(period and delivery.published_at and delivery.published_at + period < timezone.now())
 
 
 def take_down(context: Context, draft_id: int) -> None:
@@ -57,13 +63,20 @@ def _take_down(context: Context, delivery_id: int) -> None:
         found = publisher_of(context, attempt.connection).find(attempt)
         if not isinstance(found, NotFound):
             record_posts(attempt, found)
+    left_up: list[CannotDelete] = []
     for part in reversed(delivery.live_parts):
-        publisher_of(context, _author_of(delivery, part)).delete(post_of(part))
+        try:
+            publisher_of(context, _author_of(delivery, part)).delete(post_of(part))
+        except CannotDelete as refusal:
+            left_up.append(refusal)
+            continue
         with locked_delivery(context.chat_id, delivery_id) as current:
             Part.objects.for_chat(context.chat_id).filter(pk=part.pk).update(removed_at=timezone.now())
             # An unfinished thread is marked at once, or Undo could carry on under a part that is gone.
             if current.status != Draft.Status.PUBLISHED or not current.live_parts:
                 leave_queue(current, Draft.Status.TAKEN_DOWN)
+    if left_up:
+        raise InvalidInput(str(left_up[-1]))
 
 
 def _author_of(delivery: Delivery, part: Part) -> Connection:

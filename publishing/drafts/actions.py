@@ -16,7 +16,7 @@ from publishing.drafts.rights import Right, refusal
 from publishing.drafts.selection import Selection
 from publishing.mentions.answering import can_switch
 from publishing.models import Delivery, Draft, Hold
-from publishing.networks import rules_of
+from publishing.networks import can_read, rules_of
 from publishing.reviews.records import review_of
 from publishing.schedule.scheduling import has_lost_its_slot, times_of
 from tenants.actors import Actor
@@ -111,7 +111,7 @@ def allowed_actions(tenant: Tenant, selection: Selection, actor: Actor | None = 
     }
     if is_open(tenant, selection):
         hold = selection.hold
-        rules |= _while_unsure(hold) if is_unsure else _while_changeable(tenant, selection, hold)
+        rules |= _while_unsure(selection, hold) if is_unsure else _while_changeable(tenant, selection, hold)
         rules |= {Action.DELETE: not is_live, Action.STOP_THREAD: is_live, Action.TAKE_DOWN: is_removable}
     else:
         rules |= {
@@ -144,11 +144,13 @@ def _is_going(tenant: Tenant, delivery: Delivery) -> bool:
     return bool(is_due) or delivery.status == Draft.Status.PUBLISHING
 
 
-def _while_unsure(hold: Hold | None) -> dict[Action, bool]:
+def _while_unsure(selection: Selection, hold: Hold | None) -> dict[Action, bool]:
+    can_look = all(can_read(each.connection) for each in selection.waiting)
     has_looked = hold is not None and hold.reason == Hold.Reason.UNKNOWN
     return {
         Action.SEND_AGAIN: has_looked,
-        Action.LOOK_AGAIN: has_looked,
+        Action.LOOK_AGAIN: has_looked and can_look,
+        Action.MARK_POSTED: has_looked and not can_look,
         Action.CHECK_AND_CARRY_ON: hold is not None and not has_looked,
     }
 

@@ -14,7 +14,7 @@ from publishing.imports.keys import NO_MOMENT, UNREADY, Mark, accounts_in, hash_
 from publishing.imports.sheets.names import plain_name
 from publishing.imports.sheets.reading import Row
 from publishing.models import Attempt, Delivery, Draft, Part, with_status
-from publishing.networks import NETWORKS
+from publishing.networks import place_of
 from publishing.text.dividers import divide
 from tenants.connections import Accounts
 from tenants.models import Tenant
@@ -219,7 +219,7 @@ class EarlierRows:
 
     def _places_of(self, connection_ids: Iterable[int]) -> _Places:
         accounts = map(self._accounts.current, connection_ids)
-        return {(NETWORKS[each.network].stands_in_for or each.network, each.handle.lower()) for each in accounts}
+        return {(place_of(each), each.handle.lower()) for each in accounts}
 
 
 def is_imported_again(draft: Draft, key: str) -> bool:

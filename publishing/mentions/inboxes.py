@@ -3,7 +3,7 @@
 from django.db.models import QuerySet
 
 from publishing.models import Inbox
-from publishing.networks import is_by_hand, rules_of
+from publishing.networks import can_read, rules_of
 from tenants import problems
 from tenants.connections import Accounts
 from tenants.errors import InvalidInput
@@ -17,8 +17,8 @@ def open_inboxes(chat_id: int) -> QuerySet[Inbox]:
 def set_wants_mentions(tenant: Tenant, connection_id: int, *, is_on: bool) -> None:
     """Turned on, it reads from now."""
     connection = Accounts(tenant).require(connection_id)
-    if is_by_hand(connection):
-        raise InvalidInput(f"I have no keys for {connection}, so I cannot read its mentions.")
+    if not can_read(connection):
+        raise InvalidInput(f"I cannot read the mentions of {connection}.")
     if is_on:
         Inbox.objects.for_chat(tenant.chat_id).get_or_create(connection=connection)
     else:
@@ -26,7 +26,7 @@ def set_wants_mentions(tenant: Tenant, connection_id: int, *, is_on: bool) -> No
 
 
 def open_inbox_if_free(connection: Connection) -> None:
-    if not is_by_hand(connection) and not rules_of(connection).mention_price():
+    if can_read(connection) and not rules_of(connection).mention_price():
         Inbox.objects.for_chat(connection.chat_id).get_or_create(connection=connection)
 
 

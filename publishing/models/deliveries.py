@@ -157,7 +157,7 @@ class Hold(TenantOwned):
     """A question that a delivery is waiting on. With none named, it is for all the draft's that have no other."""
 
     class Reason(models.TextChoices):
-        UNKNOWN = "unknown", "Not found on the timeline"
+        UNKNOWN = "unknown", "Never confirmed, so it may be out"
         REFUSED = "refused", "Refused by the network"
         LATE = "late", "Too late to send unasked"
         CHANGED = "changed", "Changed since it was scheduled"

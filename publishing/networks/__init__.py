@@ -4,18 +4,21 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from publishing.models import Draft, Hold
-from publishing.networks.base import Network, Publisher, Rules
+from publishing.networks.base import Network, Publisher, Rules, WriteOnlyPublisher
 from publishing.networks.bluesky.network import Bluesky
-from publishing.networks.by_hand import XByHand
+from publishing.networks.by_hand import places
 from publishing.networks.mastodon.network import Mastodon
 from publishing.networks.no_account import NoAccountRules
+from publishing.networks.telegram.network import Telegram
 from publishing.networks.x.network import X
 from tenants.clients.errors import ServiceError
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.models import Connection, Tenant
 
-NETWORKS: dict[str, Network] = {network.key: network for network in (X(), Bluesky(), Mastodon(), XByHand())}
+NETWORKS: dict[str, Network] = {
+    network.key: network for network in (X(), Bluesky(), Mastodon(), Telegram(), *places.ALL)
+}
 _SECONDS_FOR_A_SOURCE = 5
 
 
@@ -41,6 +44,17 @@ def tightest(tenant: Tenant, connections: Sequence[Connection]) -> Rules:
 
 def is_by_hand(connection: Connection) -> bool:
     return NETWORKS[connection.network].publisher is None
+
+
+def can_read(connection: Connection) -> bool:
+    """Whether its posts, their numbers and its mentions can be read back."""
+    publisher = NETWORKS[connection.network].publisher
+    return publisher is not None and not issubclass(publisher, WriteOnlyPublisher)
+
+
+def place_of(connection: Connection) -> str:
+    """Where it posts, as a command or a spreadsheet names that: "x" with keys or by hand, "linkedin", "instagram"."""
+    return "".join(filter(str.isalnum, rules_of(connection).place.lower()))
 
 
 def publisher_of(context: Context, connection: Connection) -> Publisher:

@@ -1,7 +1,7 @@
 """What a network gives so that posts can be published to it: a `Network`, its `Rules` and its `Publisher`.
 
 A network's code imports this module, the models, `publishing.text` and `publishing.media`'s converters, and nothing
-else of `publishing`. It writes no row. Its calls fail with one of the four `ServiceError`s:
+else of `publishing`. It writes no row, except to keep a pace. Its calls fail with one of the four `ServiceError`s:
 
 - `TryLater`: nothing happened. `OUTAGE` and `RATE_LIMIT` stop this account's queue for a while, `UPLOAD_GONE` has the
   files uploaded again, and `PARENT_UNSEEN` is tried again in a moment.
@@ -14,7 +14,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from enum import Enum, auto
 from functools import cached_property
@@ -26,6 +26,7 @@ from publishing.models import Attempt, Draft, Hold, Media, Mention
 from publishing.text.links import AS_ON_X
 from publishing.text.splitting import split_into_thread
 from tenants import connections
+from tenants.clients.errors import Refused
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.models import Connection
@@ -58,10 +59,19 @@ class Rules(ABC):
     has_composer = False
     # Whether it may answer someone else only if their post mentions this account.
     replies_by_invitation = False
+    # Whether a thread goes as one long post.
+    joins_threads = False
+    # How long after publishing a post can still be deleted, if there is an end to that.
+    deletable_for: timedelta | None = None
 
     def __init__(self, connection: Connection, options: Mapping[str, str] | None = None) -> None:
         self.connection = connection
         self.options = {name: (options or {}).get(name, offer.default) for name, offer in self.offers().items()}
+
+    @property
+    def place(self) -> str:
+        """Where its posts appear, however they get there."""
+        return self.connection.network_name
 
     @property
     @abstractmethod
@@ -72,6 +82,10 @@ class Rules(ABC):
     def usual_limit(self) -> int:
         """What a model aims at. Few want a post as long as some accounts allow."""
         return min(self.limit, 500)
+
+    def limit_with(self, media: Sequence[Media]) -> int:
+        """The `limit` of a part that has these files."""
+        return self.limit
 
     @abstractmethod
     def length(self, text: str) -> int:
@@ -93,10 +107,12 @@ class Rules(ABC):
 
     def check(self, text: str, media: Sequence[Media]) -> None:
         """Raise `InvalidInput` if one part would be refused. Its files are as saved: their sizes are for `fit`."""
-        if (length := self.length(text)) > self.limit:
+        if (length := self.length(text)) > (limit := self.limit_with(media)):
+            beside = " beside a file" if limit < self.limit else ""
+            or_else = "" if self.joins_threads else " or split it into a thread"
             raise InvalidInput(
-                f"The text is {length:,} characters as {self.connection.network_name} counts them, "
-                f"and the limit is {self.limit:,}. Shorten it or split it into a thread."
+                f"The text is {length:,} characters as {self.place} counts them, "
+                f"and the limit{beside} is {limit:,}. Shorten it{or_else}."
             )
         self.check_wording(text)
         self.check_media(media)
@@ -111,12 +127,14 @@ class Rules(ABC):
         if len(media) > self.max_images:
             raise InvalidInput(f"That makes {len(media)} pictures; a post can have {self.max_images}.")
         if (seconds := max((item.seconds for item in media), default=0)) > self.max_video_seconds:
-            limit = f"the limit on {self.connection.network_name} is {self.max_video_seconds:g}"
+            limit = f"the limit on {self.place} is {self.max_video_seconds:g}"
             raise InvalidInput(f"That video lasts {math.ceil(seconds * 10) / 10:g} seconds, and {limit}. Trim it.")
         if any(len(item.alt_text) > self.max_alt_text for item in media):
             raise InvalidInput(f"Alt text can have {self.max_alt_text:,} characters there. Shorten it.")
 
     def split(self, text: str, *, reserve_first: int = 0) -> list[str]:
+        if self.joins_threads:
+            return [text]
         return split_into_thread(
             text, limit=self.limit, reserve_first=reserve_first, length=self.length, tail=self.link_tail
         )
@@ -181,8 +199,17 @@ class Rules(ABC):
         """The most that reading one costs."""
         return Decimal(0)
 
+    def composer_url(self, text: str, *, quoting: str = "") -> str:
+        """The best link that opens the network's own composer, with this text if it can."""
+        return ""
+
+    def is_own_post(self, url: str) -> bool | None:
+        """Whether a link that the user gives may be to a post of this account. None if there is no telling."""
+        return None
+
     @abstractmethod
-    def profile_url(self) -> str: ...
+    def profile_url(self) -> str:
+        """It may be empty for a place that the user has named."""
 
 
 @dataclass(frozen=True)
@@ -236,6 +263,10 @@ class MentionPage(NamedTuple):
 class NotFound(Enum):
     ABSENT = auto()  # so surely that it is sent again without asking
     UNSURE = auto()  # after a second look, the user is asked
+
+
+class CannotDelete(Refused):
+    """Only the user can delete that post. The rest of its thread is still tried."""
 
 
 class Publisher(ABC):
@@ -312,13 +343,30 @@ class Publisher(ABC):
         """
 
 
+class WriteOnlyPublisher(Publisher):
+    """For a network that cannot be read. After a lost answer the user is asked, and may say that the post is there.
+
+    It is then a `Posted` with no `ref`.
+    """
+
+    def find(self, attempt: Attempt) -> list[Posted] | NotFound:
+        return NotFound.UNSURE
+
+    def numbers(self, posts: Sequence[Posted]) -> dict[str, dict[str, int]]:
+        return {}
+
+    def mentions(self, cursor: Mapping[str, Any], *, since: datetime, most: int) -> MentionPage:
+        return MentionPage([], {}, has_more=False)
+
+
 class Field(NamedTuple):
-    """Something that `connect`, the admin and the bot ask for."""
+    """Something that `connect`, the admin and the bot ask for. The bot's question is its `help`."""
 
     name: str
     help: str
     is_secret: bool = False
     is_required: bool = True
+    has_spaces: bool = False
 
 
 @dataclass(frozen=True)
@@ -330,20 +378,28 @@ class Account:
     server: str = ""
     limits: dict[str, Any] = field(default_factory=dict)
     secrets: dict[str, str] = field(default_factory=dict, repr=False)
+    network_name: str = ""  # if it is not the network's own
 
 
 class Network(ABC):
     """One is listed in `publishing.networks.NETWORKS`."""
 
-    key: ClassVar[str]  # stored, and typed in commands. Capitalised, it is the network's name
+    key: ClassVar[str]  # stored, and typed in commands. It has up to 20 small letters and underscores
     fields: ClassVar[tuple[Field, ...]]
     rules: ClassVar[type[Rules]]
     # With none, the user is handed each post when it is due, and publishes it themselves.
     publisher: ClassVar[type[Publisher] | None]
     # Whether an id means the same account on every server, so that an account can move.
     has_global_ids: ClassVar[bool] = False
-    # The key of a network whose name also means this one, for a user with no account there.
-    stands_in_for: ClassVar[str | None] = None
+    # The setting that holds its address, if an account has no server of its own.
+    address_setting: ClassVar[str] = ""
+    # What the bot says before it asks for `fields`, with the label and address of a link. {bot} is the bot's name.
+    introduction: ClassVar[str] = ""
+    first_step: ClassVar[tuple[str, str] | None] = None
+
+    @property
+    def name(self) -> str:
+        return self.key.capitalize()
 
     def check_source(self, context: Context, draft: Draft) -> Hold.Reason | None:
         """`Publisher.check_source` with no account, if the source is on this network and anyone may look for free."""

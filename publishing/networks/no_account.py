@@ -1,6 +1,7 @@
 """A draft that has no account yet. No network's limits apply until one is chosen."""
 
 from publishing.networks.base import Rules
+from publishing.networks.composers import x_composer
 from publishing.text.links import find_links
 
 MAX_TEXT = 25_000
@@ -19,6 +20,9 @@ class NoAccountRules(Rules):
 
     def is_own_handle(self, handle: str) -> bool:
         return True
+
+    def composer_url(self, text: str, *, quoting: str = "") -> str:
+        return x_composer(text=text, url=quoting)
 
     def profile_url(self) -> str:
         return ""

@@ -10,7 +10,7 @@ from django.utils import timezone
 from publishing.delivery.attempts import post_of
 from publishing.drafts.cards import outdate_cards
 from publishing.models import Delivery, Draft, Part
-from publishing.networks import is_by_hand, publisher_of, rules_of
+from publishing.networks import can_read, publisher_of, rules_of
 from publishing.results.own_replies import own_reactions
 from publishing.results.published import published_rows
 from publishing.schedule.pricing import held_back
@@ -35,7 +35,7 @@ def set_pays_for_numbers(tenant: Tenant, *, is_on: bool) -> None:
 def price_to_come(tenant: Tenant, connection: Connection, row: Delivery) -> Decimal:
     """What reading the numbers of a post that is up will cost, if they have yet to be read."""
     is_ahead = row.status == Draft.Status.PUBLISHED and row.measure_at and not row.measured_at
-    is_paid = tenant.pays_for_numbers and connection.is_connected and not is_by_hand(connection)
+    is_paid = tenant.pays_for_numbers and connection.is_connected and can_read(connection)
     return rules_of(connection).numbers_price() if is_ahead and is_paid else Decimal(0)
 
 
@@ -90,7 +90,7 @@ def measure(context: Context, connection: Connection, deliveries: Sequence[Deliv
 
 
 def _may_measure(connection: Connection) -> bool:
-    return not is_by_hand(connection) and (connection.chat.pays_for_numbers or not rules_of(connection).numbers_price())
+    return can_read(connection) and (connection.chat.pays_for_numbers or not rules_of(connection).numbers_price())
 
 
 def _by_others(delivery: Delivery, part: Part, metrics: dict[str, int]) -> dict[str, int]:

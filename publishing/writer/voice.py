@@ -9,7 +9,7 @@ from typing import TypedDict
 from pydantic import BaseModel
 
 from publishing.models import Correction, Voice
-from publishing.networks import is_by_hand, publisher_of, rules_of
+from publishing.networks import can_read, publisher_of, rules_of
 from publishing.text.dividers import divide
 from publishing.writer import own_posts, prompts
 from tenants.billing.budget import require_within_cap
@@ -100,7 +100,7 @@ def build_price(tenant: Tenant) -> Decimal:
 
 
 def _readable_accounts(tenant: Tenant) -> list[Connection]:
-    return [account for account in Accounts(tenant).connected if not is_by_hand(account)]
+    return [account for account in Accounts(tenant).connected if can_read(account)]
 
 
 def build_profile(context: Context) -> None:

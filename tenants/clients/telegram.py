@@ -12,6 +12,8 @@ UPLOAD_TIMEOUT_FACTOR = 6
 BAD_TOKEN = "TELEGRAM_BOT_TOKEN is missing or wrong. Get the token from @BotFather in Telegram."
 # The field of each result that callers rely on, and its type.
 _KEY_FIELDS: dict[str, tuple[str, type]] = {
+    "getChat": ("id", int),
+    "getChatMember": ("status", str),
     "getFile": ("file_path", str),
     "getMe": ("username", str),
     "getUpdates": ("update_id", int),

@@ -12,13 +12,16 @@ class Connection(TenantOwned):
     """One account that a user can publish to. The row outlives disconnecting, since posts name it."""
 
     network = models.CharField(max_length=20)
+    network_title = models.CharField(
+        max_length=50, blank=True, default="", db_default="", help_text="If its key does not say it."
+    )
     server = models.CharField(max_length=500, blank=True)
     remote_id = models.CharField(max_length=300, help_text="What the network calls the account, whatever its handle.")
     handle = models.CharField(max_length=MAX_HANDLE)
     limits = models.JSONField(default=dict, blank=True, help_text="What its server said that it takes.")
 
     is_reader = models.BooleanField(default=False, help_text="Its keys also read the user's sources on X.")
-    is_default = models.BooleanField(default=False, help_text="It was in the user's last choice of accounts.")
+    is_default = models.BooleanField(default=False, help_text="New drafts start with it.")
     slots = models.JSONField(default=list, blank=True, help_text="Its own weekly posting times. Empty: the user's.")
     voice = models.TextField(blank=True, help_text="How to write for it. Empty: in the user's voice.")
 
@@ -50,7 +53,7 @@ class Connection(TenantOwned):
 
     @property
     def network_name(self) -> str:
-        return self.network.replace("_", " ").capitalize()
+        return self.network_title or self.network.replace("_", " ").capitalize()
 
     @property
     def is_connected(self) -> bool:

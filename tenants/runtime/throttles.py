@@ -43,8 +43,8 @@ def counted(key: str) -> int:
     return throttle.used if throttle and _end_of(throttle, usual_seconds=_LONGEST_SECONDS) > timezone.now() else 0
 
 
-def take_turn(key: str, *, per_second: float, ahead: int = 0, within: float = math.inf) -> float:
-    """Book the next turn at an even pace, and return the seconds until it.
+def take_turn(key: str, *, per_second: float, turns: int = 1, ahead: int = 0, within: float = math.inf) -> float:
+    """Book the next `turns` at an even pace, and return the seconds until the first.
 
     A caller may go `ahead` turns early. A turn that is more than `within` seconds away is not booked.
     """
@@ -59,7 +59,7 @@ def take_turn(key: str, *, per_second: float, ahead: int = 0, within: float = ma
         now = timezone.now()
         turn = max(booked_until, now)
         wait = max(0.0, (turn - interval * ahead - now).total_seconds())
-        until = turn + interval
+        until = turn + interval * turns
         seconds = math.ceil((until - now).total_seconds())
         if wait > within or _rebook(key, was=booked_until, until=until, seconds=seconds):
             return wait

@@ -59,7 +59,7 @@ def test_a_newcomer_posts_on_x_by_hand(sb, settings, wait):
     card = cy.last
     assert "Time to post this yourself" in card.text and "First%20%3Cpart%3E" in cy.chat.button("Open in X")[1].url
     assert [entity["type"] for entity in card.content.entities].count("pre") == 2
-    assert "Published" in cy.press("I have posted it").text and not sb.calls("x")
+    assert "Published" in cy.press("Posted").text and not sb.calls("x")
 
 
 @pytest.mark.slow

@@ -287,6 +287,9 @@ EVERY_BUTTON = [
     ("to:{draft}:{connection}:1:main", "on X by hand"),
     ("publish:{draft}", "Time to post this yourself"),
     ("posted:{hold}", "Published"),
+    ("post_link:{draft_id}", "Send the link to the post"),
+    ("add_account:other_by_hand", "What is the place called?"),
+    ("skip_field:0", "What is your name or handle there?"),
     # Tokens
     ("new_token:1", "publish as you without asking"),
     (">Release script", "cbt_"),

@@ -81,6 +81,8 @@ def values_of(kind):
     """Every value that a button can carry for this parameter, or for a number the largest."""
     if kind is bool:
         return ["0", "1"]
+    if kind is str:
+        return ["made_up"]
     if kind is int:
         return ["9999999999"]
     if isinstance(kind, EnumType):

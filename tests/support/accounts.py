@@ -1,5 +1,6 @@
 """A person's accounts on the other networks."""
 
+from contentbot.sandbox.telegram import Channel
 from tests.support.people import key_lines
 
 
@@ -29,3 +30,11 @@ class Elsewhere:
     @property
     def posted(self):
         return [post.text for post in self.skeets], [post.text for post in self.toots]
+
+
+def connect_channel(person):
+    """A public Telegram channel that they own."""
+    name = f"{person.x.handle}_news"
+    channel = Channel(person.sb.telegram, person.id, "News", owner=person.id, name=name)
+    person.run("connect", "telegram", stdin=f"CHANNEL=@{name}")
+    return channel

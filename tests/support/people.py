@@ -183,26 +183,28 @@ class Person:
         """If a card keeps that button in a menu, the menu is opened first, as a person would."""
         card = self._card_without(label, message)
         for menu in ("accounts", "more") if label.startswith(("+ ", "✓ ", "Tailor")) else ("more",):
-            if card and self._open(card, menu):
-                if _has(card, label):
-                    offered = labels(card)
-                    self._tap(label, card)
-                    is_left_open = labels(card) == offered or "Tailor" in labels(card)
-                    return self._tap("‹ Back", card) if is_left_open else self.last
-                self._tap("‹ Back", card)
-        return self._tap(label, message)
-
-    def _tap(self, label, message):
+            if card and (opened := self._open(card, menu)):
+                if _has(opened, label):
+                    offered = labels(opened)
+                    card = self._tap_on(opened, label)
+                    if labels(card) == offered or "Tailor" in labels(card):
+                        self._tap_on(card, "‹ Back")
+                    return self.last
+                card = self._tap_on(opened, "‹ Back")
+                message = message and card
         self.chat.press(label, message)
         run_bot()
         return self.last
 
+    def _tap_on(self, card, label):
+        """Returns the card, which is a new message if it could not be edited."""
+        self.chat.press(label, card)
+        run_bot()
+        return self.chat.by_id.get(card.id, self.last)
+
     def _open(self, card, menu):
-        if opener := _opener(card, menu):
-            self._tap(opener.label, card)
-        elif menu == "accounts" and self._open(card, "more") and not (opener := self._open(card, menu)):
-            self._tap("‹ Back", card)
-        return opener
+        opener = _opener(card, menu)
+        return opener and self._tap_on(card, opener.label)
 
     def _card_without(self, label, message):
         """The newest card with a menu, unless it or a newer message has the button, or it is not a card's at all."""

@@ -19,7 +19,7 @@ def update_for(tenant: Tenant, card_id: int) -> Message | None:
         return None
     if card.draft_id:
         data = {"draft_id": card.number, "media_seen": card.media_seen, "told_elsewhere": _is_told_elsewhere(card)}
-        message = compose(tenant, "draft", data)
+        message = compose(tenant, "draft", data | {"updates": card.message_id})
         cards = cards.filter(draft=card.draft_id, delivery=card.delivery_id)
     else:
         message = compose(tenant, "video", {"video_id": card.video_id})

@@ -13,9 +13,11 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from contentbot.bot import routes
-from publishing.networks import rules_of
+from publishing.networks import NETWORKS, rules_of
+from publishing.networks.base import Network
 from tenants.billing.money import dollars
 from tenants.models import Connection
+from tenants.models.connections import X
 from tenants.parsing.languages import name_of
 
 register = template.Library()
@@ -96,6 +98,12 @@ def _add(context: template.Context, spare: str, **fields: str) -> None:
 
 
 @register.simple_tag
+def networks_to_add() -> list[tuple[Network, bool]]:
+    """Each network but X, and whether a button that has its key begins a conversation of its own."""
+    return [(network, key in routes.buttons) for key, network in NETWORKS.items() if key != X]
+
+
+@register.simple_tag
 def split() -> SafeString:
     return mark_safe(SPLIT)
 
@@ -112,8 +120,8 @@ def then(first: object, second: object) -> str:
 
 
 @register.filter
-def profile_url(account: Connection) -> str:
-    return rules_of(account).profile_url()
+def profile_url(account: Connection | None) -> str:
+    return rules_of(account).profile_url() if account else ""
 
 
 @register.filter

@@ -1,11 +1,12 @@
 """The accounts that a user publishes to."""
 
+from contentbot.bot.client import bot_name
 from contentbot.bot.outbox.messages import Values, screen
 from contentbot.bot.screens.variants import Names
 from publishing.accounts.connecting import consequences_of_disconnecting
 from publishing.accounts.sets import sets_of
 from publishing.models import AccountSet
-from publishing.networks import is_by_hand, rules_of
+from publishing.networks import is_by_hand, network_named, rules_of
 from publishing.schedule.slots import Slot, describe_slots
 from tenants.connections import MAX_ACCOUNTS, Accounts
 from tenants.models import Connection, Tenant
@@ -30,6 +31,19 @@ def connection(user: Tenant, *, connection_id: int, menu: str = "main", **_: obj
         "slots": describe_slots([Slot(*slot) for slot in account.slots]) if account.slots else "",
         "problems": {each.message for each in service_problems(user.chat_id) if each.activity == account.activity},
         "would": consequences_of_disconnecting(user, connection_id) if is_leaving else None,
+    }
+
+
+@screen("ask_field")
+def ask_field(user: Tenant, *, network: str, position: int, **_: object) -> Values:
+    asking = network_named(network)
+    label, url = asking.first_step or ("", "")
+    return {
+        "name": asking.name,
+        "is_by_hand": asking.publisher is None,
+        "introduction": asking.introduction,
+        "first_step": (label, url and url.format(bot=bot_name())),
+        "field": asking.fields[position],
     }
 
 

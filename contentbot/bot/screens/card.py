@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 from typing import Any
-from urllib.parse import quote, urlencode
 
 from django.utils import timezone
 
@@ -11,15 +10,17 @@ from contentbot.bot.screens.calendar import calendar
 from contentbot.bot.screens.variants import Names, files_to_show, grouped, options_of
 from publishing.accounts.sets import sets_of
 from publishing.accounts.variants import Variant
+from publishing.delivery.links import is_handed_over, lacks_link
 from publishing.delivery.states import is_touched, open_attempt, open_hold
-from publishing.delivery.takedown import can_take_down
+from publishing.delivery.takedown import can_take_down, is_too_late
 from publishing.drafts import actions, checks
 from publishing.drafts.deleting import was_restored
 from publishing.drafts.reposting import accounts_to_send_on_to
 from publishing.drafts.selection import Selection, find
 from publishing.mentions.answering import Stance, stance_of
 from publishing.models import Card, Delivery, Draft, Hold, Media, Video
-from publishing.networks import is_by_hand
+from publishing.networks import can_read, is_by_hand
+from publishing.networks.composers import x_composer
 from publishing.results.measuring import price_to_come
 from publishing.results.published import Numbers
 from publishing.schedule import pricing, scheduling
@@ -28,8 +29,6 @@ from tenants.llm.model_choice import has_model
 from tenants.models import Notice, Tenant
 from twitter.sources.x.handles import find_post_link
 
-# Telegram allows about 10 kB for all of a message's buttons.
-MAX_COMPOSER_URL = 4000
 STILL_WATCHING = timedelta(seconds=30)
 
 
@@ -58,7 +57,17 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "deliveries": names.in_rows(_progress(post, each) for each in listed),
         "live": len(single.live_parts) if single else 0,
         "live_on": [names.short(each.connection) for each in listed if can_take_down(each)],
-        "stays_on": [names.short(each.connection) for each in listed if each.url and is_by_hand(each.connection)],
+        "stays_on": [
+            names.short(each.connection) for each in listed if each.live_parts and is_by_hand(each.connection)
+        ],
+        "too_late_on": [
+            (names.short(each.connection), each.url)
+            for each in post.chosen
+            if can_take_down(each) and is_too_late(each)
+        ],
+        "is_all_too_late": all(is_too_late(each) for each in post.chosen if can_take_down(each)),
+        "can_look": account is None or can_read(account),
+        "lacks_link": single and lacks_link(single),
         "is_open": is_open,
         "may": may,
         "card": card,
@@ -74,6 +83,8 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
     }
     if not is_open:
         return values
+    if waiting and all(is_handed_over(each.delivery) for each in waiting) and _is_beside_the_hand_over(post, data):
+        return values | {"groups": [], "is_brief": True}
     media, hold, times = files_to_show(waiting), post.hold, scheduling.times_of(post, post.waiting)
     card.media_seen = [item.pk for item in media]
     # Consent gives a file another row, and the user need not see it again for that.
@@ -84,7 +95,8 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "hold": hold,
         "own_times": [(names.short(each), at) for each, at in times.items() if has_own_times],
         "may_be_out": (is_unconfirmed or values["needs_answer"]) and was_restored(draft),
-        "is_handed_over": bool(hold and hold.reason == Hold.Reason.BY_HAND),
+        "is_handed_over": (is_by_hand_now := bool(hold and hold.reason == Hold.Reason.BY_HAND)),
+        "hand_over": is_by_hand_now and {"rules": waiting[0].rules, "url": _composer_url(waiting[0])},
         "has_new_account": bool(single and account and single.connection_id != account.pk),
         "is_ahead": bool(times) and min(times.values()) > timezone.now(),
         "problem": checks.problem_with(waiting),
@@ -111,10 +123,25 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
 @screen("outcome")
 def outcome(user: Tenant, *, draft_id: int) -> Values:
     """A receipt or a question. If the user has just pressed Publish, it takes the place of that card."""
-    recent = Notice.objects.for_chat(user.chat_id).filter(created_at__gt=timezone.now() - STILL_WATCHING, kind="draft")
-    card = recent.filter(data__draft_id=draft_id).last()
-    is_watched = card and card.data.get("awaits_outcome")
-    return draft(user, draft_id=draft_id) | {"replaces": card.message_id if card and is_watched else None}
+    watched = _watched(user, draft_id)
+    return draft(user, draft_id=draft_id, is_receipt=True) | {"replaces": watched and watched.message_id}
+
+
+@screen("hand_over")
+def hand_over(user: Tenant, *, draft_id: int) -> Values | None:
+    """The one message that has the text of a post that the user is to make."""
+    post = find(user.chat_id, draft_id)
+    if post.single is None or not is_handed_over(post.single):
+        return None
+    watched = _watched(user, post.number)
+    seen = watched.data.get("media_seen", ()) if watched else ()
+    return draft(user, draft_id=post.number, media_seen=seen) | {"replaces": watched and watched.message_id}
+
+
+@screen("chase")
+def chase(user: Tenant, *, hold_id: int) -> Values | None:
+    question = Hold.objects.for_chat(user.chat_id).get(pk=hold_id)
+    return None if question.resolved_at else {"hold": question, "delivery": question.delivery}
 
 
 @screen("reminder")
@@ -132,6 +159,20 @@ def state_of(subject: Selection | Video) -> str:
         + str(each.metrics or "")
         for each in subject.chosen
     )
+
+
+def _watched(user: Tenant, draft_id: int) -> Notice | None:
+    """The card on which the user has just pressed Publish."""
+    recent = Notice.objects.for_chat(user.chat_id).filter(created_at__gt=timezone.now() - STILL_WATCHING, kind="draft")
+    card = recent.filter(data__draft_id=draft_id).last()
+    return card if card and card.data.get("awaits_outcome") else None
+
+
+def _is_beside_the_hand_over(post: Selection, data: Values) -> bool:
+    """Whether this is a receipt or an earlier card, which must not repeat the text that another message hands over."""
+    if "updates" not in data:
+        return bool(data.get("is_receipt") or (data.get("awaits_outcome") and post.is_apart))
+    return not Notice.objects.for_chat(post.draft.chat_id).filter(kind="hand_over", message_id=data["updates"]).exists()
 
 
 def _as_sent(post: Selection) -> list[Variant]:
@@ -195,20 +236,16 @@ def _also_delayed(delivery: Delivery) -> int:
 
 
 def _composer_url(variant: Variant) -> str:
-    """X's own composer, prefilled. It costs nothing, and there a link to a post opens as a real quote."""
     first, has_link = variant.pieces[0], variant.quote != Draft.Quote.NONE
-    fields = {"text": first.text} | ({"url": variant.draft.source_url} if has_link else {})
-    return "" if first.is_sent else _intent(fields)
+    if first.is_sent:
+        return ""
+    if variant.rules.has_composer:
+        return variant.rules.composer_url(first.text, quoting=variant.draft.source_url * has_link)
+    return variant.rules.composer_url(first.outgoing_text)
 
 
 def _reply_in_x_url(variants: list[Variant]) -> str:
-    """The same composer under a post on X, which unlike the API lets anyone reply."""
     for variant in sorted(variants, key=lambda each: not each.rules.has_composer):
         if link := find_post_link(variant.delivery.reply_url or variant.draft.source_url):
-            return _intent({"in_reply_to": str(link.id), "text": variant.pieces[0].text})
+            return x_composer(in_reply_to=str(link.id), text=variant.pieces[0].text)
     return ""
-
-
-def _intent(fields: dict[str, str]) -> str:
-    url = f"https://x.com/intent/tweet?{urlencode(fields, quote_via=quote)}"
-    return url if len(url) <= MAX_COMPOSER_URL else ""

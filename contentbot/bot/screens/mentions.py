@@ -7,7 +7,7 @@ from publishing.mentions.answering import can_answer
 from publishing.mentions.collecting import MENTIONS, mentions_in
 from publishing.mentions.inboxes import open_inboxes
 from publishing.models import Mention
-from publishing.networks import is_by_hand, rules_of
+from publishing.networks import can_read, rules_of
 from tenants.connections import Accounts
 from tenants.models import Tenant
 
@@ -36,7 +36,7 @@ def inboxes(user: Tenant) -> Values:
         "rows": [
             {"account": account, "inbox": by_account.get(account.pk), "price": rules_of(account).mention_price()}
             for account in Accounts(user).connected
-            if not is_by_hand(account)
+            if can_read(account)
         ]
     }
 

@@ -7,7 +7,7 @@ from django.core.paginator import Paginator
 from contentbot.bot.outbox.messages import Values, screen, words
 from contentbot.bot.screens.variants import Names
 from publishing.models import Draft
-from publishing.networks import is_by_hand, rules_of
+from publishing.networks import can_read, rules_of
 from publishing.results import stats
 from publishing.results.measuring import MAX_MEASURED
 from publishing.results.published import Numbers, published_posts
@@ -37,7 +37,7 @@ def _post(draft: Draft, accounts: Accounts) -> Values:
 @screen("stats")
 def show_stats(user: Tenant, **_: object) -> Values:
     found, accounts = stats.stats_of(user), Accounts(user)
-    prices = (rules_of(each).numbers_price() for each in accounts.connected if not is_by_hand(each))
+    prices = (rules_of(each).numbers_price() for each in accounts.connected if can_read(each))
     return {
         "stats": found,
         "sources": found.sources[:_MOST_BARS] if any(source.key for source in found.sources) else [],

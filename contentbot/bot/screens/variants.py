@@ -18,10 +18,10 @@ class Names:
     """Names accounts as briefly as tells them apart."""
 
     def __init__(self, accounts: Accounts) -> None:
-        self._on_network = Counter(account.network for account in accounts.connected)
+        self._on_network = Counter(account.network_name for account in accounts.connected)
 
     def short(self, account: Connection) -> str:
-        is_only_one = self._on_network[account.network] == 1 and account.is_connected
+        is_only_one = self._on_network[account.network_name] == 1 and account.is_connected
         return account.network_name if is_only_one else f"{account.network_name} @{account.handle}"
 
     def in_rows(self, entries: Iterable[Values]) -> list[list[Values]]:
@@ -58,7 +58,8 @@ def _group(variants: list[Variant], names: Names) -> Values:
     pieces: list[Values] = [{"piece": piece, "lengths": defaultdict(list)} for piece in variants[0].pieces]
     for variant in variants:
         for entry, length in zip(pieces, variant.lengths, strict=True):
-            measure = f"{length}/{variant.rules.limit}" if variant.connection.pk else f"Length: {length}"
+            limit = variant.rules.limit_with(entry["piece"].media)
+            measure = f"{length}/{limit}" if variant.connection.pk else f"Length: {length}"
             entry["lengths"][measure].append(names.short(variant.connection))
     return {
         "first": variants[0],
@@ -71,6 +72,7 @@ def _group(variants: list[Variant], names: Names) -> Values:
             }
             for variant in variants
         ],
+        "is_joined": any(variant.is_joined for variant in variants),
         "is_overridden": all(variant.delivery.own_texts for variant in variants),
         "dropped": list(dict.fromkeys(handle for variant in variants for handle in variant.dropped_handles)),
     }

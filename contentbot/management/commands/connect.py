@@ -1,4 +1,5 @@
 import re
+import shlex
 import sys
 from getpass import getpass
 from typing import Any
@@ -27,7 +28,8 @@ class Command(base.Command):
     def handle(self, *, chat_id: int, network: str, **_: Any) -> None:
         fields, user = network_named(network).fields, find_user(chat_id)
         connection = add_account(chat_id, network, _prompted(fields) if sys.stdin.isatty() else _piped())
-        self.stdout.write(f"Connected {connection}. To post there: --to {connection.network}:{connection.handle}")
+        name = shlex.quote(f"{connection.network}:{connection.handle}")
+        self.stdout.write(f"Connected {connection}. To post there: --to {name}")
         self.warn_if_stopped(user)
 
 

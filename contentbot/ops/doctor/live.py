@@ -6,7 +6,7 @@ from decimal import Decimal
 from contentbot.ops.doctor.assumptions import PROBES
 from contentbot.ops.doctor.findings import Finding, failed, note, ok
 from contentbot.ops.doctor.trial import FAILURES, THREAD, Trial, price_of
-from publishing.networks import is_by_hand
+from publishing.networks import can_read, is_by_hand
 from tenants.connections import Accounts
 from tenants.context import open_context
 from tenants.errors import InvalidInput
@@ -50,6 +50,9 @@ def try_account(account: Connection, report: Callable[[Finding], None]) -> None:
 def _post_and_measure(trial: Trial) -> Iterator[Finding]:
     thread = trial.post(THREAD, with_picture=True)
     yield ok(trial.subject, f"Posted a thread with a picture: {thread.url}")
+    if not can_read(trial.connection):
+        yield note(trial.subject, "Its posts cannot be read back.")
+        return
     waited = trial.wait_to_find(thread)
     if waited is None:
         yield failed(trial.subject, "Could not read it back.", fix="Check that the account’s posts can be seen.")

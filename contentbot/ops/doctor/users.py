@@ -6,7 +6,7 @@ from functools import partial
 from django.conf import settings
 
 from contentbot.ops.doctor.findings import Finding, ask_service, failed, note
-from publishing.networks import is_by_hand, publisher_of
+from publishing.networks import NETWORKS, is_by_hand, publisher_of
 from tenants.clients.errors import NeedsUser, Reason
 from tenants.connections import Accounts
 from tenants.context import HEYGEN_KEY, Context, open_context
@@ -38,7 +38,7 @@ def _check_accounts(context: Context) -> Iterator[Finding]:
             yield ask_service(
                 f"Chat {context.chat_id}, {account}",
                 partial(_login, context.chat_id, account),
-                address=account.server or "X_API_URL",
+                address=account.server or NETWORKS[account.network].address_setting,
                 fix=f"Renew it with `connect {context.chat_id} {account.network}`, or the user can in /settings.",
             )
 

@@ -84,6 +84,13 @@ def get_chat_member(call: Call) -> Json:
     return chat.member(call.integer("user_id"))
 
 
+def get_chat(call: Call) -> Json:
+    """Anyone may look a public chat up by its name."""
+    name = str(call.values.get("chat_id", "")).lower()
+    named = (chat for chat in call.world.chats.values() if f"@{chat.profile.get('username', '')}".lower() == name)
+    return (next(named, None) or call.chat()).profile | {"accent_color_id": 0, "max_reaction_count": 11}
+
+
 def get_file(call: Call) -> Json:
     if not (file := call.world.files.get(str(call.values.get("file_id")))):
         raise bad_request("invalid file_id")
@@ -132,6 +139,7 @@ METHODS: dict[str, Callable[[Call], object]] = {
     "deleteMessage": messaging.delete_message,
     "answerCallbackQuery": answer_callback_query,
     "sendChatAction": send_chat_action,
+    "getChat": get_chat,
     "getChatMember": get_chat_member,
     "getFile": get_file,
     "setMyCommands": set_my_commands,

@@ -14,6 +14,7 @@ class X(Network):
     fields = tuple(Field(name, help, is_secret=True) for name, help in zip(X_KEYS, _HELP, strict=True))
     rules = XRules
     publisher = XPublisher
+    address_setting = "X_API_URL"
 
     def identify(self, context: Context, values: Mapping[str, str]) -> Account:
         me = context.x_with(values).me()

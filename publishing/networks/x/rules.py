@@ -7,6 +7,7 @@ from pathlib import Path
 from publishing.media.prepared import Prepared
 from publishing.models import Draft, Media
 from publishing.networks.base import Rules
+from publishing.networks.composers import x_composer
 from publishing.networks.x import files
 from publishing.networks.x.length import LIMIT, MAX_CHARACTERS, PREMIUM_LIMIT, weighted_length
 from publishing.networks.x.text import check_wording
@@ -95,6 +96,9 @@ class XRules(Rules):
 
     def mention_price(self) -> Decimal:
         return x_price("post_read") + x_price("user_read")
+
+    def composer_url(self, text: str, *, quoting: str = "") -> str:
+        return x_composer(text=text, url=quoting)
 
     def profile_url(self) -> str:
         return f"https://x.com/{self.connection.handle}"

@@ -1,4 +1,4 @@
-"""The accounts that a user publishes to. Each network has its own way of connecting, which ends in `say_added`."""
+"""The accounts that a user publishes to. Every way of connecting one ends in `say_added`."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -8,9 +8,7 @@ from contentbot.bot.chat import Chat
 from contentbot.bot.handlers.schedule import times
 from contentbot.bot.handlers.setup import onboarding
 from publishing.accounts import addressing, connecting
-from publishing.networks.by_hand import XByHand
 from tenants.connections import Accounts
-from tenants.context import Context
 from tenants.models import Connection
 from tenants.parsing.clock import reading_named, readings_of_clocks
 
@@ -63,19 +61,3 @@ def take_setting(chat: Chat, text: str, *, connection_id: int, field: Setting, r
 @routes.button("connection_clear")
 def clear_setting(chat: Chat, connection_id: int, field: Setting) -> None:
     take_setting(chat, "", connection_id=connection_id, field=field)
-
-
-@routes.button("by_hand")
-def ask_for_handle(chat: Chat) -> None:
-    chat.expect(take_handle)
-    chat.say("ask_by_hand")
-
-
-@routes.answer("take_own_handle")
-def take_handle(chat: Chat, text: str) -> None:
-    chat.later(add_by_hand, handle=text)
-
-
-@routes.job("add_by_hand")
-def add_by_hand(chat: Chat, context: Context, *, handle: str) -> None:
-    say_added(chat, connecting.add_account(chat.id, XByHand.key, {"HANDLE": handle}))

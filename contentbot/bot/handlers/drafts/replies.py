@@ -5,10 +5,11 @@ from difflib import SequenceMatcher
 
 from contentbot.bot.chat import Chat
 from contentbot.bot.handlers.drafts import unclear
+from contentbot.bot.handlers.schedule import by_hand
 from contentbot.bot.inbox.incoming import Incoming
 from contentbot.bot.models import UserMessage
 from publishing.drafts.selection import find
-from publishing.models import Card
+from publishing.models import Card, Hold
 from publishing.text.requests import asks_for_thread
 from tenants.llm.model_choice import has_model
 from tenants.models import Notice
@@ -33,6 +34,8 @@ def receive(chat: Chat, incoming: Incoming) -> bool:
     subject, text = subject_of(chat, incoming), incoming.written_out
     if chat.message is None:
         return False
+    if by_hand.receive_link(chat, incoming.addresses, replying_to=subject.get("draft_id")):
+        return True
     if not subject:
         return _asks_about_last_card(chat, chat.message, text)
     chat.question = None
@@ -62,6 +65,8 @@ def subject_of(chat: Chat, incoming: Incoming) -> dict[str, int]:
     for notice in notices.order_by("message_id", "-pk")[:1]:
         pieces = notices.filter(message_id=notice.message_id).values_list("progress", flat=True)
         if (notice.message_id or 0) - incoming.replies_to <= max(map(len, pieces)):
+            if notice.kind == "chase":
+                return {"draft_id": Hold.objects.for_chat(chat.id).get(pk=notice.data["hold_id"]).number}
             return {name: notice.data[name] for name in ("draft_id", "video_id") if notice.data.get(name)}
     return {}
 

@@ -89,12 +89,6 @@ def resolve(chat: Chat, hold_id: int, answer: holds.Answer, draft_id: int = 0) -
     refresh(chat, number, awaits_outcome=answer != holds.Answer.KEEP_TIME)
 
 
-@routes.button("posted")
-@acts_once
-def mark_posted(chat: Chat, hold_id: int) -> None:
-    refresh(chat, holds.mark_posted_by_hand(chat.id, hold_id).number)
-
-
 @routes.button("batch")
 def open_batch(chat: Chat, batch: int, page: int) -> None:
     chat.show("batch", batch=batch, page=page)

@@ -1,0 +1,91 @@
+"""Connecting any network that has no conversation of its own here: its fields are asked for in turn."""
+
+from contentbot.bot import routes
+from contentbot.bot.chat import Chat, Question
+from contentbot.bot.handlers.accounts.connections import say_added
+from contentbot.bot.inbox.incoming import Incoming
+from publishing.accounts import connecting
+from publishing.networks import network_named
+from publishing.networks.base import Field
+from publishing.networks.by_hand.places import XByHand
+from tenants.clients.errors import ServiceError
+from tenants.context import Context
+from tenants.errors import InvalidInput
+
+
+@routes.button("add_account")
+def start(chat: Chat, network: str) -> None:
+    _ask(chat, network_named(network).key, [])
+
+
+@routes.answer("take_account_field")
+def take_field(chat: Chat, text: str, *, network: str, values: list[str]) -> None:
+    fields = network_named(network).fields
+    values = [*values, connecting.clean_value(fields[len(values)], text)]
+    if len(values) < len(fields):
+        _ask(chat, network, values)
+    else:
+        chat.later(add, network=network, values=values)
+
+
+@routes.button("skip_field")
+def skip_field(chat: Chat, position: int) -> None:
+    question = chat.interrupted
+    field = question and _asked_for(question)
+    if question and field and not field.is_required and len(question.state["values"]) == position:
+        take_field(chat, "", **question.state)
+    else:
+        chat.carry_on()
+        chat.say("gone")
+
+
+@routes.job("add_account")
+def add(chat: Chat, context: Context, *, network: str, values: list[str]) -> None:
+    names = [field.name for field in network_named(network).fields]
+    try:
+        say_added(chat, connecting.add_account(chat.id, network, dict(zip(names, values, strict=True))))
+    except (ServiceError, InvalidInput) as error:
+        if chat.open_question():
+            raise
+        # Any of the answers may be the wrong one.
+        _ask(chat, network, [], problem=str(error))
+
+
+def holds_secret(incoming: Incoming, question: Question | None) -> bool:
+    field = question and _asked_for(question)
+    return bool(field and field.is_secret) and not incoming.command and len(incoming.text.split()) == 1
+
+
+def receive(chat: Chat, text: str) -> bool:
+    """Take a secret if it is the one that was asked for. The message itself is already being deleted."""
+    if not (chat.question and (field := _asked_for(chat.question)) and field.is_secret):
+        return False
+    take_field(chat, text, **chat.question.state)
+    return True
+
+
+# Buttons, questions and jobs that were stored when X was the only such place.
+@routes.button("by_hand")
+def start_x_by_hand(chat: Chat) -> None:
+    start(chat, XByHand.key)
+
+
+@routes.answer("take_own_handle")
+def take_x_handle(chat: Chat, text: str) -> None:
+    take_field(chat, text, network=XByHand.key, values=[])
+
+
+@routes.job("add_by_hand")
+def add_x_by_hand(chat: Chat, context: Context, *, handle: str) -> None:
+    add(chat, context, network=XByHand.key, values=[handle])
+
+
+def _ask(chat: Chat, network: str, values: list[str], *, problem: str = "") -> None:
+    chat.expect(take_field, network=network, values=values)
+    (chat.show if problem else chat.say)("ask_field", network=network, position=len(values), problem=problem)
+
+
+def _asked_for(question: Question) -> Field | None:
+    if question.name != routes.name_of(take_field):
+        return None
+    return network_named(question.state["network"]).fields[len(question.state["values"])]
