@@ -89,7 +89,7 @@ class Kind:
 
 def failing_cycle() -> Q:
     """A user's last cycle, unless they have had no work for a while."""
-    is_last = ~Exists(CycleRun.unscoped.filter(chat=OuterRef("chat"), pk__gt=OuterRef("pk")))
+    is_last = ~Q(Exists(CycleRun.unscoped.filter(chat=OuterRef("chat"), pk__gt=OuterRef("pk"))))
     return _AT_WORK & Q(ok=False, started_at__gte=timezone.now() - 2 * CYCLE) & is_last
 
 

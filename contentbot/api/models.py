@@ -76,6 +76,8 @@ class Proposal(TenantOwned):
 class IdempotencyKey(TenantOwned, Sealed):
     """The answer to a request that created something. It is sealed, since it may hold a webhook's secret."""
 
+    sealed_as = "IdempotencyKey"
+
     token = models.ForeignKey(ApiToken, on_delete=models.CASCADE, related_name="+")
     key = models.CharField(max_length=255)
     fingerprint = models.CharField(max_length=64, help_text="Of the request.")
@@ -109,6 +111,8 @@ class ApiJob(TenantOwned):
 
 class Webhook(TenantOwned, Sealed):
     """An address that is told of events for as long as its token lasts. The address and the secret are sealed."""
+
+    sealed_as = "Webhook"
 
     token = models.ForeignKey(ApiToken, on_delete=models.CASCADE, related_name="webhooks")
     host = models.CharField(max_length=300)

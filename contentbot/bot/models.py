@@ -12,6 +12,7 @@ from tenants.scoping import TenantOwned
 class Update(Sealed):
     """From Telegram, and possibly from a stranger. Once handled, only its id is kept."""
 
+    sealed_as = "Update"
     outlives_its_key = True
 
     update_id = models.BigIntegerField(primary_key=True)
@@ -28,6 +29,8 @@ class Update(Sealed):
 class Conversation(TenantOwned, Sealed):
     """The question that the user's next message answers."""
 
+    sealed_as = "Conversation"
+
     question = models.CharField(max_length=50)
     expires_at = models.DateTimeField(help_text="After this, the user is asked whether a message is the answer.")
     asked_after = models.BigIntegerField(null=True, blank=True, help_text="The next notice is the one that asks it.")
@@ -41,6 +44,8 @@ class Conversation(TenantOwned, Sealed):
 
 class UserMessage(TenantOwned, Sealed):
     """What a user sent and what became of it, for when they edit it, reply to it or send the rest of it."""
+
+    sealed_as = "UserMessage"
 
     message_id = models.BigIntegerField()
     album = models.CharField(max_length=64, blank=True)

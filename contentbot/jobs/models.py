@@ -9,6 +9,8 @@ from tenants.scoping import TenantOwned
 class Job(TenantOwned, Sealed):
     """The row goes when the work is done. Its arguments are sealed, since they may hold a key."""
 
+    sealed_as = "Job"
+
     class Door(models.TextChoices):
         CHAT = "chat"
         API = "api", "API"

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import regex
 
-from publishing.networks.x.length import LIMIT, MAX_CHARACTERS, weighted_length
-from publishing.text.links import AS_ON_X, Tail, find_links
+from publishing.networks.x.length import MAX_CHARACTERS
+from publishing.text.links import Tail, find_links
 from tenants.errors import InvalidInput
 
 _CLOSERS = "\"'”’»)\\]」』）"
@@ -46,9 +46,7 @@ class _Atom(NamedTuple):
     length: int
 
 
-def split_into_thread(
-    text: str, *, limit: int = LIMIT, reserve_first: int = 0, length: _Measure = weighted_length, tail: Tail = AS_ON_X
-) -> list[str]:
+def split_into_thread(text: str, *, limit: int, length: _Measure, tail: Tail, reserve_first: int = 0) -> list[str]:
     """Return parts that each fit `limit`, leaving `reserve_first` free in the first. Only whitespace is lost."""
     if len(text) > MAX_CHARACTERS:
         raise InvalidInput(f"The text has {len(text):,} characters, which is too long for a thread. Shorten it.")

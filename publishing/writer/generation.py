@@ -20,7 +20,6 @@ from tenants.models import Tenant
 
 T = TypeVar("T")
 
-INSTRUCTION = prompts.WRITING
 # How many parts a thread has when the user names no number.
 _USUAL_PARTS = (3, 6)
 _ANGLES = 3
@@ -80,14 +79,7 @@ def write_parts(
     context: Context, request: dict[str, object], *, rules: Rules, limits: Sequence[int], users_own: str
 ) -> list[str]:
     """Like `write`, for a thread of exactly one part for each limit."""
-    banned = voice.voice_of(context.chat_id).banned_phrases
-    shape: Any = create_model("Thread", parts=(list[str], Field(min_length=len(limits), max_length=len(limits))))
-
-    def attempt(request: dict[str, object]) -> tuple[list[str], str]:
-        texts = [_unquoted(text) for text in _ask(context, request, shape).parts]
-        return texts, _first_fault(rules, "Part", texts, limits, users_own=users_own, banned=banned)
-
-    return _until_usable(context, {**request, "max_characters": list(limits)}, attempt)
+    return _write_parts(context, {**request, "max_characters": list(limits)}, rules, limits, len(limits), users_own)
 
 
 def write_thread(
@@ -103,18 +95,23 @@ def write_thread(
     if count and count > MAX_PARTS:
         raise InvalidInput(f"That is {count} parts; a thread can have up to {MAX_PARTS}.")
     least, most = (count, count) if count else _USUAL_PARTS
-    banned = voice.voice_of(context.chat_id).banned_phrases
-    shape: Any = create_model("Thread", parts=(list[str], Field(min_length=count or 2, max_length=count or most)))
     limits = [rules.usual_limit - reserve_first, *[rules.usual_limit] * (most - 1)]
     as_thread = prompts.AS_THREAD.format(count=f"exactly {count}" if count else f"{least} to {most}")
+    request = {**request, "task": f"{request['task']} {as_thread}", "max_characters": limits[0]}
+    return _write_parts(context, request, rules, limits, count or 2, users_own)
+
+
+def _write_parts(
+    context: Context, request: dict[str, object], rules: Rules, limits: Sequence[int], fewest: int, users_own: str
+) -> list[str]:
+    banned = voice.voice_of(context.chat_id).banned_phrases
+    shape: Any = create_model("Thread", parts=(list[str], Field(min_length=fewest, max_length=len(limits))))
 
     def attempt(request: dict[str, object]) -> tuple[list[str], str]:
         texts = [_unquoted(text) for text in _ask(context, request, shape).parts]
         return texts, _first_fault(rules, "Part", texts, limits, users_own=users_own, banned=banned)
 
-    return _until_usable(
-        context, {**request, "task": f"{request['task']} {as_thread}", "max_characters": limits[0]}, attempt
-    )
+    return _until_usable(context, request, attempt)
 
 
 def write_takes(context: Context, request: dict[str, object], *, rules: Rules, limit: int, users_own: str) -> list[str]:
@@ -176,7 +173,7 @@ def _until_usable(
 
 def _ask(context: Context, request: dict[str, object], answer: type[T], attachments: Sequence[Attachment] = ()) -> T:
     return ask_to_fit(
-        context.model, Task.DRAFTING, INSTRUCTION, request, answer=answer, keep=_NEVER_CUT, attachments=attachments
+        context.model, Task.DRAFTING, prompts.WRITING, request, answer=answer, keep=_NEVER_CUT, attachments=attachments
     )
 
 

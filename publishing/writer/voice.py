@@ -34,8 +34,6 @@ _SHOWN_POSTS = 5
 _SHOWN_LATELY = 8
 _LATELY_CHARACTERS = 200
 
-INSTRUCTION = prompts.VOICE_PROFILE
-
 
 class _Profile(BaseModel):
     profile: str
@@ -158,7 +156,7 @@ def _keep_examples(chat_id: int, posts: list[str]) -> None:
 
 def _describe_writing(context: Context, posts: list[str]) -> None:
     data = {"posts": [post[:EXCERPT_CHARACTERS] for post in posts[:SAMPLE_POSTS]]}
-    answer = ask_to_fit(context.model, Task.SCORING, INSTRUCTION, data, answer=_Profile)
+    answer = ask_to_fit(context.model, Task.SCORING, prompts.VOICE_PROFILE, data, answer=_Profile)
     set_profile(context.chat_id, answer.profile.strip()[:MAX_PROFILE])
 
 

@@ -9,6 +9,8 @@ from tenants.keys.encryption import seal, unseal
 
 
 class Sealed(models.Model):
+    # It is bound into each ciphertext, so it never changes, whatever the model comes to be called.
+    sealed_as: ClassVar[str]
     # Whether the row is still worth having once the key to its sealed part is lost.
     outlives_its_key: ClassVar[bool] = False
 
@@ -20,12 +22,7 @@ class Sealed(models.Model):
 
     @classmethod
     def seal(cls, chat_id: int, content: dict[str, Any]) -> str:
-        """The class's name is bound into the result, so renaming a class means sealing its rows again."""
-        return seal(json.dumps(content), chat_id=chat_id, name=cls._sealed_as())
+        return seal(json.dumps(content), chat_id=chat_id, name=cls.sealed_as)
 
     def unseal(self) -> dict[str, Any]:
-        return json.loads(unseal(self.sealed, chat_id=self.chat_id, name=self._sealed_as())) if self.sealed else {}
-
-    @classmethod
-    def _sealed_as(cls) -> str:
-        return (cls._meta.concrete_model or cls).__name__
+        return json.loads(unseal(self.sealed, chat_id=self.chat_id, name=self.sealed_as)) if self.sealed else {}

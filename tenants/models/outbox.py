@@ -8,6 +8,8 @@ from tenants.scoping import TenantOwned
 class Notice(TenantOwned, Sealed):
     """Something to tell the user. It is put into words when it is sent. Data that may hold a key is sealed."""
 
+    sealed_as = "Notice"
+
     class Status(models.TextChoices):
         PENDING = "pending"
         SENT = "sent"

@@ -41,11 +41,13 @@ def test_a_delivery_is_retried_with_one_id_and_its_user_told_once_if_it_never_ar
 
     ids = [headers["webhook-id"] for headers, _ in receiver.requests]
     assert [ids.count(each) for each in set(ids)] == [7, 7] and len(ada.told("gave up")) == 1
+    assert "Events do not reach 127.0.0.1" in ada.say("/status").text and "which fails" in ada.say("/token").text
     receiver.status = 200
     ada.schedule("Three")
     wait(seconds=1)
     wait(hours=1)
     assert len(receiver.requests) == 15 and script.get("/webhooks")["items"][0]["last_error"] is None
+    assert "do not reach" not in ada.say("/status").text
 
 
 @pytest.mark.slow

@@ -6,7 +6,6 @@ import pytest
 from publishing.networks import rules_of
 from publishing.networks.x.length import PREMIUM_LIMIT
 from publishing.networks.x.text import fingerprint
-from publishing.text.splitting import split_into_thread
 from tenants.errors import InvalidInput
 from tenants.keys.keytext import looks_like_key, parse_key_block
 from tenants.models import Connection
@@ -72,7 +71,7 @@ def test_fingerprint_survives_what_x_rewrites():
 def test_text_made_to_stall_a_pattern_is_read_to_the_end(unit):
     text = unit * (PREMIUM_LIMIT // len(unit))
     with stopped_if_endless():
-        for read in (fingerprint, split_into_thread, parse_key_block, parse_handles, check):
+        for read in (fingerprint, rules_of(Connection(network="x")).split, parse_key_block, parse_handles, check):
             with contextlib.suppress(InvalidInput):
                 read(text)
 

@@ -1,10 +1,14 @@
 import random
+from functools import partial
 
 import pytest
 
 from publishing.networks.x.length import weighted_length
-from publishing.text.splitting import split_into_thread
+from publishing.text import splitting
+from publishing.text.links import AS_ON_X
 from tenants.errors import InvalidInput
+
+split_into_thread = partial(splitting.split_into_thread, limit=280, length=weighted_length, tail=AS_ON_X)
 
 FAMILY = "👨‍👩‍👧‍👦"
 LINK = "https://example.com/a.b?c=" + "d" * 300

@@ -8,6 +8,8 @@ from tenants.scoping import TenantOwned
 class Offer(TenantOwned, Sealed):
     """Sources that a user has been shown, and can watch with one tap."""
 
+    sealed_as = "Offer"
+
     class Kind(models.TextChoices):
         LIST = "list", "An X List"
         FOLLOWS = "follows", "An account's follows"

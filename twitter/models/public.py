@@ -22,6 +22,7 @@ def digest_of(kind: str, address: str) -> str:
 class PublicFeed(Sealed):
     """One free source, however many users watch it."""
 
+    sealed_as = "PublicFeed"
     chat_id = 0  # it is sealed for no user
     outlives_its_key = True
 

@@ -32,6 +32,7 @@ def key_of(profile: Profile) -> str:
 class Source(TenantOwned, Sealed):
     """Something that one user watches: a feed, a repository, an account on a network, or a topic."""
 
+    sealed_as = "Source"
     outlives_its_key = True
 
     kind = models.CharField(max_length=20, help_text="Which reader it has.")

@@ -13,6 +13,7 @@ from publishing.networks.bluesky.rules import BlueskyRules
 from tenants.clients.bluesky import identity, sessions
 from tenants.clients.bluesky.records import uri_of
 from tenants.clients.bluesky.xrpc import call, reading
+from tenants.clients.web.guarded import origin
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.parsing.decoding import strip_invisible
@@ -35,7 +36,7 @@ class Bluesky(Network):
     def identify(self, context: Context, values: Mapping[str, str]) -> Account:
         handle, password = clean_handle(values["HANDLE"]), values["APP_PASSWORD"]
         if typed := values.get("SERVER"):
-            server = identity.origin(typed if "://" in typed else f"https://{typed}")
+            server = origin(typed if "://" in typed else f"https://{typed}")
         else:
             server = _find_server(context, handle)
         session = sessions.log_in(context.web(), server, handle, password)

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from tenants.clients.bluesky.xrpc import Rejected, call, reading
 from tenants.clients.errors import Reason, Refused, TryLater
-from tenants.clients.web.guarded import GuardedClient, parse_address
+from tenants.clients.web.guarded import GuardedClient, origin
 
 HANDLE = r"(?:[a-zA-Z0-9](?:[a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?\.){1,9}[a-zA-Z](?:[a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?"
 _DID = re.compile(r"did:(?:plc|web):[\w.%-]{1,190}", re.ASCII)
@@ -39,11 +39,6 @@ def find_server(web: GuardedClient, did: str, handle: str, *, plc_url: str) -> s
             if service["id"].endswith("#atproto_pds"):
                 return origin(service["serviceEndpoint"])
     raise Refused(f"The account behind @{handle} names no server.")
-
-
-def origin(address: str) -> str:
-    url = parse_address(address)
-    return f"{url.scheme}://{url.netloc.decode()}"
 
 
 def checked_did(did: str) -> str:

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from tenants.clients.errors import Reason, Refused
 from tenants.clients.mastodon.client import MastodonClient
 from tenants.clients.mastodon.objects import App, Token
-from tenants.clients.web.guarded import GuardedClient, parse_address
+from tenants.clients.web.guarded import GuardedClient, origin, parse_address
 
 SCOPES = "read:accounts read:statuses read:search read:notifications write:statuses write:media"
 _OUT_OF_BAND = "urn:ietf:wg:oauth:2.0:oob"
@@ -39,15 +39,15 @@ def find_server(web: GuardedClient, typed: str) -> str:
     """The scheme and host of the server that a handle, a link or a domain belongs to."""
     typed = typed.strip()
     if "://" in typed:
-        return _origin(typed)
+        return origin(typed)
     name, _, domain = typed.partition("/")[0].removeprefix("@").rpartition("@")
     url = parse_address(f"https://{domain}")
-    server = _origin(f"http://{domain}" if url.port and web.is_opened(url.host) else str(url))
+    server = origin(f"http://{domain}" if url.port and web.is_opened(url.host) else str(url))
     # The domain in a handle need not be the server's.
     with suppress(AttributeError, LookupError, TypeError):
         answer = name and web.get(f"{server}/.well-known/webfinger", params={"resource": f"acct:{name}@{domain}"})
         links = answer.json()["links"] if answer else ()
-        return next((_origin(link["href"]) for link in links if link.get("rel") == "self"), server)
+        return next((origin(link["href"]) for link in links if link.get("rel") == "self"), server)
     return server
 
 
@@ -96,8 +96,3 @@ def _is_known(client: MastodonClient, app: App) -> bool:
     except Refused:
         return False
     return True
-
-
-def _origin(address: str) -> str:
-    url = parse_address(address)
-    return f"{url.scheme}://{url.netloc.decode()}"

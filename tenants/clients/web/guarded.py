@@ -68,7 +68,7 @@ class GuardedClient:
         self, *, allowed: Iterable[str], timeout: float, deadline: Deadline, trusted: Iterable[str] = ()
     ) -> None:
         self._allowed = addresses.Allowed(allowed)
-        self._trusted = {_origin(httpx.URL(url)) for url in trusted}
+        self._trusted = {_scheme_and_host(httpx.URL(url)) for url in trusted}
         self._timeout = timeout
         self._deadline = deadline
 
@@ -162,7 +162,7 @@ class GuardedClient:
             found = http.request_threads().submit(addresses.resolve, host).result(ends.remaining)
         except (OSError, UnicodeError):
             raise TryLater(f"No host called {url.host} could be found.") from None
-        if _origin(url) in self._trusted:
+        if _scheme_and_host(url) in self._trusted:
             return found
         if opened := self._allowed.among(host, found):
             return opened
@@ -189,7 +189,12 @@ def parse_address(text: str, *, base: httpx.URL | None = None, longest: int = _M
     return url
 
 
-def _origin(url: httpx.URL) -> tuple[str, bytes]:
+def origin(address: str) -> str:
+    url = parse_address(address)
+    return f"{url.scheme}://{url.netloc.decode()}"
+
+
+def _scheme_and_host(url: httpx.URL) -> tuple[str, bytes]:
     return url.scheme, url.netloc
 
 
