@@ -10,6 +10,7 @@ from hashlib import sha256
 from django.conf import settings
 from django.utils import timezone
 
+from tenants.actors import current_actor
 from tenants.billing.budget import (
     UNPRICED,
     OverBudget,
@@ -33,9 +34,10 @@ from tenants.clients.x.client import XClient
 from tenants.clients.x.session import XSession
 from tenants.connections import open_secrets
 from tenants.erasing import record_even_if_erased, unless_erased
+from tenants.errors import Forbidden
 from tenants.keys.encryption import unseal
 from tenants.llm.supervision import SupervisedModel
-from tenants.models import Credential, Tenant
+from tenants.models import Credential, Role, Tenant
 from tenants.problems import clear_problems, forget_problems
 from tenants.users import UnknownUser, find_user
 
@@ -260,6 +262,8 @@ class Context:
         self.check_wanted()
         if self.is_unasked and not can_pay_model(self.tenant, held_back=self.held_back):
             raise OverBudget
+        if not current_actor().has(Role.OWNER) and not can_pay_model(self.tenant):
+            raise Forbidden("The team’s budget is used up. Only an owner can go past it, or raise it in /settings.")
         require_shared_model_within_cap(self.tenant)
         if self.is_unasked and self.deadline.remaining < expected_seconds:
             # A call that is cut short is still billed.

@@ -12,6 +12,7 @@ from django.utils.crypto import salted_hmac
 from tenants.billing import ledger
 from tenants.clients.meter import Usage
 from tenants.models import Charge, ErasedSpend, Tenant
+from tenants.teams.members import forget_everywhere
 
 
 @transaction.atomic
@@ -20,6 +21,7 @@ def erase(tenant: Tenant) -> None:
     if not tenant.on_operator_app:
         on_x = on_x.filter(day__lte=tenant.left_operator_app_on) if tenant.left_operator_app_on else on_x.none()
     _keep(tenant, ledger.total(on_x))
+    forget_everywhere(tenant.chat_id)
     tenant.delete()
 
 

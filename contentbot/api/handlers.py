@@ -4,6 +4,7 @@ from contentbot.api import tokens
 from contentbot.api.models import ApiToken
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
+from tenants.models import Role
 
 
 @routes.command("token")
@@ -19,7 +20,7 @@ def back_to_tokens(chat: Chat) -> None:
 @routes.button("new_token")
 def ask_for_label(chat: Chat, can_schedule: bool) -> None:
     chat.expect(take_token_label, can_schedule=can_schedule)
-    chat.say("ask_token_label", can_schedule=can_schedule)
+    chat.say("ask_token_label", can_schedule=can_schedule and not chat.user.is_team)
 
 
 @routes.answer("take_token_label")
@@ -30,6 +31,8 @@ def take_token_label(chat: Chat, text: str, *, can_schedule: bool) -> None:
 @routes.button("revoke_token")
 def revoke(chat: Chat, token_id: int) -> None:
     token = ApiToken.objects.for_chat(chat.id).get(pk=token_id)
+    if token.member != chat.member:
+        chat.actor.require(Role.OWNER)
     if not token.revoked_at:
         tokens.revoke(token)
     chat.show("tokens", news="revoked", token_id=token.pk)

@@ -9,7 +9,7 @@ from contentbot.api.models import ApiToken, Proposal
 from publishing.drafts import rights
 from publishing.drafts.rights import Right
 from publishing.drafts.selection import Selection, Stale, find
-from publishing.models import Card, Draft
+from publishing.models import Card, Draft, Review
 from publishing.reviews.records import note_request
 from tenants.errors import Forbidden
 from tenants.models import Notice
@@ -57,6 +57,10 @@ def propose(token: ApiToken, draft_id: int, *, suggested: datetime | str | None 
 def note_change(token: ApiToken, draft_id: int, *, is_going: bool = False) -> None:
     """Send a new card, and retire the old ones: words must not change under a button that the user is about to tap."""
     Card.objects.for_chat(token.chat_id).filter(draft=draft_id).update(is_whole=False)
+    if token.chat.is_team:
+        # A program has no button for asking again.
+        for review in Review.objects.for_chat(token.chat_id).filter(draft=draft_id, state=Review.State.SENT_BACK):
+            note_request(review.draft, review.suggested_at)
     proposals = Proposal.objects.for_chat(token.chat_id)
     proposal, _ = proposals.update_or_create(draft_id=draft_id, defaults={"changed_by": token.label})
     _announce(proposal, is_going=is_going)

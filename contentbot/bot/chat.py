@@ -5,13 +5,15 @@ from dataclasses import astuple, dataclass, replace
 from datetime import timedelta
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from contentbot.bot import routes
 from contentbot.bot.models import Conversation, UserMessage
 from contentbot.bot.outbox.notices import ERASE
 from contentbot.jobs.models import Job
-from tenants.models import Notice, Tenant
+from tenants.actors import USER, Actor, as_member
+from tenants.models import Member, Notice, Tenant
 
 QUESTION_LASTS = timedelta(hours=6)
 MAX_WAITING_JOBS = 20
@@ -27,9 +29,21 @@ class Question:
 
 
 class Chat:
-    def __init__(self, tenant: Tenant, *, message_id: int | None = None, progress_id: int | None = None) -> None:
+    """For a team it is one `member`'s side of the group, in a topic, or their private chat while it serves the team."""
+
+    def __init__(
+        self,
+        tenant: Tenant,
+        *,
+        message_id: int | None = None,
+        progress_id: int | None = None,
+        member: Member | None = None,
+        is_private: bool = False,
+        topic_id: int | None = None,
+    ) -> None:
         self.user = tenant
         self.id = tenant.chat_id
+        self.member, self.is_private, self.topic_id = member, is_private, topic_id
         self._message_id = message_id
         self._progress_id = progress_id
         # The question being answered, which a failed job reopens, and the one that a command or button closed.
@@ -38,18 +52,38 @@ class Chat:
         self.message: UserMessage | None = None
         self.toast = ""
         self.is_forgotten = False
+        # An anonymous message that this member has just said is theirs.
+        self.claimed: dict[str, Any] | None = None
+
+    @property
+    def actor(self) -> Actor:
+        return as_member(self.member) if self.member else USER
+
+    @property
+    def is_in_group(self) -> bool:
+        return self.user.is_team and not self.is_private
+
+    @property
+    def answers(self) -> QuerySet[Notice]:
+        """All that has been said in answer to this person, here."""
+        return Notice.objects.for_chat(self.id).filter(is_answer=True, **self._seat)
 
     def say(self, kind: str, /, **data: Any) -> Notice:
-        return Notice.objects.for_chat(self.id).create(kind=kind, data=data, is_answer=True)
+        return self._answer(kind=kind, data=data)
 
     def show(self, kind: str, /, **data: Any) -> None:
         """In place of the message whose button was pressed, or of a job's progress line."""
-        Notice.objects.for_chat(self.id).create(kind=kind, data=data, is_answer=True, replaces=self.take_replaceable())
+        self._answer(kind=kind, data=data, replaces=self.take_replaceable())
 
     def show_sealed(self, kind: str, /, **data: Any) -> None:
         """The same, for data that may hold a key."""
         sealed, replaces = Notice.seal(self.id, data), self.take_replaceable()
-        Notice.objects.for_chat(self.id).create(kind=kind, sealed=sealed, is_answer=True, replaces=replaces)
+        self._answer(kind=kind, sealed=sealed, replaces=replaces)
+
+    def show_instead(self, notice: Notice) -> None:
+        """Give as the answer what a use case has just queued as news."""
+        notice.delete()
+        self.show(notice.kind, **notice.data)
 
     def show_again(self, *, only: str = "", **changes: Any) -> bool:
         """Bring the message whose button was pressed up to date, if it is still on record and of the kind `only`."""
@@ -86,14 +120,15 @@ class Chat:
         sealed = Conversation.seal(self.id, question.state)
         expires_at = timezone.now() + (-QUESTION_LASTS if question.is_aside else QUESTION_LASTS)
         fields = {"question": question.name, "sealed": sealed, "asked_after": question.asked_after}
-        Conversation.objects.for_chat(self.id).update_or_create(defaults=fields | {"expires_at": expires_at})
+        fields |= {"expires_at": expires_at, "role": self._role}
+        Conversation.objects.for_chat(self.id).update_or_create(**self._seat, defaults=fields)
 
     def set_aside(self, question: Question) -> None:
         self.reopen(replace(question, is_aside=True))
 
     def unanswered_question(self) -> Question | None:
         """Whether it is open or set aside."""
-        row = Conversation.objects.for_chat(self.id).first()
+        row = Conversation.objects.for_chat(self.id).filter(**self._seat, role=self._role).first()
         return Question(row.question, row.unseal(), row.asked_after, row.expires_at <= timezone.now()) if row else None
 
     def open_question(self) -> Question | None:
@@ -109,7 +144,7 @@ class Chat:
             self.reopen(self.interrupted)
 
     def close_question(self) -> None:
-        Conversation.objects.for_chat(self.id).delete()
+        Conversation.objects.for_chat(self.id).filter(**self._seat).delete()
 
     def later(self, job: Callable[..., None], /, *, quietly: bool = False, **args: Any) -> None:
         """Run this as a job, showing progress meanwhile. Asking twice runs it once."""
@@ -118,13 +153,26 @@ class Chat:
         elif Job.objects.for_chat(self.id).count() >= MAX_WAITING_JOBS:
             self.say("too_busy")
         else:
-            question = self.question and astuple(self.question)
+            content: dict[str, Any] = {"args": args, "question": self.question and astuple(self.question)}
+            if self.member:
+                content["asker"] = [self.member.pk, self._role, self.is_private, self.topic_id]
             Job.objects.for_chat(self.id).create(
                 name=routes.name_of(job),
-                sealed=Job.seal(self.id, {"args": args, "question": question}),
+                sealed=Job.seal(self.id, content),
                 progress=None if quietly else self.say("working", job=routes.name_of(job)),
             )
 
     def waiting(self, job: Callable[..., None]) -> list[dict[str, Any]]:
         """The arguments of each unfinished job of this kind."""
         return [row.unseal()["args"] for row in Job.objects.for_chat(self.id).filter(name=routes.name_of(job))]
+
+    @property
+    def _seat(self) -> dict[str, Any]:
+        return {"member": self.member, "is_private": self.is_private}
+
+    @property
+    def _role(self) -> str:
+        return self.member.role if self.member else ""
+
+    def _answer(self, **fields: Any) -> Notice:
+        return Notice.objects.for_chat(self.id).create(is_answer=True, topic_id=self.topic_id, **self._seat, **fields)

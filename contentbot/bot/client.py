@@ -13,6 +13,8 @@ from tenants.runtime import throttles
 # Turns by which an answer may jump the queue, and messages that a chat may get at once.
 ANSWERS_AHEAD = 4
 CHAT_BURST = 2
+# A group takes 20 messages a minute and as many edits, where a private chat takes 60.
+_GROUP_SHARE = 17 / 60
 _MOMENT_SECONDS = 0.02
 
 
@@ -30,7 +32,16 @@ def telegram() -> TelegramClient:
 
 
 def invite_link(code: str) -> str:
-    return f"https://t.me/{_username(settings.TELEGRAM_BOT_TOKEN)}?start={code}"
+    return f"https://t.me/{username()}?start={code}"
+
+
+def group_link(code: str) -> str:
+    """It lets someone pick a group, adds the bot there and sends it the code."""
+    return f"https://t.me/{username()}?startgroup={code}"
+
+
+def username() -> str:
+    return _username(settings.TELEGRAM_BOT_TOKEN)
 
 
 def bot_name() -> str:
@@ -47,10 +58,11 @@ def await_turn(chat_id: int, *, is_answer: bool, is_edit: bool = False, patientl
 
     Unless `patiently`, raises TooSoon in place of waiting for the chat, so that the thread can serve another.
     """
-    if not is_edit:
-        rate = settings.TELEGRAM_CHAT_MESSAGES_PER_SECOND
+    if (is_group := chat_id < 0) or not is_edit:
+        rate = settings.TELEGRAM_CHAT_MESSAGES_PER_SECOND * (_GROUP_SHARE if is_group else 1)
+        key = f"telegram{'-edits' * is_edit}:{chat_id}"
         ahead, within = CHAT_BURST - (not is_answer), math.inf if patiently else _MOMENT_SECONDS
-        wait = throttles.take_turn(f"telegram:{chat_id}", per_second=rate, ahead=ahead, within=within)
+        wait = throttles.take_turn(key, per_second=rate, ahead=ahead, within=within)
         if wait > within:
             raise TooSoon(wait)
         _sleep(wait)

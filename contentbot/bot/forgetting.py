@@ -37,7 +37,7 @@ def confirm(tenant: Tenant, asked_at: int) -> bool:
         notify(tenant.chat_id, FORGET_AFTER_EXPORT, first_file=first_file.pk, was_paused=bool(tenant.paused_at))
         users.pause(tenant)
         return False
-    _erase(tenant)
+    erase_now(tenant)
     return True
 
 
@@ -67,12 +67,12 @@ def finish(notice: Notice) -> None:
             _call_off(notice)
             notify(tenant.chat_id, "kept", export_failed=True)
             return
-        _erase(Tenant.objects.get(pk=notice.chat_id))
+        erase_now(Tenant.objects.get(pk=notice.chat_id))
     with suppress(ServiceError):
         Sender(notice).send(Message([words("forgotten", is_open=settings.SIGNUP == "open")], keyboard=[]))
 
 
-def _erase(tenant: Tenant) -> None:
+def erase_now(tenant: Tenant) -> None:
     erase(tenant)
     forget_unwatched()
 

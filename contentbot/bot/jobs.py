@@ -7,7 +7,9 @@ from contentbot.bot.chat import Chat, Question
 from contentbot.bot.failures import explain
 from contentbot.jobs.models import Job
 from contentbot.jobs.queue import runners
+from tenants.actors import acting_as
 from tenants.context import open_context
+from tenants.models import Member, Role
 
 
 def run(job: Job, was_cut_off: bool) -> None:
@@ -17,12 +19,16 @@ def run(job: Job, was_cut_off: bool) -> None:
     try:
         content = job.unseal()
         chat.question = Question(*content["question"]) if content["question"] else None
+        if "asker" in content:
+            member_id, role, chat.is_private, chat.topic_id = content["asker"]
+            chat.member = Member.objects.for_chat(job.chat_id).get(pk=member_id)
+            chat.actor.require(Role(role))
         if was_cut_off:
             chat.show("interrupted")
         elif not job.chat.is_active:
             chat.show("disabled")
         else:
-            with open_context(job.chat_id, seconds=settings.JOB_SECONDS) as context:
+            with open_context(job.chat_id, seconds=settings.JOB_SECONDS) as context, acting_as(chat.actor):
                 chat.user = context.tenant
                 routes.jobs[job.name](chat, context, **content["args"])
     except Exception as error:

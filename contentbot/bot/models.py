@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from tenants.keys.sealing import Sealed
+from tenants.models import Member
 from tenants.scoping import TenantOwned
 
 
@@ -27,16 +28,22 @@ class Update(Sealed):
 
 
 class Conversation(TenantOwned, Sealed):
-    """The question that the user's next message answers."""
+    """The question that the user's next message answers. A member has one in the group and one in private."""
 
     sealed_as = "Conversation"
 
     question = models.CharField(max_length=50)
     expires_at = models.DateTimeField(help_text="After this, the user is asked whether a message is the answer.")
     asked_after = models.BigIntegerField(null=True, blank=True, help_text="The next notice is the one that asks it.")
+    member = models.ForeignKey(Member, null=True, blank=True, on_delete=models.CASCADE, related_name="+")
+    role = models.CharField(max_length=8, blank=True, db_default="", help_text="It lapses if theirs changes.")
+    is_private = models.BooleanField(default=False, db_default=False)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["chat"], name="one_conversation_a_user")]
+        constraints = [
+            models.UniqueConstraint(fields=["chat"], condition=models.Q(member=None), name="one_conversation_a_user"),
+            models.UniqueConstraint(fields=["member", "is_private"], name="one_conversation_a_member"),
+        ]
 
     def __str__(self) -> str:
         return self.question

@@ -2,6 +2,8 @@
 
 Buttons live on in old messages, and questions and jobs in the database. So a button's name never changes, the
 others' change only with a migration, and a handler can gain only optional arguments, at the end.
+
+Who in a team may use a command or a button is listed in `permissions.py`.
 """
 
 import inspect

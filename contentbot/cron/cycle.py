@@ -17,6 +17,7 @@ from publishing.delivery.posting import publish_due
 from publishing.mentions.collecting import collect_mentions
 from publishing.results.measuring import measure_due
 from publishing.results.summary import send_summary_if_due
+from publishing.reviews.reviewing import chase
 from publishing.schedule.pricing import held_back
 from publishing.videos.rendering import check_videos
 from publishing.writer.announcements import announce_own_work
@@ -76,6 +77,8 @@ def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]
         return not after_polling().isdisjoint(work)
 
     def publish(*, videos: bool) -> int:
+        if context.tenant.is_team and not videos:
+            chase(context.chat_id)
         if "queue" not in at_start:
             return 0
         return publish_due(context, videos=videos, should_stop=Listener(context.chat_id).should_stop)

@@ -10,7 +10,7 @@ from django.utils import timezone
 from contentbot.bot.inbox.listening import Listener
 from publishing.delivery.posting import publish_each
 from publishing.media.uploading import upload_ahead
-from publishing.models import Delivery, Hold, Media
+from publishing.models import Delivery, Hold, Media, Review
 from tenants.clients.errors import ServiceError
 from tenants.context import open_context
 from tenants.models.tenant import is_working
@@ -54,6 +54,11 @@ def hear_out_if_due(chat_id: int) -> None:
 def chats_to_remind() -> list[int]:
     holds = Hold.unscoped.filter(is_working("chat__"), resolved_at=None, remind_at__lte=timezone.now())
     return list(holds.values_list("chat_id", flat=True).distinct()[:AT_ONCE])
+
+
+def chats_to_chase() -> list[int]:
+    reviews = Review.unscoped.filter(is_working("chat__"), chase_at__lte=timezone.now())
+    return list(reviews.values_list("chat_id", flat=True).distinct()[:AT_ONCE])
 
 
 def due_uploads() -> list[tuple[int, int]]:

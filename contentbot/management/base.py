@@ -9,6 +9,7 @@ from tenants.clients.errors import ServiceError
 from tenants.errors import InvalidInput
 from tenants.keys.encryption import CannotDecrypt
 from tenants.models import Tenant
+from tenants.teams.founding import team_at
 from tenants.users import parse_chat_id
 
 
@@ -32,6 +33,9 @@ class Command(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> Any:
         try:
+            # A group that has been upgraded answers to both of its ids.
+            if (options.get("chat_id") or 0) < 0 and (team := team_at(options["chat_id"])):
+                options["chat_id"] = team.chat_id
             return super().execute(*args, **options)
         except (InvalidInput, ServiceError, CannotDecrypt) as error:
             raise CommandError(str(error)) from None

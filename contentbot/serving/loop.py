@@ -23,6 +23,7 @@ from contentbot.cron import corrections, due
 from contentbot.lanes import Lane
 from publishing.delivery import holds
 from publishing.networks import NETWORKS
+from publishing.reviews import reviewing
 from tenants.clients.errors import ServiceError, TryLater
 from tenants.runtime import leases
 
@@ -57,6 +58,7 @@ def work_to_look_for(answering: Answering) -> list[Source]:
         Source(NOW_AND_THEN, due.due_uploads, Lane("uploads", work=due.upload_draft, threads=4)),
         *(Source(EVERY_SECOND, partial(due.due_lines, *keys), lane) for keys, lane in publishing.items()),
         Source(NOW_AND_THEN, due.chats_to_remind, Lane("reminders", work=holds.remind, threads=1)),
+        Source(SELDOM, due.chats_to_chase, Lane("reviews", work=reviewing.chase, threads=1)),
         Source(NOW_AND_THEN, delivering.chats_with_deliveries, webhooks),
     ]
     if settings.TELEGRAM_BOT_TOKEN:

@@ -9,6 +9,7 @@ from django.db.models import Q
 from publishing.accounts.choosing import choose
 from publishing.accounts.variants import best_quote, opening_for
 from publishing.delivery.states import is_touched, standing_drafts
+from publishing.drafts.cards import outdate_cards
 from publishing.drafts.edit import changing, create_draft, put, share_quote
 from publishing.drafts.selection import Selection
 from publishing.models import Draft, Mention
@@ -122,6 +123,9 @@ def draft_answer(tenant: Tenant, mention_id: int, text: str, *, is_models: bool 
         model_text=text if is_models else "",
     )
     draft.deliveries.update(options=rules.options_for_answer(mention.extras))
+    Mention.objects.for_chat(tenant.chat_id).filter(pk=mention.pk).update(taken_by=None, taken_at=None)
+    # The card of any earlier answer now warns of this one.
+    outdate_cards(tenant.chat_id, draft__reply_url=mention.url)
     return draft
 
 

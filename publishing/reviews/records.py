@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from publishing.accounts.variants import Variant
 from publishing.drafts.selection import Selection
-from publishing.models import Card, Draft, Review
+from publishing.models import Draft, Review
 from tenants.actors import current_actor
 
 CHASE_AHEAD = timedelta(hours=1)
@@ -35,7 +35,6 @@ def note_request(draft: Draft, suggested_at: datetime | None) -> None:
 def note_change(selection: Selection, *, was_under_way: bool) -> None:
     """What had been approved needs approving again. It keeps its times, and its hold does the chasing."""
     selection.draft.editor = current_actor().member
-    retire_cards(selection.draft)
     if was_under_way:
         note_request(selection.draft, None)
 
@@ -49,11 +48,6 @@ def note_approval(selection: Selection, approved: Sequence[Variant]) -> None:
     if all(each.consent_revision == each.revision for each in left):
         review.state, review.suggested_at, review.chase_at = Review.State.APPROVED, None, None
     review.save()
-
-
-def retire_cards(draft: Draft) -> None:
-    """Have the next card be a new message: words must not change under a button that a colleague is about to tap."""
-    Card.objects.for_chat(draft.chat_id).filter(draft=draft).update(is_whole=False)
 
 
 def snapshot_of(variants: Sequence[Variant]) -> Snapshot:

@@ -15,12 +15,12 @@ from publishing.drafts.checks import check_variants
 from publishing.drafts.rights import Right
 from publishing.drafts.selection import Selection, Stale, locked
 from publishing.models import Draft, Review
-from publishing.reviews.records import note_request, retire_cards, review_of, snapshot_of
+from publishing.reviews.records import note_request, review_of, snapshot_of
 from publishing.schedule.consent import give_consent
 from publishing.schedule.scheduling import has_lost_its_slot, times_of
 from tenants.actors import current_actor
 from tenants.errors import InvalidInput
-from tenants.models import Connection, Tenant
+from tenants.models import Connection, Notice, Tenant
 from tenants.outbox import notify
 from tenants.parsing.validation import within
 
@@ -28,7 +28,7 @@ MAX_NOTE = 500
 TIME_HAS_PASSED = "That time has passed. Choose another."
 
 
-def ask_for_review(tenant: Tenant, draft_id: int, revision: int, *, at: datetime | None = None) -> None:
+def ask_for_review(tenant: Tenant, draft_id: int, revision: int, *, at: datetime | None = None) -> Notice:
     """Put the draft before the approvers, in the group. With no time, it keeps any that it has and is still ahead."""
     with locked(tenant.chat_id, draft_id, revision) as selection:
         selection.require_changeable()
@@ -41,7 +41,7 @@ def ask_for_review(tenant: Tenant, draft_id: int, revision: int, *, at: datetime
         check_variants(selection.still_to_go())
         earlier = min(suggested_times(selection).values(), default=None)
         submit(selection, at or (earlier if earlier and earlier > timezone.now() else None))
-        notify(tenant.chat_id, "draft", draft_id=selection.draft.pk, news="review")
+        return notify(tenant.chat_id, "draft", draft_id=selection.draft.pk, news="review")
 
 
 def submit(selection: Selection, at: datetime | None) -> None:
@@ -51,7 +51,6 @@ def submit(selection: Selection, at: datetime | None) -> None:
         if delivery.status == Draft.Status.SCHEDULED:
             back_to_draft(delivery)
     note_request(selection.draft, at if at and at > timezone.now() else None)
-    retire_cards(selection.draft)
     selection.draft.revision += 1
 
 
@@ -79,7 +78,7 @@ def approve(tenant: Tenant, draft_id: int, revision: int) -> None:
         give_consent(tenant, selection, min(times.values(), default=now), times=by_id)
 
 
-def send_back(tenant: Tenant, draft_id: int, revision: int, *, note: str) -> None:
+def send_back(tenant: Tenant, draft_id: int, revision: int, *, note: str) -> Notice:
     """Return it to its writer, who is told in the group. It keeps the time that was suggested."""
     note = within(note, MAX_NOTE)
     with locked(tenant.chat_id, draft_id, revision) as selection:
@@ -95,9 +94,8 @@ def send_back(tenant: Tenant, draft_id: int, revision: int, *, note: str) -> Non
         for delivery in selection.unfinished:
             if delivery.consent_revision != delivery.revision:
                 back_to_draft(delivery)
-        retire_cards(selection.draft)
         selection.draft.revision += 1
-        notify(tenant.chat_id, "draft", draft_id=selection.draft.pk, news="sent_back")
+        return notify(tenant.chat_id, "draft", draft_id=selection.draft.pk, news="sent_back")
 
 
 def suggested_times(selection: Selection) -> dict[Connection, datetime]:

@@ -34,6 +34,16 @@ def require_within_cap(tenant: Tenant, dollars: Decimal, *, is_this_month: bool 
         raise InvalidInput(f"That would go past the ${cap:.2f} a month that this bot’s operator allows you on X.")
 
 
+def require_allowance(tenant: Tenant) -> None:
+    """A team that the operator did not invite may spend none of their money, until they give it a cap."""
+    if tenant.is_team and tenant.budget_cap == 0:
+        raise NeedsUser(
+            "That is paid for by this bot’s operator, who has given this team no allowance. "
+            "Ask them for one, or use keys of the team’s own.",
+            Reason.MODEL_CREDITS,
+        )
+
+
 class OverBudget(Exception):
     """The budget does not cover a model call that nobody asked for."""
 
@@ -68,8 +78,12 @@ def require_shared_model_within_cap(tenant: Tenant) -> None:
     """Its bill is the operator's, so a user cannot lift this by raising their budget or by asking."""
     if tenant.model_choice != Tenant.ModelChoice.SHARED:
         return
+    cap = settings.SHARED_MODEL_CAP
+    if tenant.is_team and tenant.budget_cap is not None and has_priced_model(tenant):
+        require_allowance(tenant)
+        cap = min(cap, tenant.budget_cap)
     charges = ledger.this_month(tenant.chat_id).filter(service="model", item=settings.SHARED_MODEL_NAME[:100])
-    if (spent := ledger.total(charges)) and spent >= (cap := settings.SHARED_MODEL_CAP):
+    if (spent := ledger.total(charges)) and spent >= cap:
         raise NeedsUser(
             f"You have used the ${cap:.2f} a month of the shared model that this bot’s operator allows. "
             "Choose another model in /settings, or wait for next month.",

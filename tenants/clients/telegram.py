@@ -27,6 +27,14 @@ _KEY_FIELDS: dict[str, tuple[str, type]] = {
 Files = dict[str, tuple[str, IO[bytes]]]
 
 
+class Upgraded(TryLater):
+    """The group has become a supergroup, which has another id."""
+
+    def __init__(self, new_id: int) -> None:
+        super().__init__("That group has been upgraded.")
+        self.new_id = new_id
+
+
 class TelegramClient:
     def __init__(self, token: str, *, base_url: str, timeout: float) -> None:
         if not re.fullmatch(r"[\w:-]+", token, re.ASCII):
@@ -69,6 +77,9 @@ class TelegramClient:
         if status == 429:
             retry_at = datetime.now(UTC) + timedelta(seconds=_seconds_to_wait(body))
             return TryLater("Telegram's rate limit was reached.", Reason.RATE_LIMIT, retry_at)
+        match body:
+            case {"parameters": {"migrate_to_chat_id": int(new_id)}}:
+                return Upgraded(new_id)
         if status in (401, 404):
             return NeedsUser(BAD_TOKEN, Reason.BOT_TOKEN)
         if status == 403 or "chat not found" in said.lower():

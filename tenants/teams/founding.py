@@ -92,10 +92,10 @@ def add_team(group_id: int, roles: Mapping[int, Role]) -> Tenant:
     return team
 
 
-def follow_upgrade(old_id: int, new_id: int) -> None:
-    """Telegram says this up to three times, in any order."""
-    if not Tenant.objects.filter(group_id=new_id).exists():
-        Tenant.objects.filter(group_id=old_id).update(group_id=new_id)
+def follow_upgrade(old_id: int, new_id: int) -> bool:
+    """Say whether that was news. Telegram tells of it up to three times, in any order."""
+    is_known = Tenant.objects.filter(group_id=new_id).exists()
+    return not is_known and bool(Tenant.objects.filter(group_id=old_id).update(group_id=new_id))
 
 
 def _require_room(user_id: int) -> None:

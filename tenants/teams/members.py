@@ -80,6 +80,12 @@ def forget(member: Member) -> None:
     Member.objects.for_chat(member.chat_id).filter(pk=member.pk).update(user_id=None, name="")
 
 
+@transaction.atomic
+def forget_everywhere(user_id: int) -> None:
+    for member in memberships_of(user_id):
+        forget(member)
+
+
 def note_name(member: Member, name: str) -> None:
     if name and name != member.name:
         member.name = name
@@ -93,7 +99,7 @@ def set_self_approval(team: Tenant, *, is_allowed: bool) -> None:
 
 def _lock(team: Tenant) -> None:
     """So that two owners cannot each step down, trusting that the other stays."""
-    Tenant.objects.select_for_update(no_key=True).get(pk=team.chat_id)
+    Tenant.objects.exclude(group_id=None).select_for_update(no_key=True).get(pk=team.chat_id)
 
 
 def _is_last_owner(member: Member) -> bool:

@@ -97,6 +97,11 @@ def get_mentioned(sb, person):
     person.cycle()
 
 
+# The tests of teams press these.
+FOR_TEAMS = {
+    *("ask_review", "suggest", "suggest_at", "approve", "send_back", "it_was_me", "forget_me", "post_here"),
+    *("member", "grant", "set_role", "drop_member", "self_approval", "erase_team", "drop_team"),
+}
 EVERY_BUTTON = [
     # Digests and sources
     ("page:{digest}:2", "We took off"),
@@ -206,6 +211,9 @@ EVERY_BUTTON = [
     ("inbox:{connection}:1", "at up to $0.015 each"),
     (get_mentioned, "6 mentions"),
     ("mentions:{group}:2", "Question 5"),
+    ("unanswered:2", "6 unanswered mentions"),
+    ("dismiss:{mention}:1:1", "5 unanswered mentions"),
+    ("inboxes", "Turn off"),
     ("answer:{mention}", "In reply to"),
     ("stance:{draft}:post", "Draft for"),
     (">/help", "To write"),
@@ -298,6 +306,9 @@ EVERY_BUTTON = [
     ("reinstate_token:{token}", "may publish\nNever used"),
     ("revoke_token:{token}", "“Release script” is revoked"),
     ("proposals:1:2", "or in /drafts"),
+    ("team", "Make a team"),
+    ("new_team", "invite of its own"),
+    ("reviews:1", "Only a team’s posts"),
     (">/forget", "for good"),
     ("forget:{asked_at}", "Everything is erased"),
 ]

@@ -13,7 +13,7 @@ from contentbot.bot import routes
 from contentbot.bot.chat import Chat
 from tenants.models import Tenant
 from tenants.scoping import TenantOwned
-from tests.bot.every_button import EVERY_BUTTON, Newest
+from tests.bot.every_button import EVERY_BUTTON, FOR_TEAMS, Newest
 from tests.support.media_samples import jpeg
 from tests.support.people import labels, run_bot
 
@@ -148,7 +148,7 @@ def test_every_button_does_what_it_says(sb, ada, bob, clock, settings):
         shown += [toast.text or "" for toast in ada.chat.toasts[toasts:]]
         assert words in " ".join(shown), step
 
-    assert pressed == set(routes.buttons) and list(Tenant.objects.all()) == [bob.tenant]
+    assert pressed == set(routes.buttons) - FOR_TEAMS and list(Tenant.objects.all()) == [bob.tenant]
 
 
 @pytest.mark.parametrize("arguments", ['"nothing"', '"open"', '"open" 1 2', '"open" missing', '"go" "nowhere"'])

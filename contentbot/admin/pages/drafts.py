@@ -118,6 +118,7 @@ class DraftPage(OwnedPage[Draft]):
     actions = (retry, ask_again)
     fieldsets = (
         (None, {"fields": ("chat", "accounts", "origin", "revision", "created_at", "deleted_at")}),
+        ("In a team", {"fields": ("author", "editor", "approved_by")}),
         ("Source", {"classes": ("collapse",), "fields": ("source", "source_text", "quote")}),
     )
 
@@ -130,6 +131,12 @@ class DraftPage(OwnedPage[Draft]):
 
     def links(self, draft: Draft) -> str:
         return format_html_join(" ", "{}", ((on_x(delivery),) for delivery in draft.chosen))
+
+    def approved_by(self, draft: Draft) -> str:
+        return ", ".join(map(str, draft.approvers)) or "Nobody"
+
+    def get_fieldsets(self, request: HttpRequest, obj: Draft | None = None) -> Any:
+        return [each for each in self.fieldsets if each[0] != "In a team" or (obj and obj.chat.is_team)]
 
     def source(self, draft: Draft) -> str:
         return outside_link(draft.source_url, draft.source_url) or "None"
@@ -165,7 +172,20 @@ class DeliveryPage(OwnedPage[Delivery]):
     fieldsets = (
         (None, {"fields": ("chat", "draft", "connection", "status", "scheduled_at", "published_at", "metrics")}),
         ("Sending", {"fields": ("last_error", "tries", "due_at", "backoff_until", "price")}),
-        ("Consent", {"fields": ("is_chosen", "revision", "consent_revision", "quote", "source_waived")}),
+        (
+            "Consent",
+            {
+                "fields": (
+                    "is_chosen",
+                    "revision",
+                    "consent_revision",
+                    "consent_by",
+                    "approver",
+                    "quote",
+                    "source_waived",
+                )
+            },
+        ),
     )
 
     def waiting_on(self, delivery: Delivery) -> str:

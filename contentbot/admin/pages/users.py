@@ -38,6 +38,7 @@ from tenants.models.tenant import is_working
 from tenants.outbox import notify
 from tenants.parsing.zones import find_zone
 from tenants.problems import clear_problems
+from tenants.teams.members import members_of
 from twitter.models import Item, Source
 from twitter.polling.shared_feeds import forget_unwatched
 from twitter.watchlist.watching import resume_user, sources_of
@@ -195,6 +196,8 @@ class UserPage(Page[Tenant]):
         return super().get_queryset(request).annotate(problem=in_brief)
 
     def get_fieldsets(self, request: HttpRequest, obj: Tenant | None = None) -> Any:
+        if obj and obj.is_team:
+            return [*self.fieldsets, ("Team", {"fields": ("members", "group_id", "allows_self_approval")})]
         if obj and obj.on_operator_app:
             return self.fieldsets
         return [(title, {"fields": ("budget",)} if title == "Money" else shown) for title, shown in self.fieldsets]
@@ -219,6 +222,9 @@ class UserPage(Page[Tenant]):
 
     def publishes_to(self, user: Tenant) -> str:
         return format_html_join(", ", "{}", ((link(each),) for each in Accounts(user).connected)) or "Nowhere"
+
+    def members(self, team: Tenant) -> str:
+        return format_html_join(", ", "{} ({})", ((link(each), each.role) for each in members_of(team.chat_id)))
 
     def saved_keys(self, user: Tenant) -> str:
         return ", ".join(sorted(saved_key_names(user.chat_id))) or "None"

@@ -7,6 +7,7 @@ from contentbot.api.errors import ApiError
 from contentbot.api.models import ApiToken
 from tenants.context import X_NOT_CONNECTED
 from tenants.errors import InvalidInput
+from tenants.models import Role
 from tenants.parsing.validation import require_valid_text
 from twitter.digests import saving, searching
 from twitter.models import Source
@@ -26,6 +27,7 @@ def get_source(token: ApiToken, source_id: int) -> outputs.Source:
 
 
 def add_source(token: ApiToken, asked: inputs.NewSource) -> outputs.Job:
+    token.actor.require(Role.APPROVER)
     require_valid_text(asked.source)
     named = sort_names(asked.source)
     if named.lists or named.follows:
@@ -39,6 +41,7 @@ def add_source(token: ApiToken, asked: inputs.NewSource) -> outputs.Job:
 
 
 def change_source(token: ApiToken, source_id: int, asked: inputs.SourceChange) -> outputs.Source:
+    token.actor.require(Role.APPROVER)
     with tokens.writing(token):
         account = _sources(token).get(pk=source_id)
         settings = asked.model_dump(exclude_none=True, exclude={"paused"})
@@ -54,6 +57,7 @@ def change_source(token: ApiToken, source_id: int, asked: inputs.SourceChange) -
 
 
 def remove_source(token: ApiToken, source_id: int) -> None:
+    token.actor.require(Role.APPROVER)
     with tokens.writing(token):
         watching.remove(_sources(token).get(pk=source_id))
         proposals.note_change_of_sources(token)

@@ -16,6 +16,7 @@ from contentbot.bot.models import UserMessage
 from contentbot.bot.outbox.markup import units
 from contentbot.bot.outbox.messages import MAX_MESSAGE_UNITS
 from publishing.drafts.selection import Stale
+from tenants.actors import acting_as
 from tenants.errors import InvalidInput
 from tenants.keys.keytext import holds_own_secret
 
@@ -36,12 +37,12 @@ _TAKE_KEYS = (
 def dispatch(chat: Chat, incoming: Incoming) -> None:
     question = None
     try:
-        question = questions.current(chat)
+        question = questions.current(chat, incoming)
         is_secret = erase_if_secret(chat, incoming, question)
-        if incoming.kind == "message" and not is_secret:
+        if incoming.kind == "message" and not is_secret and not chat.is_private:
             chat.message = _record(chat, incoming, question)
         # A failure undoes the whole turn, so a question that was answered badly stays open.
-        with transaction.atomic():
+        with transaction.atomic(), acting_as(chat.actor):
             chat.question = question
             if question:
                 chat.close_question()
@@ -59,12 +60,17 @@ def dispatch(chat: Chat, incoming: Incoming) -> None:
 
 
 def erase_if_secret(chat: Chat, incoming: Incoming, question: Question | None) -> bool:
-    if incoming.kind == "edited_message" and _is_recorded(chat, incoming):
+    if incoming.is_new_post or (incoming.kind == "edited_message" and _is_recorded(chat, incoming)):
         question = None  # It was written for something else.
-    is_secret = any(taker.holds_secret(incoming, question) for taker in (keys, models, bluesky, mastodon))
+    # A key in a group was taken out before the update was stored.
+    is_secret = not incoming.is_in_group and holds_secret(incoming, question)
     if is_secret and incoming.message_id:
         chat.erase(incoming.message_id)
     return is_secret
+
+
+def holds_secret(incoming: Incoming, question: Question | None) -> bool:
+    return any(taker.holds_secret(incoming, question) for taker in (keys, models, bluesky, mastodon))
 
 
 def _is_recorded(chat: Chat, incoming: Incoming) -> bool:
@@ -118,6 +124,12 @@ def _route(chat: Chat, incoming: Incoming) -> bool:
         _, *rest = _text_for(name, incoming).split(maxsplit=1)
         chat.interrupt()
         routes.commands.get(name, _unknown_command)(chat, "".join(rest).strip())
+    elif incoming.is_new_post:
+        chat.interrupt()
+        if incoming.file:
+            files.receive(chat, incoming, incoming.file)
+        else:
+            writing.receive(chat, incoming.written_out, hidden_links=incoming.hidden_links)
     elif incoming.file:
         return not mentions.receive(chat, incoming) and files.receive(chat, incoming, incoming.file)
     elif incoming.text.strip():
@@ -131,15 +143,16 @@ def _route(chat: Chat, incoming: Incoming) -> bool:
 
 def _receive_text(chat: Chat, incoming: Incoming) -> bool:
     question, text = chat.question, incoming.written_out
-    if writing.join_cut_paste(chat):
+    if not chat.user.is_team and writing.join_cut_paste(chat):
         return False
-    is_reply_to_question = bool(
-        question and incoming.replies_to and incoming.replies_to == questions.message_asking(chat, question)
-    )
+    is_reply_to_question = bool(question and (chat.user.is_team or questions.is_reply_to(chat, question, incoming)))
     if not is_reply_to_question and any(taker.receive(chat, incoming) for taker in (mentions, numbers, replies)):
         return False
     if question is None or not questions.asks_for_words(question):
-        writing.receive(chat, text, hidden_links=incoming.hidden_links)
+        if chat.is_in_group and chat.message:
+            writing.offer_to_draft(chat, chat.message)
+        else:
+            writing.receive(chat, text, hidden_links=incoming.hidden_links)
         return False
     answer = _text_for(question.name, incoming)
     if onboarding.take_typed_skip(chat, question, answer):

@@ -3,27 +3,31 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from django.db.models import QuerySet
+
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.handlers.setup import onboarding
 from contentbot.bot.inbox.incoming import Incoming
+from contentbot.bot.outbox.members import UNASKED
 from publishing.drafts.selection import find
 from publishing.models import Draft
 from tenants.models import Notice
 
-# This only holds a place. Nothing on screen asks for words.
-_UNASKED = "take_more_media"
-
 
 def asks_for_words(question: Question) -> bool:
-    return question.name in routes.answers and question.name != _UNASKED
+    return question.name in routes.answers and question.name != UNASKED
 
 
-def current(chat: Chat) -> Question | None:
-    """Return the question that the next message may answer."""
+def current(chat: Chat, incoming: Incoming) -> Question | None:
+    """Return the question that this update may answer or interrupt."""
     question = chat.unanswered_question()
     if question and question.is_aside and not _is_still_asked(chat, question):
         question = None
+    is_words = not (incoming.command or incoming.press_id or incoming.is_new_post)
+    if question and chat.is_in_group and is_words:
+        # Several conversations go on there at once, so only a reply says which one this belongs to.
+        return replace(question, is_aside=False) if is_reply_to(chat, question, incoming) else None
     if step := onboarding.current_question(chat):
         if question is None:
             return replace(step, is_aside=True)
@@ -47,11 +51,23 @@ def keep(chat: Chat, question: Question, incoming: Incoming) -> None:
         chat.set_aside(question)
 
 
+def is_reply_to(chat: Chat, question: Question, incoming: Incoming) -> bool:
+    """In a group, each message that comes while a question is open asks for the reply, such as one about a bad one."""
+    if not incoming.replies_to:
+        return False
+    if chat.is_in_group and not question.is_aside:
+        return _since(chat, question).filter(message_id=incoming.replies_to).exists()
+    return incoming.replies_to == message_asking(chat, question)
+
+
 def message_asking(chat: Chat, question: Question) -> int | None:
+    return _since(chat, question).order_by("pk").values_list("message_id", flat=True).first()
+
+
+def _since(chat: Chat, question: Question) -> QuerySet[Notice]:
     if question.asked_after is None:
-        return None
-    later = Notice.objects.for_chat(chat.id).filter(pk__gt=question.asked_after, is_answer=True).exclude(kind="erase")
-    return later.order_by("pk").values_list("message_id", flat=True).first()
+        return chat.answers.none()
+    return chat.answers.filter(pk__gt=question.asked_after).exclude(kind="erase")
 
 
 def _is_still_asked(chat: Chat, question: Question) -> bool:

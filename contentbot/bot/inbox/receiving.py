@@ -24,8 +24,10 @@ def webhook_secret() -> str:
 
 def register() -> None:
     """Set the command menu, and the way that updates arrive."""
-    menu = (line.split(" — ") for line in words("commands").splitlines())
-    telegram().call("setMyCommands", commands=[{"command": name[1:], "description": text} for name, text in menu])
+    for template, scope in (("commands", None), ("team_commands", {"type": "all_group_chats"})):
+        menu = (line.split(" — ") for line in words(template).splitlines())
+        commands = [{"command": name[1:], "description": text} for name, text in menu]
+        telegram().call("setMyCommands", commands=commands, scope=scope)
     if url := settings.TELEGRAM_WEBHOOK_URL:
         # One connection, because Telegram keeps no order between several.
         telegram().call("setWebhook", url=url, secret_token=webhook_secret(), allowed_updates=KINDS, max_connections=1)

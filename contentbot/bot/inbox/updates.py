@@ -15,16 +15,20 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from contentbot.bot.chat import Chat
-from contentbot.bot.client import await_turn, telegram
+from contentbot.bot.client import telegram
 from contentbot.bot.handlers.setup.onboarding import STEPS
+from contentbot.bot.inbox import groups, hearing, roles
 from contentbot.bot.inbox.dispatch import dispatch, erase_if_secret
 from contentbot.bot.inbox.incoming import Incoming
 from contentbot.bot.models import Update
+from contentbot.bot.outbox import lines
+from contentbot.bot.outbox.lines import Line, Outcome
 from contentbot.bot.outbox.messages import words
 from tenants.clients.errors import ServiceError
 from tenants.clients.web.http import request_threads
 from tenants.models import Tenant
-from tenants.runtime import db_pool, throttles
+from tenants.runtime import throttles
+from tenants.teams.members import memberships_of
 from tenants.users import note_telegram_language, use_invite
 from twitter.watchlist.watching import resume_user
 
@@ -37,11 +41,12 @@ _to_outsiders = ThreadPoolExecutor(2, thread_name_prefix="outsiders")
 
 def store(updates: Iterable[dict[str, Any]]) -> set[int]:
     """Returns the chats that have something to handle."""
-    rows = [
-        Update(update_id=update["update_id"], chat_id=incoming.chat_id, sealed=Update.seal(incoming.chat_id, update))
-        for update in updates
-        if (incoming := _parse(update))
-    ]
+    rows = []
+    for update in updates:
+        if incoming := _parse(update):
+            kept = hearing.heard(update, incoming) if incoming.is_in_group else (incoming.chat_id, update)
+            if kept:
+                rows.append(Update(update_id=update["update_id"], chat_id=kept[0], sealed=Update.seal(*kept)))
     Update.objects.bulk_create(rows, ignore_conflicts=True)
     return {row.chat_id for row in rows}
 
@@ -60,29 +65,30 @@ def handle_next(chat_id: int) -> list[Future[None]]:
         update = _waiting().filter(chat_id=chat_id).select_for_update().order_by("update_id").first()
         if update is None:
             return []
-        press_id, toast, parting_line = _handle_or_give_up(update)
-        Update.objects.filter(pk=update.pk).update(sealed="")
-    calls = []
-    if press_id:
-        calls.append(request_threads().submit(_acknowledge, press_id, words("toast", name=toast)))
-    if parting_line:
-        calls.append(_to_outsiders.submit(_say_directly, chat_id, parting_line))
-    return calls
+        press_id, outcome = _handle_or_give_up(update)
+        row = Update.objects.filter(pk=update.pk)
+        if chat_id < 0 and not Tenant.objects.filter(pk=chat_id).exists():
+            row.delete()  # Nothing is kept of a group that is no team.
+        else:
+            row.update(sealed="")
+    calls = [request_threads().submit(_acknowledge, press_id, outcome)] if press_id else []
+    return calls + [_to_outsiders.submit(lines.say, line) for line in outcome.lines]
 
 
-def _handle_or_give_up(update: Update) -> tuple[str, str, str]:
+def _handle_or_give_up(update: Update) -> tuple[str, Outcome]:
     """An update that can never be handled must not hold up the ones behind it, so the user is told instead."""
     try:
         with transaction.atomic():
-            incoming = _parse(update.unseal())
-            return (incoming.press_id, *_handle(incoming)) if incoming else ("", "", "")
+            if (incoming := _parse(content := update.unseal())) is None:
+                return "", Outcome()
+            return incoming.press_id, groups.handle(incoming, content) if incoming.is_in_group else _handle(incoming)
     except (InterfaceError, OperationalError):
         raise
     except Exception:
         logger.exception("chat=%s update=%s could not be read", update.chat_id, update.pk)
         if tenant := Tenant.objects.filter(chat_id=update.chat_id).first():
             Chat(tenant).say("unreadable_update")
-        return "", "", ""
+        return "", Outcome()
 
 
 def _waiting() -> QuerySet[Update]:
@@ -96,26 +102,31 @@ def _parse(update: dict[str, Any]) -> Incoming | None:
         return None
 
 
-def _handle(incoming: Incoming) -> tuple[str, str]:
-    """Returns the names of a toast, and of a line for someone who has no outbox."""
+def _handle(incoming: Incoming) -> Outcome:
+    """For an update from a private chat."""
     tenant = Tenant.objects.filter(chat_id=incoming.chat_id).first()
     if tenant and incoming.has_blocked:
         tenant.change(blocked_at=timezone.now())
     elif tenant and tenant.blocked_at:
         resume_user(tenant, blocked_at=None)
     if incoming.kind == "my_chat_member":
-        return "", ""
+        return Outcome()
+    if outcome := roles.serve_in_private(incoming, tenant):
+        return outcome
 
     tenant = tenant or _admit(incoming)
     if tenant is None or not tenant.is_active:
         if tenant:
             erase_if_secret(Chat(tenant), incoming, question=None)
         is_first = throttles.count(f"outsider:{incoming.chat_id}", seconds=OUTSIDER_SILENCE_SECONDS) == 1
-        return "", ("disabled" if tenant else "stranger") if is_first else ""
+        kind = (
+            "disabled" if tenant else "member_only" if memberships_of(incoming.user_id).exclude(role="") else "stranger"
+        )
+        return Outcome(lines=[Line(incoming.chat_id, kind)] if is_first else [])
     note_telegram_language(tenant, incoming.language)
     chat = Chat(tenant, message_id=incoming.message_id if incoming.press_id else None)
     dispatch(chat, incoming)
-    return chat.toast, "forgotten" if chat.is_forgotten else ""
+    return Outcome(chat.toast, lines=[Line(chat.id, "forgotten")] if chat.is_forgotten else [])
 
 
 def _admit(incoming: Incoming) -> Tenant | None:
@@ -125,13 +136,8 @@ def _admit(incoming: Incoming) -> Tenant | None:
     return None
 
 
-def _acknowledge(press_id: str, toast: str) -> None:
+def _acknowledge(press_id: str, outcome: Outcome) -> None:
     """Stops the button's spinner. That is not worth a retry."""
+    toast, is_alert = words("toast", name=outcome.toast) or None, outcome.is_alert or None
     with suppress(ServiceError):
-        telegram().call("answerCallbackQuery", callback_query_id=press_id, text=toast or None)
-
-
-def _say_directly(chat_id: int, line: str) -> None:
-    with db_pool.database(), suppress(ServiceError):
-        await_turn(chat_id, is_answer=True)
-        telegram().call("sendMessage", chat_id=chat_id, text=words(line, is_open=settings.SIGNUP == "open"))
+        telegram().call("answerCallbackQuery", callback_query_id=press_id, text=toast, show_alert=is_alert)

@@ -34,6 +34,24 @@ def update_for(tenant: Tenant, card_id: int) -> Message | None:
     return message
 
 
+def keep_still(notice: Notice, message: Message) -> None:
+    """In a group, no button may come to mean something else just as a colleague is about to tap it.
+
+    So a card at another revision is a new message. One that is only being kept true offers nothing but a new card.
+    """
+    card, replaced = message.card, message.edits_only or message.replaces or notice.replaces
+    if notice.is_private:
+        message.card = None
+    elif card and replaced:
+        shown = Card.objects.for_chat(notice.chat_id).filter(message_id=replaced, is_whole=True).first()
+        if shown and _showing(shown) == _showing(card):
+            return
+        if not message.edits_only:
+            message.is_new = True
+        elif pointer := compose(notice.chat, "old_card", {"draft_id": card.number, "video_id": card.video_id}):
+            message.keyboard, card.is_whole = pointer.keyboard, False
+
+
 def note_sent(notice: Notice, message: Message, message_id: int | None) -> None:
     """Record the card that this message now is, and forget any that it took the place of."""
     cards, card = Card.objects.for_chat(notice.chat_id), message.card
@@ -42,12 +60,18 @@ def note_sent(notice: Notice, message: Message, message_id: int | None) -> None:
         cards.filter(message_id=replaced).delete()
     if card and message_id:
         shown = {name: getattr(card, name) for name in ("draft_id", "delivery_id", "video_id", "state", "media_seen")}
-        cards.update_or_create(message_id=message_id, defaults=shown | {"is_whole": len(message.texts) == 1})
+        is_whole = card.is_whole and len(message.texts) == 1
+        cards.update_or_create(message_id=message_id, defaults=shown | {"is_whole": is_whole})
         # It may have changed while the message was on its way.
         if not _is_true(card):
             if _was_overtaken_by_a_token(card):
                 cards.filter(message_id=message_id).update(is_whole=False)
             outdate_cards(notice.chat_id, message_id=message_id)
+
+
+def _showing(card: Card) -> tuple[object, ...]:
+    revision, *_ = card.state.split()
+    return card.number, card.video_id, revision
 
 
 def _is_true(card: Card) -> bool:

@@ -16,7 +16,7 @@ from contentbot.bot import routes
 from publishing.networks import NETWORKS, rules_of
 from publishing.networks.base import Network
 from tenants.billing.money import dollars
-from tenants.models import Connection
+from tenants.models import Connection, Member
 from tenants.models.connections import X
 from tenants.parsing.languages import name_of
 
@@ -128,6 +128,14 @@ def profile_url(account: Connection | None) -> str:
 def named_by(accounts: Iterable[Connection], names: Any) -> str:
     """List accounts as a screen's `Names` calls them."""
     return ", ".join(map(names.short, accounts))
+
+
+@register.filter
+def called(member: Member) -> str:
+    """Their name as a mention, which also notifies them."""
+    if not member.role:
+        return str(member)
+    return format_html('<a href="tg://user?id={}">{}</a>', member.user_id, clip(str(member), 40))
 
 
 @register.filter

@@ -39,6 +39,12 @@ class Message:
     card: Card | None = None
     listed: list[int] | None = None
     picture: Callable[[], bytes] | None = None
+    wants_reply: bool = False
+    # Whatever it replaces is deleted, and not edited.
+    is_new: bool = False
+
+    def surround(self, *, before: str = "", after: str = "") -> None:
+        self.texts = _pack([before, *self.texts, after])
 
 
 class TidyLoader(filesystem.Loader):

@@ -14,16 +14,18 @@ from django.utils import timezone
 import contentbot.bot.screens  # noqa: F401 - registers the lookups
 from contentbot.bot import forgetting
 from contentbot.bot.client import TooSoon
-from contentbot.bot.outbox import cards
+from contentbot.bot.models import Conversation
+from contentbot.bot.outbox import cards, members
 from contentbot.bot.outbox.messages import Message, compose
 from contentbot.bot.outbox.sending import Sender, claim_expiry
 from publishing.drafts.cards import CARD_UPDATE
 from publishing.mentions import collecting
 from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
-from tenants.clients.telegram import UPLOAD_TIMEOUT_FACTOR
+from tenants.clients.telegram import UPLOAD_TIMEOUT_FACTOR, Upgraded
 from tenants.erasing import unless_erased
 from tenants.models import Notice
 from tenants.runtime import throttles
+from tenants.teams.founding import follow_upgrade
 from twitter.digests.gathering import hold_if_untimely
 
 logger = logging.getLogger(__name__)
@@ -55,9 +57,14 @@ def deliver_next(chat_id: int, *, answers: bool, patiently: bool = True) -> bool
         due_at = timezone.now() + timedelta(seconds=turn.seconds)
         _pending(chat_id).filter(pk=notice.pk).update(due_at=due_at, tries=notice.tries)
         return False
+    except Upgraded as upgrade:
+        return _follow(notice, upgrade)
     except Refused as error:
         _give_up(notice, str(error))
     except ServiceError as error:
+        if notice.is_private and error.reason == Reason.BOT_BLOCKED:
+            _ask_to_open_private_chat(notice, str(error))
+            return True
         _postpone(notice, error)
         return False
     except DatabaseError:
@@ -138,6 +145,8 @@ def _mark_sent(notice: Notice, *, message_id: int | None) -> int:
 
 
 def _send(notice: Notice, *, patiently: bool) -> int | None:
+    if notice.is_private and not (notice.member and notice.member.role):
+        return None
     if notice.kind == ERASE:
         if message_id := _message_to_erase(notice):
             Sender(notice).erase(message_id)
@@ -151,6 +160,10 @@ def _send(notice: Notice, *, patiently: bool) -> int | None:
         return None
     if (message := _compose(notice)) is None:
         return None
+    if notice.member:
+        members.address(notice, notice.member, message)
+    if notice.chat.is_team:
+        cards.keep_still(notice, message)
     message_id = Sender(notice, patiently=patiently).send(message)
     notice.listed = message.listed or None
     with unless_erased(notice.chat_id):
@@ -173,6 +186,25 @@ def _message_to_erase(notice: Notice) -> int | None:
         return notice.data["message_id"]
     earlier = Notice.objects.for_chat(notice.chat_id).filter(pk=notice.data["notice_id"])
     return earlier.values_list("message_id", flat=True).first()
+
+
+def _follow(notice: Notice, upgrade: Upgraded) -> bool:
+    """Send it again, to the group's new id."""
+    if not follow_upgrade(notice.chat.group_id or 0, upgrade.new_id):
+        _postpone(notice, upgrade)
+        return False
+    return bool(_pending(notice.chat_id).filter(pk=notice.pk).update(due_at=timezone.now()))
+
+
+@transaction.atomic
+def _ask_to_open_private_chat(notice: Notice, why: str) -> None:
+    """A bot cannot write first. The team itself has blocked nothing, so its other notices go on."""
+    theirs = {"member": notice.member, "is_private": True}
+    _pending(notice.chat_id).filter(**theirs).update(status=Notice.Status.FAILED, error=why)
+    Conversation.objects.for_chat(notice.chat_id).filter(**theirs).delete()
+    Notice.objects.for_chat(notice.chat_id).create(
+        kind="open_private_chat", data={"member_id": notice.member_id}, is_answer=True, topic_id=notice.topic_id
+    )
 
 
 def _postpone(notice: Notice, error: ServiceError) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import PurePath
@@ -10,16 +11,19 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
+from contentbot.bot import places
 from contentbot.bot.client import await_turn, telegram
 from contentbot.bot.outbox.documents import as_documents
 from contentbot.bot.outbox.messages import Message
 from publishing.media.storage import StorageDown, open_stored
 from publishing.models import Media
-from tenants.clients.errors import Refused
+from tenants.clients.errors import Refused, TryLater
 from tenants.clients.telegram import MAX_UPLOAD_BYTES, UPLOAD_TIMEOUT_FACTOR
 from tenants.models import Notice
 
 _SENT_AS = {Media.Kind.IMAGE: "photo", Media.Kind.GIF: "animation", Media.Kind.VIDEO: "video"}
+_NO_TOPIC = re.compile(r"message thread not found|TOPIC_CLOSED|TOPIC_DELETED", re.IGNORECASE)
+_MUTED = re.compile(r"not enough rights to send text|have no rights to send|CHAT_WRITE_FORBIDDEN", re.IGNORECASE)
 
 
 def claim_expiry(*, timeouts: int = 1) -> datetime:
@@ -35,9 +39,24 @@ class Sender:
         self._patiently = patiently
         self._has_called = False
         self._is_in_mid_piece = False
+        # A topic that is closed or gone gives way to the team's own, and that to General.
+        self._topics = list(dict.fromkeys([notice.topic_id or notice.chat.topic_id, notice.chat.topic_id, None]))
+        if notice.is_answer and not notice.topic_id:
+            self._topics.reverse()
+        self.place = places.chat_of(notice.chat)
+        if notice.is_private and notice.member:
+            self.place, self._topics = places.private_chat_of(notice.member), [None]
 
     def send(self, message: Message) -> int | None:
-        """Returns the id of the message that has the buttons."""
+        """Returns the id, as it is stored, of the message that has the buttons."""
+        return self.place.stored(self._send(message))
+
+    def erase(self, stored_id: int) -> None:
+        if message_id := self.place.message_id(stored_id):
+            with suppress(Refused):
+                telegram().call("deleteMessage", chat_id=self.place.chat_id, message_id=message_id)
+
+    def _send(self, message: Message) -> int | None:
         *earlier, last = message.texts
         buttons = {"inline_keyboard": message.keyboard}
         if message.document:
@@ -48,11 +67,12 @@ class Sender:
             ]
             return sent_ids[-1]
         replaced = message.edits_only or message.replaces or self._notice.replaces
-        if replaced and not earlier and not message.media and not message.picture:
+        edited = None if message.is_new else self.place.message_id(replaced)
+        if edited and not earlier and not message.media and not message.picture:
             # A message that is too old or was deleted cannot be edited.
             with suppress(Refused):
-                self._call("editMessageText", message_id=replaced, reply_markup=buttons, **_text(last))
-                return replaced
+                self._call("editMessageText", message_id=edited, reply_markup=buttons, **_text(last))
+                return edited
         if message.edits_only:
             return None
 
@@ -70,12 +90,9 @@ class Sender:
         if replaced and self._is_new("replaced"):
             self.erase(replaced)
             self._done("replaced")
-        sent = self._call("sendMessage", reply_markup=buttons if message.keyboard else None, **_text(last))
+        prompt = {"force_reply": True, "selective": True} if message.wants_reply else None
+        sent = self._call("sendMessage", reply_markup=buttons if message.keyboard else prompt, **_text(last))
         return sent["message_id"]
-
-    def erase(self, message_id: int) -> None:
-        with suppress(Refused):
-            telegram().call("deleteMessage", chat_id=self._notice.chat_id, message_id=message_id)
 
     def _send_media(self, media: Media) -> None:
         if media.size > MAX_UPLOAD_BYTES:
@@ -111,9 +128,22 @@ class Sender:
         is_edit = method.startswith("edit")
         # A piece that was put off between its first try and its fallback would start over for ever.
         patiently = self._patiently or self._is_in_mid_piece
-        await_turn(notice.chat_id, is_answer=notice.is_answer, is_edit=is_edit, patiently=patiently)
+        await_turn(self.place.chat_id, is_answer=notice.is_answer, is_edit=is_edit, patiently=patiently)
         self._is_in_mid_piece = not is_edit
-        return telegram().call(method, chat_id=notice.chat_id, **fields)
+        topic_id = None if is_edit else self._topics[0]
+        try:
+            return telegram().call(method, chat_id=self.place.chat_id, message_thread_id=topic_id, **fields)
+        except Refused as error:
+            is_shut_out = not is_edit and bool(_NO_TOPIC.search(str(error)))
+            if is_shut_out and self._topics[1:]:
+                self._topics.pop(0)
+                for _, file in fields.get("files", {}).values():
+                    file.seek(0)
+                return self._call(method, **fields)
+            if is_shut_out or _MUTED.search(str(error)):
+                # One of the group's admins can undo that, so the notice waits.
+                raise TryLater(str(error)) from None
+            raise
 
     def _is_new(self, piece: str) -> bool:
         return piece not in self._notice.progress

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from contentbot.bot.outbox.messages import Values, screen
 from contentbot.bot.screens.calendar import calendar
+from contentbot.bot.screens.review import review_values
 from contentbot.bot.screens.variants import Names, files_to_show, grouped, options_of
 from publishing.accounts.sets import sets_of
 from publishing.accounts.variants import Variant
@@ -18,6 +19,7 @@ from publishing.drafts.deleting import was_restored
 from publishing.drafts.reposting import accounts_to_send_on_to
 from publishing.drafts.selection import Selection, find
 from publishing.mentions.answering import Stance, stance_of
+from publishing.mentions.replies import other_answers
 from publishing.models import Card, Delivery, Draft, Hold, Media, Video
 from publishing.networks import can_read, is_by_hand
 from publishing.networks.composers import x_composer
@@ -81,10 +83,11 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "also_delayed": single and _also_delayed(single),
         **_overall(listed),
     }
+    of_team = review_values(user, post, may) if user.is_team else {}
     if not is_open:
-        return values
+        return values | of_team
     if waiting and all(is_handed_over(each.delivery) for each in waiting) and _is_beside_the_hand_over(post, data):
-        return values | {"groups": [], "is_brief": True}
+        return values | of_team | {"groups": [], "is_brief": True}
     media, hold, times = files_to_show(waiting), post.hold, scheduling.times_of(post, post.waiting)
     card.media_seen = [item.pk for item in media]
     # Consent gives a file another row, and the user need not see it again for that.
@@ -110,6 +113,7 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "composer_url": next((_composer_url(each) for each in waiting if each.rules.has_composer), ""),
         "reply_in_x_url": _reply_in_x_url(waiting),
         "stance": stance_of(draft),
+        "other_answers": other_answers(draft),
         "stances": list(Stance),
         "calendar": calendar(user, post, **data.get("when", {})) if menu == "schedule" else None,
         "position": (position := min(position, len(post.pieces) - 1)),
@@ -117,6 +121,7 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "too_big_to_show": any(item.size > MAX_UPLOAD_BYTES for item in media),
         "media": [item for item in media if item.file.name not in shown],
         **_choices(post, waiting, data.get("connection_id"), data.get("option", 0)),
+        **of_team,
     }
 
 
@@ -154,7 +159,8 @@ def state_of(subject: Selection | Video) -> str:
     """Sum up what its card shows. While this stays the same, the card is true."""
     if isinstance(subject, Video):
         return f"{subject.revision} {subject.status} {subject.is_slow}"
-    return f"{subject.revision} " + ";".join(
+    others = "".join(f"+{each.pk}" for each in other_answers(subject.draft)) if subject.unfinished else ""
+    return f"{subject.revision} {others}" + ";".join(
         f"{each.status} {(hold := open_hold(each)) and hold.pk} {len(each.live_parts)} {each.last_error}"
         + str(each.metrics or "")
         for each in subject.chosen

@@ -12,6 +12,7 @@ from publishing.delivery import batches
 from publishing.delivery.states import drafts_with, open_holds
 from publishing.drafts.deleting import deleted_drafts
 from publishing.models import Card, Draft, Video
+from publishing.reviews.reviewing import waiting_reviews
 from publishing.schedule import scheduling
 from publishing.schedule.slots import describe_slots
 from publishing.schedule.week import entries_of
@@ -66,9 +67,10 @@ def deleted(user: Tenant, *, page: int = 1) -> Values:
 def queue(user: Tenant, *, page: int = 1, **_: object) -> Values:
     posts, accounts = scheduling.queued_posts(user.chat_id), Accounts(user)
     shown, names = Paginator(posts, LIST_PAGE_SIZE).get_page(page), Names(accounts)
-    week = week_for(user, shown)
+    week, held = week_for(user, shown), drafts_with(user.chat_id, Draft.Status.HELD)
     in_week = {(entry.draft.pk, entry.at) for day in week for entry in day.posts}
-    entries = (entry for post in shown for entry in entries_of(post)) if len(accounts.connected) > 1 else ()
+    says_more = len(accounts.connected) > 1 or user.is_team
+    entries = (entry for post in shown for entry in entries_of(post)) if says_more else ()
     return {
         "page": shown,
         "may_move": any(post.scheduled_at and post.scheduled_at > timezone.now() for post in shown),
@@ -78,6 +80,7 @@ def queue(user: Tenant, *, page: int = 1, **_: object) -> Values:
         "with_own_slots": [names.short(account) for account in accounts.connected if account.slots],
         "slots": describe_slots(scheduling.slots_of(user)),
         "next_slot": scheduling.next_slot(user).at,
+        "in_review": user.is_team and waiting_reviews(user.chat_id).exclude(draft__in=held).count(),
         "held": open_holds(user.chat_id).count(),
         "standing": Standing(user),
     }

@@ -31,8 +31,9 @@ _AT_ONCE = 100  # rows in memory
 def _drafts(user: Tenant) -> Iterator[bytes]:
     drafts = Draft.objects.for_chat(user.chat_id).order_by("pk").prefetch_related("parts", "deliveries__parts")
     accounts = Accounts(user)
-    is_one_of_several = len(accounts.connected) > 1
-    columns = ("number", "part", "status", "time", "text", "link", *(["account"] if is_one_of_several else []))
+    names_accounts = len(accounts.connected) > 1 or user.is_team
+    columns = ("number", "part", "status", "time", "text", "link", *(["account"] if names_accounts else []))
+    columns += ("written by", "approved by") if user.is_team else ()
     rows = (row[: len(columns)] for draft in drafts.iterator(_AT_ONCE) for row in _rows_of(draft, user, accounts))
     return write_csv(columns, rows)
 
@@ -46,8 +47,10 @@ def _rows_of(draft: Draft, user: Tenant, accounts: Accounts) -> Iterator[tuple[o
         number = owner.number if isinstance(owner, Delivery) and len(threads) > 1 else draft.pk
         at = owner.scheduled_at.astimezone(user.zone).isoformat(timespec="seconds") if owner.scheduled_at else ""
         names = ", ".join(str(accounts[each.connection_id]) for each in deliveries)
+        approvers = dict.fromkeys(str(each.approver) for each in deliveries if each.is_frozen and each.approver)
+        people = str(draft.author or ""), ", ".join(approvers)
         for part in owner.parts.all():
-            yield number, part.position + 1, owner.status, at, part.outgoing_text, part.url, names
+            yield number, part.position + 1, owner.status, at, part.outgoing_text, part.url, names, *people
 
 
 def _accounts(user: Tenant) -> Iterator[bytes]:

@@ -37,6 +37,8 @@ class Command(base.Command):
                 token = tokens.create_token(chat_id, "API token" if label is None else label, can_schedule=can_schedule)
                 secret = tokens.issue_secret(token)
             self.stdout.write(secret)
+            if can_schedule and not token.can_schedule:
+                self.stderr.write("A team’s token can only propose: each of its posts waits for an approver.")
 
     def _list(self, chat_id: int) -> None:
         for token in tokens.tokens_of(chat_id):

@@ -10,6 +10,7 @@ from contentbot.management import base
 from publishing.imports.importing import Plan, carry_out, name_rows, plan_import, rows_by_reason
 from publishing.imports.sheets.table import MAX_BYTES, Picks, UnclearColumns, letter_of
 from tenants.models import Tenant
+from tenants.outbox import notify
 from tenants.users import find_user
 
 
@@ -56,6 +57,8 @@ class Command(base.Command):
             raise CommandError(f"Nothing was scheduled.{rows}{hint}")
         if not dry_run:
             carry_out(user, plan)
+            if user.is_team and (plan.new or plan.amendments):
+                notify(chat_id, "reviews")
         for row in plan.new:
             self.stdout.write(f"{_when(user, row.at)}  {row.text!r}  {row.notice}".rstrip())
         for each in plan.amendments:
@@ -65,6 +68,8 @@ class Command(base.Command):
         self._remark_on(plan)
         self.warn_if_stopped(user)
         verb = "Would schedule" if dry_run else "Scheduled"
+        if user.is_team:
+            verb = "Would send for review" if dry_run else "Sent for review"
         count = len(plan.new) + sum(bool(each.at) for each in plan.amendments)
         self.stdout.write(f"{verb} {count}, for about ${plan.price}. Already imported: {plan.already_imported}.")
 

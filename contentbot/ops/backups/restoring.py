@@ -40,7 +40,7 @@ def restore(path: Path, *, replace: bool) -> Restored:
         has_heartbeats = Heartbeat._meta.db_table in connection.introspection.table_names()
         if has_heartbeats and any(part.is_fresh for part in health.check()):
             raise InvalidInput("Workers are using this database. Stop `serve` on every host, then restore.")
-        standings = stops.read_standings()
+        standings, members = stops.read_standings(), stops.read_members()
         replaced_files = stored_files(schema.stored_models())
         # SQLite changes tables only with foreign keys off, and cannot turn them off inside a transaction.
         with _files_in_place(archive, manifest), connection.constraint_checks_disabled(), transaction.atomic():
@@ -55,6 +55,7 @@ def restore(path: Path, *, replace: bool) -> Restored:
             # With nothing left to apply, this adds the permissions and the schedule.
             call_command("migrate", verbosity=0, skip_checks=True)
             stops.keep_stopped(standings)
+            stops.keep_out(members)
             held_drafts = make_safe_to_resume(since=manifest.made_at)
     for name in replaced_files - {*manifest.files, *manifest.missing_files}:
         default_storage.delete(name)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db import DatabaseError
 from django.utils import timezone
 
-from tenants.models import Tenant
+from tenants.models import Member, Tenant
 
 
 class Standing(NamedTuple):
@@ -14,6 +14,7 @@ class Standing(NamedTuple):
     is_active: bool
     paused_at: datetime | None
     blocked_at: datetime | None
+    group_id: int | None
 
 
 def read_standings() -> dict[int, Standing]:
@@ -22,6 +23,22 @@ def read_standings() -> dict[int, Standing]:
         return {pk: Standing(*rest) for pk, *rest in Tenant.objects.values_list("pk", *Standing._fields)}
     except DatabaseError:
         return {}
+
+
+def read_members() -> dict[int, Member]:
+    """Like `read_standings`, by id."""
+    try:
+        return Member.unscoped.in_bulk()
+    except DatabaseError:
+        return {}
+
+
+def keep_out(members: dict[int, Member]) -> None:
+    """Nobody gets back a role that they have lost since, or a name that they have had erased."""
+    for member in Member.unscoped.all():
+        if (later := members.get(member.pk)) and later.joined_at == member.joined_at:
+            member.user_id, member.name, member.role = later.user_id, later.name, later.role
+            member.save()
 
 
 def keep_stopped(standings: dict[int, Standing]) -> None:
@@ -35,6 +52,7 @@ def keep_stopped(standings: dict[int, Standing]) -> None:
                 is_active=user.is_active and later.is_active,
                 paused_at=user.paused_at or later.paused_at,
                 blocked_at=user.blocked_at or later.blocked_at,
+                group_id=later.group_id or user.group_id,
             )
         else:
             user.change(paused_at=timezone.now())

@@ -18,6 +18,8 @@ _SECONDS_AN_ACCOUNT = 3600
 def accounts_to_try(chat_id: int) -> list[Connection]:
     with open_context(chat_id) as context:
         user = context.tenant
+    if user.is_team:
+        raise InvalidInput("A team posts only what an approver has agreed to. Try this on an account of your own.")
     if not user.is_working:
         raise InvalidInput("Nothing can be posted while this user is paused, disabled or blocking the bot.")
     if not (accounts := [each for each in Accounts(user).connected if not is_by_hand(each)]):

@@ -94,7 +94,7 @@ def _send(chat: Chat, text: str, upload: Upload | None, reply_to: Message | None
     elif upload.name.lower().endswith((".mp4", ".mov")):
         chat.send_video(upload.data, text)
     else:
-        chat.send_document(upload.data, upload.name, text)
+        chat.send_document(upload.data, upload.name, text, reply_to=reply_to)
 
 
 def _media(data: bytes, kind: str) -> Response:

@@ -79,8 +79,15 @@ class Chat:
         name = "animation.gif" if data.startswith(b"GIF8") else "animation.gif.mp4"
         return self._send(_typed(caption), File("animation", data, name, mime_type(name)))
 
-    def send_document(self, data: bytes, name: str, caption: str | None = None, size: int | None = None) -> Json:
-        return self._send(_typed(caption), File("document", data, name, mime_type(name), size))
+    def send_document(
+        self,
+        data: bytes,
+        name: str,
+        caption: str | None = None,
+        size: int | None = None,
+        reply_to: Message | None = None,
+    ) -> Json:
+        return self._send(_typed(caption), File("document", data, name, mime_type(name), size), reply_to=reply_to)
 
     def send_voice(self, data: bytes, reply_to: Message | None = None) -> Json:
         return self._send(Formatted(), File("voice", data, mime_type="audio/ogg"), reply_to=reply_to)

@@ -28,7 +28,7 @@ def acts_once(handler: routes.H) -> routes.H:
     @wraps(handler)
     def handle(chat: Chat, *args: Any) -> None:
         action = next(name for name, registered in routes.buttons.items() if registered is handle)
-        tap = ":".join(map(str, ("tap", chat.id, action, *args)))
+        tap = ":".join(map(str, ("tap", chat.member.user_id if chat.member else chat.id, action, *args)))
         try:
             handler(chat, *args)
         except (Stale, StaleVideo) as stale:

@@ -64,7 +64,7 @@ def use_words(chat: Chat, message_id: int, use: Use, position: int) -> None:
         draft = edit.create_draft(chat.user, divide(text))
         message.went_to(draft.pk, 0)
         chat.show("draft", draft_id=draft.pk)
-    elif use == "answer" and "question" in content:
+    elif use == "answer" and "question" in content and not chat.user.is_team:
         _answer(chat, Question(*content["question"]), content["answer"])
     elif use in ("script", "caption"):
         revision = Video.objects.for_chat(chat.id).get(pk=about).revision

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from functools import reduce
 
+from contentbot.bot import routes
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.handlers.drafts import unclear
 from contentbot.bot.handlers.sources.digests import comment_on
@@ -38,6 +39,24 @@ def receive(chat: Chat, text: str, *, hidden_links: Sequence[str] = ()) -> None:
         draft = create_draft(chat.user, texts)
         chat.say("draft", draft_id=draft.pk)
         note_where_it_went(chat, draft_id=draft.pk, position=len(texts) - 1)
+
+
+@routes.command("draft")
+def ask_for_draft(chat: Chat, _: str) -> None:
+    """With any text, it is taken as a new post and does not get here."""
+    chat.expect(take_draft)
+    chat.say("ask_draft")
+
+
+@routes.answer("take_draft")
+def take_draft(chat: Chat, text: str) -> None:
+    receive(chat, text)
+
+
+def offer_to_draft(chat: Chat, message: UserMessage) -> None:
+    """In a group, a reply that answers nothing may be only a remark to colleagues."""
+    message.amend(about=None, is_used=False)
+    chat.say("is_it_a_draft", message_id=message.message_id)
 
 
 def note_where_it_went(chat: Chat, *, draft_id: int, position: int) -> None:

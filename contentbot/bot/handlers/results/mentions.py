@@ -10,8 +10,8 @@ from contentbot.bot.handlers.drafts import files
 from contentbot.bot.handlers.drafts.cards import acts_once, refresh
 from contentbot.bot.inbox.incoming import File, Incoming
 from contentbot.bot.models import UserMessage
-from contentbot.bot.screens.mentions import page_of
-from publishing.mentions import answering, inboxes
+from contentbot.bot.screens.mentions import UNANSWERED, page_of, unanswered_page
+from publishing.mentions import answering, inboxes, replies
 from publishing.mentions.answering import Stance
 from publishing.mentions.collecting import MENTIONS
 from publishing.models import Mention
@@ -23,7 +23,29 @@ from tenants.models import Notice
 
 
 @routes.command("mentions")
-def list_inboxes(chat: Chat, _: str) -> None:
+def list_unanswered(chat: Chat, _: str) -> None:
+    first = unanswered_page(chat.id, 1)
+    if first["ids"]:
+        chat.say(UNANSWERED, **first)
+    else:
+        chat.say("inboxes")
+
+
+@routes.button("unanswered")
+def turn_unanswered(chat: Chat, page: int) -> None:
+    chat.show(UNANSWERED, **unanswered_page(chat.id, page))
+    chat.carry_on()
+
+
+@routes.button("dismiss")
+def dismiss(chat: Chat, mention_id: int, page: int, is_dismissed: bool) -> None:
+    replies.dismiss(chat.id, mention_id, is_dismissed=is_dismissed)
+    chat.show(UNANSWERED, **unanswered_page(chat.id, page), dismissed_id=is_dismissed and mention_id)
+    chat.carry_on()
+
+
+@routes.button("inboxes")
+def list_inboxes(chat: Chat) -> None:
     chat.say("inboxes")
 
 
@@ -46,11 +68,15 @@ def start_answer(chat: Chat, mention_id: int) -> None:
     mention = answering.answerable(chat.user, mention_id)
     if draft := answering.answer_to(mention):
         chat.say("draft", draft_id=draft.pk)
-    elif has_model(chat.user):
+        return
+    colleague = replies.take(mention)
+    if chat.user.is_team:
+        chat.show_again()
+    if has_model(chat.user) and not colleague:
         chat.later(suggest_answer, mention_id=mention_id)
     else:
         chat.expect(take_answer, mention_id=mention_id)
-        chat.say("ask_answer", author=mention.author)
+        chat.say("ask_answer", author=mention.author, colleague_id=colleague and colleague.pk)
 
 
 @routes.job("suggest_answer")
@@ -72,7 +98,7 @@ def receive(chat: Chat, incoming: Incoming) -> bool:
     if not (incoming.replies_to and message) or (file and not file.is_media and file.kind != "voice"):
         return False
     notice = Notice.objects.for_chat(chat.id).filter(message_id=incoming.replies_to).order_by("pk").last()
-    if not (notice and notice.kind == MENTIONS and (page := page_of(chat.id, **notice.data))):
+    if not (notice and notice.kind in (MENTIONS, UNANSWERED) and (page := page_of(chat.id, **notice.data))):
         return False
     first = _sent_with(message)[0]
     if first.draft_id:

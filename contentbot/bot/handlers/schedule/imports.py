@@ -20,6 +20,7 @@ from publishing.imports.undoing import Receipt, undo_import
 from tenants.context import Context
 from tenants.errors import InvalidInput
 from tenants.keys.keytext import looks_like_key
+from tenants.models import Role
 from tenants.parsing.decoding import decode_text
 from twitter.sources.feeds.opml import is_opml
 
@@ -41,6 +42,7 @@ def receive(chat: Chat, file: File, message_id: int | None) -> None:
 def preview(chat: Chat, context: Context, *, file_id: str, message_id: int, day_first: bool | None) -> None:
     data = _download(file_id)
     if is_opml(data):
+        chat.actor.require(Role.APPROVER)
         watching.watch_opml(chat, context, data)
         return
     shown = ImportPreview(chat_id=chat.id, file_id=file_id, day_first=day_first)

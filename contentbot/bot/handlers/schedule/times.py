@@ -13,7 +13,9 @@ from tenants.parsing.clock import When
 _EVENING_FROM = 18
 
 
-def ask_about_post(chat: Chat, readings: Sequence[When | None], *, draft_id: int, revision: int) -> None:
+def ask_about_post(
+    chat: Chat, readings: Sequence[When | None], *, draft_id: int, revision: int, action: str = "at"
+) -> None:
     """Offer the morning's reading and the later one, or whichever of them is still ahead."""
     price = price_of(find(chat.id, draft_id, revision).still_to_go())
     times = []
@@ -22,7 +24,15 @@ def ask_about_post(chat: Chat, readings: Sequence[When | None], *, draft_id: int
             is_evening = timezone.localtime(when.at, chat.user.zone).hour >= _EVENING_FROM
             half = "morning" if not is_later else "evening" if is_evening else "afternoon"
             times.append({"at": when.at.isoformat(), "timestamp": int(when.at.timestamp()), "half": half})
-    chat.say("ask_half", times=times, later=times[-1]["half"], draft_id=draft_id, revision=revision, price=float(price))
+    chat.say(
+        "ask_half",
+        times=times,
+        later=times[-1]["half"],
+        draft_id=draft_id,
+        revision=revision,
+        price=float(price),
+        action=action,
+    )
 
 
 def ask_about_setting(chat: Chat, readings: Sequence[str], *, field: str) -> None:

@@ -89,7 +89,10 @@ def export(chat: Chat, _: str) -> None:
 
 @routes.command("forget")
 def ask_to_forget(chat: Chat, _: str) -> None:
-    chat.say("ask_forget", asked_at=int(timezone.now().timestamp()))
+    if chat.member:
+        chat.say("ask_forget_me", member_id=chat.member.pk)
+    else:
+        chat.say("ask_forget", asked_at=int(timezone.now().timestamp()))
 
 
 @routes.button("forget")

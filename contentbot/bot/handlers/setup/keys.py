@@ -10,10 +10,12 @@ from contentbot.bot.handlers.accounts import connections
 from contentbot.bot.handlers.setup import onboarding
 from contentbot.bot.inbox.incoming import Incoming
 from publishing.accounts import connecting
+from tenants.billing.budget import require_allowance
 from tenants.context import GEMINI_KEY, GITHUB_KEY, HEYGEN_KEY, MODEL_FIELDS, MODEL_KEY, X_KEYS, Context
 from tenants.errors import InvalidInput
 from tenants.keys import credentials
 from tenants.keys.keytext import github_token_in, is_model_key, looks_like_key, parse_key_block
+from tenants.models import Role
 from tenants.models.connections import X
 
 Service = Literal["x", "gemini", "heygen", "github"]
@@ -39,6 +41,10 @@ def holds_secret(incoming: Incoming, question: Question | None) -> bool:
 
 def receive(chat: Chat, text: str) -> None:
     """The message itself is already being deleted."""
+    if chat.is_in_group:
+        chat.say("key_exposed")
+        return
+    chat.actor.require(Role.OWNER)
     state = chat.question.state if chat.question and chat.question.name == routes.name_of(take_key) else {}
     so_far: dict[str, str] = state.get("so_far", {})
     keys = parse_key_block(text)
@@ -96,6 +102,7 @@ def connect(chat: Chat, service: Service) -> None:
 
 @routes.button("sign_in")
 def start_sign_in(chat: Chat) -> None:
+    require_allowance(chat.user)
     chat.later(request_pin)
 
 

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from contentbot.bot.chat import Chat
 from contentbot.bot.handlers.sources import digests, items, managing
 from contentbot.bot.inbox.incoming import Incoming
-from tenants.models import Notice
+from tenants.models import Notice, Role
 from twitter.digests import saving
 from twitter.models import Item
 from twitter.ranking import taste
@@ -71,6 +71,7 @@ def _act(chat: Chat, verb: str, chosen: list[Item]) -> None:
             case "like" | "dislike":
                 taste.rate(item, liked=verb == "like")
             case "mute":
+                chat.actor.require(Role.APPROVER)
                 managing.mute(chat, item.source_id)
             case "why":
                 chat.say("why_item", item_id=item.pk)
