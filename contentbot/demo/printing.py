@@ -53,6 +53,8 @@ def _item_lines(number: int, item: Item, echoes: list[Item]) -> Iterator[str]:
     ]
     yield from (_INDENT + line for label, text in paragraphs if text for line in _wrapped(label + text))
     yield _INDENT + safe_line(item.url)
+    if item.discussion:
+        yield _INDENT + safe_line(f"Discussion: {item.discussion}")
     yield from (_INDENT + safe_line(f"Also {echo.source}: {echo.url}") for echo in echoes)
 
 

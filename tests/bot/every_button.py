@@ -117,6 +117,8 @@ EVERY_BUTTON = [
     ("roundup:1", "Tap the items"),
     ("round_up:{tweet}:1:1", "✓ We took off"),
     ("write_roundup:thread", "Choose from 2 to 10"),
+    (">/saved", "2 saved items"),
+    (">unsave 1 2", "No longer saved"),
     ("add_word_rules:mute", "should I mute"),
     (">gossip", "“gossip” is muted"),
     ("word_rules:mute:1", "Muted words"),

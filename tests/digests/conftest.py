@@ -2,6 +2,7 @@ import html
 
 import pytest
 
+from tests.ranking.test_built_in import hub, model  # noqa: F401
 from tests.support.people import Person, command
 
 PROSE = "The whole database is five hundred lines of plain code, and it never loses a write. "

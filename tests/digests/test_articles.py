@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from django.db import connection
 
 from tenants.context import open_context
@@ -39,6 +40,38 @@ def test_a_link_item_shows_its_site_and_discussion_and_is_read_once_for_all(sb, 
     summary, draft = (prompt.data for prompt in sb.gemini.prompts[2:])
     assert all("five hundred lines" in request["source"]["text"] for request in (summary, draft))
     assert news.articles_read == ["/articles/1"]
+
+
+@pytest.mark.usefixtures("model")
+def test_only_a_promising_headline_has_its_article_read_before_it_is_ranked(cy, news, clock):
+    cy.tenant.change(interests="databases")
+    watch(news, cy)
+    link = news.add("Postgres vacuum tips", "A faster postgres query planner needs an index. " * 6)
+    news.add("A sourdough loaf from the oven")
+
+    cycle(clock, cy)
+
+    assert news.articles_read == ["/articles/1"] and cy.last.links[0] == link
+
+
+def test_a_feed_on_a_private_host_has_no_outside_page_read_unasked(sb, ada, clock):
+    feed = sb.web.feed("/feed")
+    ada.tenant.change(interests="databases")
+    watch(feed, ada)
+    feed.add("Two tiny databases [score 9]", link="https://outside.example/databases")
+
+    cycle(clock, ada)
+
+    assert ada.digests and not PublicPage.objects.exists()
+
+
+def test_an_article_is_read_through_the_guard(cy, news, clock, settings):
+    watch(news, cy)
+    news.add("A tiny database")
+    cycle(clock, cy)
+    settings.ALLOW_PRIVATE_HOSTS = []
+
+    assert "not a public address" in cy.press("Read").text and news.articles_read == []
 
 
 def test_two_users_who_ask_at_once_share_one_request(sb, ada, bob, news, clock):

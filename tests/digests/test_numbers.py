@@ -32,7 +32,8 @@ def test_words_with_a_number_act_on_that_item_of_the_latest_list(ada, bob, diges
     assert saved(ada) == ["One", "Three"] and Feedback.objects.for_chat(ada.id).get(liked=False).excerpt[:3] == "Two"
     assert "There is no item 4: that list has 3" in ada.say("save 2 4").text and saved(ada) == ["One", "Three"]
     assert "It scored 8" in ada.say("why 1").text and "can’t tell which list" in bob.say("save 1").text
-    assert not ada.drafts and not bob.drafts
+    assert ada.say("2").text.startswith("Two") and not ada.drafts and not bob.drafts
+    assert "Draft" in ada.say("2027").text
 
 
 def test_a_reply_means_the_list_as_it_was_shown(sb, ada, nasa, digest):

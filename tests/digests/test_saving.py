@@ -59,6 +59,15 @@ def test_search_finds_words_in_any_case_and_script_and_only_the_users_own(ada, b
     assert "limit is 200" in ada.say(f"/search {'a' * 201}").text
 
 
+@pytest.mark.usefixtures("model")
+def test_what_is_close_in_meaning_follows_what_has_the_words(ada, blog, clock):
+    links = [blog.add(title).link for title in ("Lava near town", "Postgres vacuum tips", "Volcano erupts")]
+    clock.advance(minutes=15)
+    ada.cycle()
+
+    assert ada.say("/search volcano").links == [links[2], links[0]]
+
+
 @pytest.mark.parametrize(("form", "parts"), [("Draft one post", 1), ("Draft a thread", 3)])
 def test_a_roundup_covers_the_chosen_items_with_their_own_links(sb, ada, blog, clock, form, parts):
     alpha, beta, gamma = publish(clock, ada, blog, ("Alpha", ""), ("Beta", ""), ("Gamma", ""))

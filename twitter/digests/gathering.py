@@ -25,9 +25,10 @@ BEST_FIRST: tuple[str | OrderBy, ...] = (
     *(F(field).desc(nulls_last=True) for field in ("score", "relevance")),
     *("posted_at", "version", "pk"),
 )
-# Whatever has a followed word leads. With no score to go by, the newest does.
+_FOLLOWED_FIRST = Case(When(phrase="", then=1), default=0).asc()
+# With no score to go by, the newest leads.
 _AS_SHOWN: tuple[str | OrderBy, ...] = (
-    Case(When(phrase="", then=1), default=0).asc(),
+    _FOLLOWED_FIRST,
     *BEST_FIRST[:2],
     *(Case(When(score=None, then=field)).desc() for field in ("posted_at", "pk")),
     *BEST_FIRST[2:],
@@ -131,7 +132,7 @@ def refresh_digest_of(item: Item) -> None:
 
 
 def _picked(chat_id: int) -> list[Item]:
-    picked = Item.objects.for_chat(chat_id).filter(status=Item.Status.PICKED).order_by(*BEST_FIRST)
+    picked = Item.objects.for_chat(chat_id).filter(status=Item.Status.PICKED).order_by(_FOLLOWED_FIRST, *BEST_FIRST)
     fields: tuple[str, ...] = (
         "status",
         "story",

@@ -29,15 +29,12 @@ _OF_ONE_ITEM = ("item", "article", "item_summary")
 def receive(chat: Chat, incoming: Incoming) -> bool:
     """If these words name an item by its number, or are a reply to a list, deal with them and return True."""
     verb, numbers = _order_in(incoming.text)
-    if not (chat.message and ((verb and numbers) or incoming.replies_to)):
+    is_order = bool(verb and numbers)
+    if not (chat.message and (is_order or incoming.replies_to or (numbers and not chat.question))):
         return False
-    shown = _shown_in(chat, incoming.replies_to) if incoming.replies_to else None
-    ids = (shown.listed or []) if shown else []
-    if shown and shown.kind in _OF_ONE_ITEM and not numbers:
-        ids = [shown.data["item_id"]]
-    elif not incoming.replies_to or (shown and shown.kind in _OF_ONE_ITEM):
-        ids = _latest_list(chat)
-    if not (ids or (verb and numbers)):
+    ids = _list_meant(chat, incoming.replies_to, is_numbered=bool(numbers))
+    # Anything else is taken only as a reply to a list, or as a bare number that the latest list has.
+    if not is_order and not (ids if incoming.replies_to else 1 <= min(numbers) <= max(numbers) <= len(ids)):
         return False
 
     chat.interrupt()
@@ -70,6 +67,8 @@ def _act(chat: Chat, verb: str, chosen: list[Item]) -> None:
                 (saving.save if verb == "save" else saving.unsave)(item)
             case "like" | "dislike":
                 taste.rate(item, liked=verb == "like")
+            case "mute" if item.source.is_paused:
+                chat.say("muted", account_id=item.source_id)
             case "mute":
                 chat.actor.require(Role.APPROVER)
                 managing.mute(chat, item.source_id)
@@ -86,12 +85,18 @@ def _sent(chat: Chat) -> QuerySet[Notice]:
     return Notice.objects.for_chat(chat.id).filter(status=Notice.Status.SENT).order_by("pk")
 
 
-def _shown_in(chat: Chat, message_id: int) -> Notice | None:
-    return _sent(chat).filter(message_id=message_id).last()
+def _list_meant(chat: Chat, replies_to: int | None, *, is_numbered: bool) -> list[int]:
+    shown = _sent(chat).filter(message_id=replies_to).last() if replies_to else None
+    if shown and shown.kind in _OF_ONE_ITEM:
+        return _latest_list(chat) if is_numbered else [shown.data["item_id"]]
+    if replies_to:
+        return (shown.listed or []) if shown else []
+    return _latest_list(chat)
 
 
 def _latest_list(chat: Chat) -> list[int]:
     """As it reads now. An edit that the user did not ask for does not make an old digest the latest."""
-    latest = _sent(chat).exclude(listed=None).exclude(kind="digest_update").last()
-    shown = _sent(chat).filter(message_id=latest.message_id).exclude(listed=None).last() if latest else None
+    lists = _sent(chat).filter(listed__isnull=False)
+    latest = lists.exclude(kind="digest_update").last()
+    shown = lists.filter(message_id=latest.message_id).last() if latest else None
     return shown.listed if shown else []
