@@ -5,9 +5,10 @@ from urllib.parse import urlsplit
 
 from tenants.context import Context
 from twitter.articles.reading import has_article, is_thin, read_articles
-from twitter.digests.waiting import NEAR_MISS_POINTS
 from twitter.models import Item
 
+# From this score up, the built-in ranking has more for a headline than against it.
+_PROMISING = 6
 _MOST_IN_A_CYCLE = 20
 # Scoring and the digest are waiting.
 _SECONDS = 20
@@ -25,7 +26,7 @@ def read_promising(context: Context, scores: Mapping[Item, int | None]) -> None:
     promising = [
         item
         for item, score in scores.items()
-        if (score >= item.source.threshold - NEAR_MISS_POINTS if score else context.has_model and item.discussion)
+        if (score >= min(item.source.threshold, _PROMISING) if score else context.has_model and item.discussion)
     ]
     promising.sort(key=lambda item: -(scores[item] or 0))
     with context.deadline.narrowed(min(_SECONDS, context.deadline.remaining / 2)):

@@ -11,7 +11,7 @@ from django.utils import timezone
 from tenants.clients.x.objects import id_time
 from tenants.models import Tenant
 from twitter.digests.copies import other_copies, told_among
-from twitter.digests.waiting import NEAR_MISS_POINTS, RECENT
+from twitter.digests.waiting import RECENT
 from twitter.models import Item, Source, Tweet, TwitterAccount
 from twitter.polling.readers import reader_of
 from twitter.sources.text import bare_link
@@ -21,6 +21,7 @@ from twitter.sources.x.handles import PostLink
 from twitter.watchlist.source_status import Halt, Reading
 from twitter.watchlist.watching import sources_of
 
+NEAR_MISS_POINTS = 2
 _COMING = (Item.Status.PICKED, Item.Status.ANNOUNCED, Item.Status.OWN)
 
 

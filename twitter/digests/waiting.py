@@ -12,7 +12,6 @@ from twitter.models import Digest, Item, Source
 Status = Item.Status
 
 RECENT = timedelta(days=3)
-NEAR_MISS_POINTS = 2
 
 
 def is_unwanted(item: Item) -> bool:

@@ -37,7 +37,7 @@ def listing(user: Tenant, page: Page[int], items: Mapping[Item, Sequence[Item]])
     approved = {lead_of[draft.source_article]: draft for draft in approved_about(user.chat_id, list(lead_of))}
     room = (MAX_MESSAGE_UNITS - _HEADING_UNITS) // max(len(items), 1) - _ITEM_FRAME_UNITS
     reason_room = min(_MAX_REASON_UNITS, room // 3)
-    ids = list(page.paginator.object_list)  # type: ignore[call-overload]
+    ids = list(page.paginator.object_list)
     rows = [
         {
             "number": ids.index(item.pk) + 1,
