@@ -55,6 +55,7 @@ BLUESKY_API_URL = origin("BLUESKY_API_URL", "https://public.api.bsky.app")
 PLC_API_URL = origin("PLC_API_URL", "https://plc.directory")
 GITHUB_URL = origin("GITHUB_URL", "https://github.com")
 GITHUB_API_URL = origin("GITHUB_API_URL", "https://api.github.com")
+HACKER_NEWS_API_URL = origin("HACKER_NEWS_API_URL", "https://hn.algolia.com")
 ALLOW_PRIVATE_HOSTS = env("ALLOW_PRIVATE_HOSTS", [])
 HTTP_TIMEOUT_SECONDS = env("HTTP_TIMEOUT_SECONDS", 20.0)
 

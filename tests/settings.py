@@ -20,6 +20,7 @@ os.environ.update(
     ENCRYPTION_KEYS="an encryption key for the tests and nothing else",
     TELEGRAM_MESSAGES_PER_SECOND="100000",
     TELEGRAM_CHAT_MESSAGES_PER_SECOND="100000",
+    HACKER_NEWS_API_URL="http://127.0.0.1:9",
     **dict.fromkeys(("X_API_URL", "TELEGRAM_API_URL", "GEMINI_API_URL", "HEYGEN_API_URL"), "http://127.0.0.1:9"),
     **dict.fromkeys(("BLUESKY_API_URL", "PLC_API_URL", "GITHUB_URL", "GITHUB_API_URL"), "http://127.0.0.1:9"),
     HF_ENDPOINT="http://127.0.0.1:9",

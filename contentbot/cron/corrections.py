@@ -48,12 +48,12 @@ def pull_back() -> None:
     cut(Heartbeat.objects.all(), "beat_at", beat_at=now - timedelta(seconds=settings.STALE_AFTER_SECONDS))
     cut(Alert.objects.all(), "seen_at")
 
-    feeds, accounts = PublicFeed.objects.all(), Source.unscoped.all()
+    feeds, sources = PublicFeed.objects.all(), Source.unscoped.all()
     longest_work = timedelta(seconds=max(settings.CYCLE_SECONDS, settings.JOB_SECONDS) + 60)
     cut(feeds, "claimed_until", longest_work, claim=None, claimed_until=None)
     cut(feeds, "checked_at", next_check_at=_as_long_after(now, "next_check_at", since="checked_at"))
-    cut(accounts, "last_polled_at", next_poll_at=None)
-    cut(accounts, "watch_from")
+    cut(sources, "last_polled_at", next_poll_at=None)
+    cut(sources, "watch_from")
 
 
 def _as_long_after(now: datetime, field: str, *, since: str) -> Any:

@@ -76,24 +76,26 @@ class Survey:
         awaits_scoring = cache(lambda: is_scoring_stuck(self._chat_id))
         unreadable = cache(lambda: told_unreadable(self._chat_id))
         is_read = Q(last_error="", last_polled_at__gte=self._read_since)
-        accounts = Source.objects.for_chat(self._chat_id).filter(is_paused=False, is_private=False)
-        accounts = accounts.filter(~is_read | Q(pk__in=self._ids(Kind.SOURCE))).select_related("feed")
-        for account in accounts.defer("feed__cursor"):
-            feed, read_at = account.feed, account.last_polled_at
-            is_current = not account.last_error and read_at is not None and read_at >= self._read_since
+        sources = Source.objects.for_chat(self._chat_id).filter(is_paused=False, is_private=False)
+        sources = sources.filter(~is_read | Q(pk__in=self._ids(Kind.SOURCE))).select_related("feed")
+        for source in sources.defer("feed__cursor"):
+            feed, read_at = source.feed, source.last_polled_at
+            is_current = not source.last_error and read_at is not None and read_at >= self._read_since
             if feed:
                 is_resting = not feed.failures and bool(feed.next_check_at and feed.next_check_at > timezone.now())
+            elif is_billed(source):
+                is_resting = allowance().is_spent or allowance().is_paced(source.key) or awaits_scoring()
             else:
-                is_resting = allowance().is_spent or allowance().is_paced(account.key) or awaits_scoring()
-            is_unreadable = bool(account.last_error) and account.pk in unreadable()
-            is_told = is_unreadable or (is_billed(account) and "polling" in self._troubled)
+                is_resting = not source.last_error and (source.next_poll_at or self._read_since) > timezone.now()
+            is_unreadable = bool(source.last_error) and source.pk in unreadable()
+            is_told = is_unreadable or (is_billed(source) and "polling" in self._troubled)
             yield Work(
                 Kind.SOURCE,
                 _state(is_open=not is_current and not is_told, is_resting=is_resting),
-                f"{is_current} {position_of(account)}",
-                account.last_error or self._cause("poll"),
-                account.pk,
-                str(account),
+                f"{is_current} {position_of(source)}",
+                source.last_error or self._cause("poll"),
+                source.pk,
+                str(source),
             )
 
     def _threads(self) -> Iterator[Work]:

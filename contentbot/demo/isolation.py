@@ -13,7 +13,7 @@ from django.core.management import CommandError
 from contentbot.home import home_path, load_env_file
 
 HOME_PREFIX = "contentbot-demo-"
-SOURCE_ADDRESSES = ("BLUESKY_API_URL", "PLC_API_URL", "GITHUB_URL", "GITHUB_API_URL")
+SOURCE_ADDRESSES = ("BLUESKY_API_URL", "PLC_API_URL", "GITHUB_URL", "GITHUB_API_URL", "HACKER_NEWS_API_URL")
 _SHARED_MODEL = ("SHARED_MODEL_URL", "SHARED_MODEL_KEY", "SHARED_MODEL_NAME", "SHARED_MODEL_PRICE")
 _RANKING = ("RANKING_MODEL", "RANKING_MULTILINGUAL_MODEL", "MODELS_FOLDER")
 # Only what it takes to run Python. Any other variable might name a real database, key, address or proxy.

@@ -83,7 +83,7 @@ def _watch(text: str) -> list[tuple[str, str]]:
     if named.addresses or named.follows or not failures:
         with open_context(_CHAT_ID) as context:
             follows = " ".join(f"follows of {source}" for source in named.follows)
-            watched = watch(context, follows, feeds=named.addresses, catch_up=True)
+            watched = watch(context, follows, feeds=dict.fromkeys(named.addresses, ""), catch_up=True)
             failures += watched.failed
             # An offer waits for a yes because it could cost money or last. This one does neither.
             for offer_id in watched.previews:

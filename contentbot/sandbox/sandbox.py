@@ -14,6 +14,7 @@ from .bluesky import Bluesky
 from .faults import CHAOS_KINDS, Chaos, Fault, FaultPlan, Kind, Rule
 from .gemini import Gemini
 from .github import GitHub
+from .hacker_news import HackerNews
 from .heygen import HeyGen
 from .mastodon import Mastodon
 from .openai import OpenAI
@@ -27,7 +28,7 @@ from .x import X
 
 logger = logging.getLogger(__name__)
 
-SERVICES = ("x", "telegram", "gemini", "openai", "heygen", "web", "bluesky", "mastodon", "github")
+SERVICES = ("x", "telegram", "gemini", "openai", "heygen", "web", "bluesky", "mastodon", "github", "hacker_news")
 GARBAGE = Response(200, b"<html><body>Something went wrong.</body></html>", "text/html")
 
 
@@ -40,6 +41,7 @@ class Sandbox:
         self.heygen = HeyGen()
         self.web = Web()
         self.github = GitHub()
+        self.hacker_news = HackerNews()
         self.bluesky = Bluesky()
         self.mastodon = Mastodon()
         self._page = ChatPage(self.telegram, self.x, self.bluesky, self.mastodon)
@@ -99,6 +101,7 @@ class Sandbox:
             "PLC_API_URL": self.bluesky.url,
             "GITHUB_URL": self.web.url,
             "GITHUB_API_URL": self.github.url,
+            "HACKER_NEWS_API_URL": self.hacker_news.url,
             "ALLOW_PRIVATE_HOSTS": HOST,
             "TELEGRAM_BOT_TOKEN": self.telegram.token,
             "X_APP_KEY": self.x.operator_app.key,

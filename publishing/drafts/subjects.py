@@ -45,7 +45,7 @@ class Subject:
         return cls(
             link=item.link,
             text=item.whole_text,
-            handle=item.source.handle,
+            handle=item.author or item.source.handle,
             source=item.source,
             article=item.article,
             version=item.version,

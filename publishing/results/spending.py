@@ -30,7 +30,7 @@ class Spending:
     projected: Decimal
     held_back: Decimal
     limit: Decimal
-    accounts: list[SourceCost]
+    sources: list[SourceCost]
     other_models: Decimal = Decimal(0)
     guessed: Decimal = Decimal(0)  # of `other_models`
     free_tokens: int = 0
@@ -44,7 +44,7 @@ def spending_of(tenant: Tenant) -> Spending:
     by_source = ledger.totals_by(charges, "source_key")
     drafts = Draft.objects.for_chat(tenant.chat_id).filter(created_at__date__gte=ledger.today().replace(day=1))
     drafts_by_author = dict(drafts.values_list("source_author").annotate(Count("id")))
-    accounts = [
+    sources = [
         SourceCost(source, by_source[source.key], drafts_by_author.get(source.key, 0))
         for source in Source.objects.for_chat(tenant.chat_id).filter(kind__in=BILLED)
         if source.key in by_source
@@ -57,7 +57,7 @@ def spending_of(tenant: Tenant) -> Spending:
         projected=ledger.projection(total, since=tenant.joined_at.date()),
         held_back=held_back(tenant.chat_id),
         limit=tenant.monthly_limit,
-        accounts=sorted(accounts, key=lambda cost: -cost.dollars),
+        sources=sorted(sources, key=lambda cost: -cost.dollars),
         other_models=ledger.total(charges.filter(service="model")),
         guessed=ledger.total(charges.filter(is_guessed=True)),
         free_tokens=charges.filter(service="model", dollars=0).aggregate(sum=Sum("tokens", default=0))["sum"],

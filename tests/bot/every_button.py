@@ -10,14 +10,15 @@ from publishing.models import AccountSet, Hold, Media, Mention, Video
 from tenants.models import Connection
 from tests.support.accounts import Elsewhere
 from tests.support.media_samples import jpeg
-from twitter.models import Digest, Item, Offer, Source, WordRule
+from twitter.models import Digest, Folder, Item, Offer, Source, WordRule
 
 
 class Newest:
-    """Fills a button's data in: `{account}` is the id of the user's newest account, and so on."""
+    """Fills a button's data in: `{source}` is the id of the user's newest source, and so on."""
 
     MODELS = {
-        "account": Source,
+        "source": Source,
+        "folder": Folder,
         "connection": Connection,
         "digest": Digest,
         "hold": Hold,
@@ -70,6 +71,10 @@ def send_photo(sb, person):
 
 def send_sheet(sb, person):
     person.chat.send_document(b"text,date\nA row,03/04/2027 09:00\n", "posts.csv")
+
+
+def send_opml(sb, person):
+    person.chat.send_document(f'<opml><body><outline xmlUrl="{sb.web.url}/x.xml"/></body></opml>'.encode(), "a.opml")
 
 
 def restore_backup(sb, person):
@@ -132,14 +137,33 @@ EVERY_BUTTON = [
     ("ask_me:{draft}", "Simulated question"),
     (">I doubt it", "I doubt it"),
     ("quote:{draft}:0", "Publish · $0.015"),
-    ("mute:{account}", "Muted"),
-    ("watching:{account}:resume", "'Pause'"),
-    ("account:{account}:remove", "Stop watching this account?"),
-    ("tune:{account}:threshold:9", "score of 9"),
-    ("usual_threshold:{account}", "score of 6, your default"),
-    ("describe:{account}:tone", "tone"),
+    ("mute:{source}", "Muted"),
+    ("watching:{source}:resume", "'Pause'"),
+    ("account:{source}:remove", "Stop watching this source?"),
+    ("source:{source}:folder", "Which folder"),
+    ("new_folder:{source}", "be called?"),
+    (">Space", "Folder: Space"),
+    ("folder_menu:{folder}:threshold", "From what score"),
+    ("folder_threshold:{folder}:8", "score of 8"),
+    ("folder_pause:{folder}:1", "1 paused"),
+    ("folder_pause:{folder}:0", "Pause all"),
+    ("rename_folder:{folder}", "be called?"),
+    (">Sky", "📁 Sky"),
+    ("file:{source}:0", "your default"),
+    ("folder:{folder}:1", "0 sources"),
+    ("remove_folder:{folder}:1", "is removed"),
+    ("find_source", "Which source"),
+    (">nasa", "1 source matches"),
+    (">/watch snails", "How should I watch"),
+    ("topic:{offer}:0", "“snails” on Hacker News"),
+    ("follow_topic:{offer}", "snails"),
+    (send_opml, "1 could not be read"),
+    ("retry_feeds:{offer}", "1 could not be read"),
+    ("tune:{source}:threshold:9", "score of 9"),
+    ("usual_threshold:{source}", "score of 6, your default"),
+    ("describe:{source}:tone", "tone"),
     (">Dry as dust", "Tone: Dry as dust"),
-    ("undescribe:{account}:tone", "Tone: your usual"),
+    ("undescribe:{source}:tone", "Tone: your usual"),
     ("watch", "What should I watch?"),
     (offer_accounts, ""),
     ("offer:{offer}:0", "Left out."),

@@ -39,9 +39,9 @@ def test_an_export_has_only_this_users_data_no_keys_and_no_formulas(ada, bob):
     files = {
         message.media.name: message.media.data.decode("utf-8-sig") for message in ada.chat.messages if message.media
     }
-    assert files.keys() == {"drafts.csv", "accounts.csv", "spend.csv", "profile.json"}
+    assert files.keys() == {"drafts.csv", "sources.csv", "sources.opml", "spend.csv", "profile.json"}
     (row,) = csv.DictReader(io.StringIO(files["drafts.csv"]))
-    assert row["text"].startswith("'=") and "nasa" in files["accounts.csv"]
+    assert row["text"].startswith("'=") and "nasa" in files["sources.csv"]
     assert not any(text in str(files) for text in ("Bob", *ada.keys.values()))
 
 
@@ -151,7 +151,7 @@ class TestForgettingDuringAnExport:
     def test_it_waits_for_the_files_and_publishes_nothing(self, ada, bob, wait):
         wait(minutes=2)
 
-        assert len(ada.told("from /export")) == 4 and "Everything is erased" in ada.last.text
+        assert len(ada.told("from /export")) == 5 and "Everything is erased" in ada.last.text
         assert list(Tenant.objects.all()) == [bob.tenant] and ada.posted == []
 
     def test_it_can_still_be_called_off(self, ada, wait):

@@ -99,7 +99,7 @@ def test_a_renamed_bluesky_account_and_what_free_sources_cost(sb, ada, clock):
 
     assert "old.bsky" not in ada.last.text and "@new.bsky.social · 6+" in labels(ada.say("/accounts"))
     assert "in your digest" in ada.say(f"/why {post.url}").text
-    assert "By account" not in ada.say("/spend").text
+    assert "By source" not in ada.say("/spend").text
 
 
 def test_a_lowered_threshold_brings_back_recent_misses(sb, ada, nasa, clock):

@@ -33,11 +33,23 @@ const network = await TestNetwork.create({
   bsky: { port: port('APPVIEW'), publicUrl: `http://localhost:${port('APPVIEW')}` },
 })
 
+// ?feed=URI&post=URI... sets what a custom feed picks, and answers with the DID of the server that hosts it.
+const picks = new Map()
+const hosts = new Map()
+async function pick(feed, posts) {
+  picks.set(feed, posts.map((post) => ({ post })))
+  const skeleton = async () => ({ encoding: 'application/json', body: { feed: picks.get(feed) } })
+  if (!hosts.has(feed)) hosts.set(feed, await network.createFeedGen({ [feed]: skeleton }))
+  return hosts.get(feed).did
+}
+
 // Each answer waits until the AppView has taken in all that was written to the PDS. No mail is sent here, so
 // ?verify=DID answers with the code that would verify that account's address.
 http
   .createServer(async (request, response) => {
-    const did = new URL(request.url, 'http://localhost').searchParams.get('verify')
+    const query = new URL(request.url, 'http://localhost').searchParams
+    if (query.has('feed')) return response.end(await pick(query.get('feed'), query.getAll('post')))
+    const did = query.get('verify')
     const accounts = network.pds.ctx.accountManager
     const token = did ? await accounts.createEmailToken(did, 'confirm_email') : ''
     network.processAll(60_000).then(

@@ -111,6 +111,25 @@ class Account:
     def follow(self, other):
         self._write("app.bsky.graph.follow", {"subject": other.did})
 
+    def add_list(self, name, *members):
+        """Returns the link to it."""
+        uri = self._write("app.bsky.graph.list", {"name": name, "purpose": "app.bsky.graph.defs#curatelist"})["uri"]
+        for member in members:
+            self._write("app.bsky.graph.listitem", {"list": uri, "subject": member.did})
+        return f"https://bsky.app/profile/{self.handle}/lists/{uri.rpartition('/')[2]}"
+
+    def add_feed(self, name):
+        """Returns the link to it, and a function that sets the posts that its server picks."""
+        uri = f"at://{self.did}/app.bsky.feed.generator/picks"
+
+        def pick(*posts):
+            with client(self._network.settled_url) as http:
+                query = {"feed": uri, "post": [post["uri"] for post in posts]}
+                return http.get("", params=query).raise_for_status().text
+
+        self._write("app.bsky.feed.generator", {"displayName": name, "did": pick()}, rkey="picks")
+        return f"https://bsky.app/profile/{self.handle}/feed/picks", pick
+
     def hide_from_logged_out_readers(self):
         self._write("app.bsky.actor.profile", _self_labels("!no-unauthenticated"), rkey="self")
 

@@ -65,9 +65,12 @@ def subject_of(draft):
 
 @_from(Notice)
 def _notice(row, old):
+    ids = row.data.get("source_ids") or row.data.get("account_ids")
+    if old["kind"] == row.kind and ids:
+        return {"data": {"account_ids": ids}}
     if (old["kind"], row.kind) not in (("account_trouble", "sources_trouble"), ("account_back", "sources_back")):
         return {}
-    return {"kind": old["kind"], "data": {"account_id": row.data["account_ids"][0]}}
+    return {"kind": old["kind"], "data": {"account_id": ids[0]}}
 
 
 @_from(Permission)

@@ -4,9 +4,11 @@ A button or a command stays for good. A question, a job or a notice goes only wi
 """
 
 import inspect
+from importlib import import_module
 from itertools import product
 
 import pytest
+from django.apps import apps
 
 import contentbot.bot.handlers  # noqa: F401 - registers them
 from contentbot.api import jobs as api_jobs
@@ -151,7 +153,8 @@ NOTICES = [
     ("draft", {"draft_id": 8, "news": "file_failed", "note": "A remark"}, "A remark"),
     ("draft", {"draft_id": 8, "news": "file_too_big", "file_size": 30_000_000}, "MB"),
     ("error", {"message": "A cause", "is_asking": True, "needs_keys": True}, "A cause"),
-    *(("export", {"name": name}, name) for name in ("drafts.csv", "accounts.csv", "spend.csv", "profile.json")),
+    *(("export", {"name": name}, name) for name in ("drafts.csv", "spend.csv", "profile.json")),
+    ("export", {"name": "accounts.csv"}, "sources.csv"),
     ("imported", {"count": 12}, "12"),
     ("muted", {"account_id": 1, "handle": "nasa"}, "nasa"),
     ("outcome", {"draft_id": 2}, "Published"),
@@ -175,6 +178,8 @@ NOTICES = [
 ]
 
 
+# A button carries only the values, in order, so a parameter may take a new name.
+PARAMETERS = {"account_id": "source_id", "paid_accounts": "paid_sources"}
 RELEASE_2 = Release(2).outside
 
 
@@ -188,7 +193,7 @@ def test_a_button_that_was_sent_still_means_the_same(action, arguments):
         handler, parsed = press
         bound = inspect.signature(handler).bind("chat", *parsed).arguments
         expected = [int(value) if value.isdigit() else value for value in values]
-        assert [bound[name] for name in choices] == expected
+        assert [bound[PARAMETERS.get(name, name)] for name in choices] == expected
 
 
 @pytest.mark.parametrize(
@@ -220,6 +225,7 @@ def test_a_notice_that_was_waiting_is_still_put_into_words(cast, upgraded, wait)
     for kind, data, words in NOTICES:
         seen = len(ada.chat.messages)
         notice = notices.create(kind=kind, data=data, is_answer=True)
+        import_module("contentbot.bot.migrations.0007_sources_by_name").rename(apps, None)
         assert deliver_next(ada.id, answers=True)
 
         notice.refresh_from_db()

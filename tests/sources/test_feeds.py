@@ -308,7 +308,7 @@ def test_export_purge_and_forget_cover_feeds(sb, ada, cy, blog, clock):
     blog.add("A title", "Some words")
     cy.cycle()
     cy.say("/export")
-    assert blog.url.encode() in next(m for m in cy.chat.messages if "accounts.csv" in m.text).media.data
+    assert blog.url.encode() in next(m for m in cy.chat.messages if "sources.csv" in m.text).media.data
     assert "A <b> & Blog · 6+" in labels(cy.say("/accounts"))
 
     clock.advance(days=15)

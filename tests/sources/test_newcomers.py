@@ -6,7 +6,8 @@ import pytest
 
 from tests.sources.conftest import announced
 from tests.support.people import Person, command, key_lines, labels
-from twitter.watchlist.naming import kinds_of, sort_names
+from twitter.sources import kinds_of
+from twitter.watchlist.naming import sort_names
 
 
 @pytest.mark.parametrize(

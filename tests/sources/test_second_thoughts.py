@@ -3,8 +3,8 @@
 import pytest
 
 from tests.sources.conftest import announced
-from tests.support.people import command, key_lines, labels
-from twitter.watchlist.watching import sources_of
+from tests.support.people import command, key_lines, labels, run_bot
+from twitter.watchlist.watching import pause, resume, sources_of
 
 
 @pytest.fixture
@@ -52,17 +52,29 @@ def test_undoing_a_mute_brings_back_what_was_waiting(cy, feed, noon_digest, way_
     assert announced(cy) == ["Waiting"]
 
 
-def test_resuming_tells_undated_items_of_the_pause_from_later_ones(sb, cy, clock):
+WAYS_BACK = {
+    "the chat": (lambda cy: cy.say("/pause"), lambda cy: cy.say("/resume")),
+    "an unblock": (lambda cy: cy.chat.block(), lambda cy: cy.chat.unblock()),
+    "the operator": (lambda cy: cy.tenant.change(is_active=False), lambda cy: command("add_user", cy.id)),
+    "the admin or the API": (lambda cy: pause(*sources_of(cy.id)), lambda cy: resume(*sources_of(cy.id))),
+}
+
+
+@pytest.mark.parametrize("way", WAYS_BACK)
+def test_resuming_tells_undated_items_of_the_pause_from_later_ones(sb, cy, clock, way):
     def publish(*titles):
         items = "".join(f"<item><title>{title}</title><guid>urn:{title}</guid></item>" for title in titles)
         body = f'<rss version="2.0"><channel><title>Notes</title>{items}</channel></rss>'
         return sb.web.page("/notes", body, headers={"Content-Type": "application/rss+xml"})
 
     cy.run("watch", publish("Old"))
-    cy.say("/pause")
+    stop, start = WAYS_BACK[way]
+    stop(cy)
+    run_bot()
     publish("Meanwhile", "Old")
     clock.advance(days=1)
-    cy.say("/resume")
+    start(cy)
+    run_bot()
     publish("News", "Meanwhile", "Old")
     clock.advance(minutes=15)
 

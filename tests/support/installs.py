@@ -10,7 +10,7 @@ from unittest import mock
 
 from tests.support.media_samples import png
 
-_SERVICES = ("X", "TELEGRAM", "GEMINI", "HEYGEN", "BLUESKY", "PLC", "GITHUB")
+_SERVICES = ("X", "TELEGRAM", "GEMINI", "HEYGEN", "BLUESKY", "PLC", "GITHUB", "HACKER_NEWS")
 NOWHERE = dict.fromkeys(["GITHUB_URL", *(f"{name}_API_URL" for name in _SERVICES)], "http://127.0.0.1:9")
 
 

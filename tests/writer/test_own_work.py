@@ -42,7 +42,7 @@ class TestAnnouncing:
 
     @pytest.mark.slow
     @pytest.mark.parametrize(
-        "steps", [[">/watch mine {}"], [">/watch", "my own", ">{}"], [">/watch {}", "Accounts", "Blog", "This is mine"]]
+        "steps", [[">/watch mine {}"], [">/watch", "my own", ">{}"], [">/watch {}", "Sources", "Blog", "This is mine"]]
     )
     def test_a_source_is_marked_in_the_chat(self, sb, ada, clock, steps):
         blog = sb.web.feed("/feed")

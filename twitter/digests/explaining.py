@@ -64,6 +64,8 @@ def explain_link(tenant: Tenant, link: str) -> Fate:
     for form in {link, *filter(None, stored_as.values())}:
         if item := _stored_at(tenant.chat_id, form):
             return _fate_of(item)
+    if item := _by_author(tenant.chat_id, link):
+        return _fate_of(item)
     likely = _likeliest(link, [each for each, form in stored_as.items() if form])
     if len(likely) != 1:
         return Fate("which_source" if likely else "no_source", suspects=likely)
@@ -104,6 +106,12 @@ def _stored_at(chat_id: int, link: str) -> Item | None:
     on_page = [pk for stored, pk in by_link.items() if stored.partition("#")[0] == page]
     only = on_page[0] if len(on_page) == 1 and not fragment else 0
     return alike.filter(pk=by_link.get(bare) or by_link.get(page) or only).first()
+
+
+def _by_author(chat_id: int, link: str) -> Item | None:
+    """A post from a topic may be stored under its author's id, while the link has their handle."""
+    *folders, post_id = path_of(link)[1] or [""]
+    return Item.objects.for_chat(chat_id).filter(author__in=folders, link__endswith=f"/{post_id}").first()
 
 
 def _likeliest(link: str, sources: list[Source]) -> list[Source]:

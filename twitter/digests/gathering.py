@@ -136,6 +136,7 @@ def _picked(chat_id: int) -> list[Item]:
     fields: tuple[str, ...] = (
         "status",
         "story",
+        "key",
         "article",
         "link",
         "same_story_as_id",

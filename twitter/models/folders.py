@@ -22,3 +22,12 @@ class Folder(TenantOwned):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def called(cls, chat_id: int, name: str) -> "Folder | None":
+        """Whatever the case of the letters, which SQLite knows only for ASCII."""
+        return next((each for each in cls.objects.for_chat(chat_id) if each.name.casefold() == name.casefold()), None)
+
+    @classmethod
+    def named(cls, chat_id: int, name: str) -> "Folder":
+        return cls.called(chat_id, name) or cls.objects.for_chat(chat_id).get_or_create(name=name)[0]

@@ -41,7 +41,7 @@ class PublicFeed(Sealed):
     error = models.TextField(blank=True)
     trouble = models.CharField(max_length=16, blank=True, help_text="Set once its watchers should be told.")
 
-    # Annotated by `sharing.refresh`: what the account is called now, if its source keeps that in the cursor.
+    # Annotated by `shared_feeds.refresh`: what the account is called now, if its source keeps that in the cursor.
     handle: str | None
 
     def __str__(self) -> str:

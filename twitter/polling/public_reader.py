@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterator
-from datetime import timedelta
 from functools import partial
 
 from django.db import transaction
@@ -11,26 +10,30 @@ from django.utils import timezone
 from tenants.billing.budget import Allowance
 from tenants.clients.errors import Reason, Refused, ServiceError
 from tenants.context import Context
-from tenants.outbox import notify
 from tenants.parsing.storable import storable_json
 from tenants.runtime.leases import Held
 from twitter.models import PublicEntry, PublicFeed, Source
 from twitter.polling import fetching, shared_feeds
-from twitter.polling.storing import store_entries, store_troubles, unless_restarted
-from twitter.sources import SITES
-from twitter.sources.base import MAX_NEW_ENTRIES, Entry, Fetched, Found, Pace, Profile
+from twitter.polling.storing import is_from_before, store_entries, store_troubles, tell_of_gap, unless_restarted
+from twitter.sources import SITES, kinds_of
+from twitter.sources import TOPICS as TOPICS
+from twitter.sources.base import Entry, Fetched, Found, NotOfThisKind, OwnServers, Pace, Profile
 from twitter.sources.web import Web, path_of
-from twitter.watchlist.naming import kinds_of
 
 logger = logging.getLogger(__name__)
 
 NAMES = {kind: site.NAME for kind, site in SITES.items()}
 IS_BILLED = False
 
-# How far a network's clock may be behind ours.
-_CLOCK_MARGIN = timedelta(hours=1)
-
 share = shared_feeds.feed_for
+
+
+def recognises(typed: str) -> bool:
+    return bool(kinds_of(typed))
+
+
+def ways_to_watch(words: str, own: OwnServers) -> dict[str, str]:
+    return {label: typed for site in TOPICS.values() for label, typed in site.ways_to_watch(words, own).items()}
 
 
 def find(context: Context, typed: list[str]) -> dict[str, Found | ServiceError]:
@@ -63,7 +66,7 @@ def poll(context: Context, lease: Held, allowance: Allowance, sources: list[Sour
     by_id = shared_feeds.refresh(context, sources)
     feeds = {source: by_id[source.feed_id or 0] for source in sources}
     with lease.guarding():
-        new = sum(_take_alone(source, feed) for source, feed in feeds.items() if _has_news(source, feed))
+        new = sum(_take_alone(context, source, feed) for source, feed in feeds.items() if _has_news(source, feed))
         store_troubles(context.chat_id, {source: (feed.error, feed.trouble) for source, feed in feeds.items()})
         # One that another job is still fetching has not been read, and that fetch will serve next time.
         read = [source.pk for source, feed in feeds.items() if shared_feeds.is_new_to(source, feed)]
@@ -88,6 +91,7 @@ def _resolve(typed: str, web: Web) -> Found:
             if error.reason in (Reason.PROTECTED, Reason.SUSPENDED):
                 raise
             errors.append(error)
+    errors.sort(key=lambda error: isinstance(error, NotOfThisKind))
     raise errors[0] if errors else Refused("That is not a web address. One starts with https:// or http://.")
 
 
@@ -95,7 +99,7 @@ def _has_news(source: Source, feed: PublicFeed) -> bool:
     return source.cursor.get("after") != feed.last_number or _is_renamed(source, feed)
 
 
-def _take_alone(source: Source, feed: PublicFeed) -> int:
+def _take_alone(context: Context, source: Source, feed: PublicFeed) -> int:
     """Whatever goes wrong becomes this source's trouble, and its entries wait for the next cycle."""
     try:
         with transaction.atomic():
@@ -103,6 +107,7 @@ def _take_alone(source: Source, feed: PublicFeed) -> int:
                 _rename(source, feed.handle or "")
             return _take(source, feed)
     except Exception:
+        context.check_wanted()  # an erased user's rows cannot be stored either
         logger.exception("chat=%s source=%s could not be stored", source.chat_id, source.pk)
         feed.error, feed.trouble = fetching.UNREADABLE, Reason.OUTAGE
         return 0
@@ -119,17 +124,13 @@ def _take(source: Source, feed: PublicFeed) -> int:
     entries = {each: Entry.model_validate(each.content) for each in stored}
     news = {each: entry for each, entry in entries.items() if _is_news(source, entry)}
     if has_place and any(each.follows_a_gap for each in news):
-        notify(source.chat_id, "items_skipped", account_id=source.pk, limit=MAX_NEW_ENTRIES)
+        tell_of_gap(source)
     return store_entries(source, list(news.values()))
 
 
 def _is_news(source: Source, entry: Entry) -> bool:
     """A feed that nobody has read for a while first brings what was posted before this user began to watch."""
-    posted_at = [entry, *entry.parts][-1].posted_at
-    if "after" not in source.cursor:
-        return posted_at >= source.watch_from
-    # An article's date proves nothing, but a post's does.
-    is_old = source.is_person and posted_at < source.watch_from - _CLOCK_MARGIN
+    is_old = is_from_before(source, entry, has_place="after" in source.cursor)
     return not is_old and entry.last_key not in source.cursor.get("had", ())
 
 

@@ -1,6 +1,7 @@
 """Recording what came of reading a source: its entries, each once, and whether it fails."""
 
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -10,12 +11,17 @@ from tenants.models import Problem
 from tenants.models.tenant import is_working
 from tenants.outbox import notify
 from tenants.parsing.storable import storable_json
+from tenants.runtime import throttles
 from twitter.digests.copies import name_articles
 from twitter.digests.gathering import refresh_digest_of
 from twitter.models import Item, Source
-from twitter.sources.base import Entry
+from twitter.sources.base import MAX_NEW_ENTRIES, Entry
 
 Status = Item.Status
+
+# How far a network's clock may be behind ours.
+_CLOCK_MARGIN = timedelta(hours=1)
+_DAY_SECONDS = 86400
 
 
 def wanted_sources(chat_id: int) -> QuerySet[Source]:
@@ -25,6 +31,21 @@ def wanted_sources(chat_id: int) -> QuerySet[Source]:
 def unless_restarted(source: Source) -> QuerySet[Source]:
     """Its row, for moving its cursor. If the user has resumed it meanwhile, that fresh start stands."""
     return Source.objects.for_chat(source.chat_id).filter(pk=source.pk, watch_from=source.watch_from)
+
+
+def is_from_before(source: Source, entry: Entry, *, has_place: bool) -> bool:
+    """Whether it was posted before watching began. Until the source has a place, dates alone decide."""
+    posted_at = [entry, *entry.parts][-1].posted_at
+    if not has_place:
+        return posted_at < source.watch_from
+    # An article's date proves nothing, but a post's does.
+    return bool(source.is_person or entry.author) and posted_at < source.watch_from - _CLOCK_MARGIN
+
+
+def tell_of_gap(source: Source) -> None:
+    """Once a day at most, since a busy topic has one at every fetch. Call it in a transaction."""
+    if throttles.count(f"gap:{source.pk}", seconds=_DAY_SECONDS) == 1:
+        notify(source.chat_id, "items_skipped", source_id=source.pk, limit=MAX_NEW_ENTRIES)
 
 
 def store_entries(source: Source, entries: Sequence[Entry]) -> int:
@@ -76,9 +97,9 @@ def store_troubles(chat_id: int, states: Mapping[Source, tuple[str, str | None]]
                     back.append(source.pk)
         Source.objects.for_chat(chat_id).bulk_update(changed, ["last_error"])
         if failing:
-            notify(chat_id, "sources_trouble", account_ids=failing)
+            notify(chat_id, "sources_trouble", source_ids=failing)
         if back:
-            notify(chat_id, "sources_back", account_ids=back)
+            notify(chat_id, "sources_back", source_ids=back)
 
 
 def told_unreadable(chat_id: int) -> set[int]:

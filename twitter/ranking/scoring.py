@@ -222,7 +222,7 @@ def _candidates(tenant: Tenant, articles: Articles) -> list[Candidate]:
         Candidate(
             name,
             item.with_article[:MAX_TEXT] if item.page_text else item.whole_text,
-            item.source.handle,
+            item.author or item.source.handle,
             item.source.description,
             item.whole_extras,
             is_suspect=item.is_suspect,

@@ -60,7 +60,8 @@ def record_feedback(chat_id: int, *, article: str, author: str, text: str, liked
 
 def rate(item: Item, *, liked: bool, how: str = "rated") -> None:
     text = item.whole_text or with_extras("", item.whole_extras)
-    record_feedback(item.chat_id, article=item.article, author=item.source.handle, text=text, liked=liked, how=how)
+    author = item.author or item.source.handle
+    record_feedback(item.chat_id, article=item.article, author=author, text=text, liked=liked, how=how)
 
 
 def withdraw(item: Item, *, how: str) -> None:

@@ -1,7 +1,7 @@
 """What a free site has to offer. Sites speak HTTP and know nothing of the database, so they can run on any thread."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,11 +9,13 @@ from typing import Annotated, Any, NamedTuple, Protocol, runtime_checkable
 
 from pydantic import AfterValidator, BaseModel
 
-from tenants.clients.errors import TryLater
+from tenants.clients.errors import Refused, TryLater
 from tenants.parsing.decoding import storable
 from twitter.sources.web import Web
 
 Json = dict[str, Any]
+# The servers of a user's own accounts, by network.
+OwnServers = Mapping[str, list[str]]
 
 MAX_NEW_ENTRIES = 200
 # How many a catch-up takes.
@@ -91,9 +93,14 @@ class Pace(NamedTuple):
     has_one_limit: bool = True  # false where a limit may belong to one address, or to the key in it
 
 
+class NotOfThisKind(Refused):
+    """From `resolve`: the address only looked like one of its own, so another site's error says more."""
+
+
 class Site(Protocol):
     KIND: str  # stored with each source, so it never changes
     NAME: str
+    IS_CERTAIN: bool  # what it recognises is not tried as any other kind
 
     def recognises(self, typed: str) -> bool:
         """Whether this has the shape of one of its addresses."""
@@ -110,29 +117,29 @@ class Site(Protocol):
         """A link as this source's entries would have it, or nothing if it cannot be to one of them."""
 
 
-class Checker(Protocol):
-    """Asks one server which posts are gone."""
+@runtime_checkable
+class HasFeed(Protocol):
+    def feed_of(self, address: str) -> str:
+        """Where a feed reader finds the same source. `resolve` takes it back."""
 
-    @property
-    def pace(self) -> Pace: ...
 
-    def batches(self, keys: list[str]) -> list[list[str]]:
-        """The keys that can be asked about, a request's worth at a time."""
+@runtime_checkable
+class Topic(Site, Protocol):
+    """A site whose sources are about a subject, and are nobody's own."""
 
-    def gone(self, web: Web, keys: list[str]) -> list[str]: ...
+    def ways_to_watch(self, words: str, own: OwnServers) -> dict[str, str]:
+        """Its sources for some plain words: what to call each on a button, and what `resolve` takes."""
 
 
 @runtime_checkable
 class Network(Site, Protocol):
-    """A site with people on it, who follow each other and delete posts."""
+    """A site with people on it, who follow each other."""
 
     def follows(self, web: Web, typed: str, *, most: int) -> Follows:
         """Whom an account follows. Reading stops once there are more than `most`."""
 
     def profile_link(self, server: str, handle: str) -> str:
         """Name an account in a way that `resolve` takes."""
-
-    def checker_for(self, address: str) -> Checker: ...
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """Bluesky accounts, through the public AppView."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -8,12 +9,13 @@ from typing import Any
 from django.conf import settings
 
 from tenants.clients.errors import Reason, Refused
-from twitter.sources import chains, deletions
+from twitter.sources import chains
 from twitter.sources.base import MAX_NEW_ENTRIES, Entry, Fetched, Follows, Json, Pace, Profile, reading_answer
 from twitter.sources.text import line, plain, web_link
 from twitter.sources.web import Web, host_of, path_of, require_success
 
 KIND, NAME = "bluesky", "Bluesky"
+IS_CERTAIN = False
 
 _PAGE = 40
 _FOLLOWS_PAGE = 100
@@ -22,6 +24,7 @@ _ACTOR = re.compile(r"@?((?:[a-z0-9-]{1,63}\.){1,9}[a-z][a-z0-9-]{0,62}|did:[a-z
 _MAX_HANDLE = 200
 _MAX_LINKS = 100
 _UNVERIFIED_HANDLE = "handle.invalid"
+_NO_ACCOUNT = "Bluesky has no such account, or it is deactivated or suspended."
 _LOGGED_IN_ONLY = "!no-unauthenticated"
 _HIDING = {_LOGGED_IN_ONLY, "!hide", "!takedown"}
 _WARNINGS = {
@@ -50,7 +53,7 @@ def fetch(web: Web, address: str, cursor: Json) -> Fetched:
         rows: list[Json] = []
         page: Json = {}
         while True:
-            page = _call(web, "app.bsky.feed.getAuthorFeed", actor=address, limit=_PAGE, cursor=page.get("cursor"))
+            page = call(web, "app.bsky.feed.getAuthorFeed", actor=address, limit=_PAGE, cursor=page.get("cursor"))
             rows += page["feed"]
             is_over = not cursor or not page["feed"] or not page.get("cursor")
             is_met = is_over or _row_id(rows[-1]) in seen or _arrived_at(rows[-1]) <= floor
@@ -64,7 +67,7 @@ def fetch(web: Web, address: str, cursor: Json) -> Fetched:
             floor = _arrived_at(rows[-1])
         posts = [_post(row["post"], address) for row in own]
         new = (p for p, row in zip(posts, own, strict=True) if _row_id(row) not in seen and _arrived_at(row) >= floor)
-        entries = chains.join(new, others=posts, ancestors=partial(_ancestors, web, address))
+        entries = chains.join(new, others=posts, ancestors=partial(ancestors, web, partial(_post, did=address)))
         ids = chains.remembered(cursor.get("seen", []), [_row_id(row) for row in rows])
         handle = line(own[0]["post"]["author"]["handle"], _MAX_HANDLE) if own else ""
         named = {"handle": handle} if handle not in ("", _UNVERIFIED_HANDLE) else {}
@@ -78,7 +81,7 @@ def follows(web: Web, typed: str, *, most: int) -> Follows:
         page: Json = {}
         while not page or (page.get("cursor") and page["follows"] and len(found) <= most):
             query = {"actor": profile.address, "limit": _FOLLOWS_PAGE, "cursor": page.get("cursor")}
-            page = _call(web, "app.bsky.graph.getFollows", **query)
+            page = call(web, "app.bsky.graph.getFollows", **query)
             found += page["follows"]
         members = [_profile(actor) for actor in found if not _labels(actor) & _HIDING]
         return Follows(profile, members, hidden=len(found) - len(members))
@@ -86,10 +89,6 @@ def follows(web: Web, typed: str, *, most: int) -> Follows:
 
 def profile_link(server: str, handle: str) -> str:
     return f"https://bsky.app/profile/{handle}"
-
-
-def checker_for(address: str) -> deletions.Bluesky:
-    return deletions.Bluesky()
 
 
 def pace(address: str) -> Pace:
@@ -110,16 +109,16 @@ def _actor(typed: str) -> str:
 
 def _look_up(web: Web, typed: str) -> Profile:
     with reading_answer("Bluesky"):
-        actor = _call(web, "app.bsky.actor.getProfile", actor=_actor(typed).lower())
+        actor = call(web, "app.bsky.actor.getProfile", actor=_actor(typed).lower())
         _require_public(actor)
         return _profile(actor)
 
 
-def _call(web: Web, method: str, **query: Any) -> Json:
+def call(web: Web, method: str, *, missing: str = _NO_ACCOUNT, **query: Any) -> Json:
     given = {name: value for name, value in query.items() if value is not None}
-    reply = web.get(f"{settings.BLUESKY_API_URL}/xrpc/{method}", params=given, is_operators=True)
+    reply = web.get(f"{settings.BLUESKY_API_URL}/xrpc/{method}", params=given, trusted=settings.BLUESKY_API_URL)
     if reply.status == 400:
-        raise Refused("Bluesky has no such account, or it is deactivated or suspended.", Reason.NOT_FOUND)
+        raise Refused(missing, Reason.NOT_FOUND)
     return require_success(reply).json()
 
 
@@ -154,15 +153,23 @@ def _arrived_at(row: Json) -> str:
     return row.get("reason", {}).get("indexedAt") or row["post"]["indexedAt"]
 
 
-def _ancestors(web: Web, did: str, uri: str) -> list[chains.Post]:
+def ancestors(web: Web, post_of: Callable[[Json], chains.Post], uri: str) -> list[chains.Post]:
     try:
-        above = _call(web, "app.bsky.feed.getPostThread", uri=uri, depth=0, parentHeight=_THREAD_HEIGHT)["thread"]
+        above = call(web, "app.bsky.feed.getPostThread", uri=uri, depth=0, parentHeight=_THREAD_HEIGHT)["thread"]
     except Refused:
         return []
     found = []
     while "post" in (above := above.get("parent") or {}):
-        found.append(_post(above["post"], did))
+        found.append(post_of(above["post"]))
     return found
+
+
+def anyones_post(view: Json) -> chains.Post:
+    """A post among many people's. It is left out if its author hides from strangers, or the reader has muted them."""
+    author = view["author"]
+    post, viewer = _post(view, author["did"]), author.get("viewer") or {}
+    is_hidden = _labels(author) & _HIDING or any(map(viewer.get, ("muted", "blocking", "blockedBy")))
+    return post._replace(entry=None) if is_hidden else post.by(line(author["handle"], _MAX_HANDLE))
 
 
 def _post(view: Json, did: str) -> chains.Post:

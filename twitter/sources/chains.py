@@ -14,6 +14,9 @@ class Post(NamedTuple):
     parent_id: str | None
     entry: Entry | None  # None for someone else's post, and for one that must not be shown
 
+    def by(self, author: str) -> "Post":
+        return self._replace(entry=self.entry and self.entry.model_copy(update={"author": author}))
+
 
 def join(new: Iterable[Post], *, others: Iterable[Post], ancestors: Callable[[str], list[Post]]) -> list[Entry]:
     """An entry for each thread with a new post, oldest first. A chain that hangs from another's post is left out.

@@ -13,6 +13,7 @@ from twitter.sources.text import line
 from twitter.sources.web import Web, host_of, path_of
 
 KIND, NAME = "github", "GitHub"
+IS_CERTAIN = True
 
 _REPOSITORY = re.compile(r"[A-Za-z0-9][A-Za-z0-9-]{0,38}/(?!\.+$)[\w.-]{1,100}", re.ASCII)
 
@@ -39,12 +40,16 @@ def tag_in(link: str) -> str:
 
 def fetch(web: Web, address: str, cursor: Json) -> Fetched:
     try:
-        fetched = site.fetch(web, f"{settings.GITHUB_URL}/{address}/releases.atom", cursor, is_operators=True)
+        fetched = site.fetch(web, feed_of(address), cursor, trusted=settings.GITHUB_URL)
     except Refused as error:
         if error.reason == Reason.NOT_FOUND:
             raise Refused(f"GitHub has no public repository {address}.", Reason.NOT_FOUND) from None
         raise
     return replace(fetched, entries=[_with_version(entry) for entry in fetched.entries])
+
+
+def feed_of(address: str) -> str:
+    return f"{settings.GITHUB_URL}/{address}/releases.atom"
 
 
 def pace(address: str) -> Pace:

@@ -3,19 +3,21 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import httpx
 
 from tenants.clients.errors import Reason, Refused
 from tenants.clients.web.guarded import Reply, parse_address
-from twitter.sources import chains, deletions
+from twitter.sources import chains
 from twitter.sources.base import MAX_NEW_ENTRIES, Entry, Fetched, Follows, Json, Pace, Profile, reading_answer
 from twitter.sources.markup import content_of, line_of
 from twitter.sources.text import MAX_LINK, line, plain, web_link
-from twitter.sources.web import Web, host_of, path_of, require_success
+from twitter.sources.web import NeedsLogin, Web, host_of, path_of, require_success
 
 KIND, NAME = "mastodon", "Mastodon"
+IS_CERTAIN = False
 
 _PAGE = 40
 _FOLLOWS_PAGE = 80
@@ -24,7 +26,8 @@ _MAX_BYTES = 4 * 2**20
 _BYTES_OF_A_POST = 2000  # at the least, since a tiny one costs as much to read as a usual one
 _THREAD_HEIGHT = 100
 _NAME = r"\w[\w.-]{0,63}"
-_HANDLE = re.compile(rf"@?({_NAME})@([\w-]+(?:\.[\w-]+)+(?::\d+)?|localhost:\d+)")
+DOMAIN = r"[\w-]+(?:\.[\w-]+)+(?::\d+)?|localhost:\d+"
+_HANDLE = re.compile(rf"@?({_NAME})@({DOMAIN})")
 # Their profile links have the same shape.
 _NOT_MASTODON = ("x.com", "twitter.com", "youtube.com", "m.youtube.com", "medium.com", "substack.com")
 _SHOWN = ("public", "unlisted")
@@ -41,7 +44,7 @@ def resolve(web: Web, typed: str) -> tuple[Profile, Fetched]:
 
 def resolve_actor(web: Web, actor: str) -> tuple[Profile, Fetched] | None:
     """Resolve an ActivityPub address. Returns None unless it is an account's, on a server that lets its API be read."""
-    server, name = _server_of(actor), "".join(path_of(actor)[1][-1:]).removeprefix("@")
+    server, name = server_of(actor), "".join(path_of(actor)[1][-1:]).removeprefix("@")
     if not re.fullmatch(_NAME, name):
         return None
     try:
@@ -75,16 +78,12 @@ def follows(web: Web, typed: str, *, most: int) -> Follows:
             following = httpx.Response(200, headers={"link": reply.headers.get("link", "")}).links.get("next", {})
             url = following.get("url", "") if reply.json() else ""
         # Each is read from its own server, since copies elsewhere are partial.
-        members = [_profile(each, _server_of(each["url"])) for each in found if web_link(each.get("url"))]
+        members = [_profile(each, server_of(each["url"])) for each in found if web_link(each.get("url"))]
     return Follows(profile, members)
 
 
 def profile_link(server: str, handle: str) -> str:
     return f"{server}/@{handle.partition('@')[0]}"
-
-
-def checker_for(address: str) -> deletions.Mastodon:
-    return deletions.Mastodon(_split(address)[0])
 
 
 def pace(address: str) -> Pace:
@@ -113,13 +112,13 @@ def _named(typed: str) -> tuple[str, str] | None:
 def _look_up(web: Web, typed: str) -> tuple[Profile, str]:
     name, domain = _named(typed) or ("", "")
     is_link_to_home = "://" in typed and path_of(typed)[0] == domain
-    server = _server_of(typed if is_link_to_home else web.with_scheme(domain))
+    server = server_of(typed if is_link_to_home else web.with_scheme(domain))
     with reading_answer(domain):
         # The domain in a handle need not be the server's.
         if not is_link_to_home:
             with suppress(Refused, TypeError):
                 links = _get(web, f"{server}/.well-known/webfinger", resource=f"acct:{name}@{domain}").json()["links"]
-                server = next((_server_of(link["href"]) for link in links if link.get("rel") == "self"), server)
+                server = next((server_of(link["href"]) for link in links if link.get("rel") == "self"), server)
         account = _account(web, server, name)
         return _profile(account, server, domain=domain), str(account["id"])
 
@@ -139,9 +138,16 @@ def _account(web: Web, server: str, name: str) -> Json:
 
 
 def _read(web: Web, address: str, cursor: Json) -> Fetched:
-    """Pages forward from the newest post read. What is left after MAX_NEW_ENTRIES is read next time."""
-    server, _ = _split(address)
-    account_id, seen, after = cursor["id"], cursor.get("seen", []), cursor.get("after")
+    return read_timeline(web, _split(address)[0], f"accounts/{cursor['id']}/statuses", cursor)
+
+
+def read_timeline(web: Web, server: str, path: str, cursor: Json) -> Fetched:
+    """Pages forward from the newest post read. What is left after MAX_NEW_ENTRIES is read next time.
+
+    It is one account's timeline if the cursor has that account's `id`, and otherwise many people's.
+    """
+    seen, after = cursor.get("seen", []), cursor.get("after")
+    post_of = partial(_post, account_id=cursor["id"]) if "id" in cursor else partial(_anyones_post, server=server)
     # Not `exclude_replies`: on some servers it also drops the later parts of the author's own threads.
     query = {"limit": _PAGE, "exclude_reblogs": "true"}
     statuses: dict[str, Json] = {}
@@ -154,12 +160,12 @@ def _read(web: Web, address: str, cursor: Json) -> Fetched:
                 reply = _get(web, f"{server}/api/v1/statuses/{status_id}/context")
                 above = reply.json()["ancestors"][-_THREAD_HEIGHT:]
                 spent += max(len(reply.body), len(above) * _BYTES_OF_A_POST)
-                return [_post(status, account_id) for status in above]
+                return [post_of(status) for status in above]
         return []
 
     with reading_answer(host_of(server)):
         while len(statuses) < MAX_NEW_ENTRIES and spent < _MAX_BYTES:
-            reply = _get(web, f"{server}/api/v1/accounts/{account_id}/statuses", **query, min_id=after)
+            reply = _get(web, f"{server}/api/v1/{path}", **query, min_id=after)
             spent += len(reply.body)
             page = _next_of({str(status["id"]): status for status in reply.json()}, after)
             # A short page need not be the last, and some servers ignore every one of the parameters.
@@ -168,7 +174,7 @@ def _read(web: Web, address: str, cursor: Json) -> Fetched:
             after = max([after or "0", *page], key=_id_order)
             if not has_more:
                 break
-        posts = [_post(statuses[each], account_id) for each in sorted(statuses, key=_id_order)]
+        posts = [post_of(statuses[each]) for each in sorted(statuses, key=_id_order)]
         new = (post for post in posts if post.id not in seen)
         entries = chains.join(new, others=posts, ancestors=ancestors)
     return Fetched(entries, cursor | {"after": after, "seen": chains.remembered(seen, list(statuses))})
@@ -189,7 +195,16 @@ def _id_order(status_id: str) -> tuple[int, str]:
 def _get(web: Web, url: str, **query: Any) -> Reply:
     given = {name: value for name, value in query.items() if value is not None}
     headers = {"Accept": "application/json"}
-    return require_success(web.get(url, params=given or None, headers=headers, max_bytes=_MAX_BYTES))
+    reply = web.get(url, params=given or None, headers=headers, max_bytes=_MAX_BYTES)
+    # That is how it refuses a stranger a timeline that is closed.
+    if reply.status == 422:
+        raise NeedsLogin(reply.url.host, reply.status)
+    return require_success(reply)
+
+
+def _anyones_post(status: Json, server: str) -> chains.Post:
+    name, _, domain = line(status["account"]["acct"]).partition("@")
+    return _post(status, str(status["account"]["id"])).by(f"{name}@{domain or host_of(server)}")
 
 
 def _post(status: Json, account_id: str) -> chains.Post:
@@ -232,7 +247,7 @@ def _profile(account: Json, server: str, *, domain: str = "") -> Profile:
     return Profile(KIND, f"{server}/@{name.lower()}", handle, line(account.get("display_name")) or name, bio, page)
 
 
-def _server_of(url: str) -> str:
+def server_of(url: str) -> str:
     return f"{parse_address(url).scheme}://{host_of(url)}"
 
 

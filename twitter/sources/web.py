@@ -5,8 +5,6 @@ from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from django.conf import settings
-
 from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
 from tenants.clients.web.guarded import Reply, parse_address
 
@@ -23,22 +21,27 @@ class NotAsked(TryLater):
         super().__init__(f"{host} has had as many requests as it allows for now.", Reason.RATE_LIMIT, retry_at)
 
 
+class NeedsLogin(Refused):
+    def __init__(self, host: str, status: int) -> None:
+        super().__init__(f"{host} does not let me read it without a login (error {status}).")
+        self.status = status
+
+
 class Web:
     def __init__(self, context: "Context") -> None:
-        self._guarded = context.web()
-        self._trusting = context.web(settings.BLUESKY_API_URL, settings.GITHUB_URL)
+        self._client = context.web
         self._refusals = 0
         # Set once any reply has asked for fewer requests, even one that was redirected to.
         self.refused_until: datetime | None = None
         # Hosts that have said for themselves that their limit is used up, and until when.
         self.spent: dict[str, datetime] = {}
 
-    def get(self, url: str, *, is_operators: bool = False, **options: Any) -> Reply:
-        """Any status is returned. `is_operators` says that the host comes from the settings."""
+    def get(self, url: str, *, trusted: str = "", **options: Any) -> Reply:
+        """Any status is returned. `trusted` is an address from the settings, whose host may be a private one."""
         host = host_of(url)
         if host in self.spent or self._refusals > 1:
             raise NotAsked(host)
-        reply = (self._trusting if is_operators else self._guarded).get(url, **options)
+        reply = (self._client(trusted) if trusted else self._client()).get(url, **options)
         until = _limit_reset(reply)
         if until and host_of(str(reply.url)) == host:
             self.spent[host] = until
@@ -52,7 +55,7 @@ class Web:
         if "://" in typed:
             return typed
         url = parse_address(f"https://{typed}")
-        return f"http://{typed}" if url.port and self._guarded.is_opened(url.host) else f"https://{typed}"
+        return f"http://{typed}" if url.port and self._client().is_opened(url.host) else f"https://{typed}"
 
 
 def host_of(url: str) -> str:
@@ -64,6 +67,8 @@ def path_of(typed: str) -> tuple[str, list[str]]:
     try:
         parts = urlsplit(typed if "://" in typed else f"//{typed}")
     except ValueError:
+        return "", []
+    if " " in parts.netloc:
         return "", []
     return parts.netloc.lower().removeprefix("www."), [segment for segment in parts.path.split("/") if segment]
 
@@ -88,7 +93,7 @@ def _failure(reply: Reply) -> ServiceError:
     if reply.headers.get("cf-mitigated") == "challenge":
         return Refused(f"{host} is behind a Cloudflare check that lets only browsers through.")
     if status in (401, 403):
-        return Refused(f"{host} does not let me read it without a login (error {status}).")
+        return NeedsLogin(host, status)
     return Refused(f"{host} refused (error {status}).")
 
 

@@ -1,6 +1,6 @@
 """One request to watch: first all its look-ups, then one transaction."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -10,17 +10,19 @@ from tenants.billing.ledger import x_price
 from tenants.clients.errors import Reason, ServiceError
 from tenants.context import Context
 from tenants.errors import InvalidInput
-from twitter.digests.waiting import apply_thresholds, unmute
-from twitter.models import Offer, PublicFeed, Source
+from twitter.digests.waiting import unmute
+from twitter.models import Folder, Offer, PublicFeed, Source
 from twitter.models.sources import RUNNING, fresh_start, key_of, sealed_key
-from twitter.polling import catching_up, public_reader
-from twitter.polling.readers import reader_of
+from twitter.polling import catching_up, readers
 from twitter.sources import github
 from twitter.sources.base import Fetched, Found, Profile
 from twitter.sources.feeds import site
 from twitter.sources.x import reader
 from twitter.watchlist import offers
 from twitter.watchlist.naming import Named
+from twitter.watchlist.thresholds import inherit_thresholds
+
+NOT_ANYONES_OWN = "A topic has many people’s posts, so it cannot be marked as yours."
 
 
 @dataclass
@@ -43,6 +45,7 @@ class Adding:
         """`options` are set on every source that is named, whether or not it is new."""
         self._context = context
         self._options = options
+        self._is_mine = bool(options.get("is_mine"))
         self._sources = Source.objects.for_chat(context.chat_id)
         watched = self._sources.filter(is_removed=False)
         self._on_x = {source.handle.lower(): source for source in watched if source.kind in reader.NAMES}
@@ -50,16 +53,18 @@ class Adding:
         self._result = Watched()
         self._found: list[Found] = []
         self._private: list[Profile] = []
-        # What came in a file or a List. That does not undo the user's Pause or Remove.
-        self._in_bulk: set[Profile] = set()
+        self._folders: dict[str, Folder] = {}
+        # What came in a file or a List. That does not undo the user's Pause or Remove. Each has its folder's name.
+        self._in_bulk: dict[Profile, str] = {}
 
-    def look_up(self, named: Named, *, imported: Collection[str] = ()) -> None:
+    def look_up(self, named: Named, *, imported: Mapping[str, str]) -> None:
+        """`imported` has the addresses that came in a file, each with its folder's name."""
         context, result = self._context, self._result
         result.words, result.unknown = named.words, named.unreadable
         new = [each for each in named.addresses if self._keys.isdisjoint({each, sealed_key(site.KIND, each)})]
         offers.require_room(context.chat_id, len(self._new(named.handles)) + len(new))
         if named.handles and context.tenant.x_reader is None:
-            result.previews.append(offers.keep_handles(context.chat_id, named.handles).pk)
+            result.previews.append(offers.keep_handles(context.chat_id, named.handles, is_mine=self._is_mine).pk)
         elif named.handles:
             try:
                 self._look_up_or_offer(named.handles)
@@ -67,14 +72,18 @@ class Adding:
                 if not (named.addresses or named.lists or named.follows):
                     raise
                 result.failed.append((", ".join(f"@{handle}" for handle in named.handles), str(error)))
-        for typed, outcome in public_reader.find(context, named.addresses).items():
-            if not isinstance(outcome, ServiceError):
-                self._found.append(outcome)
-                self._in_bulk |= {outcome[0]} if typed in imported else set()
-            elif outcome.reason == Reason.NOT_FOUND and (name := github.repository_in(typed)):
-                self._look_up_private(typed, name, missing=str(outcome))
+        for typed, outcome in readers.find(context, named.addresses).items():
+            if isinstance(outcome, ServiceError):
+                if outcome.reason == Reason.NOT_FOUND and (name := github.repository_in(typed)):
+                    self._look_up_private(typed, name, missing=str(outcome))
+                else:
+                    result.failed.append((typed, str(outcome)))
+            elif self._is_mine and outcome[0].kind in readers.TOPICS:
+                result.failed.append((typed, NOT_ANYONES_OWN))
             else:
-                result.failed.append((typed, str(outcome)))
+                self._found.append(outcome)
+                if typed in imported:
+                    self._in_bulk.setdefault(outcome[0], imported[typed])
         groups = {f"List {list_id}": partial(offers.offer_list, context, list_id) for list_id in named.lists}
         groups |= {f"The follows of {typed}": partial(offers.offer_follows, context, typed) for typed in named.follows}
         for name, make_offer in groups.items():
@@ -91,7 +100,7 @@ class Adding:
             offers.require_affordable(self._context, offers.price_of(offer))
             members = self._context.x.list_members(int(offer.list_id), most=offer.count)
             self._found = [(reader.profile_of(user), None) for user in members]
-            self._in_bulk = {profile for profile, _ in self._found}
+            self._in_bulk = {profile: "" for profile, _ in self._found}
         else:
             self._found = [(Profile(*member), None) for member in offer.members]
             offers.require_room(offer.chat_id, sum(key_of(each) not in self._keys for each, _ in self._found))
@@ -101,23 +110,24 @@ class Adding:
             stored: dict[Source, Fetched | None] = {}
             # In one order for everyone, or two users with the same new feeds could each wait for the other.
             in_order = sorted(self._found, key=lambda found: found[0])
-            shared = {profile: reader_of(profile.kind).share(profile, first) for profile, first in in_order}
+            shared = {profile: readers.reader_of(profile.kind).share(profile, first) for profile, first in in_order}
             for profile, first in [*((each, None) for each in self._private), *self._found]:
                 source, created = self._store(profile, shared.get(profile))
+                self._file(source, self._in_bulk.get(profile, ""))
                 if source.is_paused and profile in self._in_bulk:
                     self._list(source, self._result.left_off)
                 elif source not in stored:
                     stored[source] = first
                     self._start(source, is_new=created or source.is_paused, first=first)
-            if "threshold" in self._options:
-                apply_thresholds(self._context.chat_id)
+            if "threshold" in self._options or self._folders:
+                inherit_thresholds(self._context.chat_id)
         if catch_up:
             in_hand = {source: first for source, first in stored.items() if first}
             self._result.failed += catching_up.catch_up(self._context, list(stored), in_hand=in_hand)
         return self._result
 
     def _look_up_private(self, typed: str, name: str, *, missing: str) -> None:
-        if not self._options.get("is_mine"):
+        if not self._is_mine:
             hint = f" If it is a private one of yours, send /watch mine {name}" if self._context.has_github else ""
             self._result.failed.append((typed, missing + hint))
             return
@@ -132,7 +142,7 @@ class Adding:
         new = self._new(handles)
         if len(new) > offers.MOST_HANDLES_UNASKED:
             offers.require_affordable(self._context, len(new) * x_price("user_read"))
-            self._result.previews.append(offers.keep_handles(self._context.chat_id, new).pk)
+            self._result.previews.append(offers.keep_handles(self._context.chat_id, new, is_mine=self._is_mine).pk)
             handles = [handle for handle in handles if handle not in new]
         self._look_up_handles(handles)
 
@@ -159,6 +169,13 @@ class Adding:
         starting = {**fields, "threshold": self._context.tenant.default_threshold}
         return self._sources.update_or_create(**identity, defaults=fields, create_defaults=starting)
 
+    def _file(self, source: Source, name: str) -> None:
+        """A source that is in a folder already stays there."""
+        if name and not source.folder_id and not source.is_removed:
+            if name not in self._folders:
+                self._folders[name] = Folder.named(self._context.chat_id, name[: Folder.MAX_NAME].strip())
+            self._sources.filter(pk=source.pk).update(folder=self._folders[name])
+
     def _start(self, source: Source, *, is_new: bool, first: Fetched | None) -> None:
         self._list(source, self._result.added if is_new else self._result.already)
         self._result.ids.append(source.pk)
@@ -167,6 +184,8 @@ class Adding:
             # The shared feed may be behind the fetch just made, so what that fetch held is named too.
             had = [*first.keys, *(entry.last_key for entry in first.entries)]
             changes["cursor"] = {"after": source.feed.last_number, "had": had}
+        elif is_new and first:
+            changes["cursor"] = first.cursor
         self._sources.filter(pk=source.pk).update(**changes)
         if source.is_paused:
             unmute(source)

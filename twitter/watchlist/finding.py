@@ -3,6 +3,7 @@
 import unicodedata
 from collections import defaultdict
 from contextlib import suppress
+from itertools import takewhile
 from urllib.parse import unquote
 
 from tenants.keys.encryption import CannotDecrypt
@@ -12,6 +13,10 @@ from twitter.sources.feeds.address_keys import Keys
 from twitter.sources.text import bare_link
 from twitter.sources.web import path_of
 from twitter.watchlist.watching import sources_of
+
+# How much of a name fits on a button, and of the words that tell it from a namesake.
+NAME_SHOWN = 40
+_MARK_SHOWN = 24
 
 
 def search_sources(chat_id: int, words: str = "") -> list[Source]:
@@ -32,16 +37,24 @@ def tell_apart(chat_id: int) -> dict[int, str]:
     """For each source that shares its name with another, by id, a few words that are its own. For its owner's eyes."""
     namesakes = defaultdict(list)
     for source in sources_of(chat_id).order_by("pk"):
-        namesakes[_folded(str(source))].append(source)
+        namesakes[_folded(str(source)[: NAME_SHOWN - 1])].append(source)
     return {pk: mark for group in namesakes.values() if len(group) > 1 for pk, mark in _marks(group).items()}
 
 
 def _marks(namesakes: list[Source]) -> dict[int, str]:
     for describe in (lambda source: path_of(source.page_url)[0], lambda source: KINDS[source.kind], _path, _place):
-        marks = {source.pk: describe(source) for source in namesakes}
+        marks = _shortened({source.pk: describe(source) for source in namesakes})
         if len(set(marks.values()) - {""}) == len(namesakes):
             return marks
     return {source.pk: f"number {number}" for number, source in enumerate(namesakes, 1)}
+
+
+def _shortened(marks: dict[int, str]) -> dict[int, str]:
+    """Long ones start from where they differ."""
+    is_long = max(map(len, marks.values())) > _MARK_SHOWN
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*marks.values(), strict=False))
+    start = len(list(shared)) if is_long else 0
+    return {pk: ("…" if start else "") + mark[start : start + _MARK_SHOWN] for pk, mark in marks.items()}
 
 
 def _path(source: Source) -> str:

@@ -30,13 +30,12 @@ def sources_in(folder: Folder) -> QuerySet[Source]:
 
 def folder_named(chat_id: int, name: str) -> Folder:
     """Find it, whatever the case of the letters, or make it."""
-    name = _clean(name)
-    return _called(chat_id, name) or Folder.objects.for_chat(chat_id).get_or_create(name=name)[0]
+    return Folder.named(chat_id, _clean(name))
 
 
 def rename(folder: Folder, name: str) -> None:
     name = _clean(name)
-    if _called(folder.chat_id, name) not in (None, folder):
+    if Folder.called(folder.chat_id, name) not in (None, folder):
         raise InvalidInput("You already have a folder with that name.")
     _row(folder).update(name=name)
 
@@ -81,11 +80,6 @@ def _clean(name: str) -> str:
     if name := within(" ".join(name.split()), Folder.MAX_NAME):
         return name
     raise InvalidInput("A folder needs a name.")
-
-
-def _called(chat_id: int, name: str) -> Folder | None:
-    # Not in the query, because SQLite knows the case of ASCII only.
-    return next((each for each in Folder.objects.for_chat(chat_id) if each.name.casefold() == name.casefold()), None)
 
 
 def _row(folder: Folder) -> QuerySet[Folder]:

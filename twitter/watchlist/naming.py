@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from tenants.errors import InvalidInput
 from tenants.parsing.decoding import strip_invisible
-from twitter.sources import NETWORKS, SITES, github
+from twitter.polling.readers import is_address
+from twitter.sources import NETWORKS, kinds_of
 from twitter.sources.x.handles import list_id_in, names_x, parse_handles
 
 MAX_CHARACTERS = 200_000
@@ -34,7 +35,9 @@ _FILLER = re.compile(
     "|thanks|that|the|them|these|this|to|too|want|watch|what|who|with|yes|you|everyone|follows?",
     re.IGNORECASE,
 )
-_WORD = re.compile(r"[\w'’&+-]+")
+_WORD = re.compile(r"[\w'’&+#-]+")
+# Such as "hn search: rust async". Its words run to the end of the line.
+_SEARCH = re.compile(r"(?i)\b((?:hacker )?[a-z]{2,20} search:).*")
 
 
 @dataclass
@@ -46,13 +49,23 @@ class Named:
     words: list[str] = field(default_factory=list)  # left out, though they could have been handles
     unreadable: list[str] = field(default_factory=list)
 
+    @property
+    def has_only_words(self) -> bool:
+        return bool(self.words) and not (
+            self.handles or self.addresses or self.lists or self.follows or self.unreadable
+        )
+
 
 def sort_names(text: str, *, words_are_handles: bool = False) -> Named:
     """X bills each look-up, so only an @handle or a link names an account there, unless `words_are_handles`."""
     if len(text) > MAX_CHARACTERS:
         raise InvalidInput("That is too long to be a list of sources.")
-    text = _MARKDOWN_LINK.sub(" (", _ITEM_NUMBER.sub("", " ".join(strip_invisible(text).split())))
+    text = strip_invisible(text)
+    searches = [match[0].strip() for match in _SEARCH.finditer(text) if is_address(match[1])]
+    text = _SEARCH.sub(lambda match: " " if is_address(match[1]) else match[0], text)
+    text = _MARKDOWN_LINK.sub(" (", _ITEM_NUMBER.sub("", " ".join(text.split())))
     named = Named(follows=list(dict.fromkeys(_unwrapped("".join(each)) for each in _FOLLOWS.findall(text))))
+    named.addresses += dict.fromkeys(searches)
     on_x, words = [], []
     for piece in _pieces(_FOLLOWS.sub(" ", text)):
         if list_id := list_id_in(piece):
@@ -61,7 +74,7 @@ def sort_names(text: str, *, words_are_handles: bool = False) -> Named:
             words.append(piece)
         elif subreddit := _SUBREDDIT.fullmatch(piece):
             named.addresses.append(f"reddit.com/r/{subreddit[1]}")
-        elif not names_x(piece) and kinds_of(piece):
+        elif not names_x(piece) and is_address(piece):
             named.addresses.append(piece)
         else:
             on_x.append(piece)
@@ -72,14 +85,6 @@ def sort_names(text: str, *, words_are_handles: bool = False) -> Named:
         named.words = names
     named.handles, named.unreadable = parse_handles(" ".join(on_x))
     return named
-
-
-def kinds_of(typed: str) -> list[str]:
-    """What it may be, the likeliest first. `example.com` can be a site or a Bluesky handle."""
-    kinds = [kind for kind, site in SITES.items() if site.recognises(typed)]
-    if kinds[:1] == [github.KIND]:
-        return kinds[:1]
-    return kinds[::-1] if typed.lower().endswith(".bsky.social") else kinds
 
 
 def network_of(typed: str) -> str:

@@ -47,9 +47,14 @@ def offer_follows(context: Context, typed: str) -> Offer:
     )
 
 
-def keep_handles(chat_id: int, handles: list[str]) -> Offer:
+def keep_handles(chat_id: int, handles: list[str], *, is_mine: bool) -> Offer:
     """For X handles that wait for X to be connected, or for a yes to their price."""
-    return Offer.objects.for_chat(chat_id).create(kind=Offer.Kind.HANDLES, count=len(handles), members=handles)
+    offers = Offer.objects.for_chat(chat_id)
+    return offers.create(kind=Offer.Kind.HANDLES, count=len(handles), members=handles, is_mine=is_mine)
+
+
+def previews_of(chat_id: int) -> QuerySet[Offer]:
+    return Offer.objects.for_chat(chat_id).filter(kind__in=[Offer.Kind.HANDLES, Offer.Kind.LIST, Offer.Kind.FOLLOWS])
 
 
 def waiting_for_x(chat_id: int) -> QuerySet[Offer]:

@@ -1,11 +1,12 @@
 """Which sources a user watches, and how."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping
 from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
 from tenants.context import Context
@@ -14,19 +15,23 @@ from tenants.models import Problem, Tenant
 from tenants.parsing.validation import number_between, within
 from tenants.problems import problems_of
 from twitter.digests.waiting import apply_thresholds, unmute
-from twitter.models import Offer, Source
+from twitter.models import Source
 from twitter.models.sources import RUNNING, fresh_start
 from twitter.polling import shared_feeds
-from twitter.polling.readers import BILLED
+from twitter.polling.readers import BILLED, TOPICS
 from twitter.sources.feeds.site import KIND as FEED
-from twitter.watchlist.adding import Adding, Watched
+from twitter.watchlist.adding import NOT_ANYONES_OWN, Adding, Watched
 from twitter.watchlist.naming import sort_names
+from twitter.watchlist.offers import previews_of
 from twitter.watchlist.thresholds import inherit_thresholds
 
 MAX_SETTING_LENGTH = 200
 MAX_HASHTAGS = 3
 # A place that was marked any later would pass over news. The next cycle then goes by dates.
 _JUST_NOW = timedelta(seconds=30)
+
+# Sent with a `chat_id`, whoever did the resuming. Its receiver has `mark_places` run as a job.
+feeds_resumed = Signal()
 
 
 def sources_of(chat_id: int) -> QuerySet[Source]:
@@ -44,7 +49,7 @@ def watch(
     *,
     threshold: int | None = None,
     auto_approve: bool | None = None,
-    feeds: Sequence[str] = (),
+    feeds: Mapping[str, str] | None = None,
     catch_up: bool = False,
     words_are_handles: bool = False,
     is_mine: bool = False,
@@ -52,12 +57,12 @@ def watch(
     """Watch, from now, every source named in the text or in `feeds`. One that fails does not stop the others.
 
     Settings that are given apply to those already watched too. Only the text brings back one that was paused or
-    removed. For `words_are_handles`, see `sort_names`.
+    removed. `feeds` has each address with its folder's name, if any. For `words_are_handles`, see `sort_names`.
     """
-    adding = Adding(context, _options(threshold, auto_approve) | ({"is_mine": True} if is_mine else {}))
+    adding = Adding(context, _options(threshold, auto_approve, is_mine=is_mine))
     named = sort_names(text, words_are_handles=words_are_handles)
-    imported = set(feeds) - set(named.addresses)
-    named.addresses = list(dict.fromkeys([*named.addresses, *feeds]))
+    imported = {address: folder for address, folder in (feeds or {}).items() if address not in named.addresses}
+    named.addresses = list(dict.fromkeys([*named.addresses, *imported]))
     if not any(vars(named).values()):
         raise InvalidInput("Name at least one source, such as @nasa or blog.rust-lang.org.")
     adding.look_up(named, imported=imported)
@@ -72,10 +77,11 @@ def accept_offer(
     auto_approve: bool | None = None,
     catch_up: bool = False,
 ) -> Watched:
-    """Watch the accounts of a preview."""
-    adding = Adding(context, _options(threshold, auto_approve))
-    offers = Offer.objects.for_chat(context.chat_id)
-    adding.look_up_offer(offers.get(pk=offer_id))
+    """Watch the sources of a preview."""
+    offers = previews_of(context.chat_id)
+    offer = offers.get(pk=offer_id)
+    adding = Adding(context, _options(threshold, auto_approve, is_mine=offer.is_mine))
+    adding.look_up_offer(offer)
     watched = adding.save(catch_up=catch_up)
     offers.filter(pk=offer_id).update(accepted_at=timezone.now())
     return watched
@@ -90,6 +96,8 @@ def resume(*sources: Source) -> None:
     for source in sources:
         start_from_now(rows_of(source).filter(is_paused=True), **RUNNING)
         unmute(source)
+    if sources:
+        _ask_for_places(sources[0].chat_id)
 
 
 def remove(*sources: Source) -> None:
@@ -106,11 +114,17 @@ def resume_user(tenant: Tenant, **lifted: object) -> None:
     if tenant.is_working and not was_working:
         start_from_now(Source.objects.for_chat(tenant.chat_id))
         problems_of(tenant.chat_id, Problem.Kind.STALL).delete()
+        _ask_for_places(tenant.chat_id)
 
 
 def feeds_just_resumed(chat_id: int) -> QuerySet[Source]:
     feeds = sources_of(chat_id).filter(kind=FEED, is_paused=False)
     return feeds.filter(watch_from__gte=timezone.now() - _JUST_NOW).exclude(cursor__has_key="after")
+
+
+def _ask_for_places(chat_id: int) -> None:
+    if feeds_just_resumed(chat_id).exists():
+        feeds_resumed.send(Source, chat_id=chat_id)
 
 
 def mark_places(context: Context) -> None:
@@ -153,6 +167,8 @@ def configure(source: Source, setting: str, value: str | int) -> None:
             return
         case "is_mine" if source.is_private and not value:
             raise InvalidInput("I read a private repository only as your own. You can pause or remove it.")
+        case "is_mine" if source.kind in TOPICS and value:
+            raise InvalidInput(NOT_ANYONES_OWN)
         case "auto_approve" | "use_picture" | "is_mine":
             cleaned = bool(value)
         case "tone" | "language":
@@ -175,11 +191,11 @@ def parse_hashtags(text: str) -> str:
     return " ".join(f"#{tag}" for tag in tags)
 
 
-def _options(threshold: int | None, auto_approve: bool | None) -> dict[str, object]:
+def _options(threshold: int | None, auto_approve: bool | None, *, is_mine: bool) -> dict[str, object]:
     options: dict[str, object] = {} if auto_approve is None else {"auto_approve": auto_approve}
     if threshold is not None:
         options |= {"threshold": parse_threshold(threshold), "has_own_threshold": True}
-    return options
+    return options | ({"is_mine": True} if is_mine else {})
 
 
 @transaction.atomic

@@ -43,14 +43,14 @@ def add_source(token: ApiToken, asked: inputs.NewSource) -> outputs.Job:
 def change_source(token: ApiToken, source_id: int, asked: inputs.SourceChange) -> outputs.Source:
     token.actor.require(Role.APPROVER)
     with tokens.writing(token):
-        account = _sources(token).get(pk=source_id)
+        source = _sources(token).get(pk=source_id)
         settings = asked.model_dump(exclude_none=True, exclude={"paused"})
         if settings.keys() - {"threshold"} and not token.can_schedule:
             raise ApiError("forbidden", "This token may change only a source's `paused` and `threshold`.")
         for name, value in settings.items():
-            watching.configure(account, name, value)
+            watching.configure(source, name, value)
         if asked.paused is not None:
-            (watching.pause if asked.paused else watching.resume)(account)
+            (watching.pause if asked.paused else watching.resume)(source)
         if settings or asked.paused is not None:
             proposals.note_change_of_sources(token)
     return get_source(token, source_id)

@@ -21,8 +21,9 @@ from tenants.keys.encryption import CannotDecrypt
 from tenants.models import Charge, Connection, Tenant
 from twitter.digests.saving import saved_items
 from twitter.digests.word_rules import rules_of
-from twitter.models import Offer, Source, SourceOverview
+from twitter.models import Folder, Offer, Source, SourceOverview
 from twitter.ranking import taste
+from twitter.watchlist.subscriptions import export_feeds
 from twitter.watchlist.watching import sources_of
 
 _AT_ONCE = 100  # rows in memory
@@ -53,7 +54,7 @@ def _rows_of(draft: Draft, user: Tenant, accounts: Accounts) -> Iterator[tuple[o
             yield number, part.position + 1, owner.status, at, part.outgoing_text, part.url, names, *people
 
 
-def _accounts(user: Tenant) -> Iterator[bytes]:
+def _sources(user: Tenant) -> Iterator[bytes]:
     columns = (
         "handle",
         "name",
@@ -68,8 +69,14 @@ def _accounts(user: Tenant) -> Iterator[bytes]:
         "address",
         "is_mine",
         "is_private",
+        "folder",
     )
-    return write_csv(columns, map(attrgetter(*columns), sources_of(user.chat_id).order_by("handle")))
+    sources = sources_of(user.chat_id).select_related("folder").order_by("handle")
+    return write_csv(columns, ((*attrgetter(*columns[:-1])(each), str(each.folder or "")) for each in sources))
+
+
+def _feeds(user: Tenant) -> Iterator[bytes]:
+    yield export_feeds(user.chat_id)
 
 
 def _spend(user: Tenant) -> Iterator[bytes]:
@@ -145,7 +152,8 @@ def _profile(user: Tenant) -> Iterator[bytes]:
             for item in saved_items(user.chat_id).iterator(_AT_ONCE)
         ),
         "overviews": list(overviews.values("source__handle", *SourceOverview.FIELDS, "edited_fields")),
-        "removed_accounts": [
+        "folders": Folder.objects.for_chat(user.chat_id).order_by("name").values("name", "threshold"),
+        "removed_sources": [
             {name: getattr(each, name) for name in ("handle", "address", "tone", "language", "hashtags")}
             for each in removed
         ],
@@ -188,7 +196,8 @@ def _dump(value: object, margin: str) -> str:
 SECTIONS: dict[str, Callable[[Tenant], Values]] = {}
 FILES: dict[str, Callable[[Tenant], Iterator[bytes]]] = {
     "drafts.csv": _drafts,
-    "accounts.csv": _accounts,
+    "sources.csv": _sources,
+    "sources.opml": _feeds,
     "spend.csv": _spend,
     "profile.json": _profile,
 }

@@ -90,7 +90,7 @@ def model_price(user: Tenant) -> Values:
 @screen("spend")
 def spend(user: Tenant) -> Values:
     standing = Standing(user)
-    paced = [account for account, halt in standing.halted_alone if halt == Halt.PACED]
+    paced = [source for source, halt in standing.halted_alone if halt == Halt.PACED]
     return {"spending": spending_of(user), "standing": standing, "paced": paced, "past_cap": scheduled_past_cap(user)}
 
 

@@ -20,7 +20,7 @@ SECONDS = 600
 
 
 class Command(base.Command):
-    help = "Watch sources from now on: sites, feeds, GitHub repositories, and accounts on Bluesky, Mastodon and X."
+    help = "Watch sources from now on: sites, feeds, repositories, topics, and accounts on Bluesky, Mastodon and X."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("chat_id", type=base.chat_id, metavar="CHAT_ID")
@@ -37,12 +37,14 @@ class Command(base.Command):
         parser.add_argument("--yes", action="store_true", help="agree to the price of looking up many accounts on X")
 
     def handle(self, *, chat_id: int, handles: list[str], **options: Any) -> None:
-        feeds = _feeds_in(options["opml"]) if options["opml"] else []
+        feeds = _feeds_in(options["opml"]) if options["opml"] else {}
         choices = {name: options[name] for name in ("threshold", "auto_approve", "catch_up")}
         with open_context(chat_id, seconds=SECONDS) as context:
             context.held_back = held_back(chat_id)
-            text = " ".join(handles)
+            text = "\n".join(handles)
             watched = watch(context, text, feeds=feeds, words_are_handles=True, is_mine=options["mine"], **choices)
+            if feeds:
+                self.stdout.write(f"Could not be read: {len(watched.failed)}. Added: {len(watched.added)}.")
             problems = self._report(watched)
             for offer in Offer.objects.for_chat(chat_id).filter(pk__in=watched.previews):
                 problems += self._take_up(context, offer, choices, is_agreed=options["yes"])
@@ -77,7 +79,7 @@ class Command(base.Command):
         return unknown + [f"{without_path(name)[:200]}: {why}" for name, why in watched.failed]
 
 
-def _feeds_in(file: Path) -> list[str]:
+def _feeds_in(file: Path) -> dict[str, str]:
     try:
         with file.open("rb") as opened:
             return opml.feeds_in(opened.read(opml.MAX_BYTES + 1))

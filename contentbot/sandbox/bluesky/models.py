@@ -99,3 +99,37 @@ class Post(Record):
 @dataclass(eq=False)
 class Repost(Record):
     post: Post
+
+
+@dataclass(eq=False)
+class UserList:
+    owner: User
+    rkey: str
+    name: str
+    members: list[User]
+
+    @property
+    def uri(self) -> str:
+        return f"at://{self.owner.did}/app.bsky.graph.list/{self.rkey}"
+
+    @property
+    def url(self) -> str:
+        return f"{self.owner.url}/lists/{self.rkey}"
+
+
+@dataclass(eq=False)
+class CustomFeed:
+    owner: User
+    rkey: str
+    name: str
+    posts: list[Post] = field(default_factory=list, repr=False)  # as its own server picks and orders them
+    needs_login: bool = False
+    is_online: bool = True
+
+    @property
+    def uri(self) -> str:
+        return f"at://{self.owner.did}/app.bsky.feed.generator/{self.rkey}"
+
+    @property
+    def url(self) -> str:
+        return f"{self.owner.url}/feed/{self.rkey}"

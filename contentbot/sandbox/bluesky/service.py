@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 from ..pictures import picture
 from ..wire import Json, Refusal, Request, Response, json_response
-from . import notifications, reading, repository, sessions
+from . import notifications, reading, repository, sessions, topics
 from .call import Call, error
 from .world import World
 
@@ -17,6 +17,11 @@ ENDPOINTS: dict[str, Callable[[Call], Json]] = {
     "GET /xrpc/app.bsky.feed.getPostThread": reading.post_thread,
     "GET /xrpc/app.bsky.feed.getPosts": reading.posts,
     "GET /xrpc/app.bsky.graph.getFollows": reading.follows,
+    "GET /xrpc/app.bsky.graph.getList": topics.get_list,
+    "GET /xrpc/app.bsky.feed.getListFeed": topics.list_feed,
+    "GET /xrpc/app.bsky.feed.getFeedGenerators": topics.feed_generators,
+    "GET /xrpc/app.bsky.feed.getFeed": topics.custom_feed,
+    "GET /xrpc/app.bsky.feed.searchPosts": topics.search_posts,
     "GET /xrpc/app.bsky.notification.listNotifications": notifications.list_notifications,
     "POST /xrpc/com.atproto.server.createSession": sessions.create_session,
     "POST /xrpc/com.atproto.server.refreshSession": sessions.refresh_session,

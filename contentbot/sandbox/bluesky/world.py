@@ -9,7 +9,7 @@ from datetime import datetime
 
 from ..service import Service
 from ..wire import Json
-from .models import GATE, POST, Post, Repost, User
+from .models import GATE, POST, CustomFeed, Post, Repost, User, UserList
 from .views import record_of
 
 _TID_ALPHABET = "234567abcdefghijklmnopqrstuvwxyz"
@@ -20,6 +20,8 @@ class World(Service):
         self.max_page = 100
         self.users: dict[str, User] = {}
         self.posts: dict[str, Post] = {}
+        self.lists: dict[str, UserList] = {}
+        self.feeds: dict[str, CustomFeed] = {}
         self.grants: dict[str, Json] = {}  # what stands behind each refresh token
         self.max_blob_bytes = 50_000_000
         # The most that an account may use in each number of seconds.
@@ -36,6 +38,18 @@ class World(Service):
             user = User(did, handle.lower(), name, (*labels,))
             self.users[user.did] = user
             return user
+
+    def add_list(self, owner: User, name: str, *members: User) -> UserList:
+        with self.lock:
+            made = UserList(owner, self.new_tid(), name, [*members])
+            self.lists[made.uri] = made
+            return made
+
+    def add_feed(self, owner: User, name: str, *, needs_login: bool = False) -> CustomFeed:
+        with self.lock:
+            made = CustomFeed(owner, self.new_tid(), name, needs_login=needs_login)
+            self.feeds[made.uri] = made
+            return made
 
     def issue_app_password(self, user: User) -> str:
         password = "-".join("".join(secrets.choice(_TID_ALPHABET) for _ in range(4)) for _ in range(4))

@@ -1,11 +1,12 @@
 """What a Mastodon server answers to those who read."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, unquote
 
 from ..wire import Refusal, Response, json_response
-from .call import Call, not_found
+from .call import Call, invalid, not_found
 from .models import Post, User
 
 _MOST_ANCESTORS = 40
@@ -52,6 +53,19 @@ def statuses(call: Call) -> Response:
 
     ids, headers = _page(call, (post.id for post in user.posts if wanted(post)), default=20, forwards="min_id")
     return json_response([call.views.status(call.world.posts[post_id]) for post_id in ids], headers=headers)
+
+
+def hashtag(call: Call) -> Response:
+    """Public posts, replies among them. A tag that nobody has used is only empty."""
+    if call.world.closed_hashtags and not call.reader:
+        raise invalid("This method requires an authenticated user")
+    tag = re.compile(rf"(?<![\w/])#{re.escape(unquote(call.request.path.rpartition('/')[2]))}(?!\w)", re.IGNORECASE)
+    posts = call.world.posts
+    tagged = (
+        post for post in posts.values() if post.is_visible and post.visibility == "public" and tag.search(post.text)
+    )
+    ids, headers = _page(call, (post.id for post in tagged), default=20, forwards="min_id")
+    return json_response([call.views.status(posts[post_id]) for post_id in ids], headers=headers)
 
 
 def following(call: Call) -> Response:

@@ -36,6 +36,7 @@ ENDPOINTS = {
     r"GET /api/v1/accounts/(\d+)/following": Endpoint(reading.following),
     r"GET /api/v1/statuses/(\d+)": Endpoint(reading.status),
     r"GET /api/v1/statuses/(\d+)/context": Endpoint(reading.context),
+    r"GET /api/v1/timelines/tag/[^/]+": Endpoint(reading.hashtag),
     r"GET /api/v1/notifications": Endpoint(reading.notifications, "read:notifications"),
     r"GET /api/v2/search": Endpoint(reading.search, "read:search"),
     r"POST /api/v1/statuses": Endpoint(posting.create, "write:statuses", Limit("posts", 300, 3 * 3600)),

@@ -19,6 +19,7 @@ _CODE_SECONDS = 600
 class World(Service):
     def reset(self) -> None:
         self.closed = False  # the API is only for those who are logged in
+        self.closed_hashtags = False  # and so are hashtags alone
         self.enforces_rate_limits = True
         self.max_page = 80
         self.version = "4.7.2"

@@ -8,7 +8,7 @@ from django.conf import settings
 from publishing.models import Draft, Hold
 from publishing.networks.base import Account, Field, Network
 from publishing.networks.bluesky.addresses import parse_post_url
-from publishing.networks.bluesky.publisher import BlueskyPublisher, limits_of, secrets_of
+from publishing.networks.bluesky.publisher import BlueskyPublisher, limits_of
 from publishing.networks.bluesky.rules import BlueskyRules
 from tenants.clients.bluesky import identity, sessions
 from tenants.clients.bluesky.records import uri_of
@@ -16,6 +16,7 @@ from tenants.clients.bluesky.xrpc import call, reading
 from tenants.clients.web.guarded import origin
 from tenants.context import Context
 from tenants.errors import InvalidInput
+from tenants.logins import secrets_of
 from tenants.parsing.decoding import strip_invisible
 
 _PROFILE_URL = re.compile(r"(?:https?://)?bsky\.app/profile/([^/?#]+).*")

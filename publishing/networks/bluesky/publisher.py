@@ -10,7 +10,6 @@ from datetime import datetime, timedelta
 from functools import cache, cached_property, partial
 from typing import IO, Any
 
-from django.conf import settings
 from django.utils import timezone
 
 from publishing.models import Attempt, Draft, Hold, Media
@@ -26,18 +25,16 @@ from publishing.networks.notifications import read_back
 from tenants.clients.bluesky.client import BlueskyClient, Post, Restrictions, Write
 from tenants.clients.bluesky.records import GATE, POST, cid_of, key_of, new_key, uri_of
 from tenants.clients.bluesky.repository import Repository
-from tenants.clients.bluesky.sessions import Session
 from tenants.clients.bluesky.xrpc import Json
 from tenants.clients.errors import Refused
 from tenants.context import Context
+from tenants.logins import bluesky_client
 from tenants.models import Connection
 from twitter.articles.links import latest_posts
 
 _EMBED = "app.bsky.embed"
 _UPLOAD_LIFE = timedelta(hours=1)
 _MAX_CARDS = 5
-# The name by which a PDS knows the AppView at an address. With no name, it asks its own.
-_APPVIEWS = {"https://public.api.bsky.app": "did:web:api.bsky.app#bsky_appview"}
 _COUNTS = {"like": "like_count", "repost": "retweet_count", "reply": "reply_count", "quote": "quote_count"}
 
 
@@ -123,16 +120,7 @@ class BlueskyPublisher(Publisher):
 
     @cached_property
     def _client(self) -> BlueskyClient:
-        secrets = self.secrets
-        session = Session(self._did, secrets["ACCESS_TOKEN"], secrets["REFRESH_TOKEN"])
-        return BlueskyClient(
-            self.context.web(),
-            self.connection.server,
-            session,
-            secrets["APP_PASSWORD"],
-            keep=lambda renewed: self.remember(**secrets_of(renewed)),
-            appview=_APPVIEWS.get(settings.BLUESKY_API_URL, ""),
-        )
+        return bluesky_client(self.context, self.connection)
 
     def _content(self, part: Outgoing, quote_url: str) -> Json:
         text, quote = part.text, None
@@ -185,10 +173,6 @@ class BlueskyPublisher(Publisher):
 
 def limits_of(*, is_unverified: bool) -> dict[str, Any]:
     return {"is_unverified": True} if is_unverified else {}
-
-
-def secrets_of(session: Session) -> dict[str, str]:
-    return {"ACCESS_TOKEN": session.access_token, "REFRESH_TOKEN": session.refresh_token}
 
 
 def _files(media: list[Media]) -> Json:

@@ -122,6 +122,10 @@ class BlueskyClient:
         query = {"reasons": list(MENTION_REASONS), "limit": 50, **({"cursor": cursor} if cursor else {})}
         return self._logged_in("GET app.bsky.notification.listNotifications", params=query, appview=self._appview)
 
+    def read(self, method: str, **query: Any) -> Json:
+        """Ask the AppView as this account."""
+        return self._logged_in(f"GET {method}", params=query, appview=self._appview)
+
     def _logged_in(self, line: str, **options: Any) -> Json:
         if self._session.is_expiring and not self._is_renewed:
             self._renew()

@@ -19,6 +19,7 @@ from twitter.sources.text import bare_link, line
 from twitter.sources.web import Web, host_of, path_of, require_success
 
 KIND, NAME = "feed", "Feed"
+IS_CERTAIN = False
 
 # More unseen items than this at once, all this old and older than the rest, are the feed's archive coming back.
 _MOST_BACKDATED = 10
@@ -33,7 +34,7 @@ _VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 def recognises(typed: str) -> bool:
     host, _ = path_of(typed)
-    return host != "bsky.app" and ("://" in typed or bool(_SITE.fullmatch(host)))
+    return host != "bsky.app" and (bool(re.match(r"\S*://", typed)) or bool(_SITE.fullmatch(host)))
 
 
 def resolve(web: Web, typed: str) -> tuple[Profile, Fetched]:
@@ -57,14 +58,18 @@ def _first_read(reply: Reply, address: str) -> tuple[Profile, Fetched]:
     return keys.out_of_profile(profile), keys.out_of_fetched(_take(reply, document, {}))
 
 
-def fetch(web: Web, address: str, cursor: Json, *, is_operators: bool = False) -> Fetched:
+def fetch(web: Web, address: str, cursor: Json, *, trusted: str = "") -> Fetched:
     headers = {ask: cursor[given] for given, ask in _VALIDATORS.items() if cursor.get(given)}
     with _knowing_of_reddit(address):
-        reply = web.get(cursor.get("moved_to", address), headers=ACCEPT | headers, is_operators=is_operators)
+        reply = web.get(cursor.get("moved_to", address), headers=ACCEPT | headers, trusted=trusted)
         if reply.status == 304 and headers:
             return Fetched([], cursor | _validators(reply), not_before=_not_before(reply, cursor.get("lifetime", 0)))
         fetched = within_caps(_read_and_take, require_success(reply), cursor)
-    return fetched if is_operators else Keys(address, str(reply.url)).out_of_fetched(fetched)
+    return fetched if trusted else Keys(address, str(reply.url)).out_of_fetched(fetched)
+
+
+def feed_of(address: str) -> str:
+    return address
 
 
 def pace(address: str) -> Pace:

@@ -22,13 +22,14 @@ from twitter.models.x import KIND
 from twitter.polling.fetching import UNREADABLE
 from twitter.polling.storing import store_troubles, wanted_sources
 from twitter.ranking.scoring import is_scoring_stuck
-from twitter.sources.base import LATEST, Fetched, Found, Profile
+from twitter.sources.base import LATEST, Fetched, Found, OwnServers, Profile
 from twitter.sources.x.cursor import Cursor, entries_of
 from twitter.sources.x.handles import find_post_link
 
 logger = logging.getLogger(__name__)
 
 NAMES = {KIND: "X"}
+TOPICS = ()
 IS_BILLED = True
 
 _ACCOUNT_TROUBLES = {
@@ -37,6 +38,16 @@ _ACCOUNT_TROUBLES = {
     Reason.NOT_FOUND: "It has been deleted or deactivated.",
 }
 _GATHER_SECONDS = 1
+
+
+def recognises(typed: str) -> bool:
+    """X bills each look-up, so its handles are sorted out first, and `Adding` minds their price."""
+    return False
+
+
+def ways_to_watch(words: str, own: OwnServers) -> dict[str, str]:
+    """X has no free search."""
+    return {}
 
 
 def find(context: Context, typed: list[str]) -> dict[str, Found | ServiceError]:
@@ -176,6 +187,7 @@ class _Poll:
         except Busy:
             raise
         except Exception:
+            self._context.check_wanted()  # an erased user's rows cannot be stored either
             logger.exception("chat=%s source=%s could not be stored", source.chat_id, source.pk)
             self._failed(source, TryLater(UNREADABLE))
             return

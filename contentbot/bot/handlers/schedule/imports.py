@@ -11,7 +11,7 @@ from contentbot.bot import routes
 from contentbot.bot.chat import Chat
 from contentbot.bot.client import telegram
 from contentbot.bot.handlers.setup import keys
-from contentbot.bot.handlers.sources import watching
+from contentbot.bot.handlers.sources import subscriptions
 from contentbot.bot.inbox.incoming import File
 from contentbot.bot.models import ImportPreview
 from publishing.imports.importing import Plan, carry_out, name_rows, plan_import, rows_by_reason
@@ -43,7 +43,7 @@ def preview(chat: Chat, context: Context, *, file_id: str, message_id: int, day_
     data = _download(file_id)
     if is_opml(data):
         chat.actor.require(Role.APPROVER)
-        watching.watch_opml(chat, context, data)
+        subscriptions.watch_opml(chat, context, data)
         return
     shown = ImportPreview(chat_id=chat.id, file_id=file_id, day_first=day_first)
     try:

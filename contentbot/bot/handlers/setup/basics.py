@@ -7,7 +7,6 @@ from django.utils import timezone
 
 from contentbot.bot import forgetting, routes
 from contentbot.bot.chat import Chat
-from contentbot.bot.handlers.sources.watching import start_resumed_feeds
 from contentbot.bot.screens.exports import FILES
 from tenants import users
 from tenants.outbox import notify
@@ -15,10 +14,10 @@ from twitter.sources.text import web_link
 from twitter.sources.x.handles import link_in, names_x
 from twitter.watchlist.watching import resume_user
 
-Screen = Literal[
-    "help", "accounts", "drafts", "queue", "status", "settings", "spend", "missed", "saved", "taste", "voice"
-]
-Listing = Literal["accounts", "drafts", "queue", "deleted", "missed", "saved"]
+Screen = Literal["help", "drafts", "queue", "status", "settings", "spend", "missed", "saved", "taste", "voice"]
+Listing = Literal["sources", "folders", "accounts", "drafts", "queue", "deleted", "missed", "saved"]
+# As buttons in old messages have it.
+_RENAMED = {"accounts": "sources"}
 
 
 def _show_on_command(screen: str) -> None:
@@ -30,16 +29,16 @@ for _screen in get_args(Screen):
 
 
 @routes.button("go")
-def go(chat: Chat, screen: Screen | Literal["first_digest"]) -> None:
+def go(chat: Chat, screen: Screen | Literal["first_digest", "sources", "folders", "accounts"]) -> None:
     # "Keep it all" has always been sent as a button to this screen.
     if screen == "status":
         forgetting.withdraw(chat.user)
-    chat.say(screen)
+    chat.say(_RENAMED.get(screen, screen))
 
 
 @routes.button("list")
 def turn_page(chat: Chat, listing: Listing, page: int) -> None:
-    chat.show(listing, page=page)
+    chat.show(_RENAMED.get(listing, listing), page=page)
 
 
 @routes.command("cancel")
@@ -76,7 +75,6 @@ def pause(chat: Chat, _: str) -> None:
 @routes.command("resume")
 def resume(chat: Chat, _: str) -> None:
     resume_user(chat.user, paused_at=None, restored_at=None)
-    start_resumed_feeds(chat)
     chat.say("resumed")
 
 

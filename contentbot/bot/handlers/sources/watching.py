@@ -3,6 +3,8 @@
 import re
 from dataclasses import asdict
 
+from django.dispatch import receiver
+
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
 from contentbot.bot.handlers.setup import onboarding
@@ -11,13 +13,13 @@ from tenants.billing.budget import Allowance
 from tenants.context import GITHUB_KEY, Context
 from tenants.errors import InvalidInput
 from tenants.keys.credentials import saved_key_names
+from tenants.users import find_user
 from twitter.digests.first_digest import digest_now
-from twitter.models import Offer
 from twitter.polling.readers import BILLED
 from twitter.ranking.taste import newest_feedback
-from twitter.sources.feeds.opml import feeds_in
 from twitter.watchlist import watching
-from twitter.watchlist.offers import NOT_RESUMED, waiting_for_x
+from twitter.watchlist.offers import NOT_RESUMED, previews_of, waiting_for_x
+from twitter.watchlist.topics import offer_topics
 
 
 @routes.command("watch")
@@ -43,7 +45,14 @@ def ask_for_own_sources(chat: Chat) -> None:
 @routes.answer("take_handles")
 def take_handles(chat: Chat, text: str, *, is_mine: bool = False) -> None:
     named = re.sub(r"(?i)^(--|—)?mine:?\s+", "", text)
-    chat.later(look_up_handles, text=named, is_mine=is_mine or named != text)
+    is_mine = is_mine or named != text
+    if is_mine or not (topics := offer_topics(chat.user, text)):
+        chat.later(look_up_handles, text=named, is_mine=is_mine)
+        return
+    for topic in topics:
+        chat.say("topic", offer_id=topic.pk)
+    if chat.question and "sources" in chat.user.setup_left:
+        chat.reopen(chat.question)
 
 
 @routes.job("look_up_handles")
@@ -52,13 +61,9 @@ def look_up_handles(chat: Chat, context: Context, *, text: str, is_mine: bool = 
     _report(chat, watching.watch(context, text, is_mine=is_mine), is_mine=is_mine)
 
 
-def watch_opml(chat: Chat, context: Context, data: bytes) -> None:
-    _report(chat, watching.watch(context, "", feeds=feeds_in(data)))
-
-
 @routes.button("offer")
 def decide_on_offer(chat: Chat, offer_id: int, is_wanted: bool) -> None:
-    offer = Offer.objects.for_chat(chat.id).get(pk=offer_id)
+    offer = previews_of(chat.id).get(pk=offer_id)
     chat.carry_on()
     if offer.accepted_at:
         chat.toast = "already_watching"
@@ -72,12 +77,13 @@ def decide_on_offer(chat: Chat, offer_id: int, is_wanted: bool) -> None:
 @routes.job("accept_offer")
 def accept_offer(chat: Chat, context: Context, *, offer_id: int) -> None:
     context.held_back = held_back(chat.id)
-    _report(chat, watching.accept_offer(context, offer_id))
+    is_mine = previews_of(chat.id).get(pk=offer_id).is_mine
+    _report(chat, watching.accept_offer(context, offer_id), is_mine=is_mine)
 
 
-def start_resumed_feeds(chat: Chat) -> None:
-    if watching.feeds_just_resumed(chat.id).exists():
-        chat.later(mark_places, quietly=True)
+@receiver(watching.feeds_resumed)
+def start_resumed_feeds(chat_id: int, **_: object) -> None:
+    Chat(find_user(chat_id)).later(mark_places, quietly=True)
 
 
 @routes.job("mark_places")
@@ -86,18 +92,18 @@ def mark_places(chat: Chat, context: Context) -> None:
 
 
 @routes.button("catch_up")
-def ask_for_digest(chat: Chat, paid_accounts: int) -> None:
-    """`paid_accounts` is how many on X the button's price was for."""
-    accounts = watching.sources_of(chat.id).filter(is_paused=False)
+def ask_for_digest(chat: Chat, paid_sources: int) -> None:
+    """`paid_sources` is how many on X the button's price was for."""
+    sources = watching.sources_of(chat.id).filter(is_paused=False)
     chat.carry_on()
     if not chat.user.is_working:
         raise InvalidInput("You have paused me. Send /resume first.")
-    if paid_accounts and chat.user.restored_at:
+    if paid_sources and chat.user.restored_at:
         raise InvalidInput(NOT_RESUMED)
-    if paid_accounts and accounts.filter(kind__in=BILLED).count() > paid_accounts:
+    if paid_sources and sources.filter(kind__in=BILLED).count() > paid_sources:
         chat.show("first_digest")
     else:
-        chat.later(send_first_digest, with_x=bool(paid_accounts))
+        chat.later(send_first_digest, with_x=bool(paid_sources))
 
 
 @routes.job("send_first_digest")
@@ -113,6 +119,11 @@ def _report(chat: Chat, watched: watching.Watched, *, is_mine: bool = False) -> 
         chat.show_sealed("watched", is_mine=is_mine, **asdict(watched))
     for offer_id in watched.previews:
         chat.show("offer", offer_id=offer_id)
+    carry_on_after(chat, watched)
+
+
+def carry_on_after(chat: Chat, watched: watching.Watched) -> None:
+    """Go on with setting up, or, if nothing came of it, go on asking."""
     if (
         watched.added
         or watched.already

@@ -1,0 +1,1 @@
+"""Sources that gather many people's posts or links on one subject."""
