@@ -9,6 +9,8 @@ from django.test import override_settings
 from django.utils import timezone
 
 from contentbot.sandbox.bluesky.models import Post as BlueskyPost
+from contentbot.sandbox.telegram import Channel
+from contentbot.sandbox.telegram.channel import Post as ChannelPost
 from publishing.accounts.connecting import add_account
 from publishing.drafts.edit import create_draft
 from publishing.schedule.scheduling import schedule
@@ -28,13 +30,15 @@ class Member:
     watches: list = field(default_factory=list)
     # By network, the accounts that their posts go to.
     accounts: dict = field(default_factory=dict)
+    channel: Channel | None = None
 
     def timelines(self, sb):
-        return {network: getattr(sb, network).posts_by(account) for network, account in self.accounts.items()}
+        found = {network: getattr(sb, network).posts_by(account) for network, account in self.accounts.items()}
+        return found | ({"telegram": self.channel.posts} if self.channel else {})
 
     def has_link_to(self, post):
         """Told by the post's id, since a link may name its author in more than one way."""
-        ending = "/" + post.url.rpartition("/")[2]
+        ending = post.url if isinstance(post, ChannelPost) else "/" + post.url.rpartition("/")[2]
         return any(link.endswith(ending) for message in self.chat.messages for link in message.links)
 
     def schedule(self, texts, at):
@@ -85,8 +89,8 @@ def gather(sb, users, *, accounts_each, shared=()):
     return crowd
 
 
-def connect_everywhere(sb, members):
-    """Gives each an account on Bluesky and one on Mastodon, and has their posts go to all three networks."""
+def connect_everywhere(sb, members, *, with_channel=False):
+    """Gives each an account on Bluesky and one on Mastodon, and has their posts go to every account."""
     latency, sb.latency = sb.latency, {}
     with override_settings(**sb.settings()):
         for member in members:
@@ -96,6 +100,9 @@ def connect_everywhere(sb, members):
             add_account(member.id, "bluesky", {**login, "SERVER": sb.bluesky.url})
             token = sb.mastodon.issue_token(mastodon)
             add_account(member.id, "mastodon", {"SERVER": sb.mastodon.url, "ACCESS_TOKEN": token})
+            if with_channel:
+                member.channel = Channel(sb.telegram, member.id, "News", owner=member.id, name=member.x.handle)
+                add_account(member.id, "telegram", {"CHANNEL": member.x.handle})
             Connection.objects.for_chat(member.id).update(is_default=True)
             # They would not all have joined in the same five minutes.
             sb.mastodon.calls_by_window.clear()

@@ -42,6 +42,7 @@ DRAFT_SIZES = (3, 1, 1)
 POSTS_EACH = 4
 # A receipt's button that starts with a hand opens the question about one account.
 RESENDS = ("✋", "Send again", "Resume")
+IS_THERE = "It is there"
 ABOUT_BLUESKY = re.compile(r"^✋ [^:\n]*Bluesky.*|Bluesky never answered", re.MULTILINE)
 # How far the product's clock is ahead, from each share of the faulty time on.
 CLOCK_LEADS = {0.2: -10, 0.35: 20, 0.6: 0, 0.85: 3600, 0.95: 0}
@@ -58,7 +59,7 @@ class Soak:
         shared = self.sb.x.add_user("shared")
         self.everyone = gather(self.sb, users + 4, accounts_each=3, shared=[shared])
         self.crowd = self.everyone[:users]
-        connect_everywhere(self.sb, self.crowd)
+        connect_everywhere(self.sb, self.crowd, with_channel=True)
         self.clock = Clock(staged.home)
         self.pauses = Pauses(self.sb, self.crowd[: max(2, users // 10)], self.dice)
         self.spenders = Spenders(self.sb, self.everyone[-4:-2])
@@ -70,6 +71,8 @@ class Soak:
         self.posts = []
         self.stranded = []
         self._pressed = {}
+        # The texts that a user has said are in their channel. The bot never learns their links.
+        self._seen_by_hand = set()
         self._unposted = [shared] * 2 + [
             self.dice.choice(member.watches[:-1]) for member in self.readers for _ in range(POSTS_EACH)
         ]
@@ -133,11 +136,23 @@ class Soak:
             progress(f"{second:4} s: {drafts} deliveries without a receipt, {posts} posts not announced")
 
     def _send_again_if_asked(self, member, message):
+        answers = (IS_THERE,) if self._is_in_the_channel(member, message) else RESENDS
         for button in message.buttons:
-            if button.label.startswith(RESENDS) and time.time() - self._pressed.get(button.data, 0) > 30:
+            if button.label.startswith(answers) and time.time() - self._pressed.get(button.data, 0) > 30:
                 self._pressed[button.data] = time.time()
                 member.chat.press_data(button.data, message.id)
-                self.events["Presses of Send again or Resume"] += not button.label.startswith("✋")
+                if not button.label.startswith("✋"):
+                    self.events[f"Presses of {IS_THERE if IS_THERE in answers else 'Send again or Resume'}"] += 1
+
+    def _is_in_the_channel(self, member, message):
+        """Look there, as a user would who is asked whether a part went out."""
+        if not any(button.label == IS_THERE for button in message.buttons):
+            return False
+        part, draft = re.search(r"whether part (\d)", message.text), re.search(r"Draft (\d) part", message.text)
+        text = self.drafts[member][int(draft[1])][int(part[1]) - 1 if part else 0]
+        if is_there := any(post.text == text for post in member.channel.posts):
+            self._seen_by_hand.add(text)
+        return is_there
 
     def _post(self, count):
         for _ in range(count):
@@ -155,16 +170,24 @@ class Soak:
 
     def wrong_timelines(self):
         for member, drafts in self.drafts.items():
-            wanted = Counter(pair for texts in drafts for pair in zip(texts, [None, *texts], strict=False))
             for network, posts in member.timelines(self.sb).items():
+                wanted = Counter(pair for texts in drafts for pair in self._chain(texts, network))
                 found = Counter((post.text, post.parent and post.parent.text) for post in posts)
                 if found != wanted:
                     yield member.id, network, "extra", found - wanted, "missing", wanted - found
+
+    def _chain(self, texts, network):
+        """Each text with the one that it answers. The bot cannot answer a part that only the user has seen."""
+        unknown = self._seen_by_hand if network == "telegram" else ()
+        for index, text in enumerate(texts):
+            yield text, next((each for each in (texts[index - 1], texts[0]) if index and each not in unknown), None)
 
     def unreceipted(self):
         for member, drafts in self.drafts.items():
             for network, posts in member.timelines(self.sb).items():
                 linked, out = {post.text for post in posts if member.has_link_to(post)}, {post.text for post in posts}
+                if network == "telegram":
+                    linked |= self._seen_by_hand
                 yield from ((network, texts[0]) for texts in drafts if texts[0] not in linked or texts[-1] not in out)
 
     def asked_about_bluesky(self):
@@ -219,7 +242,7 @@ def main():
         report(event, count)
     promises = {
         "every timeline has each part once, in its chain": soak.wrong_timelines(),
-        "every draft has a receipt with its three links": soak.stranded,
+        "every draft has a receipt with its four links": soak.stranded,
         "nothing is asked about Bluesky": soak.asked_about_bluesky(),
         "every post is scored with its watcher's key": soak.unscored(),
         "every worthwhile post is announced": soak.unannounced(),
@@ -233,6 +256,6 @@ def main():
         report(f"BROKEN: {promise}", f"{len(found)}, such as {found[:3]}")
     require("every promise holds", broken)
     report(f"Most spent of a ${BUDGET} budget", f"${max(map(soak.spenders.spent, soak.spenders.members)):.2f}")
-    report("Parts, each once on X, Bluesky and Mastodon", options.users * sum(DRAFT_SIZES))
+    report("Parts, each once on X, Bluesky, Mastodon and a channel", options.users * sum(DRAFT_SIZES))
     report("Watched posts, none missed or in the wrong chat", len(soak.posts))
     report("Digests sent twice (a lost answer, or a kill mid-send)", soak.repeated_digests())

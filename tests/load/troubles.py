@@ -63,6 +63,7 @@ class Pauses:
     def ignored(self):
         fetches = self.sb.calls("telegram", "/getUpdates")
         posts = [call for network, pattern in WRITES.items() for call in self.sb.calls(network, pattern)]
+        posts += [call for call in self.sb.calls("telegram", "/sendMessage") if (call.caller or 0) < 0]
         for member, start, end in self.spans:
             binding_from = _fetchable_at(fetches, start) + PAUSE_GRACE_SECONDS
             for post in posts:
