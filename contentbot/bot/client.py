@@ -44,10 +44,6 @@ def username() -> str:
     return _username(settings.TELEGRAM_BOT_TOKEN)
 
 
-def bot_name() -> str:
-    return _username(settings.TELEGRAM_BOT_TOKEN)
-
-
 @cache
 def _username(token: str) -> str:
     return telegram().call("getMe")["username"]

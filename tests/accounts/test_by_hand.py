@@ -103,7 +103,8 @@ def test_bad_details_are_refused_by_name(ada, network, given, words):
         ada.run("connect", network, stdin=given)
 
 
-def test_the_files_come_with_the_hand_over(ada, wait):
+@pytest.mark.parametrize("ending", ["Posted", "Delete"])
+def test_a_file_is_in_the_same_message_which_is_then_kept_true(ada, wait, ending):
     ada.chat.send_photo(jpeg(), caption=WORDS)
     run_bot()
     do(ada, "+ LinkedIn", "✓ X", "Next slot")
@@ -111,5 +112,7 @@ def test_the_files_come_with_the_hand_over(ada, wait):
 
     wait(hours=3, minutes=1)
 
-    new = ada.chat.messages[before:]
-    assert [each.media.kind for each in new if each.media] == ["photo"] and ada.told(WORDS) == new[-1:]
+    (handed,) = ada.chat.messages[before:]
+    assert handed.media.kind == "photo" and ada.told(WORDS) == [handed] and copyable(handed)
+    do(ada, "Show it", ending)
+    assert "Time to post" not in handed.text and "Posted" not in labels(handed)

@@ -5,7 +5,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat, Question
 from contentbot.bot.failures import explain
-from contentbot.bot.handlers.accounts import bluesky, mastodon
+from contentbot.bot.handlers.accounts import adding, bluesky, mastodon
 from contentbot.bot.handlers.drafts import corrections, files, replies, unclear, writing
 from contentbot.bot.handlers.results import mentions
 from contentbot.bot.handlers.setup import keys, models, onboarding
@@ -31,6 +31,7 @@ _TAKE_KEYS = (
     "take_server_model",
     "take_server_key",
     "take_bluesky_password",
+    "take_account_field",
 )
 
 
@@ -70,7 +71,7 @@ def erase_if_secret(chat: Chat, incoming: Incoming, question: Question | None) -
 
 
 def holds_secret(incoming: Incoming, question: Question | None) -> bool:
-    return any(taker.holds_secret(incoming, question) for taker in (keys, models, bluesky, mastodon))
+    return any(taker.holds_secret(incoming, question) for taker in (keys, models, bluesky, mastodon, adding))
 
 
 def _is_recorded(chat: Chat, incoming: Incoming) -> bool:
@@ -99,7 +100,7 @@ def _take_secret(chat: Chat, incoming: Incoming) -> bool:
         chat.say("own_secret_deleted")
         return False
     was_awaited = chat.question is not None and chat.question.name in _TAKE_KEYS
-    if not any(taker.receive(chat, incoming.text) for taker in (bluesky, mastodon, models)):
+    if not any(taker.receive(chat, incoming.text) for taker in (adding, bluesky, mastodon, models)):
         keys.receive(chat, incoming.text)
     return was_awaited
 

@@ -18,9 +18,10 @@ from tenants.connections import Accounts
 from tenants.models import Tenant
 
 MAX_MESSAGE_UNITS = 4096
+_MAX_CAPTION_UNITS = 1024
 # With the markup, which long links can fill.
 _MAX_MESSAGE_BYTES = 2**15
-_EXTRAS = ("media", "document", "picture", "replaces", "edits_only", "card", "listed")
+_EXTRAS = ("media", "document", "picture", "replaces", "edits_only", "card", "listed", "may_be_caption")
 
 Values = dict[str, Any]
 Lookup = Callable[..., Values | None]
@@ -42,6 +43,13 @@ class Message:
     wants_reply: bool = False
     # Whatever it replaces is deleted, and not edited.
     is_new: bool = False
+    may_be_caption: bool = False
+
+    @property
+    def is_caption(self) -> bool:
+        """Whether it goes under its one file, as one message."""
+        fits = len(self.texts) == 1 and units(_visible(self.texts[0])) <= _MAX_CAPTION_UNITS
+        return self.may_be_caption and len(self.media) == 1 and fits
 
     def surround(self, *, before: str = "", after: str = "") -> None:
         self.texts = _pack([before, *self.texts, after])

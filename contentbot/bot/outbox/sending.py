@@ -71,11 +71,14 @@ class Sender:
         if edited and not earlier and not message.media and not message.picture:
             # A message that is too old or was deleted cannot be edited.
             with suppress(Refused):
-                self._call("editMessageText", message_id=edited, reply_markup=buttons, **_text(last))
+                self._edit(edited, last, buttons)
                 return edited
         if message.edits_only:
             return None
 
+        caption = {"caption": last, "parse_mode": "HTML", "reply_markup": buttons}
+        if message.is_caption and not replaced and (sent_id := self._send_media(message.media[0], **caption)):
+            return sent_id
         if message.picture and self._is_new("picture"):
             self._call("sendPhoto", files={"photo": ("picture.png", io.BytesIO(message.picture()))})
             self._done("picture")
@@ -94,30 +97,46 @@ class Sender:
         sent = self._call("sendMessage", reply_markup=buttons if message.keyboard else prompt, **_text(last))
         return sent["message_id"]
 
-    def _send_media(self, media: Media) -> None:
+    def _edit(self, message_id: int, markup: str, buttons: dict[str, Any]) -> None:
+        try:
+            self._call("editMessageText", message_id=message_id, reply_markup=buttons, **_text(markup))
+        except Refused as error:
+            if "no text in the message" not in str(error):
+                raise
+            try:
+                caption = {"caption": markup, "parse_mode": "HTML"}
+                self._call("editMessageCaption", message_id=message_id, reply_markup=buttons, **caption)
+            except Refused:
+                # What it says now is too long for a caption, and what it said before is no longer true.
+                telegram().call("deleteMessage", chat_id=self.place.chat_id, message_id=message_id)
+                raise
+
+    def _send_media(self, media: Media, **caption: Any) -> int | None:
+        """Returns the id of its message, unless it could not be shown."""
         if media.size > MAX_UPLOAD_BYTES:
-            return
+            return None
         field = _SENT_AS[Media.Kind(media.kind)]
         if media.telegram_file_id:
             with suppress(Refused):
-                self._call(f"send{field.title()}", **{field: media.telegram_file_id})
-                return
+                return self._call(f"send{field.title()}", **{field: media.telegram_file_id}, **caption)["message_id"]
         # The card need not wait for the storage, unless this is a picture that the user has never seen.
         with suppress(FileNotFoundError, *(() if media.is_generated else (StorageDown,))):
             try:
-                sent = self._upload(media, field).get(field)
+                message = self._upload(media, field, **caption)
             except Refused:
                 # Telegram will not show every shape of picture that X will.
-                self._upload(media, "document")
-                return
+                return self._upload(media, "document", **caption)["message_id"]
             # A video with no sound comes back as an animation, whose id is no use for sending a video.
-            if sent:
+            if sent := message.get(field):
                 file_id = (sent[-1] if field == "photo" else sent)["file_id"]
                 Media.objects.for_chat(media.chat_id).filter(pk=media.pk).update(telegram_file_id=file_id)
+            return message["message_id"]
+        return None
 
-    def _upload(self, media: Media, field: str) -> dict[str, Any]:
+    def _upload(self, media: Media, field: str, **caption: Any) -> dict[str, Any]:
         with open_stored(media) as file:
-            return self._call(f"send{field.title()}", files={field: (PurePath(media.file.name or "").name, file)})
+            files = {field: (PurePath(media.file.name or "").name, file)}
+            return self._call(f"send{field.title()}", files=files, **caption)
 
     def _call(self, method: str, **fields: Any) -> Any:
         notice = self._notice

@@ -1,6 +1,6 @@
 """The accounts that a user publishes to."""
 
-from contentbot.bot.client import bot_name
+from contentbot.bot.client import username
 from contentbot.bot.outbox.messages import Values, screen
 from contentbot.bot.screens.variants import Names
 from publishing.accounts.connecting import consequences_of_disconnecting
@@ -42,7 +42,7 @@ def ask_field(user: Tenant, *, network: str, position: int, **_: object) -> Valu
         "name": asking.name,
         "is_by_hand": asking.publisher is None,
         "introduction": asking.introduction,
-        "first_step": (label, url and url.format(bot=bot_name())),
+        "first_step": (label, url and url.format(bot=username())),
         "field": asking.fields[position],
     }
 

@@ -140,7 +140,8 @@ def hand_over(user: Tenant, *, draft_id: int) -> Values | None:
         return None
     watched = _watched(user, post.number)
     seen = watched.data.get("media_seen", ()) if watched else ()
-    return draft(user, draft_id=post.number, media_seen=seen) | {"replaces": watched and watched.message_id}
+    delivered = {"replaces": watched and watched.message_id, "may_be_caption": True}
+    return draft(user, draft_id=post.number, media_seen=seen) | delivered
 
 
 @screen("chase")

@@ -11,6 +11,7 @@ from publishing.networks.by_hand.places import XByHand
 from tenants.clients.errors import ServiceError
 from tenants.context import Context
 from tenants.errors import InvalidInput
+from tenants.keys.keytext import is_model_key, parse_key_block
 
 
 @routes.button("add_account")
@@ -52,13 +53,16 @@ def add(chat: Chat, context: Context, *, network: str, values: list[str]) -> Non
 
 
 def holds_secret(incoming: Incoming, question: Question | None) -> bool:
-    field = question and _asked_for(question)
-    return bool(field and field.is_secret) and not incoming.command and len(incoming.text.split()) == 1
+    if question is None or incoming.command or not ((field := _asked_for(question)) and field.is_secret):
+        return False
+    # Once the user has turned to something else, several words are likelier a post.
+    return len(incoming.text.split()) == 1 or not (question.is_aside or incoming.file)
 
 
 def receive(chat: Chat, text: str) -> bool:
-    """Take a secret if it is the one that was asked for. The message itself is already being deleted."""
-    if not (chat.question and (field := _asked_for(chat.question)) and field.is_secret):
+    """Take a secret that was asked for, unless it is another service's. The message is already being deleted."""
+    field = chat.question and _asked_for(chat.question)
+    if not (chat.question and field and field.is_secret) or is_model_key(text.strip()) or parse_key_block(text):
         return False
     take_field(chat, text, **chat.question.state)
     return True
