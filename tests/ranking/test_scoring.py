@@ -57,7 +57,7 @@ def test_a_post_that_cannot_be_scored_is_shown_unscored_and_stalls_nothing(sb, a
     ada.cycle()
 
     assert scores(ada) == [8, None, 2, 9]
-    assert ada.last.text.index("Good") < ada.last.text.index("unscored") < ada.last.text.index("Odd")
+    assert ada.last.text.index("Good") < ada.last.text.index("Odd") < ada.last.text.index("unscored")
 
 
 def test_posts_wait_through_an_outage_in_silence(sb, ada):
