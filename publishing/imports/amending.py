@@ -40,11 +40,12 @@ def amend(tenant: Tenant, draft_id: int, revision: int, change: Change) -> Chang
     draft, queued = selection.draft, (each for each in selection.deliveries if each.status == Draft.Status.SCHEDULED)
     times = {str(connection.pk): at.isoformat() for connection, at in times_of(selection, queued).items()}
     back = Change(key=draft.origin_key, at=min(times.values(), default=None), times=times)
+    had = {connection.pk for connection in selection.connections}
     if "texts" in change:
         back["texts"] = texts_in(selection.pieces)
         retype(tenant.chat_id, draft_id, revision, texts=change["texts"])
     if "accounts" in change:
-        back["accounts"] = [connection.pk for connection in selection.connections]
+        back["accounts"] = sorted(had)
         revision = find(tenant.chat_id, draft_id).revision
         choose_accounts(tenant, draft_id, revision, connection_ids=change["accounts"])
     with locked(tenant.chat_id, draft_id) as selection:
@@ -59,7 +60,13 @@ def amend(tenant: Tenant, draft_id: int, revision: int, change: Change) -> Chang
             if tenant.is_team:
                 submit(selection, at)
             else:
-                give_consent(tenant, selection, at, times=own)
+                # Only a new time in the sheet reaches an account on which the user had not scheduled it.
+                resting = had - own.keys() if "times" in timing else set()
+                among = [each for each in selection.waiting if selection.account_of(each).pk not in resting]
+                give_consent(tenant, selection, at, times=own, among=among)
+                for delivery in selection.waiting:
+                    if delivery not in among and delivery.status == Draft.Status.SCHEDULED:
+                        back_to_draft(delivery)
         elif "at" in change:
             rights.require(Right.UNSCHEDULE, selection)
             for delivery in selection.unfinished:

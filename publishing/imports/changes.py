@@ -9,6 +9,7 @@ from publishing.imports.amending import Change, try_out
 from publishing.imports.duplicates import Earlier, EarlierRows
 from publishing.imports.keys import key_of, same_text, same_time, with_accounts
 from publishing.imports.sheets.reading import Row
+from publishing.models import Draft
 from publishing.text.dividers import divide
 from tenants.models import Tenant
 
@@ -30,6 +31,7 @@ class Amendment:
         """Raises InvalidInput if the draft could not go out like that."""
         draft, variants = try_out(tenant, earlier.draft_id, earlier.revision, change)
         at = draft.scheduled_at if change.get("at", earlier.at) else None
+        variants = [each for each in variants if each.delivery.status == Draft.Status.SCHEDULED] or variants
         remarks = [f"Goes to {', '.join(map(describe, variants))}." if at else "It is not scheduled."]
         if any(piece.media for variant in variants for piece in variant.pieces):
             remarks.append("It keeps its files.")

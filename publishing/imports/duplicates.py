@@ -33,7 +33,7 @@ class Earlier(NamedTuple):
     revision: int
     key: str
     texts: list[str]
-    at: datetime | None  # if it is scheduled
+    times: dict[int, datetime]  # by connection, where it is scheduled
     accounts: set[int]
     imported_for: set[int]  # the accounts that the sheet gave it
     is_started: bool  # whether some of it is or may be out
@@ -42,6 +42,10 @@ class Earlier(NamedTuple):
     @property
     def text(self) -> str:
         return self.texts[0]
+
+    @property
+    def at(self) -> datetime | None:
+        return min(self.times.values(), default=None)
 
     @property
     def is_worked_on(self) -> bool:
@@ -55,6 +59,14 @@ class Earlier(NamedTuple):
         return self.texts[hashes.index(own) + 1 :] if own in hashes else []
 
 
+class Missing(NamedTuple):
+    """A scheduled draft that a file has no row for."""
+
+    earlier: Earlier
+    only_on: str  # the networks that have no row, if the file still has one for others
+    is_removed: bool  # all of it is missing, and it came along with rows that the file has
+
+
 class EarlierRows:
     def __init__(self, tenant: Tenant, accounts: Accounts) -> None:
         self._zone, self._accounts = tenant.zone, accounts
@@ -65,12 +77,13 @@ class EarlierRows:
         is_kept = Q(deleted_at=None) | maybe_out
         deliveries = Delivery.objects.for_chat(tenant.chat_id).filter(is_chosen=True)
         chosen: dict[int, list[int]] = defaultdict(list)
-        times: dict[int, list[datetime]] = defaultdict(list)
+        times: dict[int, dict[int, datetime]] = defaultdict(dict)
         for draft_id, connection_id, status, at in deliveries.filter(draft__in=imported).values_list(
             "draft", "connection", "status", "scheduled_at"
         ):
             chosen[draft_id].append(connection_id)
-            times[draft_id] += [at] if at and status == Draft.Status.SCHEDULED else []
+            if at and status == Draft.Status.SCHEDULED:
+                times[draft_id][connection_id] = at
         self._places: dict[int, _Places] = {}
         self._kept: dict[Mark, list[int]] = defaultdict(list)
         self._deleted: dict[Mark, list[int]] = defaultdict(list)
@@ -95,12 +108,9 @@ class EarlierRows:
             "pk", "revision", "origin_key", "created_at"
         ):
             if pk in self._places and texts[pk]:
-                own, first, at = (
-                    self._current(chosen[pk]),
-                    self._current(accounts_in(key)),
-                    min(times[pk], default=None),
-                )
-                self._waiting[pk] = Earlier(pk, revision, key, texts[pk], at, own, first or own, pk in started, made)
+                own = self._current(chosen[pk])
+                first = self._current(accounts_in(key)) or own
+                self._waiting[pk] = Earlier(pk, revision, key, texts[pk], times[pk], own, first, pk in started, made)
         self._imported_at = {pk: each.imported_at for pk, each in self._waiting.items()}
 
     def __contains__(self, row: Row) -> bool:
@@ -156,13 +166,28 @@ class EarlierRows:
                 stopped.append((row, self._waiting.pop(pk), left))
         return stopped
 
-    def missing_from(self, rows: list[Row]) -> list[Earlier]:
-        """The scheduled drafts that no row accounts for. Those imported along with the file's rows come first."""
-        in_file = {mark for row in rows for mark in marks_of(key_of(row._replace(unready=""), self._zone))}
-        in_file |= {mark for row in rows for mark in marks_of(key_of(row, self._zone))}
-        missing = {pk: each for pk, each in self._waiting.items() if each.at and in_file.isdisjoint(marks_of(each.key))}
-        related = {at for pk, at in self._imported_at.items() if pk not in missing}
-        return sorted(missing.values(), key=lambda each: (each.imported_at not in related, each.at))
+    def missing_from(self, rows: list[Row]) -> list[Missing]:
+        """Those that were removed from the file come first."""
+        by_mark = defaultdict(list)
+        for row in rows:
+            for mark in marks_of(key_of(row._replace(unready=""), self._zone)) | marks_of(key_of(row, self._zone)):
+                by_mark[mark].append(row)
+        gone: dict[int, str] = {}
+        for pk, earlier in self._waiting.items():
+            own = [row for mark in marks_of(earlier.key) for row in by_mark.get(mark, ())]
+            if earlier.times and not own:
+                gone[pk] = ""
+            elif own and all(row.destinations for row in own):
+                named = set().union(*map(self._named_by, own))
+                due = map(self._accounts.current, self._current(earlier.times) & earlier.imported_for)
+                if names := sorted({each.network_name for each in due if not self._places_of([each.pk]) <= named}):
+                    gone[pk] = ", ".join(names)
+        related = {at for pk, at in self._imported_at.items() if gone.get(pk) != ""}
+        missing = (
+            Missing(self._waiting[pk], only_on, not only_on and self._imported_at[pk] in related)
+            for pk, only_on in gone.items()
+        )
+        return sorted(missing, key=lambda each: (not each.is_removed, not each.only_on, each.earlier.at))
 
     def corrected_by(self, rows: list[Row], to: Mapping[int, set[int]]) -> dict[int, list[Earlier]]:
         """Pair the numbers of a file's new rows with waiting ones that it no longer has, by their text or time.

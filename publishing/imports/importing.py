@@ -19,7 +19,7 @@ from publishing.drafts.selection import find
 from publishing.imports.accounts import accounts_at, accounts_for, describe, new_draft, save_all
 from publishing.imports.amending import amend
 from publishing.imports.changes import Amendment, correct, stop
-from publishing.imports.duplicates import Earlier, EarlierRows
+from publishing.imports.duplicates import Earlier, EarlierRows, Missing
 from publishing.imports.keys import key_of, same_time
 from publishing.imports.sheets.marks import Marks
 from publishing.imports.sheets.reading import Problem, Row, date_order, day_of, read_rows, read_table, unused_columns
@@ -60,7 +60,7 @@ class Plan:
     replaces: bool = False  # whether what it corrects gives way to it
     amendments: list[Amendment] = field(default_factory=list)
     withdrawn: dict[int, list[Earlier]] = field(default_factory=dict)  # by the row that cancels them
-    missing: list[Earlier] = field(default_factory=list)  # scheduled by earlier imports, and not in this file
+    missing: list[Missing] = field(default_factory=list)  # scheduled by earlier imports, and not in this file
     keys: dict[int, str] = field(default_factory=dict)  # by row
     deleted_before: set[int] = field(default_factory=set)  # the ids of the drafts whose rows it imports again
     accounts: dict[int, set[int]] = field(default_factory=dict)  # the ids of its connections, by row
@@ -76,6 +76,10 @@ class Plan:
         rows = self.new + self.drafts if self.replaces else []
         return [*chain(*self.withdrawn.values(), *(self.corrects.get(row.number, ()) for row in rows))]
 
+    @property
+    def removed(self) -> list[Earlier]:
+        return [each.earlier for each in self.missing if each.is_removed]
+
     def price_of(self, row: Row) -> Decimal:
         return price_of(self.variants.get(row.number, []))
 
@@ -83,7 +87,7 @@ class Plan:
     def fingerprint(self) -> str:
         """Equal for two plans only if they would do the same."""
         rows = "".join(key_of(row, UTC) for row in self.new + self.drafts)
-        replaced = "".join(f" {each.draft_id}:{each.revision}" for each in self.replaced)
+        replaced = "".join(f" {each.draft_id}:{each.revision}" for each in self.replaced + self.removed)
         replaced += "".join(f" {each.earlier[:2]}{each.change}" for each in self.amendments)
         # The remarks name the accounts, unless there is only the X account that reads.
         rows += "".join(row.notice for row in self.new if _GOES_TO in row.notice)
@@ -132,7 +136,7 @@ def plan_import(
 
 
 @transaction.atomic
-def carry_out(tenant: Tenant, plan: Plan) -> Receipt:
+def carry_out(tenant: Tenant, plan: Plan, *, withdraws_removed: bool = False) -> Receipt:
     if plan.problems:
         raise InvalidInput("The file has errors, so nothing was scheduled.")
     accounts = Accounts(tenant)
@@ -141,9 +145,10 @@ def carry_out(tenant: Tenant, plan: Plan) -> Receipt:
     for connection_id in set().union(*plan.accounts.values()):
         accounts.require(connection_id)
     replaced = plan.corrects if plan.replaces else {}
-    for earlier in plan.replaced:
+    removed = plan.removed if withdraws_removed else []
+    for earlier in plan.replaced + removed:
         delete_draft(tenant.chat_id, earlier.draft_id, earlier.revision)
-    receipt = [how_to_restore(drafts) for drafts in plan.withdrawn.values()]
+    receipt = [how_to_restore(drafts) for drafts in (*plan.withdrawn.values(), *([each] for each in removed))]
     receipt += (_amend(tenant, each) for each in plan.amendments)
     _require_affordable(tenant, plan, plan.new)
 
@@ -252,6 +257,7 @@ def _fresh(tenant: Tenant, accounts: Accounts, rows: list[Row], earlier: Earlier
             plan.left_out[row.number] = "repeats the text and time of an earlier row"
         else:
             plan.accounts[first.number] |= to
+            plan.keys[first.number] = key_of(first, tenant.zone, plan.accounts[first.number])
             plan.left_out[row.number] = "joined to an earlier row with the same text and time, which takes its account"
     return list(fresh.values())
 

@@ -10,9 +10,11 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
-from publishing.delivery.states import OUT_OF_QUEUE, open_attempt
+from publishing.delivery.states import OUT_OF_QUEUE, is_touched, open_attempt, withdraw
+from publishing.drafts import rights
 from publishing.drafts.cards import outdate_cards
 from publishing.drafts.deleting import delete_draft, undelete
+from publishing.drafts.rights import Right
 from publishing.drafts.selection import locked
 from publishing.imports.amending import Change, amend
 from publishing.imports.duplicates import Earlier, is_imported_again
@@ -40,6 +42,7 @@ class Undone:
     removed: int = 0
     restored: set[int] = field(default_factory=set)  # the ids of the drafts that are as they were
     out: int = 0  # on their way or published, and so left alone
+    stopped: int = 0  # of those, the ones that were still to go to other accounts
     corrected: int = 0  # by a later import, which they now belong to
 
 
@@ -67,7 +70,7 @@ def undo_import(tenant: Tenant, receipt: Receipt, *, later: Sequence[Receipt] = 
 
 
 def how_to_restore(replaced: list[Earlier]) -> Step:
-    ways = [[each.draft_id, each.revision + 1, each.at and each.at.isoformat()] for each in replaced]
+    ways = [[each.draft_id, each.revision + 1, each.at and each.at.isoformat(), [*each.times]] for each in replaced]
     return {"replaced": ways} if ways else {}
 
 
@@ -114,6 +117,19 @@ def _undo(tenant: Tenant, step: Step, undone: Undone) -> None:
                 _undo(tenant, earlier, undone)
     except InvalidInput:
         undone.out += 1
+        if "id" in step and "was" not in step:
+            undone.stopped += _stop_the_rest(tenant.chat_id, step["id"])
+
+
+def _stop_the_rest(chat_id: int, draft_id: int) -> bool:
+    """A post that one account has is kept from those that have none of it yet."""
+    with suppress(InvalidInput), locked(chat_id, draft_id) as selection:
+        rights.require(Right.DELETE, selection)
+        rest = [each for each in selection.unfinished if not each.claim and not is_touched(each)]
+        for delivery in rest:
+            withdraw(delivery, Draft.Status.DELETED)
+        return bool(rest)
+    return False
 
 
 def _take_back(tenant: Tenant, step: Step, undone: Undone) -> None:
@@ -143,20 +159,31 @@ def _change_back(tenant: Tenant, draft: Draft, step: Step) -> None:
     amend(tenant, draft.pk, draft.revision, {**was, "at": None})
 
 
-def _restore(tenant: Tenant, draft_id: int, deleted_revision: int, scheduled_for: str | None) -> bool:
-    """Bring a replaced draft back, to its time if that is still ahead and it can be paid for."""
+def _restore(
+    tenant: Tenant, draft_id: int, deleted_revision: int, scheduled_for: str | None, on: list[int] | None = None
+) -> bool:
+    """Bring a replaced draft back, to its time if that is still ahead and it can be paid for.
+
+    It is scheduled only `on` the connections where it was. Release 2's receipts do not name them.
+    """
     drafts = Draft.objects.for_chat(tenant.chat_id)
-    deleted = drafts.filter(pk=draft_id, revision=deleted_revision, deleted_at__isnull=False)
     # With no key, the same row has been imported again since.
-    if not deleted.exclude(origin_key="").exists():
+    if not (draft := drafts.filter(pk=draft_id, revision=deleted_revision).exclude(origin_key="").first()):
         return False
-    undelete(tenant.chat_id, draft_id, deleted_revision)
+    if draft.deleted_at:
+        undelete(tenant.chat_id, draft_id, deleted_revision)
+    elif deleted := [each for each in draft.chosen if each.status == Draft.Status.DELETED]:
+        for delivery in deleted:
+            undelete(tenant.chat_id, delivery.number, delivery.revision)
+    else:
+        return False
     at = datetime.fromisoformat(scheduled_for) if scheduled_for else None
     with suppress(InvalidInput), locked(tenant.chat_id, draft_id) as selection:
-        is_connected = all(selection.accounts[each.connection_id].is_connected for each in selection.chosen)
+        among = [each for each in selection.unfinished if on is None or each.connection_id in on]
+        is_connected = all(selection.accounts[each.connection_id].is_connected for each in among)
         if at and tenant.is_team:
             submit(selection, at)
         elif at and at > timezone.now() and is_connected:
             times = {connection.pk: own for connection, own in times_of(selection, selection.chosen).items()}
-            give_consent(tenant, selection, at, times=times)
+            give_consent(tenant, selection, at, times=times, among=among)
     return True

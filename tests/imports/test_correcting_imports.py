@@ -62,6 +62,56 @@ def test_rows_that_are_gone_or_wholly_changed_are_named(ada, file):  # noqa: F81
         assert "not in this file" in said and "Talk" in said and "Fair" in said and "Gala" not in said
 
 
+def test_removed_rows_are_withdrawn_on_request_and_another_sheets_are_not(ada, clock):
+    take(ada, ("Fair", "2027-03-01 9:00"))
+    clock.advance(minutes=1)
+    take(ada, ("Gala", NOON), ("Talk", EVENING))
+
+    send(ada, sheet(("Gala", NOON), ("A lecture", "2027-02-11 18:00")))
+    ada.press("withdraw 1")
+
+    assert [text for text, _ in scheduled(ada)] == ["Fair", "Gala", "A lecture"]
+    ada.press("Undo the import")
+    assert [text for text, _ in scheduled(ada)] == ["Fair", "Gala", "Talk"]
+
+
+class TestARowForTwoAccounts:
+    @pytest.fixture(autouse=True)
+    def done(self, ada, clock):
+        Elsewhere(ada, ["bluesky"])
+        return take(ada, ("Gala", NOON, "", "x"), ("Gala", NOON, "", "bluesky"))
+
+    def statuses(self, ada):
+        return dict(ada.deliveries.values_list("connection__network", "status"))
+
+    def test_one_accounts_missing_row_is_named(self, ada):
+        preview = send(ada, sheet(("Gala", NOON, "", "x")))
+
+        assert "not in this file" in preview.text and "Gala (on Bluesky)" in preview.text
+
+    @pytest.mark.parametrize("row", [("Gala", NOON, "Cancelled"), ("Grand gala", NOON), ("Gala", EVENING)])
+    def test_an_edit_that_was_never_confirmed_is_not_scheduled_by_an_undo(self, ada, row):
+        do(ada, ">/queue", "Gala", "Bluesky ›", "Edit", ">Half written")
+
+        take(ada, row)
+        assert (self.statuses(ada)["bluesky"] == "scheduled") == (EVENING in row)
+        ada.press("Undo the import")
+
+        assert self.statuses(ada)["x"] == "scheduled" and self.statuses(ada)["bluesky"] in ("held", "draft")
+
+    def test_once_one_account_has_it_the_other_still_follows_each_undo(self, ada, wait, done):
+        do(ada, ">/queue", "Gala", "Bluesky ›", "Reschedule", ">sat 11am")
+        wait(hours=2, minutes=1)
+
+        take(ada, ("Gala", NOON, "Cancelled"))
+        assert self.statuses(ada) == {"x": "published", "bluesky": "deleted"}
+        assert "Brought back 1" in ada.press("Undo the import").text
+        assert self.statuses(ada) == {"x": "published", "bluesky": "scheduled"}
+
+        ada.press("Undo the import", done)
+        assert self.statuses(ada) == {"x": "published", "bluesky": "deleted"} and ada.told("will not get it")
+
+
 def test_a_row_with_a_new_time_moves_with_its_picture_and_its_tailored_text(ada, wait):
     elsewhere = Elsewhere(ada, ["bluesky"])
     take(ada, ("Gala", NOON, "", "x"))

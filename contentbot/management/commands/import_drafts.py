@@ -63,8 +63,9 @@ class Command(base.Command):
             self.stdout.write(f"{_when(user, row.at)}  {row.text!r}  {row.notice}".rstrip())
         for each in plan.amendments:
             self.stdout.write(f"{_when(user, each.at)}  {each.text!r}  Changed by row {each.number}. {each.remark}")
-        for gone in plan.missing:
-            self.stdout.write(f"Warning: not in this file, and still goes out: {_when(user, gone.at)}  {gone.text!r}")
+        for gone, only_on, _is_removed in plan.missing:
+            post = f"{_when(user, gone.at)}  {gone.text!r}{only_on and f' on {only_on}'}"
+            self.stdout.write(f"Warning: not in this file, and still goes out: {post}")
         self._remark_on(plan)
         self.warn_if_stopped(user)
         verb = "Would schedule" if dry_run else "Scheduled"

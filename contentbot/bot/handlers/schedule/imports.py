@@ -88,12 +88,12 @@ def preview_again(chat: Chat, context: Context, *, preview_id: int, changes: dic
 
 
 @routes.button("import_rows")
-def start_importing(chat: Chat, preview_id: int) -> None:
-    chat.later(import_rows, preview_id=_find(chat, preview_id).pk)
+def start_importing(chat: Chat, preview_id: int, withdraws_removed: bool = False) -> None:
+    chat.later(import_rows, preview_id=_find(chat, preview_id).pk, withdraws_removed=withdraws_removed)
 
 
 @routes.job("import_rows")
-def import_rows(chat: Chat, context: Context, *, preview_id: int) -> None:
+def import_rows(chat: Chat, context: Context, *, preview_id: int, withdraws_removed: bool = False) -> None:
     shown = _find(chat, preview_id)
     if shown.receipt is None:
         data = _download(shown.file_id)
@@ -102,7 +102,8 @@ def import_rows(chat: Chat, context: Context, *, preview_id: int) -> None:
             _show(chat, shown.revised(), data, has_changed=True)
             return
         with transaction.atomic():
-            shown.receipt, shown.scheduled = carry_out(chat.user, plan), len(plan.new)
+            shown.receipt = carry_out(chat.user, plan, withdraws_removed=withdraws_removed)
+            shown.scheduled = len(plan.new)
             shown.save()
     chat.show("imported", preview_id=preview_id, count=shown.scheduled, **_counts(shown.receipt, shown.scheduled))
 
@@ -194,7 +195,11 @@ def _show(chat: Chat, shown: ImportPreview, data: bytes, *, has_changed: bool = 
         amended_count=len(plan.amendments),
         withdrawn=_grouped((number, "") for number in plan.withdrawn),
         withdrawn_count=sum(map(len, plan.withdrawn.values())),
-        missing=[[each.text[:100], each.at and each.at.isoformat()] for each in plan.missing[:_SHOWN_MISSING]],
+        missing=[
+            [each.text[:100], each.at and each.at.isoformat(), only_on, is_removed]
+            for each, only_on, is_removed in plan.missing[:_SHOWN_MISSING]
+        ],
+        removed_count=len(plan.removed),
         missing_count=len(plan.missing),
     )
 
