@@ -42,7 +42,7 @@ _ROUTES = {
         approve send_back publish slot schedule at resolve posted post_link batch_answer take_down move move_to swap
         video_render video_check start_rating rate_offered add_word_rules word_rules word_rule limit_word_rule
         drop_word_rule folder_menu folder_threshold folder_pause remove_folder rename_folder file new_folder
-        topic follow_topic retry_feeds
+        topic follow_topic retry_feeds take_archive
         watch watch_mine offer catch_up tune usual_threshold describe undescribe watching mute
     """,
     Permission(Role.OWNER): """

@@ -126,6 +126,8 @@ def _stop_the_rest(chat_id: int, draft_id: int) -> bool:
     with suppress(InvalidInput), locked(chat_id, draft_id) as selection:
         rights.require(Right.DELETE, selection)
         rest = [each for each in selection.unfinished if not each.claim and not is_touched(each)]
+        if rest == selection.chosen:
+            return False
         for delivery in rest:
             withdraw(delivery, Draft.Status.DELETED)
         return bool(rest)

@@ -137,6 +137,7 @@ EVERY_BUTTON = [
     ("ask_me:{draft}", "Simulated question"),
     (">I doubt it", "I doubt it"),
     ("quote:{draft}:0", "Publish · $0.015"),
+    ("take_archive:{source}", "no old items waiting"),
     ("mute:{source}", "Muted"),
     ("watching:{source}:resume", "'Pause'"),
     ("account:{source}:remove", "Stop watching this source?"),

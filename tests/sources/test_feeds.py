@@ -145,6 +145,24 @@ def test_new_ids_new_headlines_a_move_and_the_archive_are_not_news(cy, blog):
     assert announced(cy) == ["One"]
 
 
+def test_an_archive_is_told_of_and_comes_to_whoever_asks(ada, cy, blog):
+    for person in (ada, cy):
+        person.run("watch", blog.url)
+    for number in range(11):
+        blog.add(f"Archive {number}", at=LONG_AGO + timedelta(days=number))
+    blog.add("News [score 8]")
+    for person in (ada, cy, cy):
+        person.cycle()
+    assert announced(cy) == ["News [score 8]"]
+    assert len(cy.told("looks like its archive")) == len(ada.told("the newest 11")) == 1
+
+    cy.press("Send them")
+    for person in (ada, cy):
+        person.cycle()
+
+    assert len(announced(cy)) == 12 and Item.objects.for_chat(ada.id).count() == 1
+
+
 def test_an_article_in_two_feeds_is_one_item(sb, cy, blog):
     other = sb.web.feed("/other", "Aggregator")
     cy.run("watch", blog.url, other.url)

@@ -13,7 +13,7 @@ from tenants.context import Context
 from tenants.parsing.storable import storable_json
 from tenants.runtime.leases import Held
 from twitter.models import PublicEntry, PublicFeed, Source
-from twitter.polling import fetching, shared_feeds
+from twitter.polling import archives, fetching, shared_feeds
 from twitter.polling.storing import is_from_before, store_entries, store_troubles, tell_of_gap, unless_restarted
 from twitter.sources import SITES, kinds_of
 from twitter.sources import TOPICS as TOPICS
@@ -125,7 +125,9 @@ def _take(source: Source, feed: PublicFeed) -> int:
     news = {each: entry for each, entry in entries.items() if _is_news(source, entry)}
     if has_place and any(each.follows_a_gap for each in news):
         tell_of_gap(source)
-    return store_entries(source, list(news.values()))
+    if has_place:
+        archives.tell_of(source, [entry for entry in news.values() if entry.is_archive])
+    return store_entries(source, [entry for entry in news.values() if not entry.is_archive])
 
 
 def _is_news(source: Source, entry: Entry) -> bool:

@@ -110,7 +110,7 @@ def told_unreadable(chat_id: int) -> set[int]:
 
 def _new_item(source: Source, entry: Entry) -> Item:
     status = Status.DROPPED if entry.is_left_out else Status.UNLINKED if entry.parent else Status.PENDING
-    fields = storable_json(entry.model_dump(exclude={"parts", "is_left_out"}))
+    fields = storable_json(entry.model_dump(exclude={"parts", "is_left_out", "is_archive"}))
     return Item(source=source, article=entry.key, has_media="pictures" in entry.extras, status=status, **fields)
 
 

@@ -41,6 +41,7 @@ class Entry(BaseModel):
     posted_at: datetime
     extras: Json = {}  # see Item.extras
     parts: list["Entry"] = []
+    is_archive: bool = False  # one of many old items that a feed has suddenly listed
     # For a service whose threads come a post at a time. Item says what each is.
     version: str = ""
     conversation: str = ""

@@ -68,6 +68,7 @@ def source(user: Tenant, *, source_id: int, menu: str = "main") -> Values:
     }
 
 
+@screen("archive_listed")
 @screen("items_skipped")
 @screen("ask_source_text")
 def about_source(user: Tenant, *, source_id: int, **_: object) -> Values:

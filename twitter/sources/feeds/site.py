@@ -104,15 +104,19 @@ def _take(reply: Reply, document: Document, cursor: Json) -> Fetched:
     now = datetime.now(UTC)
     memory = Memory(document, seen=cursor.get("seen", []), shared=cursor.get("shared", []))
     newest = cursor.get("newest", 0)
-    new = _without_archive(memory.new, document, newest, now) if cursor else memory.new
+    archive = _archive_among(memory.new, document, newest, now) if cursor else set()
+    new = [item for item in memory.new if item not in archive]
     if all(item.date for item in new):
         new.sort(key=lambda item: item.date or now)
     taken = new[-MAX_NEW_ENTRIES:] if cursor else new[-LATEST:]
+    old = sorted(archive, key=lambda item: item.date or now)[-MAX_NEW_ENTRIES:]
     dates = (min(item.date, now).timestamp() for item in document.items if item.date)
     lifetime = document.lifetime.total_seconds()
     moved_to = str(reply.url) if reply.has_moved else cursor.get("moved_to")
     return Fetched(
-        entries=[_entry(item, memory.key(item), document.site, now) for item in taken],
+        entries=[
+            _entry(item, memory.key(item), document.site, now, is_archive=item in archive) for item in taken + old
+        ],
         cursor={
             "seen": memory.seen,
             "shared": memory.shared,
@@ -127,14 +131,14 @@ def _take(reply: Reply, document: Document, cursor: Json) -> Fetched:
     )
 
 
-def _without_archive(new: list[Item], document: Document, newest: float, now: datetime) -> list[Item]:
+def _archive_among(new: list[Item], document: Document, newest: float, now: datetime) -> set[Item]:
     known = (item.date.timestamp() for item in set(document.items).difference(new) if item.date)
     before = min(min(known, default=newest), (now - OLD_AFTER).timestamp())
-    rest = [item for item in new if not item.date or item.date.timestamp() >= before]
-    return rest if len(new) - len(rest) > _MOST_BACKDATED else new
+    old = {item for item in new if item.date and item.date.timestamp() < before}
+    return old if len(old) > _MOST_BACKDATED else set()
 
 
-def _entry(item: Item, key: str, site: str, now: datetime) -> Entry:
+def _entry(item: Item, key: str, site: str, now: datetime, *, is_archive: bool) -> Entry:
     content = _fullest(item.bodies)
     # Tracking pixels and icons have no alt text, so only described pictures are counted.
     pictures = [line(alt) for alt in content.pictures[:_MAX_PICTURES]] or [""] * item.has_picture
@@ -149,6 +153,7 @@ def _entry(item: Item, key: str, site: str, now: datetime) -> Entry:
         text=content.text,
         posted_at=min(item.date, now) if item.date and is_dated else now,
         extras={name: value for name, value in extras.items() if value},
+        is_archive=is_archive,
     )
     return with_discussion(entry, item.comments)
 

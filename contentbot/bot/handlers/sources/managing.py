@@ -6,6 +6,7 @@ from contentbot.bot import routes
 from contentbot.bot.chat import Chat
 from tenants.parsing.validation import within
 from twitter.models import Source, SourceOverview
+from twitter.polling import archives
 from twitter.watchlist import watching
 from twitter.watchlist.overviews import edit_overview
 
@@ -94,6 +95,12 @@ def mute(chat: Chat, source_id: int) -> None:
     if not source.is_paused:
         watching.pause(source)
         chat.say("muted", source_id=source_id)
+
+
+@routes.button("take_archive")
+def take_archive(chat: Chat, source_id: int) -> None:
+    chat.carry_on()
+    chat.show("archive_taken", count=archives.take(_find(chat, source_id)))
 
 
 def _find(chat: Chat, source_id: int) -> Source:
