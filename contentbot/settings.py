@@ -177,6 +177,7 @@ INSTALLED_APPS = [
     "contentbot.bot",
     "contentbot.cron",
     "contentbot.jobs",
+    "contentbot.web",
     "publishing",
     "twitter",
     "tenants",
@@ -186,6 +187,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django_htmx",
     "django_q",
 ]
 MIDDLEWARE = [
@@ -228,6 +230,8 @@ if _host := urlsplit(PUBLIC_URL).hostname:
 if PUBLIC_URL.startswith("https://"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    # Telegram Web shows the app in a frame, where no other cookie is sent. The admin's session stays out of frames.
+    CSRF_COOKIE_SAMESITE = "None"
     SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
     # Scrapers and cron jobs call these on the machine itself, past the proxy.
     SECURE_REDIRECT_EXEMPT = [r"^internal/"]

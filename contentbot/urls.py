@@ -1,4 +1,4 @@
-from django.urls import path, re_path
+from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 
 from contentbot.admin.site import site
@@ -10,6 +10,7 @@ from contentbot.ops.monitoring import metrics
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),
     path("admin/", site.urls),
+    path("app/", include("contentbot.web.urls")),
     re_path("^api/v1/", json_api),
     re_path("^mcp/?$", mcp),
     path("internal/metrics", metrics),

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Literal
 
 from django.conf import settings
+from django.dispatch import Signal
 from django.utils import timezone
 
 from tenants.errors import InvalidInput
@@ -25,6 +26,9 @@ _SERVICE_IDS = (777000, 1087968824, 136817688)
 
 Rhythm = Literal["thrice", "daily", "always"]
 _DIGEST_TIMES: dict[Rhythm, list[time]] = {"thrice": [time(8), time(13), time(18)], "daily": [time(8)], "always": []}
+
+# Sent with a `chat_id`. Whatever keeps them signed in must end.
+disabled = Signal()
 
 
 class UnknownUser(InvalidInput):
@@ -78,6 +82,7 @@ def pause(tenant: Tenant) -> None:
 
 def disable(tenant: Tenant) -> None:
     tenant.change(is_active=False)
+    disabled.send(Tenant, chat_id=tenant.chat_id)
 
 
 def set_budget_cap(tenant: Tenant, cap: Decimal | None) -> None:

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -49,6 +50,7 @@ def check_serve(program, home):
             create = [program, "createsuperuser", "--noinput", "--username", "me"]
             subprocess.run(create, env=fresh_env(home, **login), cwd=home, check=True)
             check_admin(browser, username="me", password=login["DJANGO_SUPERUSER_PASSWORD"])
+            check_app(browser, program, home)
     finally:
         server.terminate()
         server.wait()
@@ -70,6 +72,18 @@ def check_admin(browser, **login):
     page = browser.post("/admin/login/?next=/admin/", data={**login, "csrfmiddlewaretoken": token}).raise_for_status()
     static_files = re.findall(r'"(/static/[^"]+)"', page.text)
     assert page.url.path == "/admin/" and any(not path.startswith("/static/admin/") for path in static_files)
+    for path in static_files:
+        browser.get(path).raise_for_status()
+
+
+def check_app(browser, program, home):
+    run = partial(subprocess.check_output, env=fresh_env(home), cwd=home, text=True)
+    run([program, "add_team", "-1", "--member", "1:owner"])
+    link = run([program, "login_link", "1"]).strip()
+    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get(link).text)[1]
+    page = browser.post(link, data={"csrfmiddlewaretoken": token}).raise_for_status()
+    static_files = set(re.findall(r'"(/static/[^"#]+)', page.text))
+    assert page.url.path == "/app/" and len(static_files) >= 4
     for path in static_files:
         browser.get(path).raise_for_status()
 

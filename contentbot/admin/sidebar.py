@@ -8,7 +8,7 @@ _MACHINERY = "Machinery"
 # A page that is not named here is machinery.
 _SECTIONS = {
     "Everyday": ("Tenant", "Source", "Item", "Draft"),
-    "Access and money": ("Invite", "Connection", "Credential", "Problem", "Charge"),
+    "Access and money": ("Invite", "Connection", "Credential", "WebSession", "Problem", "Charge"),
     "Reading": (
         "Digest",
         "Folder",

@@ -35,7 +35,7 @@ _ROUTES = {
         video videos video_topic video_pick video_text video_undo video_discard video_reopen
     """,
     Permission(Role.WRITER, is_private=True): """
-        /token /app tokens new_token revoke_token
+        /token /app sign_out tokens new_token revoke_token
     """,
     Permission(Role.APPROVER): """
         /pause /resume /watch /mute /follow /rate

@@ -12,6 +12,7 @@ from django_q.models import Task
 from contentbot.api import purging as api_purging
 from contentbot.bot import purging as bot_purging
 from contentbot.cron.models import CycleRun, Heartbeat
+from contentbot.web import purging as web_purging
 from publishing import purging as publishing_purging
 from tenants import purging as tenants_purging
 from tenants.purging import delete_in_batches
@@ -33,7 +34,7 @@ def tidy() -> None:
     now = timezone.now()
     expired = now - timedelta(days=settings.RETENTION_DAYS)
 
-    for app in (api_purging, bot_purging, publishing_purging, twitter_purging, tenants_purging):
+    for app in (web_purging, api_purging, bot_purging, publishing_purging, twitter_purging, tenants_purging):
         app.purge(expired)
     delete_in_batches(
         CycleRun.unscoped.filter(started_at__lt=now - KEEP_RUNS),

@@ -13,8 +13,10 @@ from django.core.management import CommandError
 
 from contentbot.api import tokens
 from contentbot.cron.coordinator import queue_users
-from contentbot.demo import cast
+from contentbot.demo import cast, history
 from contentbot.demo.stage import Stage, schedule_bobs_thread, set_stage
+from contentbot.web.sessions import make_link
+from tenants.users import find_user
 
 NEWS_SECONDS = 120
 _RENDER_SECONDS = 4
@@ -23,6 +25,9 @@ _SAMPLE_VIDEO = Path(__file__).with_name("render.mp4")
 DIRECTIONS = """\
 Chat as Ada, who has a digest waiting and posts to X, Bluesky and Mastodon:
   {ada_url}
+
+Open her web app. The link works once, and /app in her chat gives another:
+  {app_url}
 
 Or join as a new user, by sending /start:
   {newcomer_url}
@@ -68,9 +73,11 @@ def run(say: Callable[[str], None]) -> None:
         queue_users()
         stage.wait_for("the first digest", lambda: sandbox.telegram.chat(cast.ADA.chat_id).messages)
         admin_url = _admin_url(stage)
+        history.invent(sandbox, find_user(cast.ADA.chat_id))
         say(
             DIRECTIONS.format(
                 ada_url=sandbox.chat_url(cast.ADA.chat_id),
+                app_url=make_link(cast.ADA.chat_id),
                 newcomer_url=sandbox.chat_url(cast.NEWCOMER_CHAT_ID),
                 gemini_key=sandbox.gemini.issue_key(),
                 heygen_key=sandbox.heygen.issue_key(),

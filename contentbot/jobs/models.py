@@ -14,6 +14,7 @@ class Job(TenantOwned, Sealed):
     class Door(models.TextChoices):
         CHAT = "chat"
         API = "api", "API"
+        WEB = "web", "Web app"
 
     door = models.CharField(max_length=10, choices=Door, default=Door.CHAT, help_text="Where it was asked for.")
     name = models.CharField(max_length=50)

@@ -71,6 +71,16 @@ class Variant:
     def warning(self) -> str:
         return self.rules.warning([media for piece in self.pieces if not piece.is_sent for media in piece.media])
 
+    @property
+    def composer_url(self) -> str:
+        """The link that opens its first part in the network's own composer, for the user to post there."""
+        first, has_link = self.pieces[0], self.quote != Draft.Quote.NONE
+        if first.is_sent:
+            return ""
+        if self.rules.has_composer:
+            return self.rules.composer_url(first.text, quoting=self.draft.source_url * has_link)
+        return self.rules.composer_url(first.outgoing_text)
+
     @cached_property
     def problem(self) -> str:
         """Why the network would refuse it."""

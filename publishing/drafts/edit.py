@@ -122,7 +122,7 @@ def edit_part(chat_id: int, draft_id: int, revision: int | None, *, position: in
         # Edits are shown to whatever model the user has later.
         if selection.draft.model_text and old.text != texts[0] and not selection.draft.is_private:
             voice.record_correction(chat_id, before=old.text, after=texts[0])
-        pieces[position : position + 1] = _with_texts([old], texts)
+        pieces[position : position + 1] = with_texts([old], texts)
         put(selection, pieces)
 
 
@@ -212,10 +212,10 @@ def _replace_texts(chat_id: int, draft_id: int, revision: int, texts: Sequence[s
         unsent_piece(selection, 0)
         if not selection.only:
             selection.draft.model_text = model_text
-        put(selection, _with_texts(selection.pieces, texts))
+        put(selection, with_texts(selection.pieces, texts))
 
 
-def _with_texts(old: Sequence[Piece], texts: Sequence[str]) -> list[Piece]:
+def with_texts(old: Sequence[Piece], texts: Sequence[str]) -> list[Piece]:
     """Files stay with their words."""
     new = [Piece(text, []) for text in texts]
     for piece, position in zip(old, new_positions(texts_in(old), texts), strict=True):

@@ -49,6 +49,8 @@ class Stats:
     accounts: list[Result[Connection]]
     hours: list[Result[int]]
     sources: list[Result[str]]  # the best first; the user's own words have no name
+    best_posts: list[Result[int]]  # by the id of their drafts
+    measured_at: datetime | None  # the latest reading
     can_judge_hours: bool
     best_hours: list[Result[int]]
 
@@ -88,6 +90,8 @@ def stats_of(tenant: Tenant) -> Stats:
         accounts=_results(rows, lambda row: row.connection),
         hours=hours,
         sources=_results(rows, lambda row: row.source),
+        best_posts=_results(rows, lambda row: row.post_id),
+        measured_at=max((each.measured_at for each in posted if each.measured_at), default=None),
         can_judge_hours=can_judge,
         best_hours=_best(rows, tried) if can_judge else [],
     )

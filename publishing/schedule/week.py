@@ -80,7 +80,7 @@ def posts_ahead(chat_id: int, *, before: datetime | None = None) -> QuerySet[Dra
 
 def place_above(tenant: Tenant, selection: Selection) -> Draft | datetime | None:
     """Find what is just before it in the queue: another post, a free slot of its accounts, or nothing."""
-    times = _times_to_move(selection)
+    times = times_to_move(selection)
     own, now = min(times.values()), timezone.now()
     previous = posts_ahead(tenant.chat_id, before=own).last()
     slots = _shared_slots(tenant, list(times))
@@ -93,7 +93,7 @@ def place_above(tenant: Tenant, selection: Selection) -> Draft | datetime | None
 def move(tenant: Tenant, draft_id: int, revision: int, *, to: datetime) -> None:
     """Move a scheduled post to a slot that was free when it was offered."""
     with locked(tenant.chat_id, draft_id, revision) as selection:
-        accounts = list(_times_to_move(selection))
+        accounts = list(times_to_move(selection))
         if to <= timezone.now() or to in taken_times(tenant.chat_id, apart_from=selection.chosen, on=accounts):
             raise InvalidInput("That slot is no longer free. See the /queue again.")
         give_consent(tenant, selection, to)
@@ -107,7 +107,7 @@ def swap(tenant: Tenant, one: tuple[int, int], other: tuple[int, int]) -> None:
     times = {}
     for draft_id, revision in sorted([one, other]):
         with locked(tenant.chat_id, draft_id, revision) as selection:
-            times[draft_id] = {connection.pk: at for connection, at in _times_to_move(selection).items()}
+            times[draft_id] = {connection.pk: at for connection, at in times_to_move(selection).items()}
     for (draft_id, _), (partner_id, _) in ((one, other), (other, one)):
         with locked(tenant.chat_id, draft_id) as selection:
             give_consent(tenant, selection, min(times[partner_id].values()), times=times[partner_id])
@@ -118,7 +118,7 @@ def _entry(at: datetime, draft: Draft) -> Entry:
     return Entry(at, draft, sorted(due, key=lambda each: (each.connected_at, each.pk)))
 
 
-def _times_to_move(selection: Selection) -> dict[Connection, datetime]:
+def times_to_move(selection: Selection) -> dict[Connection, datetime]:
     """The user does not see the post here, so each delivery must have consent that still holds as it was given."""
     now = timezone.now()
     if not selection.unfinished or not all(

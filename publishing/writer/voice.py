@@ -175,8 +175,11 @@ def set_banned_phrases(chat_id: int, text: str) -> None:
     Voice.objects.for_chat(chat_id).update_or_create(defaults={"banned_phrases": phrases})
 
 
-def record_correction(chat_id: int, *, before: str, after: str) -> None:
+def record_correction(chat_id: int, *, before: str, after: str, is_continued: bool = False) -> None:
+    """One that `is_continued` is more of the same edit, and so extends the correction that it starts from."""
     corrections = Correction.objects.for_chat(chat_id)
+    if is_continued and corrections.filter(after=before[:EXCERPT_CHARACTERS]).update(after=after[:EXCERPT_CHARACTERS]):
+        return
     corrections.create(before=before[:EXCERPT_CHARACTERS], after=after[:EXCERPT_CHARACTERS])
     corrections.filter(
         pk__in=list(corrections.order_by("-pk").values_list("pk", flat=True)[KEPT_CORRECTIONS:])

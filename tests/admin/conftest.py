@@ -13,6 +13,7 @@ from contentbot.bot.models import Conversation, ImportPreview, Update, UserMessa
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.jobs.models import Job
 from contentbot.sandbox import picture
+from contentbot.web.models import WebJob, WebSession
 from publishing.delivery.states import hold
 from publishing.drafts.selection import locked
 from publishing.models import (
@@ -126,6 +127,8 @@ def populate(sb, clock, tmp_path):
         add(Conversation, question="take_key", expires_at=now, sealed=PRIVATE)
         add(ImportPreview, file_id=PRIVATE)
         add(Job, name="check_keys", sealed=PRIVATE)
+        add(WebSession, user_id=person.id, digest=f"{person.id}{PRIVATE}"[:64], expires_at=now, note={"text": PRIVATE})
+        add(WebJob, user_id=person.id, name="web_watch", sealed=PRIVATE)
         add(UserMessage, message_id=1, sealed=PRIVATE)
         token = add(ApiToken, label=MARKUP, digest=PRIVATE)
         add(Proposal, draft=draft, token=token, proposed_by=MARKUP)

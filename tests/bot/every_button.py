@@ -325,6 +325,7 @@ EVERY_BUTTON = [
     ("post_link:{draft_id}", "Send the link to the post"),
     ("add_account:other_by_hand", "What is the place called?"),
     ("skip_field:0", "What is your name or handle there?"),
+    ("sign_out", "signed out of the web app"),
     # Tokens
     ("new_token:1", "publish as you without asking"),
     (">Release script", "cbt_"),

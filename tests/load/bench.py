@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from tests.load import api, comparing, fairness, feeds, measures, ranking
+from tests.load import api, comparing, fairness, feeds, measures, ranking, web
 from tests.load.cycle import measure_cycle
 from tests.load.reporting import report
 
@@ -17,6 +17,7 @@ OTHERS = {
     "flood": fairness.measure_flood,
     "slow-jobs": fairness.measure_slow_jobs,
     "api": api.measure_api,
+    "web": web.measure_web,
     "idle": measures.measure_idle,
     "polling": measures.measure_polling,
     "one-user": measures.measure_one_user,

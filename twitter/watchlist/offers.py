@@ -9,12 +9,13 @@ from tenants.billing.budget import Allowance, require_within_cap
 from tenants.billing.money import dollars
 from tenants.context import Context
 from tenants.errors import InvalidInput
-from twitter.models import Offer, Source
+from tenants.models import Tenant
+from twitter.models import Offer, Source, TwitterAccount
 from twitter.models.sources import MAX_SOURCES
 from twitter.sources import NETWORKS
 from twitter.sources.base import Profile
 from twitter.sources.web import Web
-from twitter.watchlist.naming import network_of
+from twitter.watchlist.naming import network_of, sort_names
 
 # More new X handles than this wait for a yes to their price.
 MOST_HANDLES_UNASKED = 10
@@ -68,6 +69,16 @@ def handles_in(offer: Offer) -> list[str]:
 
 def price_of(offer: Offer) -> Decimal:
     return Decimal(0) if offer.kind == Offer.Kind.FOLLOWS else offer.count * ledger.x_price("user_read")
+
+
+def price_to_look_up(tenant: Tenant, text: str) -> tuple[Decimal, list[str]]:
+    """What watching this text would cost at once, and the new X handles in it. Any more would become an offer."""
+    named, watched = sort_names(text), TwitterAccount.objects.for_chat(tenant.chat_id).filter(is_removed=False)
+    known = {handle.lower() for handle in watched.values_list("handle", flat=True)}
+    new = [handle for handle in named.handles if handle.lower() not in known]
+    new = new if len(new) <= MOST_HANDLES_UNASKED else []
+    price = len(new) * ledger.x_price("user_read") + len(named.lists) * ledger.x_price("list_read")
+    return price if tenant.x_reader else Decimal(0), new
 
 
 def require_affordable(context: Context, price: Decimal) -> None:

@@ -97,6 +97,13 @@ def _add(context: template.Context, spare: str, **fields: str) -> None:
     context["keyboard"][-1].append(added)
 
 
+@register.simple_tag(takes_context=True)
+def mini_app(context: template.Context, label: str, url: str) -> str:
+    """Telegram takes this only in a private chat, and only with https."""
+    context["keyboard"][-1].append({"text": label, "web_app": {"url": url}})
+    return ""
+
+
 @register.simple_tag
 def networks_to_add() -> list[tuple[Network, bool]]:
     """Each network but X, and whether a button that has its key begins a conversation of its own."""

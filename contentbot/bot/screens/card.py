@@ -99,7 +99,7 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "own_times": [(names.short(each), at) for each, at in times.items() if has_own_times],
         "may_be_out": (is_unconfirmed or values["needs_answer"]) and was_restored(draft),
         "is_handed_over": (is_by_hand_now := bool(hold and hold.reason == Hold.Reason.BY_HAND)),
-        "hand_over": is_by_hand_now and {"rules": waiting[0].rules, "url": _composer_url(waiting[0])},
+        "hand_over": is_by_hand_now and {"rules": waiting[0].rules, "url": waiting[0].composer_url},
         "has_new_account": bool(single and account and single.connection_id != account.pk),
         "is_ahead": bool(times) and min(times.values()) > timezone.now(),
         "problem": checks.problem_with(waiting),
@@ -110,7 +110,7 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
         "prices": [(names.short(each.connection), each.price) for each in waiting if each.price],
         "has_free": any(not each.price for each in waiting),
         "going_to": [names.short(each.connection) for each in waiting],
-        "composer_url": next((_composer_url(each) for each in waiting if each.rules.has_composer), ""),
+        "composer_url": next((each.composer_url for each in waiting if each.rules.has_composer), ""),
         "reply_in_x_url": _reply_in_x_url(waiting),
         "stance": stance_of(draft),
         "other_answers": other_answers(draft),
@@ -240,15 +240,6 @@ def _choices(post: Selection, waiting: list[Variant], asked: int | None, option:
 def _also_delayed(delivery: Delivery) -> int:
     others = scheduling.queue_of(delivery.chat_id).filter(connection=delivery.connection_id).exclude(pk=delivery.pk)
     return others.filter(last_error=delivery.last_error).count() if delivery.last_error else 0
-
-
-def _composer_url(variant: Variant) -> str:
-    first, has_link = variant.pieces[0], variant.quote != Draft.Quote.NONE
-    if first.is_sent:
-        return ""
-    if variant.rules.has_composer:
-        return variant.rules.composer_url(first.text, quoting=variant.draft.source_url * has_link)
-    return variant.rules.composer_url(first.outgoing_text)
 
 
 def _reply_in_x_url(variants: list[Variant]) -> str:

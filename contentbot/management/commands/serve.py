@@ -7,6 +7,7 @@ from django.core.management.base import CommandParser
 from contentbot.management import base
 from contentbot.serving import greeting, parts, preparing, web
 from contentbot.serving.supervisor import Supervisor
+from contentbot.web import address
 
 
 class Command(base.Command):
@@ -20,6 +21,8 @@ class Command(base.Command):
     def handle(self, *, host: str, port: int, only: list[str] | None, **_: Any) -> None:
         names = set(only or parts.NAMES)
         listener = web.listen(host, port) if "web" in names else None
+        if listener:
+            address.note_listening(*listener.getsockname()[:2])
         preparing.migrate()
         preparing.preload(gemini=not names.isdisjoint({"cycles", "interactive"}))
         Supervisor(parts.work_of(names, listener)).run(on_started=partial(self._greet, names, listener))

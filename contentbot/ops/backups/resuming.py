@@ -11,6 +11,7 @@ from contentbot.bot.models import Conversation, Update
 from contentbot.cron.models import Alert, Heartbeat
 from contentbot.jobs.models import Job
 from contentbot.ops.backups.rebuilding import set_last_id
+from contentbot.web.models import WebJob, WebSession
 from publishing.delivery.holds import ask_after_restore, mark_bin_after_restore
 from publishing.models import Delivery, Draft, Inbox, Video, with_status
 from tenants.models import Lease, Notice, Tenant, Throttle
@@ -76,7 +77,7 @@ def _with(*statuses: str) -> Q:
 
 
 def _clear_work_in_progress() -> None:
-    for model in (Alert, Conversation, Heartbeat, Job, Lease, Throttle):
+    for model in (Alert, Conversation, Heartbeat, Job, Lease, Throttle, WebJob, WebSession):
         model._default_manager.all().delete()
     # A tap that was waiting has been acted on since.
     Update.objects.exclude(sealed="").update(sealed="")
