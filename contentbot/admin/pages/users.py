@@ -8,8 +8,8 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.models import DELETION, LogEntry
 from django.db import transaction
-from django.db.models import OuterRef, Q, QuerySet
-from django.db.models.functions import JSONObject
+from django.db.models import OuterRef, Q, QuerySet, Value
+from django.db.models.functions import Concat
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path
 from django.utils.html import format_html, format_html_join
@@ -192,7 +192,7 @@ class UserPage(Page[Tenant]):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Tenant]:
         gravest = troubles.standing_problems().filter(chat=OuterRef("pk"))
-        in_brief = gravest.values(brief=JSONObject(kind="kind", reason="reason"))[:1]
+        in_brief = gravest.values(brief=Concat("kind", Value(":"), "reason"))[:1]
         return super().get_queryset(request).annotate(problem=in_brief)
 
     def get_fieldsets(self, request: HttpRequest, obj: Tenant | None = None) -> Any:
@@ -213,7 +213,7 @@ class UserPage(Page[Tenant]):
         if stop := next((state for state, applies in stops.items() if applies), None):
             return badge(stop)
         if user.problem:
-            return format_html("{} {}", badge("in_trouble"), excerpt(words.problem(**user.problem)))
+            return format_html("{} {}", badge("in_trouble"), excerpt(words.problem(*user.problem.split(":", 1))))
         return badge("working")
 
     @admin.display(description="reads X as")
