@@ -6,16 +6,14 @@ from typing import NamedTuple
 from publishing.imports.sheets.names import columns_by_role, plain_name
 from publishing.imports.sheets.table import Line, Table
 from publishing.imports.sheets.writing import restore
-from publishing.networks import NETWORKS
 
+# Not taken from the list of networks, because workbooks are read in a process that has no Django.
 _NETWORKS = {
     **dict.fromkeys(("x", "twitter", "tw", "tweet", "twitterx", "xtwitter"), "x"),
     **dict.fromkeys(("bluesky", "bsky"), "bluesky"),
     **dict.fromkeys(("instagram", "ig"), "instagram"),
     **dict.fromkeys(("facebook", "fb"), "facebook"),
-    **{
-        name: name for name in (*filter(str.isalpha, NETWORKS), "linkedin", "threads", "tiktok", "youtube", "pinterest")
-    },
+    **{name: name for name in ("mastodon", "telegram", "linkedin", "threads", "tiktok", "youtube", "pinterest")},
 }
 _ANY_NETWORK = ("", "all", "any", "both", "everywhere", "social", "socialmedia", "allplatforms", "allchannels")
 _YES = ("yes", "y", "true", "1", "x", "✓", "✔", "✅", "approved", "ok")
