@@ -87,7 +87,9 @@ class Chat:
 
     def show_again(self, *, only: str = "", **changes: Any) -> bool:
         """Bring the message whose button was pressed up to date, if it is still on record and of the kind `only`."""
-        shown = Notice.objects.for_chat(self.id).filter(message_id=self._message_id or 0).order_by("pk").last()
+        # Members' private chats number their messages alike.
+        sent = self.answers if self.is_private else Notice.objects.for_chat(self.id)
+        shown = sent.filter(message_id=self._message_id or 0).order_by("pk").last()
         if shown is None or only not in ("", shown.kind):
             return False
         (self.show_sealed if shown.sealed else self.show)(shown.kind, **shown.data | shown.unseal() | changes)

@@ -15,6 +15,7 @@ from contentbot.api import tokens
 from contentbot.cron.coordinator import queue_users
 from contentbot.demo import cast, history
 from contentbot.demo.stage import Stage, schedule_bobs_thread, set_stage
+from contentbot.demo.team import add_demo_team
 from contentbot.web.sessions import make_link
 from tenants.users import find_user
 
@@ -37,7 +38,9 @@ Or join as a new user, by sending /start:
   HeyGen:    {heygen_key}
   X:         tap Sign in with X
 
-In either chat, /watch also takes real feeds, sites, GitHub repositories and Bluesky or
+{team}
+
+In any chat, /watch also takes real feeds, sites, GitHub repositories and Bluesky or
 Mastodon accounts. Those are fetched from the internet. Gemini's scores are simulated.
 Bob has no language model, so his come from the built-in ranking, and are real.
 If you connect a real Bluesky or Mastodon account of your own, what you publish to it is real.
@@ -83,6 +86,7 @@ def run(say: Callable[[str], None]) -> None:
                 heygen_key=sandbox.heygen.issue_key(),
                 handles=" ".join(f"@{account.handle}" for account in cast.ACCOUNTS),
                 blog_url=stage.blog.url,
+                team=add_demo_team(sandbox),
                 admin_url=admin_url,
                 server=admin_url.removesuffix("/admin/"),
                 token=tokens.issue_secret(tokens.create_token(cast.ADA.chat_id, "Demo script", can_schedule=False)),

@@ -112,9 +112,9 @@ class Sandbox:
         """The same, as the settings of a process that has already read its environment."""
         return {**self.environment(), "ALLOW_PRIVATE_HOSTS": [HOST]}
 
-    def chat_url(self, chat_id: int) -> str:
-        """A page on which a person can play this chat's user."""
-        return f"{self._page.url}/chat/{self.telegram.chat(chat_id).id}"
+    def chat_url(self, chat_id: int, user_id: int | None = None) -> str:
+        """A page on which a person can play this chat's user, or one of the people in a group."""
+        return f"{self._page.url}/chat/{self.telegram.chat(chat_id).id}{f'/as/{user_id}' if user_id else ''}"
 
     def calls(self, service: str, pattern: str = "") -> list[Request]:
         """The logged requests to one service whose "METHOD /path" contains the pattern."""

@@ -20,6 +20,7 @@ from tests.load.crowd import connect_everywhere, gather
 from tests.load.cycle import LATENCY
 from tests.load.reporting import progress, report, require
 from tests.load.stage import stage, start_cycle
+from tests.load.teams import Teams
 from tests.load.troubles import BUDGET, Clock, Pauses, Spenders, Stalls
 
 # The product's own waits, shortened so that the run takes minutes.
@@ -60,6 +61,7 @@ class Soak:
         self.everyone = gather(self.sb, users + 4, accounts_each=3, shared=[shared])
         self.crowd = self.everyone[:users]
         connect_everywhere(self.sb, self.crowd, with_channel=True)
+        self.teams = Teams(self.sb, max(2, users // 10), self.dice)
         self.clock = Clock(staged.home)
         self.pauses = Pauses(self.sb, self.crowd[: max(2, users // 10)], self.dice)
         self.spenders = Spenders(self.sb, self.everyone[-4:-2])
@@ -91,6 +93,7 @@ class Soak:
             self._live_a_second(second)
             self.pauses.live_a_second()
             self.spenders.live_a_second()
+            self.teams.live_a_second()
             if second in leads:
                 self.clock.lead_by(leads[second])
                 self.events["Clock steps"] += 1
@@ -98,6 +101,7 @@ class Soak:
             if self.dice.random() < 1 / KILL_EVERY_SECONDS:
                 self._kill_a_worker(serve)
             if second == self.seconds // 2:
+                self.teams.upgrade_one()
                 self.postgres.restart()
                 self.events["Database restarts"] += 1
         self.sb.heal()
@@ -249,6 +253,8 @@ def main():
         "every message is in its own chat": soak.misdelivered(),
         "nothing is posted once a /pause could have been fetched": soak.pauses.ignored(),
         "spending stays within the budget": soak.spenders.overspent(),
+        "no team posts words that no approver consented to": soak.teams.unapproved(),
+        "no team posts twice": soak.teams.repeated(),
         "every stall is told": soak.stalls.untold(),
     }
     broken = {promise: found for promise, offenders in promises.items() if (found := list(offenders))}
@@ -257,5 +263,6 @@ def main():
     require("every promise holds", broken)
     report(f"Most spent of a ${BUDGET} budget", f"${max(map(soak.spenders.spent, soak.spenders.members)):.2f}")
     report("Parts, each once on X, Bluesky, Mastodon and a channel", options.users * sum(DRAFT_SIZES))
+    report("Posts of teams, each with an approver's consent", len(soak.teams.posts()))
     report("Watched posts, none missed or in the wrong chat", len(soak.posts))
     report("Digests sent twice (a lost answer, or a kill mid-send)", soak.repeated_digests())

@@ -121,7 +121,7 @@ class TestHearing:
         acme.abe.chat.is_anonymous = True
         acme.abe.say("/draft Who wrote this")
         acme.sam.press("It was me")
-        assert not acme.drafts
+        assert not acme.drafts and "Sam has no role" in acme.last.text
         assert "Written by Abe" in acme.abe.press("It was me").text
 
     def test_draft_works_in_private_too(self, ada):

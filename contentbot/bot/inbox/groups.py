@@ -97,7 +97,8 @@ def _turn_away(incoming: Incoming) -> Outcome:
     if incoming.kind == "edited_message":
         return Outcome()
     outcome = Outcome("no_role", is_alert=True)
-    is_first = not incoming.press_id and _is_first(f"{incoming.chat_id}:{incoming.user_id}", _STRANGER_SILENCE_SECONDS)
+    has_spoken = not incoming.press_id or incoming.button_data.startswith("it_was_me:")
+    is_first = has_spoken and _is_first(f"{incoming.chat_id}:{incoming.user_id}", _STRANGER_SILENCE_SECONDS)
     if is_first and throttles.count(f"strangers:{incoming.chat_id}", seconds=3600) <= _STRANGERS_AN_HOUR:
         values = {"name": incoming.name, "halves": members.in_halves(incoming.user_id)}
         outcome.lines.append(_line(incoming, "no_role", values=values))

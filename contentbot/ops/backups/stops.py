@@ -6,7 +6,8 @@ from typing import NamedTuple
 from django.db import DatabaseError
 from django.utils import timezone
 
-from tenants.models import Member, Tenant
+from tenants.models import Member, Role, Tenant
+from tenants.teams import members
 
 
 class Standing(NamedTuple):
@@ -14,7 +15,6 @@ class Standing(NamedTuple):
     is_active: bool
     paused_at: datetime | None
     blocked_at: datetime | None
-    group_id: int | None
 
 
 def read_standings() -> dict[int, Standing]:
@@ -25,20 +25,24 @@ def read_standings() -> dict[int, Standing]:
         return {}
 
 
-def read_members() -> dict[int, Member]:
-    """Like `read_standings`, by id."""
+def read_members() -> list[Member]:
+    """Like `read_standings`."""
     try:
-        return Member.unscoped.in_bulk()
+        return list(Member.unscoped.order_by("pk"))
     except DatabaseError:
-        return {}
+        return []
 
 
-def keep_out(members: dict[int, Member]) -> None:
+def keep_out(later_members: list[Member]) -> None:
     """Nobody gets back a role that they have lost since, or a name that they have had erased."""
-    for member in Member.unscoped.all():
-        if (later := members.get(member.pk)) and later.joined_at == member.joined_at:
-            member.user_id, member.name, member.role = later.user_id, later.name, later.role
-            member.save()
+    for later in later_members:
+        if (member := Member.unscoped.filter(pk=later.pk, joined_at=later.joined_at).first()) is None:
+            continue
+        if later.user_id is None:
+            members.forget(member)
+        elif member.role and not later.has(Role(member.role)):
+            members.leave(member.chat, later.user_id)
+            later.save()
 
 
 def keep_stopped(standings: dict[int, Standing]) -> None:
@@ -52,7 +56,6 @@ def keep_stopped(standings: dict[int, Standing]) -> None:
                 is_active=user.is_active and later.is_active,
                 paused_at=user.paused_at or later.paused_at,
                 blocked_at=user.blocked_at or later.blocked_at,
-                group_id=later.group_id or user.group_id,
             )
         else:
             user.change(paused_at=timezone.now())

@@ -6,7 +6,7 @@ from importlib.resources import files
 from ..bluesky import Bluesky
 from ..mastodon import Mastodon
 from ..pictures import image_type
-from ..telegram import Chat, File, Message, Telegram
+from ..telegram import Chat, File, Group, Message, Seat, Telegram
 from ..wire import Json, Request, Response, Upload, json_response
 from ..x import X
 from .timelines import Timelines, attachment
@@ -16,7 +16,7 @@ HEADERS = {
     "content-security-policy": "default-src 'self'; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
 }
-_CHAT_PATH = re.compile(r"/chat/(-?[0-9]{1,19})(?:/(\w+))?")
+_CHAT_PATH = re.compile(r"/chat/(-?[0-9]{1,19})(?:/as/([0-9]{1,19}))?(?:/(\w+))?")
 
 
 class ChatPage:
@@ -38,9 +38,9 @@ class ChatPage:
 
     def _route(self, request: Request) -> Response:
         path = _CHAT_PATH.fullmatch(request.path)
-        if not (path and (chat := self._telegram.chats.get(int(path[1])))):
+        if not (path and (chat := self._chat(int(path[1]), int(path[2] or 0)))):
             return self._static(request.path)
-        match request.method, path[2]:
+        match request.method, path[3]:
             case "GET", None:
                 return self._static("/chat.html")
             case "GET", "state":
@@ -49,7 +49,7 @@ class ChatPage:
                 # Forms send line breaks as CRLF, which Telegram never delivers.
                 text = request.form.get("text", "").strip().replace("\r\n", "\n")
                 edited, replied_to = (_named(chat, request.form.get(name, "")) for name in ("edit", "reply"))
-                if edited and not edited.from_bot:
+                if edited and edited.sender == chat.user:
                     chat.edit(edited.id, text)
                 else:
                     _send(chat, text, request.uploads.get("file"), replied_to)
@@ -58,6 +58,15 @@ class ChatPage:
                 chat.press_data(request.form.get("data", ""), int(request.form["message"]))
                 return json_response({})
         return Response(400)
+
+    def _chat(self, chat_id: int, user_id: int) -> Chat | None:
+        chat = self._telegram.chats.get(chat_id)
+        if isinstance(chat, Group):
+            return chat.seats.get(user_id)
+        # A member's private chat begins when they open it.
+        if chat is None and (seat := self._telegram.seat_of(chat_id)):
+            return self._telegram.chat(chat_id, seat.user["first_name"])
+        return chat
 
     def _static(self, path: str) -> Response:
         match path.split("/")[1:]:
@@ -72,9 +81,10 @@ class ChatPage:
     def _state(self, chat: Chat) -> Json:
         with self._telegram.lock:
             state = {
-                "messages": [_message(message) for message in chat.transcript],
+                "messages": [_message(message, chat) for message in chat.transcript if not message.service],
                 "toasts": [toast.text for toast in chat.toasts],
-                "commands": self._telegram.commands,
+                "commands": self._telegram.group_commands if isinstance(chat, Seat) else self._telegram.commands,
+                "group": _group(chat) if isinstance(chat, Seat) else None,
             }
         return state | {"posts": self._timelines.posts()}
 
@@ -105,10 +115,20 @@ def _file(file: File) -> Json:
     return attachment(f"/files/{file.id}", file.data, file.kind, file.name or file.kind)
 
 
-def _message(message: Message) -> Json:
+def _group(seat: Seat) -> Json:
+    """Its title, and the other chats that this page can be turned to."""
+    others = [each.user for each in seat.group.seats.values() if each is not seat]
+    links = [[f"Be {user['first_name']}", f"/chat/{seat.id}/as/{user['id']}"] for user in others]
+    title = f"{seat.profile['title']}, as {seat.user['first_name']}"
+    return {"title": title, "links": [*links, ["Private chat", f"/chat/{seat.user['id']}"]]}
+
+
+def _message(message: Message, chat: Chat) -> Json:
+    is_own = message.sender == chat.user
     return {
         "id": message.id,
-        "fromBot": message.from_bot,
+        "isOwn": is_own,
+        "colleague": "" if is_own or message.from_bot else message.sender["first_name"],
         "text": message.text,
         "entities": message.content.entities,
         "media": [_file(message.media)] if message.media else [],

@@ -94,12 +94,13 @@ function setGesture(kind, message) {
 
 function bubble(message) {
   const text = element("div", { className: "text" }, ...formatted(message.text, [...message.entities]));
-  const onclick = () => setGesture(message.fromBot ? "reply" : "edit", message);
-  const action = element("span", { className: "link", onclick }, message.fromBot ? "reply" : "edit");
+  const onclick = () => setGesture(message.isOwn ? "edit" : "reply", message);
+  const action = element("span", { className: "link", onclick }, message.isOwn ? "edit" : "reply");
   const time = element("time", {}, action, clock(message.at));
   const rows = message.rows.map((row) => element("div", { className: "row" }, ...row.map((b) => inlineButton(message, b))));
-  const body = element("div", { className: "bubble" }, ...message.media.map(attachment), text, time);
-  return element("div", { className: message.fromBot ? "bot" : "own" }, body, ...rows);
+  const name = element("b", { className: "link", hidden: !message.colleague }, message.colleague);
+  const body = element("div", { className: "bubble" }, name, ...message.media.map(attachment), text, time);
+  return element("div", { className: message.isOwn ? "own" : "bot" }, body, ...rows);
 }
 
 function card({ name, handle, text, isReply, media, notes, at }) {
@@ -130,6 +131,8 @@ async function refresh() {
   setTimeout(refresh, state ? POLL_MS : 2000);
   byId("status").textContent = state ? "Telegram, on this computer only" : "The demo has stopped";
   if (!state) return;
+  document.querySelector("h1").textContent = state.group?.title ?? "contentbot";
+  show(byId("people"), state.group?.links ?? [], ([label, href]) => element("a", { href }, label));
   const height = log.scrollHeight;
   show(log, state.messages, bubble);
   for (const list of document.querySelectorAll("[data-network]")) {

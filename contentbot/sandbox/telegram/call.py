@@ -57,7 +57,7 @@ class Call:
         if self.values.get("chat_id", "") == "":
             raise bad_request("chat_id is empty")
         if not (chat := self.world.chats.get(self.integer("chat_id"))):
-            if self.world.is_in_a_group(self.integer("chat_id")):
+            if self.world.seat_of(self.integer("chat_id")):
                 raise error(403, "Forbidden: bot can't initiate conversation with a user")
             raise bad_request("chat not found")
         chat.check_open(for_editing=for_editing)

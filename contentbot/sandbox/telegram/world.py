@@ -8,7 +8,7 @@ from ..service import Service, random_token
 from ..wire import Json
 from .chat import Chat
 from .errors import retry_after
-from .group import Group
+from .group import Group, Seat
 from .models import BOT, File
 from .updates import Updates
 
@@ -72,8 +72,10 @@ class World(Service):
             assert isinstance(group, Group)
             return group
 
-    def is_in_a_group(self, user_id: int) -> bool:
-        return any(user_id in chat.seats for chat in self.chats.values() if isinstance(chat, Group))
+    def seat_of(self, user_id: int) -> Seat | None:
+        """Where this person is in any group."""
+        groups = [chat for chat in self.chats.values() if isinstance(chat, Group)]
+        return next((group.seats[user_id] for group in groups if user_id in group.seats), None)
 
     def keep(self, file: File) -> File:
         self.files[file.id] = file
