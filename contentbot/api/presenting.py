@@ -11,11 +11,12 @@ from contentbot.api.inputs import Paging
 from contentbot.api.limits import MAX_PAGE_SIZE
 from contentbot.api.models import ApiJob, Proposal, Webhook
 from contentbot.api.proposals import whole_draft
+from publishing.accounts.addressing import account_name
 from publishing.accounts.variants import Variant
 from publishing.delivery.states import open_hold
 from publishing.models import Delivery, Draft, Hold
 from publishing.results.published import Numbers
-from tenants.models import Connection, Tenant
+from tenants.models import Tenant
 from twitter.digests.gathering import BEST_FIRST
 from twitter.digests.saving import saved_items
 from twitter.models import Digest, Feedback, Item, Source
@@ -30,10 +31,6 @@ def page(rows: QuerySet[Any] | list[Any], paging: Paging, show: Callable[[Any], 
     total, end = len(rows) if isinstance(rows, list) else rows.count(), paging.offset + paging.limit
     items = [show(row) for row in rows[paging.offset : end]]
     return outputs.Page(items=items, total=total, next_offset=end if end < total else None)
-
-
-def account_name(connection: Connection) -> str:
-    return f"{connection.network}:{connection.handle}"
 
 
 def source(row: Source) -> outputs.Source:

@@ -10,7 +10,7 @@ from publishing.drafts.checks import check_storable
 from publishing.drafts.edit import changing
 from publishing.drafts.selection import Selection
 from publishing.models import Delivery, Draft
-from publishing.networks import network_named, place_of, rules_of
+from publishing.networks import NETWORKS, network_named, place_of, rules_of
 from publishing.schedule.slots import parse_slots
 from publishing.writer.voice import MAX_PROFILE
 from tenants.connections import Accounts
@@ -29,6 +29,13 @@ def accounts_named(accounts: Accounts, *, network: str = "", handle: str = "") -
     return exact or [each for each in on_network if re.split("[.@]", each.handle.lower())[0] == wanted]
 
 
+def account_name(connection: Connection) -> str:
+    """What `find_account` reads. Places that the user has named share a network, so each goes by its own name."""
+    place, network = place_of(connection), NETWORKS[connection.network]
+    is_named = connection.network_title not in ("", network.name) and place not in ("", *NETWORKS)
+    return f"{place if is_named else network.key}:{connection.handle}"
+
+
 def find_account(tenant: Tenant, name: str) -> Connection:
     """Read NETWORK or NETWORK:HANDLE. A network alone means its default account, or else its first."""
     accounts = Accounts(tenant)
@@ -36,7 +43,7 @@ def find_account(tenant: Tenant, name: str) -> Connection:
     if (network := network.strip().lower()) not in map(place_of, accounts.connected):
         network = network_named(network).key
     found = accounts_named(accounts, network=network, handle=handle.strip())
-    known = ", ".join(f"{each.network}:{each.handle}" for each in accounts.connected) or "none"
+    known = ", ".join(map(account_name, accounts.connected)) or "none"
     if not found:
         raise InvalidInput(f"“{name[:100]}” is not connected. The connected accounts are: {known}.")
     if handle and len(found) > 1:

@@ -79,7 +79,8 @@ def test_any_other_place_is_named_in_the_chat_with_its_own_length(ada):
     assert "The length is a whole number" in ada.last.text
     do(ada, ">Hacker News", ">ada", ">80", "Leave this out")
     assert "Hacker News by hand is connected as @ada" in ada.last.text
-    ada.run("connect", "other_by_hand", stdin="HANDLE=ada")
+    assert "--to other_by_hand:ada" in ada.run("connect", "other_by_hand", stdin="HANDLE=ada")
+    assert "--to myblog:ada" in ada.run("connect", "other_by_hand", stdin="HANDLE=ada\nPLACE=My blog")
 
     ada.schedule(WORDS, options=["--to=hackernews"])
     run_bot()

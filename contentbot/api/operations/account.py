@@ -1,7 +1,8 @@
 """The user, their accounts and their spend."""
 
-from contentbot.api import outputs, presenting
+from contentbot.api import outputs
 from contentbot.api.models import ApiToken
+from publishing.accounts.addressing import account_name
 from publishing.networks import rules_of
 from publishing.results.spending import spending_of
 from publishing.schedule.scheduling import next_slot
@@ -23,7 +24,7 @@ def accounts(token: ApiToken) -> list[outputs.Account]:
     own = Accounts(token.chat)
     return [
         outputs.Account(
-            name=presenting.account_name(connection),
+            name=account_name(connection),
             network=connection.network,
             handle=connection.handle,
             is_default=connection in own.default,

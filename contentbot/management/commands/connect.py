@@ -7,6 +7,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from contentbot.management import base
+from publishing.accounts.addressing import account_name
 from publishing.accounts.connecting import add_account
 from publishing.networks import NETWORKS, network_named
 from publishing.networks.base import Field
@@ -28,7 +29,7 @@ class Command(base.Command):
     def handle(self, *, chat_id: int, network: str, **_: Any) -> None:
         fields, user = network_named(network).fields, find_user(chat_id)
         connection = add_account(chat_id, network, _prompted(fields) if sys.stdin.isatty() else _piped())
-        name = shlex.quote(f"{connection.network}:{connection.handle}")
+        name = shlex.quote(account_name(connection))
         self.stdout.write(f"Connected {connection}. To post there: --to {name}")
         self.warn_if_stopped(user)
 
