@@ -27,7 +27,7 @@ class HackerNews(Service):
         """Add a story, or with another tag a comment or a job. Returns the address of its discussion."""
         with self.lock:
             item_id, seconds = str(40_000_000 + len(self._items)), int(at.timestamp() if at else time.time())
-            item = {"objectID": item_id, "title": title, "url": url, "story_text": text, "_tags": [tag]}
+            item: Json = {"objectID": item_id, "title": title, "url": url, "story_text": text, "_tags": [tag]}
             item |= {"created_at_i": seconds, "created_at": f"{datetime.fromtimestamp(seconds, UTC):%FT%TZ}"}
             self._items.append({name: value for name, value in item.items() if value is not None})
         return f"https://news.ycombinator.com/item?id={item_id}"

@@ -80,7 +80,7 @@ def follows(web: Web, typed: str, *, most: int) -> Follows:
         found: list[Json] = []
         page: Json = {}
         while not page or (page.get("cursor") and page["follows"] and len(found) <= most):
-            query = {"actor": profile.address, "limit": _FOLLOWS_PAGE, "cursor": page.get("cursor")}
+            query: Json = {"actor": profile.address, "limit": _FOLLOWS_PAGE, "cursor": page.get("cursor")}
             page = call(web, "app.bsky.graph.getFollows", **query)
             found += page["follows"]
         members = [_profile(actor) for actor in found if not _labels(actor) & _HIDING]

@@ -38,8 +38,10 @@ def retry_import(context: Context, offer_id: int) -> Imported:
 
 def export_feeds(chat_id: int) -> bytes:
     """Every source that a feed reader could read too, as OPML. A private feed's address has its key."""
+    sites = {kind: site for kind, site in SITES.items() if isinstance(site, HasFeed)}
+    sources = sources_of(chat_id).filter(kind__in=sites, is_private=False).select_related("folder")
     return opml.write(
-        opml.Subscription(site.feed_of(source.address), source.handle, source.page_url, str(source.folder or ""))
-        for source in sources_of(chat_id).filter(is_private=False).select_related("folder").order_by("handle")
-        if isinstance(site := SITES.get(source.kind), HasFeed) and source.address
+        opml.Subscription(sites[each.kind].feed_of(each.address), each.handle, each.page_url, str(each.folder or ""))
+        for each in sources.order_by("handle")
+        if each.address
     )

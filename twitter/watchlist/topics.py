@@ -33,8 +33,8 @@ def offer_topics(user: Tenant, text: str) -> list[Offer]:
     offers = []
     for words in topics:
         ways = [way for reader in READERS for way in reader.ways_to_watch(words, own).items()]
-        fields = {"kind": Offer.Kind.TOPIC, "title": words, "count": len(ways), "members": ways}
-        offers.append(Offer.objects.for_chat(user.chat_id).create(**fields))
+        offer = topic_offers(user.chat_id).create(kind=Offer.Kind.TOPIC, title=words, count=len(ways), members=ways)
+        offers.append(offer)
     return offers
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from tenants.clients.errors import Reason, Refused
 from twitter.sources import bluesky, chains
@@ -49,7 +50,7 @@ def look_up(web: Web, typed: str) -> Profile:
 def fetch(web: Web, address: str, cursor: Json) -> Fetched:
     method, subject = ("getListFeed", "list") if is_list(address) else ("getFeed", "feed")
 
-    def page(**paging: object) -> Json:
+    def page(**paging: Any) -> Json:
         found = _call(web, f"app.bsky.feed.{method}", **{subject: address}, **paging)
         if not found["feed"] and not found.get("cursor"):
             # One that has been deleted looks like a quiet one.
@@ -65,7 +66,9 @@ def fetch(web: Web, address: str, cursor: Json) -> Fetched:
 
 def read_pages(web: Web, page: Callable[..., Json], cursor: Json) -> Fetched:
     """Read a feed back to a post that has been seen. Times say nothing, because a feed may be in any order."""
-    seen, rows, paging = cursor.get("seen", []), [], {}
+    seen = cursor.get("seen", [])
+    rows: list[Json] = []
+    paging: Json = {}
     with reading_answer("Bluesky"):
         # A page can be short, or empty, with more behind it.
         for _ in range(MAX_NEW_ENTRIES // _PAGE):
