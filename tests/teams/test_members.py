@@ -10,6 +10,7 @@ from contentbot.bot import routes
 from contentbot.bot.inbox import groups
 from contentbot.bot.inbox.incoming import Incoming
 from contentbot.bot.permissions import permission_for
+from contentbot.ops.backups import stops
 from tenants.models import Member, Role, Tenant
 from tests.bot.test_buttons import rows_of, values_of
 from tests.support.people import command, do, handle_updates, run_bot
@@ -177,3 +178,17 @@ def test_an_owner_erases_the_team_from_its_group_or_once_the_bot_is_out(sb, acme
         private.press(label)
     run_bot()
     assert list(Tenant.objects.values_list("pk", flat=True)) == [acme.olga.id]
+
+
+def test_a_restore_gives_nobody_back_a_role_or_a_name(acme):
+    introduce(acme)
+    as_backed_up = stops.read_members()
+    command("add_team", GROUP, f"--member={acme.abe.id}:writer")
+    do(acme.wren, ">/forget", "Erase my name")
+    later = stops.read_members()
+    for member in as_backed_up:
+        member.save()
+
+    stops.keep_out(later)
+
+    assert roles() == {"Olga": "owner", "Abe": "writer"} and "Wren" not in database_as_text()
