@@ -122,8 +122,8 @@ class Chat:
         sealed = Conversation.seal(self.id, question.state)
         expires_at = timezone.now() + (-QUESTION_LASTS if question.is_aside else QUESTION_LASTS)
         fields = {"question": question.name, "sealed": sealed, "asked_after": question.asked_after}
-        fields |= {"expires_at": expires_at, "role": self._role}
-        Conversation.objects.for_chat(self.id).update_or_create(**self._seat, defaults=fields)
+        lasting = {"expires_at": expires_at, "role": self._role}
+        Conversation.objects.for_chat(self.id).update_or_create(**self._seat, defaults={**fields, **lasting})
 
     def set_aside(self, question: Question) -> None:
         self.reopen(replace(question, is_aside=True))
@@ -177,4 +177,5 @@ class Chat:
         return self.member.role if self.member else ""
 
     def _answer(self, **fields: Any) -> Notice:
-        return Notice.objects.for_chat(self.id).create(is_answer=True, topic_id=self.topic_id, **self._seat, **fields)
+        fields |= {"is_answer": True, "topic_id": self.topic_id, **self._seat}
+        return Notice.objects.for_chat(self.id).create(**fields)
