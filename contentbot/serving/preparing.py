@@ -8,8 +8,9 @@ from importlib import import_module
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 
+from contentbot.ops import schema
 from tenants.clients.web.transport import tls_context
 
 # Any number, so long as every host uses the same.
@@ -19,6 +20,9 @@ MIGRATION_LOCK = 0x636F6E74
 def migrate() -> None:
     """This also installs the schedule."""
     with _one_at_a_time():
+        if not connection.introspection.table_names():
+            with connection.constraint_checks_disabled(), transaction.atomic():
+                schema.create_tables()
         call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
 
 
