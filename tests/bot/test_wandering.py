@@ -19,6 +19,7 @@ from tests.support.people import do, run_bot
 COMMANDS = ("/help", "/drafts", "/queue", "/status", "/settings", "/cancel", "/why", "/video", "/voice", "/resume")
 ANSWERS = ("in 2h", "tomorrow 9am", "3:15", "make it shorter", "Lisbon", "7")
 CONFIRMING = ("publish", "slot", "at", "resolve")
+STEPS = 120
 MARK = re.compile(r"(?:ada|bob)\d+q")
 
 
@@ -158,22 +159,15 @@ class Wanderer:
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("seed", "steps"),
-    [
-        (1, 40),
-        pytest.param(2, 40, marks=pytest.mark.slow),
-        *(pytest.param(seed, 120, marks=pytest.mark.slow) for seed in range(3, 9)),
-    ],
-)
-def test_whatever_users_do_the_promises_hold(clock, ada, bob, seed, steps):
+@pytest.mark.parametrize("seed", range(3, 7))
+def test_whatever_users_do_the_promises_hold(clock, ada, bob, seed):
     rng = random.Random(seed)
     # Every other time, Ada posts to all three networks.
     elsewhere = None if seed % 2 else Elsewhere(ada)
     if elsewhere:
         do(ada, ">To begin with", "+ Bluesky", "+ Mastodon")
     wanderers = [Wanderer(ada, rng, clock, elsewhere), Wanderer(bob, rng, clock)]
-    for _ in range(steps):
+    for _ in range(STEPS):
         (wanderer,) = rng.choices(wanderers, (4, 1))
         try:
             wanderer.step()

@@ -331,7 +331,7 @@ class TestExactlyOnce:
             see_through(publish_mortally)
             if not process.has_died:
                 break
-        assert moment > (6 if earlier_fault else 15)
+        assert moment > (3 if earlier_fault else 8)
 
     @pytest.mark.slow
     @pytest.mark.parametrize("fault", ["lose_reply", *slow("drop", "error_after", "garbage", "nulls", "rate_limit")])

@@ -36,7 +36,10 @@ class Died(BaseException):
 
 
 class Mortal:
-    """Stands for a process that dies at its nth moment: just before or after a request or a commit."""
+    """Stands for a process that dies at its nth moment: just before a request or a commit.
+
+    That is also just after the one before, since nothing that it does between the two outlasts it.
+    """
 
     def __init__(self, dies_at):
         self.moments_left = dies_at
@@ -50,11 +53,11 @@ class Mortal:
 
         def mortal_requests(client):
             send = client.send
-            return mock.patch.object(client, "send", lambda *args, **kwargs: self.around(send, *args, **kwargs))
+            return mock.patch.object(client, "send", lambda *args, **more: self.unless_dead(send, *args, **more))
 
         def mortal_commit():
             try:
-                self.around(commit)
+                self.unless_dead(commit)
             except Died:
                 connection.rollback()
                 raise
@@ -70,20 +73,15 @@ class Mortal:
 
     def execute(self, execute, sql, *args):
         commits_itself = not connection.in_atomic_block and sql.startswith(("INSERT", "UPDATE", "DELETE"))
-        return self.around(execute, sql, *args) if commits_itself else execute(sql, *args)
+        return self.unless_dead(execute, sql, *args) if commits_itself else execute(sql, *args)
 
-    def around(self, effect, *args, **kwargs):
-        self.moment()
-        result = effect(*args, **kwargs)
-        self.moment()
-        return result
-
-    def moment(self):
+    def unless_dead(self, effect, *args, **kwargs):
         self.moments_left -= 1
         if self.moments_left == 0:
             self.is_dead = self.has_died = True
         if self.is_dead:
             raise Died
+        return effect(*args, **kwargs)
 
 
 @pytest.fixture(autouse=True)
@@ -163,7 +161,7 @@ def test_a_death_at_every_request_and_commit(sb, ada, clock, new_thread, earlier
         check()
         if not process.has_died:
             break
-    assert moment > (10 if earlier_fault else 40)
+    assert moment > (5 if earlier_fault else 20)
 
 
 @pytest.mark.parametrize("fault", ["lose_reply", *slow("drop", "error_after")])

@@ -78,10 +78,10 @@ def see_through(ada, clock, draft, publish):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("first", range(1, 7))
+@pytest.mark.parametrize("first", range(1, 4))
 def test_a_death_at_every_request_and_commit(cross_post, first):
-    """Each case takes every sixth moment, so that the workers can share them."""
-    for moment in itertools.count(first, 6):
+    """Each case takes every third moment, so that the workers can share them."""
+    for moment in itertools.count(first, 3):
         process = Mortal(dies_at=moment)
 
         def publish_mortally(process=process):
@@ -91,7 +91,7 @@ def test_a_death_at_every_request_and_commit(cross_post, first):
         cross_post(publish_mortally)
         if not process.has_died:
             break
-    assert moment > 100
+    assert moment > 50
 
 
 @pytest.mark.slow

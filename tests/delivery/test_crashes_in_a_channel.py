@@ -58,11 +58,11 @@ def post_thread(ada, channel, clock, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("first", range(1, 4))
+@pytest.mark.parametrize("first", [1, 2])
 def test_a_death_at_every_request_and_commit(post_thread, first):
-    """Each case takes every third moment, so that the workers can share them."""
+    """Each case takes every other moment, so that the workers can share them."""
     answers = []
-    for moment in itertools.count(first, 3):
+    for moment in itertools.count(first, 2):
         process = Mortal(dies_at=moment)
 
         def publish_mortally(process=process):
@@ -72,7 +72,7 @@ def test_a_death_at_every_request_and_commit(post_thread, first):
         answers += post_thread(publish_mortally)
         if not process.has_died:
             break
-    assert moment > 40 and answers
+    assert moment > 20 and answers
 
 
 @pytest.mark.parametrize("fault", slow("lose_reply", "drop", "error_after"))

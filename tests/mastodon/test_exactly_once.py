@@ -64,7 +64,7 @@ def test_a_death_at_every_request_and_commit(sb, cy, clock, server, earlier_faul
         see_a_thread_through(cy, clock, server, run=run, first=first)
         if not process.has_died:
             break
-    assert moment > (10 if earlier_fault else 40)
+    assert moment > (5 if earlier_fault else 20)
 
 
 @pytest.mark.slow
