@@ -4,6 +4,7 @@ from django.core.management import call_command
 
 from contentbot.ops import schema
 from tests.released.cast import MADE_AT, Cast, fix_addresses
+from tests.support.migrating import keeping_sql
 from tests.support.programs import Receiver
 
 
@@ -25,7 +26,8 @@ def world(release, cast, clock):
     """The time and the networks as the module's `release` left them."""
     clock.move_to(MADE_AT)
     release.put_back(cast)
-    yield
+    with keeping_sql():
+        yield
     # Its content types have other ids than those that were replaced.
     ContentType.objects.clear_cache()
 

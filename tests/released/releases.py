@@ -16,7 +16,7 @@ from contentbot.ops import schema
 from contentbot.ops.backups import rebuilding
 from contentbot.sandbox.bluesky.models import POST
 from tests.released.moves import MOVED
-from tests.support.database import migrate_from_nothing
+from tests.support.migrating import migrate_from_nothing
 
 
 class Release:

@@ -1,4 +1,4 @@
-"""Data that release 1 wrote has to survive every later migration. `make test-postgres` runs this on PostgreSQL."""
+"""Data that release 1 wrote has to survive every later migration."""
 
 import pytest
 from django.contrib.auth.models import Permission
@@ -8,6 +8,8 @@ from contentbot.ops import schema
 from tests.released.cast import MADE_AT, UNANSWERED
 from tests.released.releases import Release
 from tests.support.people import command, run_bot
+
+pytestmark = pytest.mark.slow
 
 # So that nothing goes out twice, a restore holds the queue, outdates buttons and drops work in progress.
 CHANGED_ON_PURPOSE = {
@@ -23,7 +25,6 @@ def release():
     return Release(1)
 
 
-@pytest.mark.slow
 def test_its_backup_restores_whole(sb, release, cast, world, wait):
     ada, bob = cast.ada, cast.bob
 
@@ -37,7 +38,6 @@ def test_its_backup_restores_whole(sb, release, cast, world, wait):
     assert (ada.posted, bob.posted) == ([], ["Queued by Bob"])
 
 
-@pytest.mark.slow
 def test_this_release_backs_up_its_database_before_migrating_and_restores_that(release, not_upgraded, tmp_path):
     command("backup", tmp_path / "before.zip")
     command("restore", tmp_path / "before.zip", "--replace")
@@ -78,7 +78,6 @@ def test_its_database_migrates_whole_and_carries_on(sb, release, cast, upgraded,
     assert not [person for person in (ada, bob) if person.told("went wrong") or person.told("no longer here")]
 
 
-@pytest.mark.slow
 def test_staff_keep_their_grants_and_an_accounts_trouble_is_still_told(cast, not_upgraded, django_user_model, wait):
     clerk = django_user_model.objects.create(username="clerk", is_staff=True)
     clerk.user_permissions.set(Permission.objects.filter(codename__in=["view_tweet", "view_accountoverview"]))

@@ -136,11 +136,12 @@ def test_a_waiting_post_loses_the_key_of_the_private_feed_that_it_links_to(cast,
     with connection.cursor() as cursor:
         cursor.execute("SELECT first_id, link FROM twitter_tweet WHERE link LIKE '%k3yK3y%'")
         about = "source_first_id = %s, source_url = %s, quote = 'link'"
-        cursor.execute(
-            f"UPDATE publishing_draft SET {about} WHERE status = 'scheduled' AND chat_id = 1001", cursor.fetchone()
-        )
+        # The imported row, and its copies.
+        cursor.execute(f"UPDATE publishing_draft SET {about} WHERE 28 IN (id, original_id)", cursor.fetchone())
     command("migrate")
 
+    for _ in range(3):
+        wait(minutes=3)
     for _ in range(5):
         wait(hours=1)
 
