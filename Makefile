@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses 3 --dist worksteal --quiet --durations 15
 
-.PHONY: setup demo test test-slow test-slow-sqlite test-postgres test-real lint wheel-check bench soak requirements
+.PHONY: setup demo test test-slow test-slow-sqlite test-slow-postgres test-postgres test-real lint wheel-check bench soak requirements
 
 setup: .venv/.installed
 
@@ -21,9 +21,12 @@ test: setup
 test-slow: setup
 	$(PYTEST) -m "slow and not real"
 
-# The slow tests that test-postgres does not stand in for.
+# With `test`, these two run every test once, and twice if the databases differ for it.
 test-slow-sqlite: setup
 	$(PYTEST) -m "slow and not real and (sqlite or not database)"
+
+test-slow-postgres: setup
+	$(BIN)/python -m tests.postgres $(PYTEST) -m "database and not real and (slow or postgres)"
 
 test-postgres: setup
 	$(BIN)/python -m tests.postgres $(PYTEST) -m "database and not real"

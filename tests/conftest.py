@@ -19,6 +19,8 @@ from tests.support.processes import shared_environment
 
 # Migrations, backups, and processes that share one file.
 DIFFERENT_ON_SQLITE = r"/released/|/serving/|backup"
+# Locks and races, sums and searches, and values that only PostgreSQL refuses.
+DIFFERENT_ON_POSTGRES = r"/(admin|api|cron|ops|serving|tenants)/|exactly_once|crashes|fairness|search|saving|review"
 
 
 def _refuse_other_hosts(event, args):
@@ -47,8 +49,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "django_db_setup" in item.fixturenames or item.get_closest_marker("django_db"):
             item.add_marker(pytest.mark.database)
-        if re.search(DIFFERENT_ON_SQLITE, item.nodeid.partition("::")[0]):
+        path = item.nodeid.partition("::")[0]
+        if re.search(DIFFERENT_ON_SQLITE, path):
             item.add_marker(pytest.mark.sqlite)
+        if re.search(DIFFERENT_ON_POSTGRES, path):
+            item.add_marker(pytest.mark.postgres)
 
 
 def pytest_configure():
