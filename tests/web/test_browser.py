@@ -141,7 +141,7 @@ def test_each_screen_does_its_job(sb, ada, bob, live_server, width):
         page.get_by_text("Reply", exact=True).first.click()
         check(page)
         press(page, "Keep")
-        see(page, "scheduled for")
+        see(page, "Confirmed")
 
         press(page, "Results", "link")
         see(page, "Best posts")

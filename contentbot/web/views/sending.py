@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.urls import reverse
 
 from contentbot.web import jobs, presenting, times, work
-from contentbot.web.door import Visit, go, page, undo, whole_number
+from contentbot.web.door import Visit, came_from, go, page, undo, whole_number
 from contentbot.web.pages import show
 from publishing.delivery import holds
 from publishing.drafts import deleting, follow_ups, reposting, rights
@@ -15,6 +15,8 @@ from publishing.reviews import reviewing
 from publishing.schedule import scheduling
 from publishing.schedule.pricing import takedown_price
 from tenants.errors import InvalidInput
+
+_DONE = {"send_back": "Sent back.", "review": "Sent for review.", "posted": "Marked as posted."}
 
 
 @page
@@ -48,6 +50,7 @@ def draw(request: Visit, post: Selection, values: presenting.Values) -> HttpResp
 def act(request: Visit, verb: str, number: int, revision: int) -> HttpResponse:
     tenant, chat_id, form, at = request.tenant, request.chat_id, request.POST, (number, revision)
     post, then = find(chat_id, *at), reverse("web:send", args=[number])
+    is_in_inbox = came_from(request).startswith(reverse("web:inbox"))
     match verb.split(":"):
         case ["publish"]:
             scheduling.schedule(tenant, *at)
@@ -71,7 +74,7 @@ def act(request: Visit, verb: str, number: int, revision: int) -> HttpResponse:
         case ["delete"]:
             deleting.delete_draft(chat_id, *at)
             back = undo(then, do="undelete", revision=find(chat_id, number).revision)
-            return go(request, reverse("web:drafts"), "Deleted. No more of it will go out.", undo=back)
+            return go(request, reverse("web:inbox" if is_in_inbox else "web:drafts"), "Deleted. No more of it will go out.", undo=back)
         case ["undelete"]:
             deleting.undelete(chat_id, *at)
             then = reverse("web:draft", args=[number])
@@ -84,4 +87,6 @@ def act(request: Visit, verb: str, number: int, revision: int) -> HttpResponse:
             return jobs.wait_for(request, work.take_down, draft_id=number)
         case _:
             raise InvalidInput("That request was not complete. Open the page again.")
+    if then == request.path and is_in_inbox:
+        return go(request, came_from(request), _DONE.get(verb.partition(":")[0], "Confirmed. The chat will have its receipt."))
     return go(request, then)
