@@ -27,9 +27,6 @@ DIRECTIONS = """\
 Chat as Ada, who has a digest waiting and posts to X, Bluesky and Mastodon:
   {ada_url}
 
-Open her web app. The link works once, and /app in her chat gives another:
-  {app_url}
-
 Or join as a new user, by sending /start:
   {newcomer_url}
   Sources:   {handles}
@@ -46,6 +43,9 @@ Bob has no language model, so his come from the built-in ranking, and are real.
 If you connect a real Bluesky or Mastodon account of your own, what you publish to it is real.
 
 /video works too: whatever the script, a sample clip comes back in a few seconds.
+
+Open Ada’s web app. The link works once, and /app in her chat gives another:
+  {app_url}
 
 See it as the operator:
   {admin_url}

@@ -78,6 +78,10 @@ def test_a_newcomer_can_publish_join_and_see_the_admin_in_a_browser(real_install
         send(f"/watch {elsewhere.web.feed('/blog.xml', 'Another blog').url}")
         shows("#messages", "Another blog")
 
+        page.goto(demo.await_printed(r"http\S+/app/\S+")[0])
+        page.get_by_role("button", name="Sign in").click()
+        shows("main", "Why cheese ripens faster")
+
         page.goto(newcomer)
         send("/start")
         shows("#messages", "What do you post about?")

@@ -178,6 +178,7 @@ def test_typing_outlives_a_dropped_connection_an_ended_login_and_a_change_in_the
         expect(field).to_have_value("Typed while signed out")
         assert stored() == "Typed while signed out"
 
+        aside(run_bot)
         aside(do, ada, "Edit", ">From the chat")
         field.fill("Mine")
         see(page, "From the chat")

@@ -74,7 +74,12 @@ def act(request: Visit, verb: str, number: int, revision: int) -> HttpResponse:
         case ["delete"]:
             deleting.delete_draft(chat_id, *at)
             back = undo(then, do="undelete", revision=find(chat_id, number).revision)
-            return go(request, reverse("web:inbox" if is_in_inbox else "web:drafts"), "Deleted. No more of it will go out.", undo=back)
+            return go(
+                request,
+                reverse("web:inbox" if is_in_inbox else "web:drafts"),
+                "Deleted. No more of it will go out.",
+                undo=back,
+            )
         case ["undelete"]:
             deleting.undelete(chat_id, *at)
             then = reverse("web:draft", args=[number])
@@ -88,5 +93,7 @@ def act(request: Visit, verb: str, number: int, revision: int) -> HttpResponse:
         case _:
             raise InvalidInput("That request was not complete. Open the page again.")
     if then == request.path and is_in_inbox:
-        return go(request, came_from(request), _DONE.get(verb.partition(":")[0], "Confirmed. The chat will have its receipt."))
+        return go(
+            request, came_from(request), _DONE.get(verb.partition(":")[0], "Confirmed. The chat will have its receipt.")
+        )
     return go(request, then)
