@@ -65,8 +65,8 @@ def _folded(items: QuerySet[Item], zone: ZoneInfo) -> list[tuple[Place, list[int
     """A digest folds what it tells. What is still waiting for one is folded here, by article and story."""
     rows = items.values_list("posted_at", "score", "relevance", "pk", "article", "story", "status")
     placed = [
-        (Place(at.astimezone(zone).toordinal(), score or 0, near or 0, pk), *rest)
-        for at, score, near, pk, *rest in rows
+        (Place(at.astimezone(zone).toordinal(), score or 0, relevance or 0, pk), article, story, status)
+        for at, score, relevance, pk, article, story, status in rows
     ]
     leads: dict[Place, list[int]] = {}
     told: dict[tuple[int, str], Place] = {}

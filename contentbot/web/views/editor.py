@@ -76,6 +76,7 @@ def _press(
             return sending.act(request, verb, *at)
         case "rewrite":
             instruction = request.POST.get("instruction", "")
+            typed.require_no_key(Content([instruction], {}))
             return jobs.wait_for(request, work.rewrite, draft_id=post.number, revision=seen, instruction=instruction)
         case "on" | "off":
             addressing.switch_account(tenant, *at, connection_id=whole_number(argument), is_on=verb == "on")

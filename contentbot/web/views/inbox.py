@@ -1,6 +1,9 @@
 """What needs the user: held drafts, reviews, proposals and mentions."""
 
+from typing import Any
+
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
@@ -22,7 +25,7 @@ PAGE_SIZE = 15
 @page
 def inbox(request: Visit) -> HttpResponse:
     tenant, chat_id = request.tenant, request.chat_id
-    groups = {
+    groups: dict[str, QuerySet[Any]] = {
         "holds": awaiting.holds(tenant)
         .select_related("draft", "delivery__connection")
         .prefetch_related("draft__parts"),
