@@ -11,7 +11,8 @@ from unittest import mock
 from tests.support.media_samples import png
 
 _SERVICES = ("X", "TELEGRAM", "GEMINI", "HEYGEN", "BLUESKY", "PLC", "GITHUB", "HACKER_NEWS")
-NOWHERE = dict.fromkeys(["GITHUB_URL", *(f"{name}_API_URL" for name in _SERVICES)], "http://127.0.0.1:9")
+_ADDRESSES = ("GITHUB_URL", "HF_ENDPOINT", *(f"{name}_API_URL" for name in _SERVICES))
+NOWHERE = dict.fromkeys(_ADDRESSES, "http://127.0.0.1:9")
 
 
 def fresh_env(home, **variables):
