@@ -6,7 +6,7 @@ from tenants.scoping import TenantOwned
 
 
 class CycleRun(TenantOwned):
-    """One user's job in one cycle."""
+    """One user's share of one cycle. It has no steps if nothing was new, so that they needed no job."""
 
     started_at = models.DateTimeField(db_index=True)
     seconds = models.FloatField()

@@ -1,4 +1,4 @@
-"""Finding the users with work, and giving each a job."""
+"""Fetching the public feeds, finding the users with work, and giving each a job."""
 
 import logging
 import math
@@ -10,7 +10,7 @@ from functools import partial
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django_q.models import OrmQ
 from django_q.tasks import async_task
@@ -20,10 +20,11 @@ from contentbot.cron.cycle import run_cycle
 from contentbot.cron.due import hear_out_if_due
 from contentbot.cron.models import Alert, CycleRun
 from publishing.models import Delivery, Inbox, Mention, Video
-from tenants.models import Tenant
+from tenants.models import Problem, Tenant
 from tenants.runtime import db_pool, leases
 from tenants.users import UnknownUser
 from twitter.models import Item, Source
+from twitter.polling import sweeping
 
 logger = logging.getLogger(__name__)
 
@@ -32,15 +33,28 @@ RUN_USERS = "contentbot.cron.coordinator.run_users"
 MAX_SEPARATE_TASKS = 50
 MAX_USERS_PER_TASK = 250
 _REVIEW_EVERY_SECONDS = 900
+# Every job waits for the sweep, so it has only this share of a job's time.
+_SWEEP_SHARE = 0.5
+_PASSED_TOGETHER = 500
 
 
-def users_with_work() -> list[int]:
-    """One query, whoever has waited longest first."""
+def users_with_work(*, swept_at: datetime | None = None) -> list[int]:
+    """One query, whoever has waited longest first. A feed that is due is work, unless fetched since `swept_at`."""
     now = timezone.now()
+    troubles = Problem.unscoped.filter(kind__in=[Problem.Kind.SERVICE, Problem.Kind.STALL])
+    has_loose_ends = (
+        Q(last_cycle_at=None)
+        | Q(last_cycle_at__gt=now)  # the clock was set back
+        | Q(taste_changed_at__gte=F("last_cycle_at"))
+        | Q(wants_summary=True, summary_due_at=None)
+        | Q(pk__in=troubles.values("chat_id"))
+        | Q(pk__in=CycleRun.unscoped.filter(ok=False, started_at__gte=now - stalls.OVERDUE_AFTER).values("chat_id"))
+    )
     work = (
-        Source.unscoped.filter(is_paused=False)
+        sweeping.with_work(swept_at=swept_at or now)
         .values("chat_id")
         .union(
+            _watchers().filter(has_loose_ends).values("chat_id"),
             Delivery.unscoped.filter(due_at__lte=now).values("chat_id"),
             Delivery.unscoped.filter(measure_at__lte=now).values("chat_id"),
             Inbox.unscoped.filter(connection__disconnected_at=None).values("chat_id"),
@@ -57,7 +71,13 @@ def users_with_work() -> list[int]:
 
 def queue_users() -> list[int]:
     """Replaces what the last cycle left in the queue, so an overrun neither piles up nor starves anyone."""
-    chat_ids = users_with_work()
+    swept_at = timezone.now()
+    try:
+        logger.info("swept feeds=%s", sweeping.sweep(seconds=settings.CYCLE_SECONDS * _SWEEP_SHARE))
+    except Exception:
+        logger.exception("The sweep crashed, so each job will fetch for itself")
+    watchers = set(_watchers().values_list("chat_id", flat=True))
+    chat_ids = users_with_work(swept_at=swept_at)
     size = _users_per_task(len(chat_ids))
     with transaction.atomic():
         waiting = unfetched(queued_by=timezone.now())
@@ -65,6 +85,7 @@ def queue_users() -> list[int]:
         for start in range(0, len(chat_ids), size):
             async_task(RUN_USERS, *chat_ids[start : start + size])
     logger.info("queued users=%s replaced_tasks=%s", len(chat_ids), left_over)
+    _pass_over(sorted(watchers.difference(chat_ids)), swept_at=swept_at)
     _review_unserved(chat_ids)
     return chat_ids
 
@@ -106,11 +127,30 @@ def _run_user(chat_id: int, *, start_by: float) -> bool:
     return True
 
 
+def _watchers() -> QuerySet[Tenant]:
+    return Tenant.objects.working().filter(Exists(Source.unscoped.filter(chat=OuterRef("pk"), is_paused=False)))
+
+
+def _pass_over(chat_ids: list[int], *, swept_at: datetime) -> None:
+    """Leave the record that a job which found nothing would have left."""
+    for start in range(0, len(chat_ids), _PASSED_TOGETHER):
+        some = chat_ids[start : start + _PASSED_TOGETHER]
+        sweeping.mark_read(some, swept_at=swept_at)
+        with transaction.atomic():
+            # Any who are left out have been erased since, or are having a cycle of their own.
+            users = Tenant.objects.filter(pk__in=some, last_cycle_at__lt=swept_at)
+            ids = list(users.select_for_update(no_key=True, skip_locked=True).values_list("pk", flat=True))
+            Tenant.objects.filter(pk__in=ids).update(last_cycle_at=swept_at)
+            CycleRun.unscoped.bulk_create(
+                CycleRun(chat_id=chat_id, started_at=swept_at, seconds=0, ok=True, steps=[]) for chat_id in ids
+            )
+
+
 def _review_unserved(chat_ids: list[int]) -> None:
     since = timezone.now() - stalls.OVERDUE_AFTER
     served = CycleRun.unscoped.filter(started_at__gte=since).values_list("chat_id", flat=True)
     newcomers = Tenant.objects.filter(joined_at__gte=since).values_list("chat_id", flat=True)
-    for chat_id in set(chat_ids).difference(served, newcomers):
+    for chat_id in set(chat_ids).difference(served.iterator(), newcomers):
         try:
             stalls.review_unserved(chat_id)
         except Exception:

@@ -46,8 +46,9 @@ class StoredMetrics(Collector):
 
 def _cycles(since: datetime) -> Iterator[Metric]:
     seconds = list(CycleRun.unscoped.filter(started_at__gte=since).values_list("seconds", flat=True))
+    of_jobs = [each for each in seconds if each]  # a user with nothing new gets no job
     yield _gauge("cycles", _recent("Users' cycles that ran"), len(seconds))
-    yield _quantiles("cycle_seconds", _recent("How long one user's cycle took"), seconds)
+    yield _quantiles("cycle_seconds", _recent("How long one user's cycle took"), of_jobs)
 
 
 def _queues(now: datetime) -> Iterator[Metric]:

@@ -13,6 +13,7 @@ from tenants.scoping import TenantOwned
 
 MAX_PAGE_SIZE = 10
 HANDLE_SHOWN = 50
+_TASTE = frozenset({"interests", "language", "model_choice"})
 
 
 def default_budget() -> Decimal:
@@ -87,6 +88,9 @@ class Tenant(models.Model):
     interests = models.TextField(blank=True, max_length=1000)
     language = models.CharField(
         max_length=2, blank=True, db_default="", default="", help_text="ISO 639-1. Blank ranks as English does."
+    )
+    taste_changed_at = models.DateTimeField(
+        null=True, blank=True, editable=False, help_text="The next cycle ranks their recent items again."
     )
     telegram_language = models.CharField(max_length=2, blank=True, db_default="", default="", editable=False)
     default_threshold = models.PositiveSmallIntegerField(
@@ -169,6 +173,8 @@ class Tenant(models.Model):
 
     def change(self, **fields: object) -> None:
         """Write only these fields: the bot, the cycle and the admin all hold copies of this row."""
+        if not _TASTE.isdisjoint(fields):
+            fields["taste_changed_at"] = clock.now()
         for name, value in fields.items():
             setattr(self, name, value)
         Tenant.objects.filter(pk=self.pk).update(**fields)

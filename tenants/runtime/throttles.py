@@ -4,9 +4,12 @@ One written before the clock was set back is cut to its own length when it is ne
 """
 
 import math
+from collections import defaultdict
+from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from tenants.models import Throttle
@@ -27,13 +30,34 @@ def count(key: str, *, seconds: float, events: int = 1) -> int:
     return throttle.used
 
 
-def take(key: str, wanted: int, *, limit: int, seconds: float) -> int:
-    """Ask for several of the `limit` turns in a window, and return how many were given."""
-    return max(0, wanted - max(0, count(key, seconds=seconds, events=wanted) - limit))
+@transaction.atomic
+def count_each(wanted: Mapping[str, tuple[int, float]]) -> dict[str, int]:
+    """The same for many keys, each with its events and seconds, in a few queries."""
+    now, keys = timezone.now(), sorted(wanted)
+    # Made and locked in one order, or two callers could each wait for the other.
+    rows = Throttle.objects.select_for_update().order_by("key")
+    counts: dict[str, int] = {}
+    while missing := [key for key in keys if key not in counts]:  # again if the purge has just taken one
+        Throttle.objects.bulk_create((Throttle(key=key, until=now) for key in missing), ignore_conflicts=True)
+        alike = defaultdict(list)
+        for throttle in rows.filter(key__in=missing):
+            events, seconds = wanted[throttle.key]
+            is_over = _end_of(throttle, usual_seconds=seconds) <= now
+            counts[throttle.key] = events + (0 if is_over else throttle.used)
+            alike[is_over, events, seconds].append(throttle.key)
+        for (is_over, events, seconds), same in alike.items():
+            opened = {"used": events, "until": now + timedelta(seconds=seconds), "seconds": math.ceil(seconds)}
+            Throttle.objects.filter(key__in=same).update(**opened if is_over else {"used": F("used") + events})
+    return counts
+
+
+def give_back(key: str, events: int) -> None:
+    """Uncount some that never happened."""
+    Throttle.objects.filter(key=key, used__gte=events).update(used=F("used") - events)
 
 
 def use_up(key: str, *, until: datetime) -> None:
-    """Let nobody `take` a turn before then."""
+    """Put the count past any limit until then."""
     seconds = math.ceil((until - timezone.now()).total_seconds())
     Throttle.objects.update_or_create(key=key, defaults={"used": _USED_UP, "until": until, "seconds": seconds})
 

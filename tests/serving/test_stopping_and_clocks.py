@@ -189,13 +189,13 @@ class TestAClockSetBack:
         leases.acquire("held", seconds=1)
 
     def test_nor_does_a_throttle(self, database, clock):
-        throttles.take("window", 5, limit=5, seconds=60)
+        throttles.count_each({"window": (5, 60)})
         throttles.use_up("rest", until=timezone.now() + timedelta(seconds=600))
         throttles.take_turn("pace", per_second=1)
         clock.advance(hours=-1)
 
         def turns():
-            return [throttles.take(key, 1, limit=5, seconds=60) for key in ("window", "rest")]
+            return [int(throttles.count_each({key: (1, 60)})[key] <= 5) for key in ("window", "rest")]
 
         assert throttles.take_turn("pace", per_second=1) <= 1 and turns() == [0, 0]
         clock.advance(seconds=61)

@@ -74,7 +74,7 @@ def test_one_conditional_fetch_a_cycle_serves_every_watcher(sb, ada, cy, blog):
 
 def test_a_fetch_that_another_job_commits_at_the_last_moment_is_not_repeated(sb, ada, cy, blog, clock, monkeypatch):
     def let_a_rival_in(*args):
-        monkeypatch.setattr(shared_feeds, "_claim", claim)
+        monkeypatch.setattr(shared_feeds, "claim_feeds", claim)
         ada.cycle()
         # The rival read the clock before this job did, and committed after this job had looked.
         PublicFeed.objects.update(checked_at=F("checked_at") - timedelta(seconds=30))
@@ -85,8 +85,8 @@ def test_a_fetch_that_another_job_commits_at_the_last_moment_is_not_repeated(sb,
     blog.add("For both [score 8]")
     clock.advance(minutes=1)
     sb.requests.clear()
-    claim = shared_feeds._claim
-    monkeypatch.setattr(shared_feeds, "_claim", let_a_rival_in)
+    claim = shared_feeds.claim_feeds
+    monkeypatch.setattr(shared_feeds, "claim_feeds", let_a_rival_in)
 
     cy.cycle()
 

@@ -29,7 +29,7 @@ MAY_CROSS_TENANTS = re.compile(
     r"tenants/scoping\.py|.*/migrations/.*|contentbot/(admin|ops)/.*"
     r"|contentbot/cron/(agenda|coordinator|corrections|due|housekeeping)\.py|contentbot/bot/outbox/notices\.py"
     r"|contentbot/api/(delivering|purging|tokens)\.py|contentbot/web/(purging|sessions)\.py|contentbot/jobs/queue\.py|tenants/teams/members\.py"
-    r"|(contentbot/bot|publishing|twitter|tenants)/purging\.py|publishing/standing\.py"
+    r"|(contentbot/bot|publishing|twitter|tenants)/purging\.py|publishing/standing\.py|twitter/polling/sweeping\.py"
 )
 
 

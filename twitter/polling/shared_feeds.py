@@ -1,6 +1,6 @@
 """Fetching each public address once a cycle, for all its watchers.
 
-The first job that finds one stale claims it and fetches it, and the others read what that job stored.
+The coordinator, or else the first job that finds one stale, claims it and fetches it. Others read what that stored.
 """
 
 import logging
@@ -27,7 +27,7 @@ from twitter.models.public import digest_of
 from twitter.polling import fetching, turns
 from twitter.sources import SITES
 from twitter.sources.base import Fetched, Json, Pace, Profile
-from twitter.sources.web import NotAsked, Web
+from twitter.sources.web import Caller, NotAsked, Web
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +39,7 @@ FIRST_BACKOFF = timedelta(minutes=29)
 LONGEST_BACKOFF = timedelta(hours=6)
 _CLAIM_MARGIN_SECONDS = 30
 _LOOK_SECONDS = 0.2
+_WITH_HANDLES = PublicFeed.objects.defer("cursor").annotate(handle=KT("cursor__handle"))  # type: ignore[no-redef]
 _HEALTHY = {"failures": 0, "error": "", "trouble": ""}
 
 
@@ -68,11 +69,12 @@ def refresh(context: Context, sources: list[Source]) -> dict[int, PublicFeed]:
         except Refused as error:
             # The fault is in this user's row, so it is not stored for the feed's other watchers.
             feed.error, feed.trouble = str(error), error.reason
-    if paces and (stale := [feed.pk for feed in turns.with_a_turn(context, paces)]):
+    last_cycle = context.previous_cycle_at or now
+    if paces and (stale := [feed.pk for feed in turns.with_a_turn(paces, dealers_last_cycle=last_cycle)]):
         claim = uuid.uuid4()
         rows = PublicFeed.objects.filter(pk__in=stale)
         try:
-            _fetch(context, _claim(context, {pk: feeds[pk].checked_at for pk in stale}, claim, now), source_of)
+            _fetch(context, claim_feeds(context, {pk: feeds[pk].checked_at for pk in stale}, claim, now), source_of)
         finally:
             rows.filter(claim=claim).update(claim=None, claimed_until=None)
         # Another job may be fetching some. One that is known to fail is not worth the wait.
@@ -110,7 +112,7 @@ def forget_unwatched() -> None:
 
 
 def _feeds(ids: list[int]) -> dict[int, PublicFeed]:
-    return PublicFeed.objects.defer("cursor").annotate(handle=KT("cursor__handle")).in_bulk(ids)  # type: ignore[no-redef]
+    return _WITH_HANDLES.in_bulk(ids)
 
 
 def _is_stale(feed: PublicFeed, source: Source, now: datetime, *, too_old: datetime) -> bool:
@@ -120,14 +122,14 @@ def _is_stale(feed: PublicFeed, source: Source, now: datetime, *, too_old: datet
     return not is_new_to(source, feed) or not feed.checked_at or feed.checked_at < too_old
 
 
-def _claim(context: Context, seen: dict[int, datetime | None], claim: uuid.UUID, now: datetime) -> list[PublicFeed]:
+def claim_feeds(caller: Caller, seen: dict[int, datetime | None], claim: uuid.UUID, now: datetime) -> list[PublicFeed]:
     """Claim the feeds that nobody has checked since the time `seen` for each.
 
     Returns those that were won: the healthy first, and of those the longest wait.
     """
     rows = PublicFeed.objects.filter(pk__in=seen)
     unclaimed = rows.filter(Q(claimed_until=None) | Q(claimed_until__lte=now))
-    until = now + timedelta(seconds=context.deadline.remaining + _CLAIM_MARGIN_SECONDS)
+    until = now + timedelta(seconds=caller.deadline.remaining + _CLAIM_MARGIN_SECONDS)
     with transaction.atomic():
         # Locked in one order, or two jobs with feeds in common could each wait for the other.
         locked = unclaimed.select_for_update(no_key=True).order_by("pk").values_list("pk", "checked_at")
@@ -137,12 +139,15 @@ def _claim(context: Context, seen: dict[int, datetime | None], claim: uuid.UUID,
     return list(rows.filter(claim=claim).order_by("failures", F("checked_at").asc(nulls_first=True)))
 
 
+def calls_for(feeds: list[PublicFeed], source_of: dict[int, Source]) -> fetching.Calls[PublicFeed, Fetched]:
+    return {feed: (pace_of(source_of[feed.pk]), partial(fetch, source_of[feed.pk], feed.place)) for feed in feeds}
+
+
 def _fetch(context: Context, feeds: list[PublicFeed], source_of: dict[int, Source]) -> None:
     context.check_wanted()
-    calls = {feed: (pace_of(source_of[feed.pk]), partial(fetch, source_of[feed.pk], feed.place)) for feed in feeds}
-    for outcomes in fetching.within_limits(context, calls):
+    for outcomes in fetching.within_limits(context, calls_for(feeds, source_of)):
         with transaction.atomic():
-            _record(outcomes, feeds[0].claim)
+            record(outcomes, feeds[0].claim)
         for feed, outcome in outcomes.items():
             if isinstance(outcome, NotAsked) and outcome.retry_at:
                 row = Source.objects.for_chat(context.chat_id).filter(pk=source_of[feed.pk].pk)
@@ -150,16 +155,17 @@ def _fetch(context: Context, feeds: list[PublicFeed], source_of: dict[int, Sourc
         context.check_wanted()
 
 
-def _record(outcomes: dict[PublicFeed, Fetched | ServiceError], claim: uuid.UUID | None) -> None:
+def record(outcomes: dict[PublicFeed, Fetched | ServiceError], claim: uuid.UUID | None) -> None:
     now = timezone.now()
     checked = {"checked_at": now, "claim": None, "claimed_until": None, "has_turn": False}
     unchanged = []
+    claimed = PublicFeed.objects.filter(claim=claim)
     for feed, outcome in outcomes.items():
-        row = PublicFeed.objects.filter(pk=feed.pk, claim=claim)
         if isinstance(outcome, ServiceError):
             if not isinstance(outcome, NotAsked) and outcome.reason != Reason.OUT_OF_TIME:
-                row.update(**checked, **_failure(feed, outcome, now))
+                claimed.filter(pk=feed.pk).update(**checked, **_failure(feed, outcome, now))
         elif outcome.entries or outcome.cursor != feed.place or outcome.not_before or feed.failures:
+            row = claimed.filter(pk=feed.pk)
             news = {"next_check_at": outcome.not_before, "last_number": feed.last_number + len(outcome.entries)}
             try:
                 with transaction.atomic():
@@ -170,7 +176,7 @@ def _record(outcomes: dict[PublicFeed, Fetched | ServiceError], claim: uuid.UUID
                 row.update(**checked, **_failure(feed, TryLater(fetching.UNREADABLE), now))
         else:
             unchanged.append(feed.pk)
-    PublicFeed.objects.filter(pk__in=unchanged, claim=claim).update(**checked)
+    claimed.filter(pk__in=unchanged).update(**checked)
 
 
 def _store_entries(feed: PublicFeed, fetched: Fetched) -> None:

@@ -56,6 +56,7 @@ def record_feedback(chat_id: int, *, article: str, author: str, text: str, liked
     opinion = {"author": author, "excerpt": text[:EXCERPT_CHARACTERS], "liked": liked, "kind": how}
     feedback.update_or_create(article=article, defaults={**opinion, "is_learned": False, "given_at": timezone.now()})
     feedback.filter(pk__in=list(newest_feedback(chat_id).values_list("pk", flat=True)[KEPT_FEEDBACK:])).delete()
+    _note_change(chat_id)
 
 
 def rate(item: Item, *, liked: bool, how: str = "rated") -> None:
@@ -66,6 +67,7 @@ def rate(item: Item, *, liked: bool, how: str = "rated") -> None:
 
 def withdraw(item: Item, *, how: str) -> None:
     Feedback.objects.for_chat(item.chat_id).filter(article=item.article, kind=how).delete()
+    _note_change(item.chat_id)
 
 
 def describe_reader(tenant: Tenant) -> dict[str, object]:
@@ -123,6 +125,7 @@ def set_preferences(chat_id: int, text: str) -> None:
 def reset(chat_id: int) -> None:
     Taste.objects.for_chat(chat_id).delete()
     Feedback.objects.for_chat(chat_id).delete()
+    _note_change(chat_id)
     Embedding.objects.for_chat(chat_id).delete()
 
 
@@ -131,3 +134,7 @@ def _examples(examples: list[Feedback]) -> dict[str, list[str]]:
         "liked": [example.excerpt[:CHARACTERS_IN_REQUEST] for example in examples if example.liked],
         "disliked": [example.excerpt[:CHARACTERS_IN_REQUEST] for example in examples if not example.liked],
     }
+
+
+def _note_change(chat_id: int) -> None:
+    Tenant.objects.filter(pk=chat_id).update(taste_changed_at=timezone.now())

@@ -2,14 +2,12 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 from tenants.clients.errors import Reason, Refused, ServiceError, TryLater
-from tenants.clients.web.guarded import Reply, parse_address
-
-if TYPE_CHECKING:  # a confined process reads feeds without setting Django up
-    from tenants.context import Context
+from tenants.clients.web.deadline import Deadline
+from tenants.clients.web.guarded import GuardedClient, Reply, parse_address
 
 _LONGEST_REST = timedelta(days=1)
 
@@ -27,9 +25,18 @@ class NeedsLogin(Refused):
         self.status = status
 
 
+class Caller(Protocol):
+    """Whom a request is made for: one user's `Context`, or everyone."""
+
+    chat_id: int
+    deadline: Deadline
+
+    def web(self, *trusted: str) -> GuardedClient: ...
+
+
 class Web:
-    def __init__(self, context: "Context") -> None:
-        self._client = context.web
+    def __init__(self, caller: Caller) -> None:
+        self._client = caller.web
         self._refusals = 0
         # Set once any reply has asked for fewer requests, even one that was redirected to.
         self.refused_until: datetime | None = None

@@ -7,10 +7,10 @@ from contentbot.management import base
 
 
 class Command(base.Command):
-    help = "Queue a job for each user with work, and list their chat ids."
+    help = "Fetch the public feeds, queue a job for each user with work, and list their chat ids."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--dry-run", action="store_true", help="only list them")
+        parser.add_argument("--dry-run", action="store_true", help="fetch nothing, and list all who may have work")
 
     def handle(self, *, dry_run: bool, **_: Any) -> None:
         chat_ids = users_with_work() if dry_run else queue_users()
