@@ -114,7 +114,10 @@ def _add_articles(user: Tenant, source_ids: list[int]) -> None:
         source = Source.objects.for_chat(user.chat_id).get(pk=source_id)
         folders.move(Folder.named(user.chat_id, folder), source)
         for number, (title, text, score, reason) in enumerate(articles):
-            at, is_picked = now - timedelta(hours=20 * number, minutes=7 * source_id), score >= source.threshold
+            at, is_picked = (
+                now - timedelta(hours=20 * number, minutes=7 * (source_ids.index(source_id) + 1)),
+                score >= source.threshold,
+            )
             Item.objects.for_chat(user.chat_id).create(
                 source=source,
                 key=title,

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -43,6 +44,7 @@ def addresses(person):
     return {name: f"/app/{name.format(**ids)}" for name in QUERIES}
 
 
+@pytest.mark.slow
 def test_each_page_makes_a_fixed_number_of_queries_and_shows_text_as_text(clock, sb, web, ada, monkeypatch):
     def queries():
         for name, url in pages.items():
