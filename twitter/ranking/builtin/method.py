@@ -16,7 +16,9 @@ from twitter.ranking.builtin.subjects import Subjects
 from twitter.ranking.builtin.words import Floats, Text, WordIndex, words_of
 
 # An item is on an interest when it is about as close to it as this, beside its closeness to any subject at all.
-_ON_TOPIC = -0.1
+_ON_TOPIC = -0.11
+# An interest that has only its own few words to go by meets more by chance, so it asks for more.
+_MORE_IF_NARROW = 0.1
 _PULL_OF_CLOSENESS = 3.0
 _PULL_OF_A_MENTION = 0.3
 # With nothing for or against it, an item just passes the usual threshold.
@@ -106,7 +108,8 @@ class Reader:
         closeness = np.zeros((len(texts), len(self._interests)))
         if self._subjects and self._interests:
             centred = self._subjects.stacked([text.vector for text in texts])
-            closeness = centred @ self._directions.T - self._subjects.nearest(centred)[:, None] / 2 - _ON_TOPIC
+            needed = _ON_TOPIC + _MORE_IF_NARROW * self._subjects.narrowness(self._directions)
+            closeness = centred @ self._directions.T - self._subjects.nearest(centred)[:, None] / 2 - needed
         return [self._guess(text, row) for text, row in zip(texts, closeness, strict=True)]
 
     def _guess(self, text: Text, closeness: Floats) -> tuple[float, str, str]:

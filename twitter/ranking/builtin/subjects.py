@@ -56,6 +56,10 @@ class Subjects:
         covered = ((closeness - _COVERS_FROM) / (_COVERS_AT - _COVERS_FROM)).clip(0, 1) ** 2
         return unit(unit(own + _WEIGHT_OF_SUBJECTS * covered @ self._centres).sum(0))
 
+    def narrowness(self, directions: Floats) -> Floats:
+        """Near 0 for a whole subject, and near 1 for something that the map does not know."""
+        return 1 - (directions @ self._centres.T).max(1)
+
     def nearest(self, centred: Floats) -> Floats:
         """How close each text is to the subjects that fit it best, whatever they are."""
         return _SOFTNESS * np.log(self._odds(centred).sum(1))
