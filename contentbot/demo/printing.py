@@ -24,10 +24,10 @@ def digest_lines(preview: Preview) -> Iterator[str]:
     for number, (item, echoes) in enumerate(preview.items.items(), 1):
         yield ""
         yield from _item_lines(number, item, echoes)
-    if preview.below_threshold or any(item.score for item in preview.items):
+    if preview.below_threshold:
         more = " more" if count else ""
         yield f"\n{preview.below_threshold}{more} scored below the threshold of {preview.threshold}."
-    elif count and not preview.has_model:
+    elif count and not preview.has_model and not any(item.score for item in preview.items):
         yield f"\n{_UNSCORED}"
 
 

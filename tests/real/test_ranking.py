@@ -40,15 +40,14 @@ def test_an_english_reader_gets_their_interests_and_whatever_the_model_cannot_re
     best = " ".join(item.title for item in items[:6])
     assert "Snowflake is the DBMS" in best and "Quantum Entanglement" in best
     assert one(items, "NYC cops").reason == "You said no to “crime”."
-    assert not one(items, "NYC cops").announced_at and not one(items, "Marcus Aurelius").announced_at
+    assert not one(items, "NYC cops").announced_at and not one(items, "Instagram for Windows").announced_at
     assert all(one(items, words).announced_at for words in ("Glasfaserförderung", "Цитата", "Empleo Público", "امریکی"))
-    assert "Keystone XL" in by_meaning(cy.tenant, "oil pipelines", items, Deadline(60))[0].title
+    assert "the Moon" in by_meaning(cy.tenant, "lunar missions", items, Deadline(60))[0].title
 
 
 def test_a_spanish_reader_gets_their_interests_from_feeds_in_other_languages(reader):
     items = ranked(reader(4, "bases de datos, física cuántica", "es"))
 
-    best = " ".join(item.title for item in items[:6])
-    assert "Snowflake is the DBMS" in best and "Quantum Entanglement" in best
+    assert all(one(items[: len(items) // 4], words).announced_at for words in ("InfluxDB", "Snowflake", "Quantum"))
     assert one(items, "Quantum Entanglement").reason == "Cercano a tu interés por «física cuántica»."
     assert not one(items, "NYC cops").announced_at

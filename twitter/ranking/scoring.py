@@ -172,7 +172,7 @@ def _stand_in(context: Context, lease: Held, articles: Articles, why: Mapping[st
     stale = {each: copies for each, copies in articles.items() if is_final or _is_stale(copies, ranker.basis)}
     candidates = {each.id: each for each in _candidates(context.tenant, stale)}
     for ranks in ranker.rank(list(candidates.values())):
-        told = {}
+        told: dict[Item, Rank] = {}
         for each, rank in ranks.items():
             reason = ranker.standing_in(candidates[each], rank, why[each])
             kept = replace(rank, reason=reason, skips_threshold=True, ranked_on="" if is_final else rank.ranked_on)

@@ -29,7 +29,7 @@ WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/mod
 MAX_BYTES = 2**30
 RETRY_SECONDS = 300
 _LONGEST_DOWNLOAD_SECONDS = 3600
-_PROGRESS_BYTES = 5 * 2**20
+_PROGRESS_BYTES = 10 * 2**20
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 Progress = Callable[[str], object]
@@ -55,14 +55,17 @@ def is_at_hand(name: str) -> bool:
 
 
 def load(name: str, *, seconds: float | None, progress: Progress = logger.info) -> Encoder:
-    """Wait no longer than `seconds`. A slow download goes on behind the scenes, and a failed one is tried again."""
+    """Wait no longer than `seconds` for a download. A slow one goes on meanwhile, and a failed one is tried again."""
     key = name, settings.MODELS_FOLDER
     with _lock:
         attempt, started = _attempts.get(key, (None, 0.0))
         if not attempt or (attempt.done() and attempt.exception() and time.monotonic() - started > RETRY_SECONDS):
             attempt, started = _attempts[key] = Future(), time.monotonic()
-            threading.Thread(target=_attempt, args=(name, attempt, progress), name="model", daemon=True).start()
+            # A process may abandon a download, but ONNX Runtime aborts one that exits while it works.
+            is_download = not is_at_hand(name)
+            threading.Thread(target=_attempt, args=(name, attempt, progress), name="model", daemon=is_download).start()
     if not attempt.done():
+        seconds = None if is_at_hand(name) else seconds
         try:
             with waiting():
                 attempt.exception(None if seconds is None else max(0, started + seconds - time.monotonic()))

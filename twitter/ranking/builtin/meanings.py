@@ -53,7 +53,8 @@ class Meanings:
         for rows, is_shared in ((PublicEmbedding.objects.all(), True), (own, False)):
             wanted = [key for text, key in keys.items() if is_public[text] == is_shared]
             for start in range(0, len(wanted), _KEYS_IN_A_QUERY):
-                known.update(rows.filter(key__in=wanted[start : start + _KEYS_IN_A_QUERY]).values_list("key", "vector"))
+                found = rows.filter(key__in=wanted[start : start + _KEYS_IN_A_QUERY]).values_list("key", "vector")
+                known |= {key: bytes(vector) for key, vector in found}
         if new := [text for text, key in keys.items() if key not in known]:
             public, private = [], []
             # Other users' posts must not wait for this thread's database connection.
