@@ -185,7 +185,7 @@ EVERY_BUTTON = [
     ("reset_taste:0", "all 1 of your ratings"),
     ("start_rating", "Would you want this?"),
     ("rate_offered:{tweet}:skip", ""),
-    ("language:es", "Language: Spanish"),
+    ("language:es", "Your language is Spanish"),
     ("clear:language", "Language: not set"),
     ("build_voice", "too few posts"),
     ("examples", "Paste some posts"),
