@@ -1,4 +1,4 @@
-"""What may be done with a draft now. Cards, the admin and any other door ask here, and only word the answer."""
+"""What may be done with a draft now. Cards, the web app and the admin ask here, and only word the answer."""
 
 from enum import StrEnum, auto
 

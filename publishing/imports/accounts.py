@@ -8,11 +8,18 @@ from publishing.accounts.variants import Variant, variants_for
 from publishing.drafts.pieces import Piece, texts_in
 from publishing.imports.sheets.marks import Destination
 from publishing.models import Delivery, Draft, Part, Review
+from publishing.networks import NETWORKS, place_of
 from publishing.reviews.records import waiting_for
 from publishing.schedule.consent import consent_to_new
 from publishing.text.dividers import divide
 from tenants.connections import Accounts
 from tenants.models import Connection, Tenant
+
+
+def places_to_name(accounts: Accounts) -> set[str]:
+    """Every network that the bot posts to, and each place where this user has an account."""
+    networks = {key.replace("_", "") for key, network in NETWORKS.items() if network.publisher}
+    return networks | set(map(place_of, accounts.connected))
 
 
 def accounts_at(accounts: Accounts, destination: Destination) -> list[Connection]:

@@ -16,7 +16,7 @@ from publishing.drafts.checks import check_storable, check_variants
 from publishing.drafts.deleting import delete_draft
 from publishing.drafts.pieces import Piece
 from publishing.drafts.selection import find
-from publishing.imports.accounts import accounts_at, accounts_for, describe, new_draft, save_all
+from publishing.imports.accounts import accounts_at, accounts_for, describe, new_draft, places_to_name, save_all
 from publishing.imports.amending import amend
 from publishing.imports.changes import Amendment, correct, stop
 from publishing.imports.duplicates import Earlier, EarlierRows, Missing
@@ -99,10 +99,11 @@ def plan_import(
 ) -> Plan:
     now = timezone.now()
     table = read_table(data, picks)
-    sheet = read_rows(table, zone=tenant.zone, now=now, day_first=day_first)
     accounts = Accounts(tenant)
-    plan = Plan(left_out=_not_for_us(accounts, table), replaces=replace)
-    plan.unused_columns, plan.unused_sheets = unused_columns(table), table.other_sheets
+    marks = Marks(table, places_to_name(accounts))
+    sheet = read_rows(table, marks, zone=tenant.zone, now=now, day_first=day_first)
+    plan = Plan(left_out=_not_for_us(accounts, table, marks), replaces=replace)
+    plan.unused_columns, plan.unused_sheets = unused_columns(table, marks), table.other_sheets
     plan.problems = [problem for problem in sheet.problems if problem.number not in plan.left_out]
     if plan.problems and day_first is None and date_order(table, now) is None:
         failed = {problem.number for problem in plan.problems}
@@ -209,8 +210,7 @@ def _amend(tenant: Tenant, amendment: Amendment) -> Step:
     return {"id": draft_id, "was": was, "key": draft.origin_key, "revision": draft.revision}
 
 
-def _not_for_us(accounts: Accounts, table: Table) -> dict[int, str]:
-    marks = Marks(table)
+def _not_for_us(accounts: Accounts, table: Table, marks: Marks) -> dict[int, str]:
     reasons = dict.fromkeys(table.titles, "a title or a heading")
     for line in table.lines:
         named = marks.destinations(line)

@@ -399,7 +399,7 @@ class Network(ABC):
 
     @property
     def name(self) -> str:
-        return self.key.capitalize()
+        return self.key.replace("_", " ").capitalize()
 
     def check_source(self, context: Context, draft: Draft) -> Hold.Reason | None:
         """`Publisher.check_source` with no account, if the source is on this network and anyone may look for free."""

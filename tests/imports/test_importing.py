@@ -227,6 +227,22 @@ class TestInTelegram:
         assert ada.deliveries.get(status="draft").text == "Not agreed"
 
 
+@pytest.mark.parametrize(
+    "sheet",
+    [
+        "text,time,network\nThere,2027-03-04 09:00,Hacker News\nBoth,2027-03-05 09:00,X and hacker news\n",
+        "text,time,X,Hacker News\nThere,2027-03-04 09:00,,yes\nBoth,2027-03-05 09:00,yes,yes\n",
+    ],
+)
+def test_a_row_may_name_a_place_that_the_user_has_named(ada, bob, file, sheet):
+    ada.run("connect", "other_by_hand", stdin="PLACE=Hacker News\nHANDLE=ada\n")
+
+    ada.run("import_drafts", file(sheet))
+
+    queued = sorted((each.text, each.connection.network) for each in ada.deliveries)
+    assert queued == [("Both", "other_by_hand"), ("Both", "x"), ("There", "other_by_hand")] and not bob.drafts
+
+
 class TestASheetForEachNetwork:
     @pytest.fixture(autouse=True)
     def _on_x_already(self, ada, bob, file):

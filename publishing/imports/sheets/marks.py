@@ -1,13 +1,14 @@
 """What a row says of itself: where it is to go, and whether it is ready."""
 
 import re
+from collections.abc import Collection
 from typing import NamedTuple
 
 from publishing.imports.sheets.names import columns_by_role, plain_name
 from publishing.imports.sheets.table import Line, Table
 from publishing.imports.sheets.writing import restore
 
-# Not taken from the list of networks, because workbooks are read in a process that has no Django.
+# What sheets call the usual networks. A row for one that is not connected must not go to the default accounts.
 _NETWORKS = {
     **dict.fromkeys(("x", "twitter", "tw", "tweet", "twitterx", "xtwitter"), "x"),
     **dict.fromkeys(("bluesky", "bsky"), "bluesky"),
@@ -35,9 +36,10 @@ class Destination(NamedTuple):
 
 
 class Marks:
-    """Reads the columns that mark a table's rows."""
+    """Reads the columns that mark a table's rows. A row may name any of `places`, as well as the usual networks."""
 
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, places: Collection[str] = ()) -> None:
+        self._names = {place: place for place in places if place} | _NETWORKS
         taken = (table.columns.text, *table.columns.when)
         roles = columns_by_role(table.header.cells)
         self._network, self._account, self._status, self._approved, self._draft = (
@@ -46,9 +48,9 @@ class Marks:
         )
         if not _holds_ticks(table, self._draft):
             self._draft = None
-        if not any(_accounts(line.cell(self._account)) for line in table.lines):
+        if not any(self._accounts(line.cell(self._account)) for line in table.lines):
             self._account = None
-        named = {column: _NETWORKS.get(plain_name(name)) for column, name in enumerate(table.header.cells[:100])}
+        named = {column: self._names.get(plain_name(name)) for column, name in enumerate(table.header.cells[:100])}
         self._ticks = {column: name for column, name in named.items() if name and _holds_ticks(table, column)}
         self.columns = {self._network, self._account, self._status, self._approved, self._draft, *self._ticks}
         # In our own export, "approved" is what auto-approve wrote and nobody has agreed to.
@@ -57,9 +59,9 @@ class Marks:
     def destinations(self, line: Line) -> tuple[Destination, ...]:
         """Empty if the row does not say."""
         cell = line.cell(self._network)[:_MAX_CELL_LENGTH]
-        networks = _networks_in(cell) or ([] if plain_name(cell) in _ANY_NETWORK else [cell.lower()[:30]])
+        networks = self._networks_in(cell) or ([] if plain_name(cell) in _ANY_NETWORK else [cell.lower()[:30]])
         networks += [name for column, name in self._ticks.items() if line.cell(column).lower() in _YES]
-        accounts = _accounts(line.cell(self._account)) or [Destination("")]
+        accounts = self._accounts(line.cell(self._account)) or [Destination("")]
         found = (Destination(each.network or name, each.handle) for each in accounts for name in networks or [""])
         return tuple(each for each in dict.fromkeys(found) if any(each))
 
@@ -78,18 +80,21 @@ class Marks:
             return "not approved"
         return "draft" if line.cell(self._draft).lower() in _YES else ""
 
+    def _networks_in(self, cell: str) -> list[str]:
+        found: list[str] = []
+        for piece in re.split(r"[,;/+&|()]|\band\b", _HANDLE.sub("", cell).lower()):
+            # A name may have several words.
+            words = [name] if (name := plain_name(piece)) in self._names else re.findall(r"[a-z]+", piece)
+            found += (self._names[word] for word in words if word in self._names)
+        return found
+
+    def _accounts(self, cell: str) -> list[Destination]:
+        """Read "@ada" or "Bakery (Instagram)". A bare name could be anything."""
+        pieces = re.split(r"[,;]", restore(cell[:_MAX_CELL_LENGTH]))
+        found = (Destination(*(self._networks_in(piece) or [""])[:1], *_HANDLE.findall(piece)[:1]) for piece in pieces)
+        return [each for each in found if any(each)]
+
 
 def _holds_ticks(table: Table, column: int | None) -> bool:
     values = {line.cell(column).lower() for line in table.lines}
     return values != {""} and values <= {*_YES, *_NO}
-
-
-def _networks_in(cell: str) -> list[str]:
-    return [_NETWORKS[word] for word in re.findall(r"[a-z]+", _HANDLE.sub("", cell).lower()) if word in _NETWORKS]
-
-
-def _accounts(cell: str) -> list[Destination]:
-    """Read "@ada" or "Bakery (Instagram)". A bare name could be anything."""
-    pieces = re.split(r"[,;]", restore(cell[:_MAX_CELL_LENGTH]))
-    found = (Destination(*(_networks_in(piece) or [""])[:1], *_HANDLE.findall(piece)[:1]) for piece in pieces)
-    return [each for each in found if any(each)]

@@ -49,7 +49,8 @@ class Sheet(NamedTuple):
 
 def read_schedule(data: bytes, *, zone: ZoneInfo, now: datetime, day_first: bool | None = None) -> Sheet:
     """Give each row of the file as a Row or a Problem. A fault of the whole file raises InvalidInput."""
-    return read_rows(read_table(data), zone=zone, now=now, day_first=day_first)
+    table = read_table(data)
+    return read_rows(table, Marks(table), zone=zone, now=now, day_first=day_first)
 
 
 def read_table(data: bytes, picks: Picks | None = None) -> Table:
@@ -69,8 +70,8 @@ def read_table(data: bytes, picks: Picks | None = None) -> Table:
     return table
 
 
-def read_rows(table: Table, *, zone: ZoneInfo, now: datetime, day_first: bool | None = None) -> Sheet:
-    zones, marks = _zones(table, zone), Marks(table)
+def read_rows(table: Table, marks: Marks, *, zone: ZoneInfo, now: datetime, day_first: bool | None = None) -> Sheet:
+    zones = _zones(table, zone)
     if day_first is None:
         day_first = date_order(table, now)
     width = max((column for column, name in enumerate(table.header.cells, start=1) if name.strip()), default=0)
@@ -100,9 +101,9 @@ def read_rows(table: Table, *, zone: ZoneInfo, now: datetime, day_first: bool | 
     return sheet
 
 
-def unused_columns(table: Table) -> list[str]:
+def unused_columns(table: Table, marks: Marks) -> list[str]:
     """Name the columns that hold something which is not imported."""
-    used = {table.columns.text, *table.columns.when, table.columns.zone, table.columns.link, *Marks(table).columns}
+    used = {table.columns.text, *table.columns.when, table.columns.zone, table.columns.link, *marks.columns}
     filled = {column for line in table.lines for column, cell in enumerate(line.cells) if cell.strip()}
     return [table.name_of(column) for column in sorted(filled - used)]
 

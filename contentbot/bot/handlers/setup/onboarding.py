@@ -91,5 +91,5 @@ def current_question(chat: Chat) -> Question | None:
 
 
 def _is_moot(user: Tenant, step: str) -> bool:
-    """With no model nothing is scored, and with no X either nothing costs money."""
+    """With no model the default threshold will do for a start, and with no X either nothing costs money."""
     return (step == "threshold" or (step == "budget" and not user.x_reader)) and not has_model(user)
