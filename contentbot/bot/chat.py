@@ -177,5 +177,4 @@ class Chat:
         return self.member.role if self.member else ""
 
     def _answer(self, **fields: Any) -> Notice:
-        fields |= {"is_answer": True, "topic_id": self.topic_id, **self._seat}
-        return Notice.objects.for_chat(self.id).create(**fields)
+        return Notice.objects.for_chat(self.id).create(is_answer=True, topic_id=self.topic_id, **self._seat, **fields)

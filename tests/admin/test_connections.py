@@ -66,5 +66,5 @@ def test_a_dead_login_that_only_mentions_have_met_is_trouble_everywhere(sb, ada,
     assert operator.listed(Tenant, state="in trouble") == [ada.tenant]
     assert operator.listed(Tenant, state="working") == [bob.tenant]
     for html in (operator.read("/admin/"), operator.page(ada.tenant)):
-        assert "Mentions of @ada" in html and 'good">Working' not in html
+        assert "The mentions of @ada" in html and 'good">Working' not in html
     assert "not being read" in ada.say("/status").text and "not being read" not in bob.say("/status").text

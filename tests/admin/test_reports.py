@@ -67,7 +67,7 @@ def test_spend_is_this_months_by_user_and_by_account(clock, ada, bob, operator):
     ada.drafts.create(source_author=nasa.id)
 
     everyone = operator.get("/admin/spend/").context
-    (cost,) = operator.get(f"/admin/spend/{ada.id}/").context["spending"].accounts
+    (cost,) = operator.get(f"/admin/spend/{ada.id}/").context["spending"].sources
 
     assert everyone["totals"] == {"total": 15, "x": 14, "gemini": 1, "projected": 42}
     assert [(user.pk, spend.total) for user, spend in everyone["rows"]] == [(bob.id, 10), (ada.id, 5)]

@@ -75,7 +75,7 @@ def test_talk_in_a_group_is_ignored(sb, ada):
 def test_every_command_in_the_menu_answers(sb, ada):
     receiving.register()
     names = [entry["command"] for entry in sb.telegram.commands]
-    assert {"start", "help", "watch", "accounts", "drafts", "queue", "video", "status", "forget"} <= set(names)
+    assert {"start", "help", "watch", "sources", "drafts", "queue", "video", "status", "forget"} <= set(names)
 
     for name in names:
         before = len(ada.chat.messages)

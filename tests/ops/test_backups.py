@@ -56,6 +56,7 @@ def lasting(tables):
     restarted = {
         "twitter_source": ("watch_from", "cursor"),
         "publishing_draft": ("revision",),
+        "publishing_delivery": ("revision",),
         "tenants_tenant": ("restored_at",),
     }
     return {

@@ -31,13 +31,13 @@ def test_they_arrive_grouped_and_once_and_on_x_only_when_asked_for(sb, cy):
     cy.later()
 
     assert "2 mentions" in cy.last.text and "<b>Hello</b> on bluesky" in cy.last.text and sb.x.bill(cy.x) == 0
-    assert "Turn on @cy on X · $0.015" in labels(cy.say("/mentions"))
-    cy.hear_x()
+    do(cy, ">/mentions", "Turn mentions on or off", "Turn on @cy on X · $0.015")
     cy.is_mentioned("x", "Now you hear me")
     cy.later()
     cy.later()
 
-    assert [message.text.split("\n")[0] for message in cy.told("💬")] == ["💬 2 mentions", "💬 1 mention"]
+    headings = [message.text.split("\n")[0] for message in cy.told("💬")]
+    assert headings == ["💬 2 mentions", "💬 2 unanswered mentions", "💬 1 mention"]
     assert "@xena" in cy.last.text and sb.x.bill(cy.x) == ledger.total(ledger.this_month(cy.id)) == Decimal("0.015")
     assert not cy.drafts and not sb.gemini.prompts and not any(map(cy.posts_on, NETWORKS))
 

@@ -103,9 +103,9 @@ def _allowed(chat_id: int, calls: Calls[Key, Result]) -> set[Key]:
     allowed = set()
     while by_pace:
         this_round = {limits[pace]: pace for pace in by_pace}
-        asked = {key: (len(by_pace[pace]), pace.seconds) for key, pace in this_round.items()}
-        for key, used in throttles.count_each(asked).items():
-            keys = by_pace.pop(pace := this_round[key])
+        asked = {limit: (len(by_pace[pace]), pace.seconds) for limit, pace in this_round.items()}
+        for limit, used in throttles.count_each(asked).items():
+            keys = by_pace.pop(pace := this_round[limit])
             allowed.update(keys[: max(0, pace.fetches - (used - len(keys)))])
     return allowed
 
