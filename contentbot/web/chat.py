@@ -13,6 +13,8 @@ from tenants.models import Tenant
 
 @routes.command("app")
 def send_link(chat: Chat, _: str) -> None:
+    # A disabled user is told so now, not by a message that cannot be made.
+    sessions.places_of(_asker(chat))
     chat.say("app_link", user_id=_asker(chat))
 
 

@@ -198,3 +198,11 @@ def test_telegram_signs_in_with_fresh_data_once(sb, ada, bob, settings):
     # Another Telegram account on the same device.
     launch(init_data(settings, bob.id), web)
     assert [each.user_id for each in WebSession.unscoped.exclude(signed_in_at=None)] == [bob.id]
+
+
+def test_a_disabled_user_gets_no_link_through_a_team(acme):
+    private = acme.wren.private
+    command("add_user", acme.wren.id)
+    acme.wren.tenant.change(is_active=False)
+    acme.wren.say("/app")
+    assert "is disabled" in private.last.text and not private.last.links

@@ -152,3 +152,15 @@ def test_a_writer_asks_and_only_an_approver_sends_it(acme):
     approver.press("Approve and publish now")
     run_bot()
     assert acme.posted == ["Our news, today"]
+
+
+def test_a_post_made_by_hand_is_marked_posted_and_takes_its_link(web, ada):
+    link = "https://www.linkedin.com/posts/ada_shipped-activity-7"
+    ada.run("connect", "linkedin_by_hand", stdin="HANDLE=ada-l")
+    ada.schedule("We shipped", options=["--to=linkedin"])
+    run_bot()
+
+    web.open("/app/inbox/").follow("See the remedies").press("Posted")
+    assert "not a link to a post" in web.press("Add its link", link="https://example.com/post").text
+    assert "Add its link" not in web.press("Add its link", link=link).buttons
+    assert link in ada.say("/posts").links

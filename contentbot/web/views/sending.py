@@ -6,7 +6,7 @@ from django.urls import reverse
 from contentbot.web import jobs, presenting, times, work
 from contentbot.web.door import Visit, came_from, go, page, undo, whole_number
 from contentbot.web.pages import show
-from publishing.delivery import holds
+from publishing.delivery import holds, links
 from publishing.drafts import deleting, follow_ups, reposting, rights
 from publishing.drafts.actions import Action
 from publishing.drafts.selection import Selection, find
@@ -43,6 +43,8 @@ def draw(request: Visit, post: Selection, values: presenting.Values) -> HttpResp
     values["is_going"] = not values["is_open"] and post.status in Draft.QUEUED
     if post.hold and post.hold.reason == Hold.Reason.BY_HAND and Action.MARK_POSTED in may:
         values["composer"] = post.still_to_go()[0].composer_url
+    if post.single and links.lacks_link(post.single):
+        values["asks_for_link"] = not rights.refusal(request.actor, rights.Right.OVERSEE, post)
     values["takedown_price"] = takedown_price(post.chosen)
     return show(request, "draft/send", "write", values)
 
@@ -62,6 +64,8 @@ def act(request: Visit, verb: str, number: int, revision: int) -> HttpResponse:
             holds.resolve(tenant, whole_number(hold_id), holds.Answer(answer), draft_id=number)
         case ["posted", hold_id]:
             holds.mark_posted_by_hand(chat_id, whole_number(hold_id))
+        case ["link"]:
+            links.add_link(chat_id, number, form.get("link", "").strip())
         case ["review", timestamp]:
             reviewing.ask_for_review(tenant, *at, at=times.moment_ahead(timestamp) if timestamp else None)
         case ["approve"]:
