@@ -39,6 +39,7 @@ def create_draft(
 ) -> Draft:
     """For the default accounts, unless `accounts` has others. Its length is checked before it can be scheduled."""
     check_storable(texts)
+    fields.setdefault("author", current_actor().member)
     if subject:
         fields |= {
             "source_version": subject.version,
@@ -47,7 +48,7 @@ def create_draft(
             "source_url": subject.url,
             "source_text": subject.text[:MAX_SOURCE_CHARACTERS],
         }
-    draft, own = Draft(chat_id=tenant.chat_id, author=current_actor().member, **fields), Accounts(tenant)
+    draft, own = Draft(chat_id=tenant.chat_id, **fields), Accounts(tenant)
     chosen = [own[connection_id] for connection_id in accounts] or own.default
     if subject:
         draft.quote = best_quote(draft, chosen)

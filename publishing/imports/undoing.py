@@ -23,8 +23,8 @@ from publishing.models import Attempt, Delivery, Draft
 from publishing.reviews.reviewing import submit
 from publishing.schedule.consent import give_consent
 from publishing.schedule.scheduling import times_of
-from tenants.actors import current_actor
-from tenants.errors import InvalidInput
+from tenants.actors import current_actor, only
+from tenants.errors import Forbidden, InvalidInput
 from tenants.models import Role, Tenant
 
 # One thing that an import did, as JSON. It has any of:
@@ -51,6 +51,7 @@ def undo_import(tenant: Tenant, receipt: Receipt, *, later: Sequence[Receipt] = 
 
     A step that one of the `later` imports has corrected is added to that receipt, to be undone with it.
     """
+    _require_own(tenant.chat_id, receipt)
     undone, own = Undone(), []
     successors = {pk: step for each in reversed(later) for step in _all_steps(each) for pk in _corrected_in(step)}
     for step in receipt:
@@ -72,6 +73,16 @@ def undo_import(tenant: Tenant, receipt: Receipt, *, later: Sequence[Receipt] = 
 def how_to_restore(replaced: list[Earlier]) -> Step:
     ways = [[each.draft_id, each.revision + 1, each.at and each.at.isoformat(), [*each.times]] for each in replaced]
     return {"replaced": ways} if ways else {}
+
+
+def _require_own(chat_id: int, receipt: Receipt) -> None:
+    """A writer could undo none of a colleague's import, and would use up its receipt."""
+    if not (actor := current_actor()).has(Role.APPROVER):
+        own = set(Draft.objects.for_chat(chat_id).filter(author=actor.member).values_list("pk", flat=True))
+        made = {step["id"] for step in receipt if "id" in step and "was" not in step}
+        changed = {draft_id for step in receipt for draft_id in _corrected_in(step)}
+        if not own >= (made or changed):
+            raise Forbidden(only(Role.APPROVER))
 
 
 def _all_steps(receipt: Receipt) -> Iterator[Step]:

@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from publishing.models.drafts import Draft
+from tenants.models import Member
 from tenants.scoping import TenantOwned
 
 
@@ -24,6 +25,9 @@ class Video(TenantOwned):
     revision = models.PositiveIntegerField(default=1)
     script = models.TextField()
     caption = models.TextField(blank=True, help_text="The text of the post.")
+    author = models.ForeignKey(
+        Member, null=True, blank=True, on_delete=models.SET_NULL, related_name="+", help_text="Who last worded it."
+    )
     earlier_words = models.JSONField(default=list, blank=True, help_text="Each [script, caption] that was replaced.")
     look_id = models.CharField(max_length=100, blank=True)
     look_name = models.CharField(max_length=200, blank=True)

@@ -54,6 +54,19 @@ def give_consent(
         note_approval(selection, variants)
 
 
+def move_consent(
+    tenant: Tenant, selection: Selection, at: datetime, *, times: Mapping[int, datetime] | None = None
+) -> None:
+    """Give a scheduled post another time. Whoever moves it has not read it, so it keeps the approver who has."""
+    rights.require(Right.CONSENT, selection)
+    check_variants(variants := selection.variants(selection.waiting))
+    for variant in variants:
+        delivery = variant.delivery
+        given_by = delivery.consent_by, delivery.approver
+        _schedule(tenant, variant, (times or {}).get(variant.connection.pk, at))
+        delivery.consent_by, delivery.approver = given_by
+
+
 def consent_to_new(tenant: Tenant, variant: Variant, at: datetime) -> None:
     """For a person's draft that is yet to be saved, among thousands. A team's are approved one by one."""
     if tenant.is_team:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from publishing.delivery.states import is_touched
 from publishing.drafts.selection import Selection, Stale, locked
 from publishing.models import Draft
-from publishing.schedule.consent import give_consent
+from publishing.schedule.consent import move_consent
 from publishing.schedule.scheduling import queue_of, queued_posts, slots_of, taken_times, times_of
 from publishing.schedule.slots import Slot
 from tenants.errors import InvalidInput
@@ -96,7 +96,7 @@ def move(tenant: Tenant, draft_id: int, revision: int, *, to: datetime) -> None:
         accounts = list(times_to_move(selection))
         if to <= timezone.now() or to in taken_times(tenant.chat_id, apart_from=selection.chosen, on=accounts):
             raise InvalidInput("That slot is no longer free. See the /queue again.")
-        give_consent(tenant, selection, to)
+        move_consent(tenant, selection, to)
 
 
 @transaction.atomic
@@ -110,7 +110,7 @@ def swap(tenant: Tenant, one: tuple[int, int], other: tuple[int, int]) -> None:
             times[draft_id] = {connection.pk: at for connection, at in times_to_move(selection).items()}
     for (draft_id, _), (partner_id, _) in ((one, other), (other, one)):
         with locked(tenant.chat_id, draft_id) as selection:
-            give_consent(tenant, selection, min(times[partner_id].values()), times=times[partner_id])
+            move_consent(tenant, selection, min(times[partner_id].values()), times=times[partner_id])
 
 
 def _entry(at: datetime, draft: Draft) -> Entry:

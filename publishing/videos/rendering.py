@@ -134,7 +134,7 @@ def _fetch(context: Context, video: Video, row: QuerySet[Video]) -> bool:
         with stored(context.chat_id, Path(file.name), is_generated=True) as (media, _), transaction.atomic():
             tenant = context.tenant
             fields: dict[str, Any] = {"origin": Draft.Origin.VIDEO, "origin_key": f"video:{video.pk}"}
-            draft = create_draft(tenant, [video.caption], accounts=video.accounts, **fields)
+            draft = create_draft(tenant, [video.caption], accounts=video.accounts, author=video.author, **fields)
             put_on(draft.parts.get(), [media])
             row.update(status=Video.Status.READY, draft=draft, next_check_at=None, error="")
             connected = {connection.pk for connection in Accounts(tenant).connected}

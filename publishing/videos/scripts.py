@@ -16,6 +16,7 @@ from publishing.drafts.pieces import Piece
 from publishing.models import Draft, Media, Video
 from publishing.networks import stand_in_for
 from publishing.writer.generation import usual_rules, write
+from tenants.actors import current_actor
 from tenants.connections import Accounts
 from tenants.context import Context
 from tenants.errors import InvalidInput
@@ -56,6 +57,7 @@ def start_video(context: Context, *, script: str = "", topic: str = "", caption:
             context, {"task": task, "topic": topic}, rules=usual_rules(context), limit=WRITTEN_SCRIPT, users_own=topic
         )
     video = Video(chat_id=context.chat_id, script=script.strip(), caption=caption, choices=choices)
+    video.author = current_actor().member
     video.look_id, video.look_name = choices["look"][0]
     last = Video.objects.for_chat(context.chat_id).exclude(confirmed_at=None).last()
     if last and [last.look_id, last.look_name] in choices["look"]:
@@ -121,7 +123,7 @@ def reopen(chat_id: int, video_id: int, revision: int) -> int:
     """
     with _changing(chat_id, video_id, revision, Video.Status.FAILED) as video:
         if video.may_be_ordered or video.heygen_id:
-            copy = Video(chat_id=chat_id)
+            copy = Video(chat_id=chat_id, author=video.author)
             for name in _AS_WRITTEN:
                 setattr(copy, name, getattr(video, name))
             copy.save()
@@ -150,7 +152,7 @@ def _check_caption(tenant: Tenant, text: str) -> None:
 def _reword(video: Video, *, script: str, caption: str) -> None:
     if (script, caption) != (video.script, video.caption):
         video.earlier_words.append([video.script, video.caption])
-        video.script, video.caption = script, caption
+        video.script, video.caption, video.author = script, caption, current_actor().member
 
 
 def _speakable(script: str) -> str:

@@ -15,7 +15,8 @@ from publishing.schedule import scheduling
 from tenants.actors import acting_as, actor_for
 from tenants.errors import Forbidden
 from tests.support.accounts import Elsewhere
-from tests.support.people import labels, run_bot
+from tests.support.media_samples import mp4
+from tests.support.people import do, labels, run_bot
 from tests.support.programs import Program, post, refusal
 
 
@@ -190,3 +191,41 @@ def test_a_writer_deletes_only_their_own_and_stops_at_the_budget(acme):
     acme.wren.say("/draft Wren's")
     acme.wren.press("Rewrite")
     assert "budget is used up" in acme.wren.press("Shorter").text and not acme.sb.gemini.prompts
+
+
+def test_whoever_moves_a_post_is_not_said_to_have_approved_it(acme):
+    for text, when in (("One", "tomorrow 9am"), ("Two", "tomorrow 10am")):
+        acme.abe.press("Approve for", acme.submit(text, when))
+
+    do(acme.olga, ">/queue", "Move or swap", "Two", "⇅")
+
+    assert [(each.scheduled_at.hour, each.approver.name) for each in acme.deliveries] == [(10, "Abe"), (9, "Abe")]
+
+
+def test_a_video_is_the_post_of_whoever_worded_it(sb, acme):
+    do(acme.olga, ">/team", "Require a colleague")
+    sb.heygen.auto_finish = mp4()
+    do(acme.abe, ">/video Hello there", "Pay and render")
+    acme.cycle()
+    acme.cycle()
+
+    assert "Written by Abe" in acme.abe.press("Ask for review").text
+    assert "nobody approves their own" in acme.abe.press("Approve and publish").text and not acme.posts
+    acme.olga.press("Approve and publish")
+    assert len(acme.posts) == 1
+
+
+def test_a_writer_undoes_only_their_own_import(acme):
+    for colleague, hour in ((acme.olga, 11), (acme.wren, 12)):
+        sheet = f"text,time\nFrom {colleague.name},2027-02-10 {hour}:00\n".encode()
+        colleague.chat.send_document(sheet, "posts.csv", reply_to=colleague.say("/draft"))
+        run_bot()
+        colleague.press("Send all for review")
+    hers, own = [each for each in acme.chat.messages if "Undo the import" in labels(each)]
+
+    acme.wren.press("Undo the import", hers)
+    assert acme.told("Only an approver")
+    acme.wren.press("Undo the import", own)
+    assert [each.status for each in acme.drafts] == ["draft", "deleted"]
+    acme.abe.press("Undo the import", hers)
+    assert [each.status for each in acme.drafts] == ["deleted", "deleted"]
