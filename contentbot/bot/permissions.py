@@ -25,7 +25,7 @@ _ROUTES = {
         /draft /drafts /reviews /queue /posts /stats /mentions /video
         go list open menu posts batch proposals arrange team reviews it_was_me forget_me
         /saved /search page rate review comment account item save read read_on summarise found roundup round_up
-        write_roundup source find_source folder
+        write_roundup source find_source folder /rate start_rating rate_offered /mute /follow word_rules word_rule
         edit add_part remove_part split quote rewrite tone undo redo image draw detach alt use_words
         compose develop angles angle ask_me suggest_alt use_alt stance follow_up again send_on
         to to_set tailor own_text shared_text own_rewrite option option_pick
@@ -38,9 +38,9 @@ _ROUTES = {
         /token /app sign_out tokens new_token revoke_token
     """,
     Permission(Role.APPROVER): """
-        /pause /resume /watch /mute /follow /rate
+        /pause /resume /watch
         approve send_back publish slot schedule at resolve posted post_link batch_answer take_down move move_to swap
-        video_render video_check start_rating rate_offered add_word_rules word_rules word_rule limit_word_rule
+        video_render video_check add_word_rules limit_word_rule
         drop_word_rule folder_menu folder_threshold folder_pause remove_folder rename_folder file new_folder
         topic follow_topic retry_feeds take_archive
         watch watch_mine offer catch_up tune usual_threshold describe undescribe watching mute

@@ -6,12 +6,14 @@ from django.core.management import CommandError
 
 from contentbot.bot.inbox.receiving import Poller
 from contentbot.bot.models import Update
+from publishing.models import Draft
 from tenants.keys.credentials import saved_key_names
 from tenants.models import Connection, Tenant
 from tenants.outbox import notify
 from tests.support.media_samples import jpeg
 from tests.support.people import command, do, key_lines, run_bot
 from tests.support.teams import GROUP, Team
+from twitter.models import Source
 
 
 def database_as_text():
@@ -157,6 +159,48 @@ class TestKeys:
         private.say(sb.gemini.issue_key())
         run_bot()
         assert not acme.drafts and saved_key_names(acme.olga.id) == {"GEMINI_API_KEY"}
+
+    @pytest.mark.parametrize("question", ["add_account:telegram", "new_token:0"])
+    def test_a_members_own_posts_and_keys_stay_theirs_while_the_team_waits_for_an_answer(self, sb, acme, question):
+        private, own = acme.olga.private, acme.olga.id
+        command("add_user", own)
+        acme.olga.say("/settings")
+        for send in (
+            lambda: private.say("/draft My own words"),
+            lambda: private.send_photo(jpeg(), "My own picture"),
+            lambda: private.say(key_lines(sb.x.issue_keys(sb.x.add_user("olga")).as_env())),
+        ):
+            acme.chat.press_data(question)
+            run_bot()
+            assert "For the team" in private.last.text
+            send()
+            run_bot()
+
+        assert [each.text for each in Draft.objects.for_chat(own).order_by("pk")] == ["My own words", "My own picture"]
+        assert Connection.objects.for_chat(own).get().handle == "olga"
+        assert not acme.drafts and Connection.objects.for_chat(GROUP).get().handle == "acme"
+
+    def test_a_file_in_private_gives_the_team_only_keys(self, sb, acme):
+        private = acme.olga.private
+        acme.olga.say("/settings")
+        acme.chat.press_data("connect:x")
+        run_bot()
+        opml = f'<opml><body><outline xmlUrl="{sb.web.feed("/own.xml").url}"/></body></opml>'
+        private.send_document(opml.encode(), "own.opml")
+        run_bot()
+        assert "no key in it" in private.last.text and not Source.objects.for_chat(GROUP).exists()
+
+        private.send_document(key_lines(sb.x.issue_keys(sb.x.add_user("acme_jobs")).as_env()).encode(), ".env")
+        run_bot()
+        assert Connection.objects.for_chat(GROUP).filter(handle="acme_jobs").exists()
+
+    def test_an_export_that_has_a_feeds_key_is_not_for_the_group(self, sb, acme):
+        private = acme.olga.private
+        acme.run("watch", f"{sb.web.feed('/paid.xml').url}?token=s3cr3tKey99")
+        assert "private chat" in acme.olga.say("/export").text
+
+        assert not any(each.media for each in acme.chat.messages)
+        assert any(b"s3cr3tKey99" in each.media.data for each in private.messages) and len(private.messages) == 5
 
     def test_someone_who_never_started_the_bot_is_asked_to(self, acme):
         assert "I cannot write to you first" in acme.wren.say("/token").text and acme.tenant.is_working

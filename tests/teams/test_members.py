@@ -9,11 +9,11 @@ from contentbot.api.models import ApiToken
 from contentbot.bot import routes
 from contentbot.bot.inbox import groups
 from contentbot.bot.inbox.incoming import Incoming
-from contentbot.bot.permissions import permission_for
+from contentbot.bot.permissions import LISTED, permission_for
 from contentbot.ops.backups import stops
 from tenants.models import Member, Role, Tenant
 from tests.bot.test_buttons import rows_of, values_of
-from tests.support.people import command, do, handle_updates, run_bot
+from tests.support.people import command, do, handle_updates, labels, run_bot
 from tests.support.teams import GROUP
 from tests.teams.test_groups import database_as_text
 
@@ -53,6 +53,7 @@ def test_every_route_reaches_its_handler_for_just_the_roles_that_are_listed(acme
             groups.handle(Incoming.parse(update := use(colleague.chat)), update)
             assert reached == ([needs.is_private] if role and role.covers(needs.role) else []), (name, role)
 
+    assert set(LISTED) == {name for name, _ in every_route(acme)}, "Each route needs its line in permissions.py."
     assert permission_for("anything_new") == (Role.OWNER, True)
 
 
@@ -82,6 +83,7 @@ def test_a_stranger_changes_nothing_and_a_writer_nothing_but_drafts(acme):
         "Version",
         "Review",
         "Charge",
+        "Taste",  # the items that /rate offers
     }
     assert Tenant.objects.values().get() == settings and not acme.deliveries.exclude(consent_revision=None)
 
@@ -192,3 +194,11 @@ def test_a_restore_gives_nobody_back_a_role_or_a_name(acme):
     stops.keep_out(later)
 
     assert roles() == {"Olga": "owner", "Abe": "writer"} and "Wren" not in database_as_text()
+
+
+def test_a_writer_rates_and_reads_the_word_rules_but_adds_none(acme):
+    acme.abe.say("/mute crypto")
+    assert "Only an approver" in acme.wren.say("/mute rockets").text
+    listed = acme.wren.say("/mute")
+    assert "crypto" in str(labels(listed)) and "rockets" not in str(labels(listed))
+    assert "Only an" not in acme.wren.say("/rate").text

@@ -31,7 +31,6 @@ _TAKE_KEYS = (
     "take_server_model",
     "take_server_key",
     "take_bluesky_password",
-    "take_account_field",
 )
 
 
@@ -74,6 +73,11 @@ def holds_secret(incoming: Incoming, question: Question | None) -> bool:
     return any(taker.holds_secret(incoming, question) for taker in (keys, models, bluesky, mastodon, adding))
 
 
+def asks_for_key(question: Question) -> bool:
+    field = adding.asked_for(question)
+    return field.is_secret if field else question.name in _TAKE_KEYS
+
+
 def _is_recorded(chat: Chat, incoming: Incoming) -> bool:
     return UserMessage.objects.for_chat(chat.id).filter(message_id=incoming.message_id or 0).exists()
 
@@ -99,7 +103,7 @@ def _take_secret(chat: Chat, incoming: Incoming) -> bool:
         chat.carry_on()
         chat.say("own_secret_deleted")
         return False
-    was_awaited = chat.question is not None and chat.question.name in _TAKE_KEYS
+    was_awaited = chat.question is not None and asks_for_key(chat.question)
     if not any(taker.receive(chat, incoming.text) for taker in (adding, bluesky, mastodon, models)):
         keys.receive(chat, incoming.text)
     return was_awaited

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from contentbot.bot import places, routes
 from contentbot.bot.chat import QUESTION_LASTS, Chat
-from contentbot.bot.inbox.dispatch import dispatch, holds_secret
+from contentbot.bot.inbox.dispatch import asks_for_key, dispatch, holds_secret
 from contentbot.bot.inbox.incoming import Incoming
 from contentbot.bot.models import Conversation
 from contentbot.bot.outbox.lines import Line, Outcome
@@ -78,13 +78,21 @@ def _permission(incoming: Incoming) -> Permission:
 
 
 def _is_waited_for(member: Member, incoming: Incoming, user: Tenant | None) -> bool:
-    """Once they have turned to their own affairs, only a late key is the team's, and only if nothing else wants it."""
+    """Only an answer is the team's: never a post, nor a key that it did not ask for.
+
+    Once they have turned to their own affairs, only a late key is, and only if nothing else wants it.
+    """
     name, _ = incoming.command or ("", "")
     if incoming.press_id or name not in ("", "cancel") or not (question := _in_private(member).unanswered_question()):
         return False
-    if incoming.kind == "message" and not question.is_aside:
-        return True
-    return holds_secret(incoming, question) and not (user and Chat(user).open_question())
+    is_open = incoming.kind == "message" and not question.is_aside
+    if holds_secret(incoming, question):
+        # With no chat of their own, this is the only place from which it can be deleted.
+        return user is None or (asks_for_key(question) and (is_open or not Chat(user).open_question()))
+    if file := incoming.file:
+        # Keys may come as a .env file.
+        return is_open and asks_for_key(question) and file.kind == "document" and not file.is_media
+    return is_open and not incoming.is_new_post
 
 
 def _serve(member: Member, incoming: Incoming) -> Outcome:

@@ -32,7 +32,7 @@ def take_field(chat: Chat, text: str, *, network: str, values: list[str]) -> Non
 @routes.button("skip_field")
 def skip_field(chat: Chat, position: int) -> None:
     question = chat.interrupted
-    field = question and _asked_for(question)
+    field = question and asked_for(question)
     if question and field and not field.is_required and len(question.state["values"]) == position:
         take_field(chat, "", **question.state)
     else:
@@ -53,7 +53,7 @@ def add(chat: Chat, context: Context, *, network: str, values: list[str]) -> Non
 
 
 def holds_secret(incoming: Incoming, question: Question | None) -> bool:
-    if question is None or incoming.command or not ((field := _asked_for(question)) and field.is_secret):
+    if question is None or incoming.command or not ((field := asked_for(question)) and field.is_secret):
         return False
     # Once the user has turned to something else, several words are likelier a post.
     return len(incoming.text.split()) == 1 or not (question.is_aside or incoming.file)
@@ -61,7 +61,7 @@ def holds_secret(incoming: Incoming, question: Question | None) -> bool:
 
 def receive(chat: Chat, text: str) -> bool:
     """Take a secret that was asked for, unless it is another service's. The message is already being deleted."""
-    field = chat.question and _asked_for(chat.question)
+    field = chat.question and asked_for(chat.question)
     if not (chat.question and field and field.is_secret) or is_model_key(text.strip()) or parse_key_block(text):
         return False
     take_field(chat, text, **chat.question.state)
@@ -89,7 +89,7 @@ def _ask(chat: Chat, network: str, values: list[str], *, problem: str = "") -> N
     (chat.show if problem else chat.say)("ask_field", network=network, position=len(values), problem=problem)
 
 
-def _asked_for(question: Question) -> Field | None:
+def asked_for(question: Question) -> Field | None:
     if question.name != routes.name_of(take_field):
         return None
     return network_named(question.state["network"]).fields[len(question.state["values"])]

@@ -44,7 +44,8 @@ def receive(chat: Chat, incoming: Incoming, file: File) -> bool:
             chat.later(suggestions.hear_opinion, file_id=file.id, mime=file.mime or "audio/ogg", **question.state)
             return True
         raise InvalidInput("I am waiting for an answer, and can take it only in writing.")
-    chat.question = None
+    # A team's question about keys stays open if the file has none.
+    chat.question = question if chat.is_private else None
     if file.is_media:
         return _receive_media(chat, incoming, [file, *incoming.more_files], question)
     if file.kind != "voice":

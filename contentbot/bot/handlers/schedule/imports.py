@@ -41,6 +41,13 @@ def receive(chat: Chat, file: File, message_id: int | None) -> None:
 @routes.job("preview")
 def preview(chat: Chat, context: Context, *, file_id: str, message_id: int, day_first: bool | None) -> None:
     data = _download(file_id)
+    if chat.is_private:
+        # It may be the member's own spreadsheet, which their team must not get.
+        if not (text := _keys_in(data)):
+            raise InvalidInput("That file has no key in it. If it is for your own accounts, /cancel and send it again.")
+        chat.erase(message_id)
+        keys.receive(chat, text)
+        return
     if is_opml(data):
         chat.actor.require(Role.APPROVER)
         subscriptions.watch_opml(chat, context, data)

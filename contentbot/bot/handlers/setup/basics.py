@@ -10,6 +10,8 @@ from contentbot.bot.chat import Chat
 from contentbot.bot.screens.exports import FILES
 from tenants import users
 from tenants.outbox import notify
+from twitter.models import Source
+from twitter.sources.feeds.address_keys import holds_a_key
 from twitter.sources.text import web_link
 from twitter.sources.x.handles import link_in, names_x
 from twitter.watchlist.watching import resume_user
@@ -80,9 +82,21 @@ def resume(chat: Chat, _: str) -> None:
 
 @routes.command("export")
 def export(chat: Chat, _: str) -> None:
+    if chat.is_in_group and _has_feed_with_key(chat.id):
+        # The files give its whole address, and anyone in the group could open them.
+        chat.say("in_private")
+        private = Chat(chat.user, member=chat.member, is_private=True, topic_id=chat.topic_id)
+        for name in FILES:
+            private.say("export", name=name)
+        return
     chat.say("exporting")
     for name in FILES:
         notify(chat.id, "export", name=name)
+
+
+def _has_feed_with_key(chat_id: int) -> bool:
+    sealed = Source.objects.for_chat(chat_id).exclude(sealed="")
+    return any(holds_a_key(source.address) for source in sealed)
 
 
 @routes.command("forget")

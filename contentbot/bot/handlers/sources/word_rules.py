@@ -2,6 +2,7 @@
 
 from contentbot.bot import routes
 from contentbot.bot.chat import Chat
+from tenants.models import Role
 from twitter.digests import word_rules
 from twitter.digests.word_rules import rules_of
 from twitter.models import Folder, WordRule
@@ -19,6 +20,7 @@ def follow_words(chat: Chat, text: str) -> None:
 
 def _add_or_list(chat: Chat, text: str, kind: str) -> None:
     if text:
+        chat.actor.require(Role.APPROVER)
         take_word_rules(chat, text, kind=kind)
     else:
         chat.say("word_rules", kind=kind)
