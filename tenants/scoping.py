@@ -1,6 +1,7 @@
 """Rows that belong to one chat can be read only by naming that chat."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 from django.db import models
@@ -40,9 +41,15 @@ class ScopedManager(models.Manager[Row]):
     def for_chat(self, chat_id: int) -> ChatQuerySet[Row]:
         if type(chat_id) is not int:
             raise ScopeError(f"A chat id is an integer, not {type(chat_id).__name__}.")
-        rows: ChatQuerySet[Row] = ChatQuerySet(self.model)
-        rows.chat_id = chat_id
-        return _of_its_kind(rows).filter(chat_id=chat_id)
+        return _rows_of(self.model, chat_id).all()
+
+
+@lru_cache(1024)
+def _rows_of(model: Any, chat_id: int) -> ChatQuerySet[Any]:
+    """Never evaluated. A job asks for the same few many times, and a copy costs a tenth of a new filter."""
+    rows: ChatQuerySet[Any] = ChatQuerySet(model)
+    rows.chat_id = chat_id
+    return _of_its_kind(rows).filter(chat_id=chat_id)
 
 
 class UnscopedManager(models.Manager[Row]):

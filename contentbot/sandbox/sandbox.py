@@ -112,6 +112,12 @@ class Sandbox:
         """The same, as the settings of a process that has already read its environment."""
         return {**self.environment(), "ALLOW_PRIVATE_HOSTS": [HOST]}
 
+    def add_site(self) -> str:
+        """Serve `web` at one more port, which the product takes for another host. Returns its address."""
+        server = self._servers[f"site {len(self._servers)}"] = Server("web", self._serve)
+        server.listen()
+        return server.url
+
     def chat_url(self, chat_id: int, user_id: int | None = None) -> str:
         """A page on which a person can play this chat's user, or one of the people in a group."""
         return f"{self._page.url}/chat/{self.telegram.chat(chat_id).id}{f'/as/{user_id}' if user_id else ''}"

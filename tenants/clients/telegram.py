@@ -66,7 +66,7 @@ class TelegramClient:
 
     def download(self, file_id: str, into: IO[bytes]) -> None:
         url = f"{self._base_url}/file/bot{self._token}/{self.call('getFile', file_id=file_id)['file_path']}"
-        response = http.send("Telegram", "GET", url, timeout=self._timeout, extensions=http.TRANSFER)
+        response = http.send("Telegram", "GET", url, timeout=self._timeout, is_transfer=True)
         if not response.is_success:
             raise TryLater(f"Telegram did not hand over the file (error {response.status_code}).")
         into.write(response.content)

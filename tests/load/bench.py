@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from tests.load import api, comparing, fairness, feeds, measures, ranking, web
+from tests.load import api, comparing, fairness, feeds, keyless, measures, ranking, web
 from tests.load.cycle import measure_cycle
 from tests.load.reporting import report
 
@@ -27,8 +27,10 @@ OTHERS = {
 
 def main():
     parser = argparse.ArgumentParser(prog="make bench ARGS=", description="Times the real product against the sandbox.")
-    parser.add_argument("--measure", nargs="+", choices=["cycle", "feeds", *BURSTS, *OTHERS], default=["cycle"])
-    usual = f"{USERS}; {feeds.USERS} for feeds; {measures.BURST_USERS} for a burst"
+    parser.add_argument(
+        "--measure", nargs="+", choices=["cycle", "feeds", "keyless", *BURSTS, *OTHERS], default=["cycle"]
+    )
+    usual = f"{USERS}; {feeds.USERS} for feeds; {keyless.USERS} for keyless; {measures.BURST_USERS} for a burst"
     parser.add_argument("--users", nargs="+", type=int, help=f"one size or several ({usual})")
     parser.add_argument("--sqlite", action="store_true", help="in place of a throwaway PostgreSQL")
     parser.add_argument("--x-only", action="store_true", help="in a cycle, nobody has a Bluesky or Mastodon account")
@@ -54,6 +56,9 @@ def main():
     if "feeds" in options.measure:
         for users in options.users or [feeds.USERS]:
             feeds.measure_feeds(users, sqlite=options.sqlite)
+    if "keyless" in options.measure:
+        for users in options.users or [keyless.USERS]:
+            keyless.measure_keyless(users, sqlite=options.sqlite)
     for name, everywhere in BURSTS.items():
         if name in options.measure:
             for users in options.users or [measures.BURST_USERS]:

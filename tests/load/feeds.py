@@ -6,7 +6,8 @@ from collections import Counter
 from datetime import timedelta
 from itertools import chain, count, islice
 
-from django.db.models import F
+from django.db import connection
+from django.db.models import F, Max
 from django.test import override_settings
 
 from contentbot.cron.models import CycleRun
@@ -19,28 +20,52 @@ from tests.load.reporting import progress, report, require
 from tests.load.stage import analyse, stage, start_cycle
 from tests.support.media_samples import png
 from tests.support.people import command
-from tests.support.processes import wait_until
 from twitter.models import PublicFeed
 
 USERS = 200
 FEEDS_EACH = 10
 WATCHERS_EACH = 4
 ENTRIES_EACH = 20
+HOSTS = 49  # so that the tenth which change are spread over them all
 REPLY_SECONDS = 0.15
 BODY = "<p>We measured the new release against the old one, and here is <em>what changed</em> and why.</p>" * 4
+
+
+class Sites:
+    """Feeds that are spread over many hosts, and a count of the requests for each."""
+
+    entries = ENTRIES_EACH
+
+    def __init__(self, sb, feeds):
+        self._requests = []
+        hosts = [sb.add_site() for _ in range(HOSTS)]
+        self.feeds = [sb.web.feed(f"/feed{number}.xml", f"Blog {number}") for number in range(feeds)]
+        for number, feed in enumerate(self.feeds):
+            feed.url = f"{hosts[number % HOSTS]}/feed{number}.xml"
+            for entry in range(ENTRIES_EACH):
+                feed.add(f"Article {entry} of blog {number}", BODY)
+        # Miniflux asks for an icon until it gets one.
+        sb.web.page("/", "<html></html>")
+        sb.web.page("/favicon.ico", png(), "image/png")
+        sb.on_request = self._note
+
+    def take_requests(self):
+        """Returns how often each address has been asked for since this was last called."""
+        taken, self._requests = self._requests, []
+        return Counter(taken)
+
+    def _note(self, request, phase):
+        if request.service == "web" and phase == "before":
+            self._requests.append(f"http://{request.headers['host']}{request.path}")
 
 
 class Workload:
     def __init__(self, sb, users):
         self._sb = sb
-        self.feeds = [self._feed(number) for number in range(users * FEEDS_EACH // WATCHERS_EACH)]
-        self.subscriptions = dict(zip(gather(sb, users, accounts_each=0), _deal(self.feeds), strict=False))
+        self.sites = Sites(sb, users * FEEDS_EACH // WATCHERS_EACH)
+        self.feeds = self.sites.feeds
+        self.subscriptions = dict(zip(gather(sb, users, accounts_each=0), deal(self.feeds, FEEDS_EACH), strict=False))
         self.new_entries, self._worth_a_look = {}, {}
-        self._requests = []
-        # Miniflux asks for an icon until it gets one.
-        sb.web.page("/", "<html></html>")
-        sb.web.page("/favicon.ico", png(), "image/png")
-        sb.on_request = self._note
 
     def watch(self):
         with override_settings(**self._sb.settings()):
@@ -57,23 +82,9 @@ class Workload:
                 self._worth_a_look[feed] = entry.link
         self._sb.latency.update(LATENCY, web=REPLY_SECONDS)
 
-    def take_requests(self):
-        """Returns how often each address has been asked for since this was last called."""
-        taken, self._requests = self._requests, []
-        return Counter(taken)
-
     def run_cycle(self):
-        """Returns the seconds from queueing the coordinator until every job has ended and every digest has arrived."""
-        _let_a_cycle_pass()
-        self.take_requests()
-        started = time.time()
-        start_cycle()
-        pending = Notice.unscoped.filter(status=Notice.Status.PENDING)
-        wait_until(
-            lambda: CycleRun.unscoped.count() >= len(self.subscriptions) and not pending.exists(), GIVE_UP_AFTER_SECONDS
-        )
-        ends = [run.started_at.timestamp() + run.seconds for run in CycleRun.unscoped.defer("steps")]
-        return max(*ends, *(message.at for member in self.subscriptions for message in member.chat.messages)) - started
+        self.sites.take_requests()
+        return time_cycle(self._sb, [member.id for member in self.subscriptions])
 
     def check(self, requests):
         require("every step succeeds", CycleRun.unscoped.filter(ok=False).values_list("steps", flat=True))
@@ -85,15 +96,30 @@ class Workload:
         links = sorted(self._worth_a_look[feed] for feed in self.subscriptions[member] if feed in self._worth_a_look)
         return [sorted(message.links) for message in member.chat.messages] != ([links] if links else [])
 
-    def _feed(self, number):
-        feed = self._sb.web.feed(f"/feed{number}.xml", f"Blog {number}")
-        for entry in range(ENTRIES_EACH):
-            feed.add(f"Article {entry} of blog {number}", BODY)
-        return feed
 
-    def _note(self, request, phase):
-        if request.service == "web" and phase == "before":
-            self._requests.append(self._sb.web.url + request.path)
+def time_cycle(sb, chat_ids, resources=None):
+    """Returns the seconds from queueing the coordinator to the last feed stored, and to the last job or digest."""
+    _let_a_cycle_pass()
+    started = time.time()
+    start_cycle()
+    pending = Notice.unscoped.filter(status=Notice.Status.PENDING)
+    while CycleRun.unscoped.count() < len(chat_ids) or pending.exists():
+        require("the cycle ends", [GIVE_UP_AFTER_SECONDS] * (time.time() - started > GIVE_UP_AFTER_SECONDS))
+        time.sleep(2)
+        if resources:
+            resources.sample()
+    ends = [run.started_at.timestamp() + run.seconds for run in CycleRun.unscoped.defer("steps")]
+    arrivals = [message.at for chat_id in chat_ids for message in sb.telegram.chat(chat_id).messages]
+    fetched = PublicFeed.objects.aggregate(last=Max("checked_at"))["last"].timestamp()
+    return fetched - started, max(fetched, *ends, *arrivals) - started
+
+
+def report_cycle(size, timing, requests, cpu, *, users):
+    fetching, whole = timing
+    report(f"One cycle of {size} on {connection.display_name}", f"{whole:.1f} s, {requests.total():,} requests")
+    report("  Fetching and storing alone", f"{fetching:.1f} s")
+    report("  Users who needed a job", f"{CycleRun.unscoped.filter(seconds__gt=0).count():,}")
+    report("  CPU per user", ", ".join(f"{name} {used / users * 1000:.1f} ms" for name, used in cpu.items()))
 
 
 def measure_feeds(users, *, sqlite):
@@ -106,34 +132,32 @@ def measure_feeds(users, *, sqlite):
                 workload.run_cycle()
                 workload.change_a_tenth()
                 resources, log_at_start = Resources(serve, staged.postgres), len(serve.log)
-                seconds = workload.run_cycle()
-                cpu, log, requests = resources.cpu_used(), serve.log[log_at_start:], workload.take_requests()
+                timing = workload.run_cycle()
+                cpu, log, requests = resources.cpu_used(), serve.log[log_at_start:], workload.sites.take_requests()
             workload.check(requests)
             require("nothing is logged but steps", (line for line in log.splitlines() if " INFO " not in line))
-            size = f"{users:,} users and {len(workload.feeds):,} feeds on {'SQLite' if sqlite else 'PostgreSQL'}"
-            report(f"One cycle of {size}", f"{seconds:.1f} s, {requests.total():,} requests")
+            report_cycle(f"{users:,} users and {len(workload.feeds):,} feeds", timing, requests, cpu, users=users)
             report("  Digests", sum(len(member.chat.messages) for member in workload.subscriptions))
-            report("  CPU per user", ", ".join(f"{name} {used / users * 1000:.1f} ms" for name, used in cpu.items()))
             if baseline:
-                _compare(baseline, workload, seconds)
+                _compare(baseline, workload, timing)
             else:
                 report("  Miniflux is not installed, so nothing was compared", "run: tests/real/install miniflux")
 
 
-def _compare(baseline, workload, our_seconds):
+def _compare(baseline, workload, timing):
     had = baseline.count_entries()
     seconds = baseline.refresh()
     expected = sum(feed in workload.new_entries for feed in chain(*workload.subscriptions.values()))
     require("Miniflux stores every new entry", range(abs(baseline.count_entries() - had - expected)))
-    report("  Miniflux's refresh of the same", f"{seconds:.1f} s, {workload.take_requests().total():,} requests")
-    report("  Our time, as a share of that", f"{our_seconds / seconds:.0%}")
+    report("  Miniflux's refresh of the same", f"{seconds:.1f} s, {workload.sites.take_requests().total():,} requests")
+    report("  Our fetching, and our whole cycle, as shares of that", ", ".join(f"{t / seconds:.0%}" for t in timing))
 
 
-def _deal(feeds):
+def deal(feeds, each):
     """Yields one user's feeds after another's, from a pack that is shuffled again whenever it runs out."""
     for seed in count():
         pack = iter(random.Random(seed).sample(feeds, len(feeds)))
-        while len(hand := list(islice(pack, FEEDS_EACH))) == FEEDS_EACH:
+        while len(hand := list(islice(pack, each))) == each:
             yield hand
 
 

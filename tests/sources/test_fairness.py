@@ -141,7 +141,7 @@ class TestOneBadSource:
 
         assert announced(cy) == ["Hi"] and "\\x00" not in repr(shared_feeds.PublicFeed.objects.get().cursor)
 
-    @pytest.mark.parametrize(("module", "step"), [(shared_feeds, "_store_entries"), (public_reader, "store_entries")])
+    @pytest.mark.parametrize(("module", "step"), [(shared_feeds, "_store_entries"), (public_reader, "store_together")])
     def test_that_cannot_be_stored_is_told_of_and_loses_nothing(self, sb, ada, clock, monkeypatch, module, step):
         def spoiled(row, entries):
             if "Poison" in repr(entries):

@@ -7,7 +7,7 @@ which they are scored once, told once, rated and drafted from.
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from twitter.models import Item, Source
+from twitter.models import Item
 from twitter.sources.base import short_key
 from twitter.sources.text import bare_link
 
@@ -18,16 +18,15 @@ def article_at(link: str) -> str:
     return short_key(bare) if "/" in bare or "?" in bare else ""
 
 
-def name_articles(source: Source, new: list[Item]) -> None:
+def name_articles(chat_id: int, new: list[Item]) -> None:
     """A post goes by its key. So does an article whose link its source has used before, as a status page does."""
     names = ["" if item.is_post else article_at(item.link) for item in new]
     if not any(names):
         return
-    used = Item.objects.for_chat(source.chat_id).filter(source=source, article__in=names)
-    taken = {"", *used.values_list("article", flat=True)}
+    taken = set(Item.objects.for_chat(chat_id).filter(article__in=names).values_list("source", "article"))
     for item, name in zip(new, names, strict=True):
-        item.article = item.key if name in taken else name
-        taken.add(name)
+        item.article = name if name and (item.source_id, name) not in taken else item.key
+        taken.add((item.source_id, name))
 
 
 def by_article(items: Iterable[Item]) -> dict[str, list[Item]]:
@@ -38,8 +37,11 @@ def by_article(items: Iterable[Item]) -> dict[str, list[Item]]:
 
 
 def other_copies(chat_id: int, items: Collection[Item]) -> dict[str, list[Item]]:
-    copies = Item.objects.for_chat(chat_id).filter(article__in={item.article for item in items})
-    return by_article(copies.exclude(pk__in=[item.pk for item in items]).select_related("source").order_by("pk"))
+    rows = Item.objects.for_chat(chat_id)
+    # Most have none, and asking for ids costs a fifth of asking for rows.
+    ids = set(rows.filter(article__in={item.article for item in items}).values_list("pk", flat=True))
+    others = ids.difference(item.pk for item in items)
+    return by_article(rows.filter(pk__in=others).select_related("source").order_by("pk")) if others else {}
 
 
 def fullest(copies: list[Item]) -> Item:

@@ -63,7 +63,7 @@ def remove_rule(rule: WordRule) -> None:
 def reconsider(chat_id: int) -> None:
     """Hold whatever the user has not seen yet to the rules as they are now."""
     items = Item.objects.for_chat(chat_id).filter(source__is_paused=False, source__is_mine=False)
-    rules = list(rules_of(chat_id))
+    rules = _to_apply(chat_id)
     unsent = items.filter(digest__notice__status=Notice.Status.PENDING).select_related("source")
     recall(chat_id, items.filter(pk__in=[item.pk for item in unsent if _is_mute(_deciding(rules, item))]))
     left_out = Q(status__in=[Status.LOW, Status.FILTERED], fetched_at__gte=timezone.now() - RECENT, is_purged=False)
@@ -74,17 +74,21 @@ def reconsider(chat_id: int) -> None:
 
 def sift(chat_id: int, items: Sequence[Item]) -> list[Item]:
     """Set aside those with a muted word, mark those with a followed one, and return all but the first."""
-    if items and ((rules := list(rules_of(chat_id))) or any(item.phrase for item in items)):
+    if items and ((rules := _to_apply(chat_id)) or any(item.phrase for item in items)):
         _apply(chat_id, rules, items)
     return [item for item in items if item.status != Status.FILTERED]
 
 
 def sift_picked(chat_id: int) -> bool:
     """The same, for all that waits for a digest. Says whether the user has any rules."""
-    if rules := list(rules_of(chat_id)):
+    if rules := _to_apply(chat_id):
         picked = Item.objects.for_chat(chat_id).filter(status=Status.PICKED)
         _apply(chat_id, rules, picked.select_related("source").defer("page_text"))
     return bool(rules)
+
+
+def _to_apply(chat_id: int) -> list[WordRule]:
+    return sorted(WordRule.objects.for_chat(chat_id), key=lambda rule: -rule.pk)
 
 
 def _apply(chat_id: int, rules: list[WordRule], items: Iterable[Item]) -> None:

@@ -1,6 +1,6 @@
 """Reading every source that is due."""
 
-from django.db.models import F, Q
+from django.db.models import Q
 from django.utils import timezone
 
 from tenants.billing.budget import Allowance
@@ -26,4 +26,7 @@ def poll(context: Context, lease: Held, allowance: Allowance) -> int:
 
 def _due(chat_id: int) -> list[Source]:
     due = wanted_sources(chat_id).filter(Q(next_poll_at=None) | Q(next_poll_at__lte=timezone.now()))
-    return list(due.order_by(F("last_polled_at").asc(nulls_first=True), "pk"))
+    # Django hashes every column of a query that it orders.
+    return sorted(
+        due, key=lambda source: (source.last_polled_at.timestamp() if source.last_polled_at else 0, source.pk)
+    )

@@ -1,10 +1,13 @@
 """The reader of all the free sites. Each address is fetched once for everyone, and each watcher takes what is new."""
 
 import logging
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from tenants.billing.budget import Allowance
@@ -14,7 +17,7 @@ from tenants.parsing.storable import storable_json
 from tenants.runtime.leases import Held
 from twitter.models import PublicEntry, PublicFeed, Source
 from twitter.polling import archives, fetching, shared_feeds
-from twitter.polling.storing import is_from_before, store_entries, store_troubles, tell_of_gap, unless_restarted
+from twitter.polling.storing import is_from_before, store_together, store_troubles, tell_of_gap, unless_restarted
 from twitter.sources import SITES, kinds_of
 from twitter.sources import TOPICS as TOPICS
 from twitter.sources.base import Entry, Fetched, Found, NotOfThisKind, OwnServers, Pace, Profile
@@ -24,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 NAMES = {kind: site.NAME for kind, site in SITES.items()}
 IS_BILLED = False
+_TAKEN_TOGETHER = 25
 
 share = shared_feeds.feed_for
 
@@ -66,7 +70,9 @@ def poll(context: Context, lease: Held, allowance: Allowance, sources: list[Sour
     by_id = shared_feeds.refresh(context, sources)
     feeds = {source: by_id[source.feed_id or 0] for source in sources}
     with lease.guarding():
-        new = sum(_take_alone(context, source, feed) for source, feed in feeds.items() if _has_news(source, feed))
+        with_news = [(source, feed) for source, feed in feeds.items() if _has_news(source, feed)]
+        batches = (with_news[at : at + _TAKEN_TOGETHER] for at in range(0, len(with_news), _TAKEN_TOGETHER))
+        new = sum(_take_safely(context, dict(batch)) for batch in batches)
         store_troubles(context.chat_id, {source: (feed.error, feed.trouble) for source, feed in feeds.items()})
         # One that another job is still fetching has not been read, and that fetch will serve next time.
         read = [source.pk for source, feed in feeds.items() if shared_feeds.is_new_to(source, feed)]
@@ -99,35 +105,55 @@ def _has_news(source: Source, feed: PublicFeed) -> bool:
     return source.cursor.get("after") != feed.last_number or _is_renamed(source, feed)
 
 
-def _take_alone(context: Context, source: Source, feed: PublicFeed) -> int:
-    """Whatever goes wrong becomes this source's trouble, and its entries wait for the next cycle."""
+def _take_safely(context: Context, feeds: dict[Source, PublicFeed]) -> int:
+    """Whatever goes wrong becomes one source's trouble, and its entries wait for the next cycle."""
     try:
         with transaction.atomic():
-            if _is_renamed(source, feed):
-                _rename(source, feed.handle or "")
-            return _take(source, feed)
+            return _take(context.chat_id, feeds)
     except Exception:
         context.check_wanted()  # an erased user's rows cannot be stored either
-        logger.exception("chat=%s source=%s could not be stored", source.chat_id, source.pk)
-        feed.error, feed.trouble = fetching.UNREADABLE, Reason.OUTAGE
-        return 0
+        if len(feeds) == 1:
+            ((source, feed),) = feeds.items()
+            logger.exception("chat=%s source=%s could not be stored", source.chat_id, source.pk)
+            feed.error, feed.trouble = fetching.UNREADABLE, Reason.OUTAGE
+            return 0
+    return sum(_take_safely(context, {source: feed}) for source, feed in feeds.items())
 
 
-def _take(source: Source, feed: PublicFeed) -> int:
-    has_place = "after" in source.cursor
+def _take(chat_id: int, feeds: dict[Source, PublicFeed]) -> int:
+    for source, feed in feeds.items():
+        if _is_renamed(source, feed):
+            _rename(source, feed.handle or "")
+    unread = [_unread(source, feed) for source, feed in feeds.items() if _move_on(source, feed)]
+    by_feed = defaultdict(list)
+    for stored in PublicEntry.objects.filter(reduce(or_, unread)).order_by("number") if unread else ():
+        by_feed[stored.feed_id].append(stored)
+    return store_together(chat_id, {source: _sifted(source, by_feed[feed.pk]) for source, feed in feeds.items()})
+
+
+def _move_on(source: Source, feed: PublicFeed) -> bool:
+    """Store the source's new place, if it may take it. The object keeps the old one."""
     # With no place yet, dates decide what is new, and that can wait until there is a good fetch to decide it on.
-    is_ready = has_place or (shared_feeds.is_new_to(source, feed) and not feed.error)
-    if not is_ready or not unless_restarted(source).filter(is_paused=False).update(cursor={"after": feed.last_number}):
-        return 0
-    rows = PublicEntry.objects.filter(feed=feed, number__gt=source.cursor.get("after", 0), number__lte=feed.last_number)
-    stored = list((rows if has_place else rows.filter(found_at__gte=source.watch_from)).order_by("number"))
+    is_ready = "after" in source.cursor or (shared_feeds.is_new_to(source, feed) and not feed.error)
+    return is_ready and bool(
+        unless_restarted(source).filter(is_paused=False).update(cursor={"after": feed.last_number})
+    )
+
+
+def _unread(source: Source, feed: PublicFeed) -> Q:
+    since = Q(number__gt=source.cursor["after"]) if "after" in source.cursor else Q(found_at__gte=source.watch_from)
+    return since & Q(feed_id=feed.pk, number__lte=feed.last_number)
+
+
+def _sifted(source: Source, stored: list[PublicEntry]) -> list[Entry]:
+    """Those to store. The user is told of a gap or an archive among them."""
     entries = {each: Entry.model_validate(each.content) for each in stored}
     news = {each: entry for each, entry in entries.items() if _is_news(source, entry)}
-    if has_place and any(each.follows_a_gap for each in news):
-        tell_of_gap(source)
-    if has_place:
+    if "after" in source.cursor:
+        if any(each.follows_a_gap for each in news):
+            tell_of_gap(source)
         archives.tell_of(source, [entry for entry in news.values() if entry.is_archive])
-    return store_entries(source, [entry for entry in news.values() if not entry.is_archive])
+    return [entry for entry in news.values() if not entry.is_archive]
 
 
 def _is_news(source: Source, entry: Entry) -> bool:

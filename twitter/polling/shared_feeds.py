@@ -63,9 +63,9 @@ def refresh(context: Context, sources: list[Source]) -> dict[int, PublicFeed]:
     paces = {}
     for pk, feed in feeds.items():
         try:
-            pace = pace_of(source_of[pk])
+            _address_of(source_of[pk])
             if _is_stale(feed, source_of[pk], now, too_old=too_old):
-                paces[feed] = pace
+                paces[feed] = pace_of(source_of[pk])
         except Refused as error:
             # The fault is in this user's row, so it is not stored for the feed's other watchers.
             feed.error, feed.trouble = str(error), error.reason
@@ -87,13 +87,17 @@ def refresh(context: Context, sources: list[Source]) -> dict[int, PublicFeed]:
 
 def pace_of(source: Source) -> Pace:
     """Raises `Refused` if the source's address cannot be used."""
+    return SITES[source.kind].pace(_address_of(source))
+
+
+def _address_of(source: Source) -> str:
     try:
         address = source.address
     except CannotDecrypt as error:
         raise Refused(str(error)) from None
     if not address:
         raise Refused("Its address was lost with an encryption key. Send it to /watch again.")
-    return SITES[source.kind].pace(address)
+    return address
 
 
 def fetch(source: Source, cursor: Json, web: Web) -> Fetched:

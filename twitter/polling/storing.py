@@ -1,5 +1,6 @@
 """Recording what came of reading a source: its entries, each once, and whether it fails."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
@@ -50,23 +51,36 @@ def tell_of_gap(source: Source) -> None:
 
 def store_entries(source: Source, entries: Sequence[Entry]) -> int:
     """Returns how many were new and worth reading. Known ones gain their edits and parts. Call it in a transaction."""
-    items = Item.objects.for_chat(source.chat_id)
-    keys = [each.key for entry in entries for each in (entry, *entry.parts)]
-    known = {item.key: item for item in items.filter(source=source, key__in=keys)}
-    new = list({entry.key: _new_item(source, entry) for entry in entries if entry.key not in known}.values())
-    name_articles(source, new)
-    known |= {item.key: item for item in items.bulk_create(new)}
-    for entry in entries:
-        item = known[entry.key]
+    return store_together(source.chat_id, {source: entries})
+
+
+def store_together(chat_id: int, entries_of: Mapping[Source, Sequence[Entry]]) -> int:
+    """The same for several of a user's sources, in the queries that one takes."""
+    pairs = [(source, entry) for source, entries in entries_of.items() for entry in entries]
+    if not pairs:
+        return 0
+    items = Item.objects.for_chat(chat_id)
+    keys = {each.key for _, entry in pairs for each in (entry, *entry.parts)}
+    ids = list(items.filter(source__in=[source.pk for source in entries_of], key__in=keys).values_list("pk", flat=True))
+    known = {(item.source_id, item.key): item for item in items.filter(pk__in=ids)} if ids else {}
+    unknown = {
+        (source.pk, entry.key): (source, entry) for source, entry in pairs if (source.pk, entry.key) not in known
+    }
+    new = [_new_item(source, entry) for source, entry in unknown.values()]
+    name_articles(chat_id, new)
+    known |= zip(unknown, items.bulk_create(new), strict=True)
+    for source, entry in pairs:
+        item = known[source.pk, entry.key]
         if entry.version and int(entry.version) > int(item.version):
             _apply_edit(item, entry)
-        if parts := [_new_item(source, part) for part in entry.parts if part.key not in known]:
+        if parts := [_new_item(source, part) for part in entry.parts if (source.pk, part.key) not in known]:
             _add_parts(item.head or item, parts)
-            known |= {part.key: part for part in parts}
-    if count := sum(item.status != Status.DROPPED for item in new):
-        row = Source.objects.for_chat(source.chat_id).filter(pk=source.pk)
-        row.update(posts_since_overview=F("posts_since_overview") + count)
-    return count
+            known |= {(source.pk, part.key): part for part in parts}
+    counts = Counter(item.source_id for item in new if item.status != Status.DROPPED)
+    for count in set(counts.values()):
+        rows = Source.objects.for_chat(chat_id).filter(pk__in=[pk for pk in counts if counts[pk] == count])
+        rows.update(posts_since_overview=F("posts_since_overview") + count)
+    return counts.total()
 
 
 def store_troubles(chat_id: int, states: Mapping[Source, tuple[str, str | None]]) -> None:

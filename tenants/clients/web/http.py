@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
@@ -16,7 +16,7 @@ import httpx
 from tenants.clients.errors import OutcomeUnknown, ServiceError, TryLater
 from tenants.clients.web.transport import CUT_SHORT, MAX_REPLY_BYTES, NEVER_SENT, ReplyTooLarge, Transport
 
-TRANSFER = {"is_transfer": True}
+_USUAL_HEADERS = {"Accept": "*/*", "User-Agent": f"python-httpx/{httpx.__version__}"}
 
 # What a thread lets go of while it waits: see tenants.gate.
 while_waiting: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextVar("while_waiting", default=nullcontext)
@@ -65,16 +65,27 @@ def connection(service: str, *, writes: bool = False) -> Iterator[httpx.Client]:
 
 
 def send(
-    service: str, method: str, url: str, *, timeout: float, writes: bool = False, **options: Any
+    service: str,
+    method: str,
+    url: str,
+    *,
+    timeout: float,
+    writes: bool = False,
+    is_transfer: bool = False,
+    headers: Mapping[str, str] | None = None,
+    **content: Any,
 ) -> httpx.Response:
     """Any answer below 500. `writes` marks a request that must not be blindly repeated.
 
     `timeout` covers the whole exchange. An upload gets longer for its size, unless it writes: a lease waits on those.
     """
-    if "files" in options and not writes:
-        options["extensions"] = TRANSFER
+    extensions = {"timeout": {"read": timeout}, "is_transfer": is_transfer or ("files" in content and not writes)}
     with connection(service, writes=writes) as client:
-        response = client.request(method, url, timeout=timeout, **options)
+        # Not `client.request`, which parses the address three times.
+        request = httpx.Request(
+            method, url, headers={**_USUAL_HEADERS, **(headers or {})}, extensions=extensions, **content
+        )
+        response = client.send(request)
     if response.status_code >= 500 or response.status_code == 408:
         raise unanswered(f"{service} is having trouble (error {response.status_code}).", writes=writes)
     return response

@@ -8,7 +8,6 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 import httpx
-import requests
 from requests_oauthlib import OAuth1
 
 from tenants.clients.meter import Meter, Usage
@@ -21,7 +20,7 @@ class XSession:
     def __init__(self, keys: Sequence[str], *, base_url: str, timeout: float, deadline: Deadline, meter: Meter) -> None:
         """`keys` are the app's key and secret, then the user's token and secret."""
         self._secrets = keys
-        self._oauth = OAuth1(*keys, decoding=None)
+        self._oauth = OAuth1(*keys, decoding=None).client
         self._base_url = base_url
         self._timeout = timeout
         self._meter = meter
@@ -35,8 +34,7 @@ class XSession:
         given = [(name, str(value)) for name, value in (query or {}).items() if value is not None]
         url = self._base_url + path + (f"?{urlencode(given, quote_via=quote)}" if given else "")
         # JSON and multipart bodies are not part of a signature.
-        signed = requests.Request(method, url, auth=self._oauth).prepare()
-        url, headers = str(signed.url), {"Authorization": signed.headers["Authorization"]}
+        url, headers, _ = self._oauth.sign(url, method)
         # Cutting a write short would turn a sure outcome into an unknown one.
         timeout = self._timeout if writes else self.deadline.limit(self._timeout)
         sent_at = datetime.now(UTC)
