@@ -34,8 +34,6 @@ BODY = "<p>We measured the new release against the old one, and here is <em>what
 class Sites:
     """Feeds that are spread over many hosts, and a count of the requests for each."""
 
-    entries = ENTRIES_EACH
-
     def __init__(self, sb, feeds):
         self._requests = []
         hosts = [sb.add_site() for _ in range(HOSTS)]

@@ -6,6 +6,7 @@ import uuid
 from collections import Counter
 from datetime import timedelta
 from itertools import cycle
+from pathlib import Path
 
 from django.db import transaction
 from django.test import override_settings
@@ -22,6 +23,7 @@ from tests.real.programs import installed
 from twitter.models import Item, PublicFeed, Source
 from twitter.models.public import digest_of
 from twitter.polling.sweeping import sweep
+from twitter.ranking.builtin.fetching import load
 from twitter.ranking.builtin.subjects import listing
 from twitter.sources.feeds.site import KIND
 from twitter.sources.web import host_of
@@ -62,10 +64,12 @@ class Workload:
             shared = {f: PublicFeed(key=digest_of(KIND, f.url), host=host_of(f.url)) for f in self.sites.feeds}
             PublicFeed.objects.bulk_create(shared.values())
             for chat_id, feeds in self.subscriptions.items():
-                same = {"chat_id": chat_id, "kind": KIND, "is_person": False, "cursor": {"after": self.sites.entries}}
+                same = {"chat_id": chat_id, "kind": KIND, "is_person": False}
                 Source.unscoped.bulk_create(Source(key=f.url, handle=f.title, feed=shared[f], **same) for f in feeds)
         with override_settings(**self._sb.settings()):
             sweep(seconds=1800)
+        for place in set(PublicFeed.objects.values_list("last_number", flat=True)):
+            Source.unscoped.filter(feed__last_number=place).update(cursor={"after": place})
 
     def publish(self, feeds):
         for feed, sentences in zip(feeds, cycle(self._sentences.values())):
@@ -93,8 +97,11 @@ def measure_keyless(users, *, sqlite):
         workload = Workload(staged.sb, users)
         workload.watch()
         sites = workload.sites
-        with staged.serving(RANKING_MODEL=str(models / "english")) as serve:
-            progress("An untimed cycle, in which the model is set up")
+        # Once here, or each worker would make the model's map of subjects for itself.
+        with override_settings(MODELS_FOLDER=Path(staged.home, "models")):
+            load(model := str(models / "english"), seconds=None)
+        with staged.serving(RANKING_MODEL=model) as serve:
+            progress("An untimed cycle, in which the model is loaded")
             workload.publish(sites.feeds[1:2])
             time_cycle(staged.sb, workload.subscriptions)
             _forget_what_was_told(staged.sb, workload.subscriptions)

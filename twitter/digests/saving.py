@@ -13,7 +13,12 @@ MAX_IN_ROUNDUP = 10
 
 def saved_items(chat_id: int) -> QuerySet[Item]:
     """The latest first, and each article once."""
-    return Item.objects.for_chat(chat_id).exclude(saved_at=None).select_related("source").order_by("-saved_at", "-pk")
+    return (
+        Item.objects.for_chat(chat_id)
+        .filter(saved_at__isnull=False)
+        .select_related("source")
+        .order_by("-saved_at", "-pk")
+    )
 
 
 def is_saved(item: Item) -> bool:

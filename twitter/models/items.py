@@ -104,6 +104,8 @@ class Item(TenantOwned):
             models.Index(fields=["article", "chat"], name="item_article"),
             models.Index(fields=["version"], name="item_version"),
             models.Index(fields=["status", "chat", "posted_at"], name="item_status"),
+            # Low items pile up for good, and only the recent ones are looked at again.
+            models.Index(fields=["status", "chat", "scored_at"], condition=Q(status="low"), name="item_low"),
             models.Index(fields=["chat", "conversation"], name="item_conversation"),
             models.Index(fields=["chat"], condition=Q(wants_draft=True), name="item_wants_draft"),
             models.Index(fields=["fetched_at"], condition=Q(is_purged=False), name="item_to_purge"),
