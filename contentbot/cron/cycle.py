@@ -13,7 +13,7 @@ from django.utils import timezone
 from contentbot.bot.inbox.listening import Listener
 from contentbot.cron import agenda, stalls
 from contentbot.cron.models import CycleRun
-from publishing.delivery.posting import publish_due
+from publishing.delivery.lines import publish_due
 from publishing.mentions.collecting import collect_mentions
 from publishing.results.measuring import measure_due
 from publishing.results.summary import send_summary_if_due

@@ -2,13 +2,14 @@
 
 from contextlib import suppress
 from datetime import datetime
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from contentbot.bot.inbox.listening import Listener
-from publishing.delivery.posting import publish_each
+from publishing.delivery.lines import Due, publish_each
 from publishing.media.uploading import upload_ahead
 from publishing.models import Delivery, Hold, Media, Review
 from tenants.clients.errors import ServiceError
@@ -28,21 +29,27 @@ class Line(NamedTuple):
     connection_id: int
 
 
+def is_any_due() -> bool:
+    """A glance, for an idle server. It may say yes to what then turns out to be waiting for something else."""
+    return Delivery.unscoped.filter(due_at__lte=timezone.now()).exists()
+
+
 def due_lines(*networks: str) -> list[Line]:
+    now = timezone.now()
+    due = _of_working_users().filter(_is_due(now), connection__network__in=networks)
+    lines = due.values("chat_id", "connection_id", has_media=_has_media()).annotate(since=Min("due_at"))
     return [
-        Line(line["chat_id"], line["has_media"], line["connection_id"]) for line in _lines_due(timezone.now(), networks)
+        Line(line["chat_id"], line["has_media"], line["connection_id"]) for line in lines.order_by("since")[:AT_ONCE]
     ]
 
 
 def publish_line(line: Line) -> None:
-    listener = Listener(line.chat_id)
-    if listener.should_stop():
+    listener, look = Listener(line.chat_id), partial(_due_in, line)
+    if not (found := look()) or listener.should_stop():
         return
-    deliveries = _due(timezone.now()).filter(_has_media() if line.has_media else ~_has_media(), chat_id=line.chat_id)
-    deliveries = deliveries.filter(connection=line.connection_id)
     # By the time that a ServiceError arrives here, the draft has been postponed or held.
     with open_context(line.chat_id, seconds=PUBLISH_SECONDS) as context, suppress(ServiceError):
-        publish_each(context, deliveries, should_stop=listener.should_stop)
+        publish_each(context, found, look_again=look, should_stop=listener.should_stop)
 
 
 def hear_out_if_due(chat_id: int) -> None:
@@ -72,14 +79,22 @@ def upload_draft(key: tuple[int, int]) -> None:
         upload_ahead(context, delivery_id)
 
 
-def _lines_due(now: datetime, networks: tuple[str, ...]) -> list[Any]:
-    due = _due(now).filter(connection__network__in=networks)
-    lines = due.values("chat_id", "connection_id", has_media=_has_media()).annotate(since=Min("due_at"))
-    return list(lines.order_by("since")[:AT_ONCE])
+def _due_in(line: Line) -> list[Due]:
+    """Nothing while another process is sending one of them, since the next must not overtake it."""
+    now = timezone.now()
+    deliveries = Delivery.objects.for_chat(line.chat_id).filter(
+        _has_media() if line.has_media else ~_has_media(),
+        _is_due(now) | Q(claim__isnull=False, due_at__gt=now),
+        connection=line.connection_id,
+    )
+    rows = list(deliveries.order_by("scheduled_at", "pk").values_list("pk", "price", "due_at"))
+    if any(due_at and due_at > now for _, _, due_at in rows):
+        return []
+    return [Due(pk, line.connection_id, price > 0) for pk, price, _ in rows]
 
 
-def _due(now: datetime) -> QuerySet[Delivery]:
-    return _of_working_users().filter(Q(backoff_until=None) | Q(backoff_until__lte=now), due_at__lte=now)
+def _is_due(now: datetime) -> Q:
+    return Q(Q(backoff_until=None) | Q(backoff_until__lte=now), due_at__lte=now)
 
 
 def _has_media() -> Exists:

@@ -6,9 +6,10 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from publishing.delivery.claims import Claim, require_working
+from publishing.delivery.claims import Claim, ClaimLost, require_working
 from publishing.delivery.states import leave_queue, open_hold
 from publishing.drafts.selection import locked_delivery
 from publishing.models import Attempt, Delivery, Draft, Hold, Part
@@ -23,12 +24,13 @@ Listen = Callable[[], object] | None
 
 
 def send_next(
-    publisher: Publisher, claim: Claim, parts: Sequence[Part], *, out: Sequence[Posted], listen: Listen = None
+    publisher: Publisher, claim: Claim, parts: Sequence[Part], *, out: Sequence[Posted], listen: Listen, was_tried: bool
 ) -> list[Posted]:
     """Send the first of `parts`, and as many more as the network takes at once. They follow those that are `out`."""
     context, connection = publisher.context, publisher.connection
     context.deadline.check()
-    thread = _thread(publisher, parts, out)
+    earlier = parts[0].attempts.filter(connection=connection).last() if was_tried else None
+    thread = _thread(publisher, parts, out, earlier)
     text, media = thread.parts[0]
     attempt = Attempt(chat_id=context.chat_id, connection=connection, part=parts[0], token=claim.token, text=text)
     attempt.media_ids = [item.upload_id for item in media]
@@ -41,20 +43,25 @@ def send_next(
         require_working(context, connection)
         attempt.started_at, attempt.deadline = timezone.now(), claim.renew()
         attempt.save()
-    still_open = Attempt.objects.for_chat(context.chat_id).filter(pk=attempt.pk).exclude(outcome=Attempt.Outcome.SENT)
     try:
         # A process that was frozen here must not send what others may already have given up on.
         if timezone.now() > attempt.deadline - timedelta(seconds=settings.ATTEMPT_SECONDS / 2):
             raise TryLater("The attempt could not start in time.", Reason.OUT_OF_TIME)
         posts = publisher.send(attempt)
     except OutcomeUnknown as error:
-        still_open.update(error=str(error))
+        _unless_sent(attempt).update(error=str(error))
         if not (posts := _found_at_once(publisher, attempt)):
             raise
     except ServiceError as error:
-        still_open.update(outcome=Attempt.Outcome.UNSENT, error=str(error))
+        _unless_sent(attempt).update(outcome=Attempt.Outcome.UNSENT, error=str(error))
         raise
-    record_posts(attempt, posts)
+    try:
+        with transaction.atomic():
+            # While the claim stands nobody has changed the delivery, so there is nothing to put right.
+            claim.update(claim=claim.token)
+            _record_all(attempt, posts)
+    except ClaimLost:
+        record_posts(attempt, posts)
     return posts
 
 
@@ -73,11 +80,7 @@ def record_posts(attempt: Attempt, posts: Sequence[Posted]) -> None:
     """Needs no claim: a post that exists is recorded however late the news comes."""
     chat_id = attempt.chat_id
     with locked_delivery(chat_id, attempt.part.delivery_id or 0) as delivery:
-        row = Attempt.objects.for_chat(chat_id).filter(pk=attempt.pk)
-        row.update(outcome=Attempt.Outcome.SENT, remote_id=posts[0].id)
-        first = attempt.part.position
-        is_news = [_record(attempt, position, post) for position, post in enumerate(posts, start=first)]
-        if not any(is_news):
+        if not _record_all(attempt, posts):
             return
         if not delivery.is_chosen:
             _list_as_stopped(delivery)
@@ -96,7 +99,7 @@ def _list_as_stopped(delivery: Delivery) -> None:
         delivery.is_chosen, delivery.status = True, Draft.Status.DELETED
 
 
-def _thread(publisher: Publisher, parts: Sequence[Part], out: Sequence[Posted]) -> Thread:
+def _thread(publisher: Publisher, parts: Sequence[Part], out: Sequence[Posted], earlier: Attempt | None) -> Thread:
     delivery, connection, is_start = parts[0].delivery, publisher.connection, parts[0].position == 0
     assert delivery
     if is_start:
@@ -109,7 +112,7 @@ def _thread(publisher: Publisher, parts: Sequence[Part], out: Sequence[Posted]) 
         parent=out[-1] if out else None,
         quote_url=delivery.draft.source_url if is_start and delivery.quote == Draft.Quote.NATIVE else "",
         reply_url=delivery.reply_url if is_start else "",
-        earlier=parts[0].attempts.filter(connection=connection).last(),
+        earlier=earlier,
         tries=delivery.tries,
     )
 
@@ -119,6 +122,18 @@ def _found_at_once(publisher: Publisher, attempt: Attempt) -> list[Posted]:
         if publisher.looks_at_once and not isinstance(found := publisher.find(attempt), NotFound):
             return found
     return []
+
+
+def _unless_sent(attempt: Attempt) -> QuerySet[Attempt]:
+    return Attempt.objects.for_chat(attempt.chat_id).filter(pk=attempt.pk).exclude(outcome=Attempt.Outcome.SENT)
+
+
+def _record_all(attempt: Attempt, posts: Sequence[Posted]) -> bool:
+    """Says whether any of them was not known to be out."""
+    row = Attempt.objects.for_chat(attempt.chat_id).filter(pk=attempt.pk)
+    row.update(outcome=Attempt.Outcome.SENT, remote_id=posts[0].id)
+    is_news = [_record(attempt, position, post) for position, post in enumerate(posts, start=attempt.part.position)]
+    return any(is_news)
 
 
 def _record(attempt: Attempt, position: int, post: Posted) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Exists, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from publishing.drafts.selection import locked_delivery
@@ -15,6 +15,7 @@ from publishing.models import Delivery, Draft
 from tenants.clients.errors import Reason, TryLater
 from tenants.context import Context
 from tenants.models import Connection, Tenant
+from tenants.models.tenant import is_working
 
 
 class ClaimLost(Exception):
@@ -29,9 +30,13 @@ class Claim:
 
     def renew(self) -> datetime:
         term = _term()
-        if not _row(self.chat_id, self.delivery_id).filter(claim=self.token).update(**term):
-            raise ClaimLost
+        self.update(**term)
         return term["due_at"]
+
+    def update(self, **fields: object) -> None:
+        """In a transaction, this also keeps the claim from changing hands until the commit."""
+        if not _row(self.chat_id, self.delivery_id).filter(claim=self.token).update(**fields):
+            raise ClaimLost
 
     @contextmanager
     def locked(self) -> Iterator[Delivery]:
@@ -50,13 +55,10 @@ def claim_if_due(chat_id: int, delivery_id: int) -> Claim | None:
     return Claim(chat_id, delivery_id, token) if claimed else None
 
 
-def require_working(context: Context, connection: Connection | None = None) -> None:
+def require_working(context: Context, connection: Connection) -> None:
     """Stop unless the user is still there, wants publishing, and has this account."""
-    user = Tenant.objects.working().filter(pk=context.chat_id)
-    if connection:
-        still_there = Connection.objects.for_chat(context.chat_id).filter(pk=connection.pk, disconnected_at=None)
-        user = user.filter(Exists(still_there))
-    if not user.exists():
+    accounts = Connection.objects.for_chat(context.chat_id)
+    if not accounts.filter(is_working("chat__"), pk=connection.pk, disconnected_at=None).exists():
         raise TryLater("Publishing was paused, or the account changed.", Reason.OUT_OF_TIME)
 
 

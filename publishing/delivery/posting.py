@@ -1,33 +1,29 @@
 """Taking one due delivery as far as it can go: to a receipt, a question, or a time to try again."""
 
-from collections import deque
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
 
 from django.conf import settings
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from publishing.delivery import batches, holds, states, stoppages
+from publishing.delivery import batches, states, stoppages
 from publishing.delivery.attempts import Listen, post_of, record_posts, reopen_written_off, send_next
 from publishing.delivery.claims import Claim, ClaimLost, claim_if_due
+from publishing.delivery.outcomes import finish, tell_outcome
 from publishing.delivery.surprises import as_service_error
-from publishing.delivery.timers import follow_clock_back, limit_deadlines
+from publishing.delivery.timers import limit_deadlines
 from publishing.media.uploading import forget_uploads, to_send, upload_media
 from publishing.models import Attempt, Delivery, Draft, Hold, Part
 from publishing.networks import is_by_hand, publisher_of, source_change
 from publishing.networks.base import NotFound, Posted, Publisher
-from publishing.results.measuring import FIRST_AFTER as MEASURE_AFTER
-from publishing.results.summary import start_summaries
 from publishing.schedule.pricing import is_past_cap, room_under_cap
 from tenants import problems
-from tenants.billing.budget import warn_if_near_limit
 from tenants.clients.errors import NeedsUser, OutcomeUnknown, Reason, Refused, ServiceError, TryLater
 from tenants.context import Context
-from tenants.erasing import unless_erased
 from tenants.keys.encryption import CannotDecrypt
-from tenants.models import Connection, Notice, Problem, Tenant
+from tenants.models import Connection, Problem
 from tenants.outbox import notify
 
 LOOKS_BEFORE_ASKING = 2
@@ -53,99 +49,46 @@ class _NotBefore(Exception):
         self.moment = moment
 
 
-def publish_due(context: Context, *, videos: bool, should_stop: Callable[[], bool] | None = None) -> int:
-    """The cycle's safety net. It may try a stopped queue once, unless its network has said how long to wait."""
-    if not videos:
-        holds.remind(context.chat_id)
-    for stopped in stoppages.all_in_force(context.chat_id):
-        if stopped.stopped_at and stopped.stopped_at < (context.tenant.last_cycle_at or stopped.stopped_at):
-            stoppages.allow_a_try(context.chat_id, connection_id=stopped.pk)
-    due = Delivery.objects.for_chat(context.chat_id).filter(due_at__lte=timezone.now())
-    is_video = Q(draft__origin=Draft.Origin.VIDEO)
-    return publish_each(context, due.filter(is_video if videos else ~is_video), should_stop=should_stop)
+def publish(context: Context, delivery_id: int, *, connection: Connection | None = None, listen: Listen = None) -> bool:
+    """Safe to call at any time, from any number of processes. A failure is dealt with before it is raised.
 
-
-def publish_each(
-    context: Context, deliveries: QuerySet[Delivery], *, should_stop: Callable[[], bool] | None = None
-) -> int:
-    """Returns how many went out whole. If one met a failure, raises that after any others that could be tried."""
-    published, failure = 0, None
-    with unless_erased(context.chat_id):
-        follow_clock_back(context.chat_id)
-        # An account that has been failing goes last, since it may well use up the time.
-        in_order = deliveries.order_by(F("connection__stopped_at").asc(nulls_first=True), "scheduled_at", "pk")
-        waiting = deque(in_order.values_list("pk", "connection_id"))
-        while waiting and _may_go_on(context) and not (should_stop and should_stop()):
-            delivery_id, connection_id = waiting.popleft()
-            if _is_stopped(context.chat_id, connection_id):
-                waiting = deque(each for each in waiting if each[1] != connection_id)
-                continue
-            context.deadline.check()
-            try:
-                went_out = publish(context, delivery_id, listen=should_stop)
-            except Exception as error:
-                went_out, failure = False, failure or error
-            published += went_out
-            if waiting and not went_out:
-                # One question may have taken thousands out of the queue.
-                still_due = set(deliveries.values_list("pk", flat=True))
-                waiting = deque(each for each in waiting if each[0] in still_due)
-        if published:
-            context.record_spend()
-            warn_if_near_limit(context.tenant)
-            start_summaries(context.tenant)
-        if failure:
-            raise failure
-    return published
-
-
-def _may_go_on(context: Context) -> bool:
-    current = Tenant.objects.working().filter(pk=context.chat_id).first()
-    if current:
-        context.tenant.budget_cap = current.budget_cap
-    return current is not None
-
-
-def _is_stopped(chat_id: int, connection_id: int) -> bool:
-    if stopped := stoppages.all_in_force(chat_id).filter(pk=connection_id).first():
-        stoppages.keep_waiting(stopped)
-    return stopped is not None
-
-
-def publish(context: Context, delivery_id: int, *, listen: Listen = None) -> bool:
-    """Safe to call at any time, from any number of processes. A failure is dealt with before it is raised."""
+    `connection` is its account, if the caller has just read that.
+    """
     claim = claim_if_due(context.chat_id, delivery_id)
     if claim is None:
         return False
-    connection = Connection.objects.for_chat(claim.chat_id).get(
-        pk__in=Delivery.objects.for_chat(claim.chat_id).filter(pk=delivery_id).values("connection")
-    )
-    connection.chat = context.tenant
+    delivery = to_send(claim.chat_id, delivery_id)
+    if connection and connection.pk == delivery.connection_id:
+        delivery.connection = connection
+    delivery.connection.chat = context.tenant
     with suppress(ClaimLost):
         try:
-            _send_what_is_left(context, claim, connection, listen)
+            _send_what_is_left(context, claim, delivery, listen)
         except _MustAsk as question:
             _ask(claim, question.reason, question.detail, also=question.also)
         except _NotBefore as wait:
-            with claim.locked() as delivery:
-                _release(delivery, due_at=wait.moment)
+            with claim.locked() as current:
+                _release(current, due_at=wait.moment)
         except ClaimLost:
             raise
         except Exception as error:
-            _failed(context, claim, connection, as_service_error(error))
+            _failed(context, claim, delivery.connection, as_service_error(error))
             raise
         else:
-            _finish(claim, connection)
+            finish(claim, delivery)
             return True
     return False
 
 
-def _send_what_is_left(context: Context, claim: Claim, connection: Connection, listen: Listen) -> None:
-    delivery = to_send(claim.chat_id, claim.delivery_id)
-    if attempt := states.open_attempt(delivery):
-        _settle(publisher_of(context, attempt.connection), claim, attempt)
+def _send_what_is_left(context: Context, claim: Claim, delivery: Delivery, listen: Listen) -> None:
+    connection = delivery.connection
+    was_tried = states.was_tried(delivery)
+    if was_tried:
+        if attempt := states.open_attempt(delivery):
+            _settle(publisher_of(context, attempt.connection), claim, attempt)
+        # Read last, since the answer to an earlier attempt may have been recorded just now.
         delivery = to_send(claim.chat_id, claim.delivery_id)
-    delivery.connection = connection
+        delivery.connection = connection
     out = [post_of(part) for part in delivery.parts.all() if part.is_sent]
     if not (left := [part for part in delivery.parts.all() if not part.is_sent]):
         return
@@ -159,7 +102,7 @@ def _send_what_is_left(context: Context, claim: Claim, connection: Connection, l
     _check_still_wanted(publisher, delivery)
     upload_media(context, delivery, on_progress=claim.renew, publisher=publisher)
     while left:
-        posts = _send_patiently(publisher, claim, left, out, listen)
+        posts = _send_patiently(publisher, claim, left, out, listen, was_tried=was_tried)
         out, left = out + posts, left[len(posts) :]
 
 
@@ -214,26 +157,18 @@ def _check_still_wanted(publisher: Publisher, delivery: Delivery) -> None:
 
 
 def _send_patiently(
-    publisher: Publisher, claim: Claim, parts: list[Part], out: list[Posted], listen: Listen
+    publisher: Publisher, claim: Claim, parts: list[Part], out: list[Posted], listen: Listen, *, was_tried: bool
 ) -> list[Posted]:
+    send = partial(send_next, publisher, claim, parts, out=out, listen=listen)
     for seconds in PARENT_WAIT_SECONDS:
         try:
-            return send_next(publisher, claim, parts, out=out, listen=listen)
+            return send(was_tried=was_tried)
         except TryLater as error:
             if error.reason != Reason.PARENT_UNSEEN:
                 raise
+            was_tried = True
             publisher.context.deadline.sleep(seconds)
-    return send_next(publisher, claim, parts, out=out, listen=listen)
-
-
-def _finish(claim: Claim, connection: Connection) -> None:
-    stoppages.restart_queue(connection)
-    with claim.locked() as delivery:
-        problems.clear_problems(claim.chat_id, activity=connection.activity)
-        states.leave_queue(delivery, Draft.Status.PUBLISHED)
-        delivery.published_at = timezone.now()
-        delivery.measure_at = delivery.published_at + MEASURE_AFTER
-        _tell_outcome(delivery)
+    return send(was_tried=True)
 
 
 def _ask(claim: Claim, reason: Hold.Reason, detail: str, *, also: Q | None = None) -> None:
@@ -248,17 +183,7 @@ def _ask(claim: Claim, reason: Hold.Reason, detail: str, *, also: Q | None = Non
         if reason == Hold.Reason.BY_HAND:
             notify(claim.chat_id, "hand_over", draft_id=delivery.number)
         else:
-            _tell_outcome(delivery)
-
-
-def _tell_outcome(delivery: Delivery) -> None:
-    """Send a receipt or a question. A post has one receipt, which later good news only brings up to date."""
-    if others := [each for each in delivery.draft.chosen if each != delivery]:
-        unsent = Q(kind="outcome", data__draft_id=delivery.draft_id, status=Notice.Status.PENDING, tries=0)
-        has_receipt = delivery.status == Draft.Status.PUBLISHED and any(each.published_at for each in others)
-        if has_receipt or Notice.objects.for_chat(delivery.chat_id).filter(unsent).exists():
-            return
-    notify(delivery.chat_id, "outcome", draft_id=delivery.draft_id)
+            tell_outcome(delivery)
 
 
 def _ask_with_others(delivery: Delivery, reason: Hold.Reason, detail: str, also: Q) -> bool:

@@ -33,6 +33,10 @@ def open_attempt(delivery: Delivery) -> Attempt | None:
     return _attempts(delivery).filter(outcome=Attempt.Outcome.UNKNOWN).first()
 
 
+def was_tried(delivery: Delivery) -> bool:
+    return _attempts(delivery).exists()
+
+
 def is_touched(delivery: Delivery) -> bool:
     """Whether any of it is, was or may be out."""
     is_sent = delivery.is_frozen and any(part.is_sent for part in delivery.parts.all())

@@ -214,6 +214,11 @@ def locked_delivery(chat_id: int, delivery_id: int) -> Iterator[Delivery]:
             _save(draft, [delivery])
 
 
+def lock_draft(chat_id: int, draft_id: int) -> None:
+    """Until the end of the transaction, for a worker that has read it already."""
+    _drafts_for_update(chat_id).values_list("pk").get(pk=draft_id)
+
+
 def _drafts_for_update(chat_id: int) -> QuerySet[Draft]:
     # A full lock would stop a worker from committing a hold, while it has a delivery that the caller needs next.
     return Draft.objects.for_chat(chat_id).select_for_update(no_key=True)
