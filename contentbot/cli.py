@@ -29,6 +29,8 @@ def main() -> None:
         except ImproperlyConfigured as error:
             sys.exit(str(error))
         _run_command()
+    # The process is about to end, and Python would first search all its objects for garbage.
+    gc.freeze()
 
 
 def _run_command() -> None:

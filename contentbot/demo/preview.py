@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.conf import settings
 
 from contentbot.cron.cycle import run_cycle
-from contentbot.ops.schema import create_tables
+from contentbot.ops.schema import create_throwaway_tables
 from tenants.context import open_context
 from tenants.llm.model_choice import has_shared_model, record_choice
 from tenants.models import Tenant
@@ -33,7 +33,7 @@ class Preview:
 
 def make_preview(text: str, *, interests: str, language: str, tell: Callable[[str], object]) -> Preview:
     """`tell` takes the news of the ranking's model."""
-    create_tables()
+    create_throwaway_tables()
     user = Tenant.objects.create(chat_id=_CHAT_ID, wants_summary=False)
     set_interests(user, interests)
     set_language(user, language)

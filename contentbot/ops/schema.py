@@ -1,7 +1,8 @@
 """Which migrations the database has had, and its models as they were then."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
+from django.apps import apps
 from django.db import Error, connection, models
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
@@ -39,9 +40,18 @@ def create_tables(migrations: Collection[MigrationKey] | None = None) -> None:
     recorder = MigrationRecorder(connection)
     for key in MigrationLoader(None, replace_migrations=False).graph.nodes if migrations is None else migrations:
         recorder.record_applied(*key)
+    _create(stored_models())
+
+
+def create_throwaway_tables() -> None:
+    """For a database that is never migrated. The tables come from the models, and no migration is even read."""
+    _create(apps.get_models())
+
+
+def _create(tables: Iterable[type[models.Model]]) -> None:
     with connection.schema_editor() as editor:
-        for model in stored_models():
-            if not model._meta.auto_created:
+        for model in tables:
+            if not model._meta.auto_created and not model._meta.proxy:
                 editor.create_model(model)
 
 
