@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 from datetime import timedelta
+from pathlib import Path
 
 import psutil
 from django.db import Error as DatabaseError
@@ -15,13 +16,19 @@ from django.forms import model_to_dict
 from django.utils import timezone
 
 from contentbot.sandbox.faults import CHAOS_KINDS
+from publishing.drafts.edit import create_draft
+from publishing.media.attaching import put_on, stored
 from publishing.models import Delivery, Draft
+from publishing.schedule.scheduling import schedule
+from tenants.models import Tenant
 from tests.load.crowd import connect_everywhere, gather
 from tests.load.cycle import LATENCY
-from tests.load.reporting import progress, report, require
+from tests.load.hosts import hosts
+from tests.load.reporting import percentile, progress, report, require
 from tests.load.stage import stage, start_cycle
 from tests.load.teams import Teams
-from tests.load.troubles import BUDGET, Clock, Pauses, Spenders, Stalls
+from tests.load.troubles import BUDGET, Asker, Clock, Pauses, Spenders, Stalls
+from tests.support.media_samples import png
 
 # The product's own waits, shortened so that the run takes minutes.
 HURRIED = {
@@ -40,6 +47,8 @@ FAULT_SECONDS = 4
 CYCLE_EVERY_SECONDS = 30
 KILL_EVERY_SECONDS = 6
 DRAFT_SIZES = (3, 1, 1)
+# On two hosts this draft has a picture, which only the bucket holds.
+WITH_PICTURE = 2
 POSTS_EACH = 4
 # A receipt's button that starts with a hand opens the question about one account.
 RESENDS = ("✋", "Send again", "Resume")
@@ -58,12 +67,15 @@ class Soak:
         self.sb.latency.update(LATENCY)
         self.sb.keep_requests = True
         shared = self.sb.x.add_user("shared")
-        self.everyone = gather(self.sb, users + 4, accounts_each=3, shared=[shared])
+        *self.everyone, asker = gather(self.sb, users + 5, accounts_each=3, shared=[shared])
         self.crowd = self.everyone[:users]
         connect_everywhere(self.sb, self.crowd, with_channel=True)
         self.teams = Teams(self.sb, max(2, users // 10), self.dice)
         self.clock = Clock(staged.home)
+        self._picture = Path(staged.home, "picture.png")
+        self._picture.write_bytes(png())
         self.pauses = Pauses(self.sb, self.crowd[: max(2, users // 10)], self.dice)
+        self.asker = Asker(asker)
         self.spenders = Spenders(self.sb, self.everyone[-4:-2])
         self.stalls = Stalls(self.sb, self.everyone[-2:])
         # What is posted during a pause is never read.
@@ -80,11 +92,16 @@ class Soak:
         ]
         self.dice.shuffle(self._unposted)
 
-    def run(self, serve, *, recovery_seconds):
+    def run(self, hosts, *, recovery_seconds):
+        is_shared = len(hosts.serves) > 1
         for member in self.crowd:
             for number, size in enumerate(DRAFT_SIZES):
                 texts = [f"Draft {number} part {part} <for:{member.id}>" for part in range(size)]
-                member.schedule(texts, timezone.now() + timedelta(seconds=self.dice.uniform(5, self.seconds - 10)))
+                at = timezone.now() + timedelta(seconds=self.dice.uniform(5, self.seconds - 10))
+                if is_shared and number == WITH_PICTURE:
+                    self._schedule_with_picture(member, texts, at)
+                else:
+                    member.schedule(texts, at)
                 self.drafts[member].append(texts)
         self.sb.chaos(FAULT_RATE, self.dice.randrange(2**32), FAULT_KINDS, seconds=FAULT_SECONDS)
         self.stalls.begin()
@@ -99,8 +116,11 @@ class Soak:
                 self.events["Clock steps"] += 1
             self._post(len(self._unposted) // (self.seconds - second))
             if self.dice.random() < 1 / KILL_EVERY_SECONDS:
-                self._kill_a_worker(serve)
-            if second == self.seconds // 2:
+                self._kill_a_worker(hosts)
+            if second == self.seconds // 2 and is_shared:
+                hosts.kill_one_for_good()
+                self.events["Hosts killed for good"] += 1
+            if second == self.seconds * 2 // 3:
                 self.teams.upgrade_one()
                 self.postgres.restart()
                 self.events["Database restarts"] += 1
@@ -126,8 +146,16 @@ class Soak:
             if not any(self.stalls.untold()):
                 break
 
+    def _schedule_with_picture(self, member, texts, at):
+        tenant = Tenant(chat_id=member.id)
+        draft = create_draft(tenant, texts)
+        with stored(member.id, self._picture) as (media, _):
+            put_on(draft.parts.first(), [media])
+        schedule(tenant, draft.pk, draft.revision, at=at)
+
     def _live_a_second(self, second):
         time.sleep(1)
+        self.asker.live_a_second()
         if second % CYCLE_EVERY_SECONDS == 0:
             with suppress(DatabaseError):
                 connection.close()
@@ -163,10 +191,9 @@ class Soak:
             score = self.dice.choice([3, 8])
             self.posts.append(self.sb.x.post(self._unposted.pop(), f"Post {len(self.posts)} [score {score}]"))
 
-    def _kill_a_worker(self, serve):
-        workers = [process for process in serve.family() if process.pid != serve.process.pid]
+    def _kill_a_worker(self, hosts):
         with suppress(psutil.NoSuchProcess, IndexError):
-            self.dice.choice(workers).kill()
+            self.dice.choice(hosts.workers()).kill()
             self.events["Processes killed"] += 1
 
     def _watched(self, member):
@@ -193,6 +220,10 @@ class Soak:
                 if network == "telegram":
                     linked |= self._seen_by_hand
                 yield from ((network, texts[0]) for texts in drafts if texts[0] not in linked or texts[-1] not in out)
+
+    def without_picture(self):
+        for member, drafts in self.drafts.items():
+            yield from (p.text for p in self.sb.x.posts_by(member.x) if p.text in drafts[WITH_PICTURE] and not p.media)
 
     def asked_about_bluesky(self):
         for member in self.crowd:
@@ -231,20 +262,26 @@ def main():
     parser.add_argument("--users", type=int, default=200, help="each schedules five parts")
     parser.add_argument("--seconds", type=int, default=180, help="how long the faults last")
     parser.add_argument("--recovery", type=int, default=600, help="the most seconds allowed for catching up")
+    parser.add_argument("--hosts", type=int, choices=(1, 2), default=1, help="of two, one is killed for good halfway")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--log", type=argparse.FileType("w"), metavar="FILE", help="keep the product's log here")
     options = parser.parse_args()
 
     with stage() as staged:
         soak = Soak(staged, users=options.users, seconds=options.seconds, seed=options.seed)
-        with staged.serving(**HURRIED, **soak.clock.environment()) as serve:
-            soak.run(serve, recovery_seconds=options.recovery)
+        with hosts(staged, options.hosts, **HURRIED, **soak.clock.environment()) as running:
+            soak.run(running, recovery_seconds=options.recovery)
             if options.log:
-                options.log.write(serve.log)
+                options.log.writelines(f"Host {name}\n{serve.log}" for name, serve in running.serves.items())
 
     for event, count in soak.events.items():
         report(event, count)
+    for kind, by_host in running.work_done().items():
+        report(f"Requests for {kind}, by host", " and ".join(str(by_host[name]) for name in running.serves))
     promises = {
+        "every host takes work": running.idle(),
+        "the bot keeps answering": soak.asker.left_waiting(),
+        "every picture comes from the bucket": soak.without_picture() if options.hosts > 1 else (),
         "every timeline has each part once, in its chain": soak.wrong_timelines(),
         "every draft has a receipt with its four links": soak.stranded,
         "nothing is asked about Bluesky": soak.asked_about_bluesky(),
@@ -261,6 +298,8 @@ def main():
     for promise, found in broken.items():
         report(f"BROKEN: {promise}", f"{len(found)}, such as {found[:3]}")
     require("every promise holds", broken)
+    waits = soak.asker.waits
+    report("Wait for /help", f"median {percentile(waits, 0.5):.1f} s, longest {max(waits):.1f} s, of {len(waits)}")
     report(f"Most spent of a ${BUDGET} budget", f"${max(map(soak.spenders.spent, soak.spenders.members)):.2f}")
     report("Parts, each once on X, Bluesky, Mastodon and a channel", options.users * sum(DRAFT_SIZES))
     report("Posts of teams, each with an approver's consent", len(soak.teams.posts()))

@@ -18,7 +18,8 @@ POST = re.compile(r"Post (\d+) of team -\d+ in its take number \d+ ends here\.")
 
 class Team:
     def __init__(self, sb, number):
-        self.id = -number
+        # Once upgraded, a group with a user's number would have the id of that user's channel.
+        self.id = -(10**6 + number)
         self.x = sb.x.add_user(f"team{number}")
         group = sb.telegram.group(self.id, f"Team {number}")
         seats = [group.seat(10**6 * number + index) for index in range(4)]

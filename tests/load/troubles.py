@@ -6,6 +6,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from tenants.models import Tenant
+from twitter.models import Source
 
 # A post that was already on its way may land this long after a /pause.
 PAUSE_GRACE_SECONDS = 2
@@ -14,6 +15,9 @@ FLOOD_MESSAGES = 40
 BUDGET = Decimal("0.50")
 WRITES = {"x": "POST /2/tweets$", "bluesky": "applyWrites", "mastodon": "POST /api/v1/statuses$"}
 STALL_WORDS = "has not moved"
+ASK_EVERY_SECONDS = 5
+# Time for the leases of two pollers that are killed in a row to run out, and for a few faults.
+LONGEST_SILENCE_SECONDS = 60
 
 
 class Clock:
@@ -122,3 +126,29 @@ class Stalls:
 
     def untold(self):
         return (member.id for member in self.members if not any(STALL_WORDS in m.text for m in member.chat.messages))
+
+
+class Asker:
+    """A user who keeps saying /help, and says it again if no answer comes."""
+
+    def __init__(self, member):
+        # So that every message is an answer.
+        Source.objects.for_chat(member.id).delete()
+        self._chat = member.chat
+        self._seen = self._said_at = 0
+        self._waiting_since = None
+        self.waits = []
+
+    def live_a_second(self):
+        now, answers = time.time(), self._chat.messages[self._seen :]
+        self._seen += len(answers)
+        if answers and self._waiting_since:
+            self.waits.append(answers[0].at - self._waiting_since)
+            self._waiting_since = None
+        if now - self._said_at > ASK_EVERY_SECONDS:
+            self._chat.say("/help")
+            self._said_at, self._waiting_since = now, self._waiting_since or now
+
+    def left_waiting(self):
+        so_far = [self._said_at - self._waiting_since] if self._waiting_since else []
+        return (f"{wait:.0f} s" for wait in self.waits + so_far if wait > LONGEST_SILENCE_SECONDS)
