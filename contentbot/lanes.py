@@ -27,7 +27,7 @@ class Lane(Generic[Key]):
         self._in_turns = in_turns
         self._name = name
         self.work = work
-        self._threads = threads
+        self.threads = threads
         self._pool = ThreadPoolExecutor(threads, thread_name_prefix=name)
         self._lock = threading.Lock()
         self._must_repeat: dict[Key, bool] = {}
@@ -37,7 +37,7 @@ class Lane(Generic[Key]):
 
     @property
     def is_behind(self) -> bool:
-        return len(self._must_repeat) > self._threads
+        return len(self._must_repeat) > self.threads
 
     def submit(self, key: Key) -> None:
         """For new work: if the key is being worked on, it gets another turn afterwards."""
@@ -48,7 +48,7 @@ class Lane(Generic[Key]):
 
     def top_up(self, find: Callable[[], Iterable[Key]]) -> None:
         """For work found by looking, which is not worth a query while there is a long line."""
-        if len(self._must_repeat) < self._threads * 10:
+        if len(self._must_repeat) < self.threads * 10:
             for key in find():
                 if key not in self._must_repeat:
                     self.submit(key)

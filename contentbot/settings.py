@@ -137,6 +137,7 @@ JOB_SECONDS = 420
 # The longest wait for Telegram that `run_user_cron` sits out.
 SHORT_RETRY_SECONDS = 10.0
 INTERACTIVE_WORKERS = env("INTERACTIVE_WORKERS", 3)
+BURST_WORKERS = env("BURST_WORKERS", 1)
 # A task starts users' cycles for CYCLE_SECONDS, and the last of them may take as long again.
 _TASK_SECONDS = int(CYCLE_SECONDS * 2 + 60)
 

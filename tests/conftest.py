@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import pytest
 
 from contentbot.sandbox import Sandbox
-from contentbot.serving import loop
+from contentbot.serving import looking
 from tenants.runtime import db_pool
 from tests.support import specs
 from tests.support.clock import travelling
@@ -135,7 +135,7 @@ def wait(clock):
 
     def wait(**amount):
         clock.advance(**amount)
-        run_bot(ticks=loop.SELDOM)
+        run_bot(ticks=looking.SELDOM)
 
     return wait
 

@@ -3,74 +3,37 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from itertools import count
-from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 from django.utils import timezone
 
-from contentbot.api import delivering
 from contentbot.bot.inbox import receiving, updates
 from contentbot.bot.inbox.receiving import POLLER_LEASE, POLLER_LEASE_SECONDS
 from contentbot.bot.inbox.turns import Answering
-from contentbot.bot.outbox import notices
-from contentbot.cron import corrections, due
-from contentbot.lanes import Lane
-from publishing.delivery import holds
-from publishing.networks import NETWORKS
-from publishing.reviews import reviewing
+from contentbot.serving import bells
+from contentbot.serving.looking import (
+    NOW_AND_THEN,
+    RETRY_SECONDS,
+    TICK_SECONDS,
+    Glance,
+    Source,
+    unless_database_is_down,
+    work_to_look_for,
+)
 from tenants.clients.errors import ServiceError, TryLater
 from tenants.runtime import leases
 
 logger = logging.getLogger(__name__)
 
-TICK_SECONDS = 0.5
-# How many ticks apart a source is looked at. Looking is most of what an idle server does.
-EVERY_TICK = 1
-EVERY_SECOND = 2
-# For work that is not urgent, or that normally arrives by another way.
-NOW_AND_THEN = 10
-SELDOM = 40
-RETRY_SECONDS = 2
-NEWS_DURING_A_BURST = 3
-
-
-class Source(NamedTuple):
-    every: int
-    find: Callable[[], Iterable[Any]]
-    lane: Lane[Any]
-
-
-def work_to_look_for(answering: Answering) -> list[Source]:
-    """Everything but Telegram's updates. The tests go through this list too, in its order."""
-    # Threads for each network, so that one that hangs cannot take those of another.
-    groups: dict[str, tuple[str, ...]] = {key: (key,) for key, network in NETWORKS.items() if network.publisher}
-    groups["by-hand"] = tuple(key for key in NETWORKS if key not in groups)
-    publishing = {keys: Lane(f"publishing-{name}", work=due.publish_line, threads=32) for name, keys in groups.items()}
-    webhooks = Lane("webhooks", work=delivering.deliver_next, threads=16, in_turns=True)
-    sources = [
-        Source(SELDOM, lambda: ["all"], Lane("corrections", work=lambda _: corrections.pull_back(), threads=1)),
-        Source(NOW_AND_THEN, due.due_uploads, Lane("uploads", work=due.upload_draft, threads=4)),
-        *(Source(EVERY_SECOND, partial(due.due_lines, *keys), lane) for keys, lane in publishing.items()),
-        Source(NOW_AND_THEN, due.chats_to_remind, Lane("reminders", work=holds.remind, threads=1)),
-        Source(SELDOM, due.chats_to_chase, Lane("reviews", work=reviewing.chase, threads=1)),
-        Source(NOW_AND_THEN, delivering.chats_with_deliveries, webhooks),
-    ]
-    if settings.TELEGRAM_BOT_TOKEN:
-        with_answers = partial(notices.chats_with_notices, answers=True)
-        with_news = partial(_chats_with_news, publishing.values())
-        # One notice a turn, so that a chat with a long line holds up no other.
-        deliver_news = partial(notices.deliver_next, answers=False, patiently=False)
-        sources += [
-            Source(EVERY_TICK, with_answers, answering.answers),
-            Source(EVERY_SECOND, with_news, Lane("outbox", work=deliver_news, threads=6)),
-        ]
-    return sources
+# While an answer waits for its chat's turn.
+SOON_SECONDS = 0.25
+# However often the bell rings.
+_REST_SECONDS = 0.05
 
 
 def run(
@@ -87,34 +50,28 @@ def run(
         sources.append(Source(NOW_AND_THEN, updates.chats_with_updates, answering.backlog))
         receiver.start()
 
-    for tick in count():
-        is_answering = _top_up(source for source in sources if tick % source.every == 0)
+    ticks, next_tick = count(), 0.0
+    while not stopping.is_set():
+        tick, pause = None, float(TICK_SECONDS)
+        if time.monotonic() >= next_tick:
+            # On the second, which is when posts are due.
+            tick, next_tick = next(ticks), time.monotonic() + TICK_SECONDS - time.time() % TICK_SECONDS
+        with unless_database_is_down():
+            glance = Glance()
+            for source in sources:
+                if source.has_turn(tick) and source.only_if(glance):
+                    source.lane.top_up(source.find)
+            if settings.TELEGRAM_BOT_TOKEN and glance.has_answers:
+                pause = SOON_SECONDS
         (on_deaf_tick if on_deaf_tick and receiver.is_deaf else on_tick)()
-        if stopping.wait(TICK_SECONDS if is_answering else RETRY_SECONDS):
-            break
+        if tick is None:
+            stopping.wait(_REST_SECONDS)
+        bells.answers.wait(min(pause, next_tick - time.monotonic()))
 
     receiver.resign()
     for wait in (False, True):
         for lane in (answering.arrivals, *(source.lane for source in sources)):
             lane.stop(wait=wait)
-
-
-def _top_up(sources: Iterable[Source]) -> bool:
-    """Says whether the database answered."""
-    try:
-        for source in sources:
-            source.lane.top_up(source.find)
-    except DatabaseError as error:
-        logger.warning("The database did not answer: %s", error)
-        connection.close()
-        return False
-    return True
-
-
-def _chats_with_news(publishing: Iterable[Lane[due.Line]]) -> list[int]:
-    """When many posts fall due together, their receipts must not make the rest of them late."""
-    chat_ids = notices.chats_with_notices(answers=False)
-    return chat_ids[:NEWS_DURING_A_BURST] if any(lane.is_behind for lane in publishing) else chat_ids
 
 
 class _Receiver(threading.Thread):

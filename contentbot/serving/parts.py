@@ -1,12 +1,15 @@
-"""The four parts of `serve`."""
+"""The four parts of `serve`, and the spare processes that come with `bot`."""
 
 import socket
 import threading
 from collections.abc import Collection
 from functools import partial
 
+from django.conf import settings
+from django.db import connection
+
 from contentbot.ops import alerts
-from contentbot.serving import cluster, interactive, loop, web
+from contentbot.serving import bells, burst, cluster, interactive, loop, web
 from contentbot.serving.child import Work
 from contentbot.serving.pulse import Pulse
 
@@ -15,8 +18,19 @@ NAMES = ("web", "cycles", "interactive", "bot")
 
 def work_of(names: Collection[str], listener: socket.socket | None) -> dict[str, Work]:
     workers: dict[str, Work] = {"cycles": cluster.run, "interactive": interactive.run, "bot": _run_bot}
+    workers = {name: run for name, run in workers.items() if name in names}
+    # SQLite has one writer, so more processes would only wait for each other.
+    if "bot" in names and connection.vendor == "postgresql":
+        workers |= {f"burst-{number + 1}": burst.run for number in range(settings.BURST_WORKERS)}
     work: dict[str, Work] = {"web": partial(web.run, listener)} if listener else {}
-    return work | {name: partial(_without, listener, run) for name, run in workers.items() if name in names}
+    work |= {name: partial(_without, listener, run) for name, run in workers.items()}
+    return {name: partial(_ringing, name, run) for name, run in work.items()}
+
+
+def _ringing(name: str, run: Work, stopping: threading.Event, pulse: Pulse) -> None:
+    # `bot` hands its own answers straight to the threads that send them.
+    bells.connect(for_answers=name != "bot")
+    run(stopping, pulse)
 
 
 def _without(listener: socket.socket | None, run: Work, stopping: threading.Event, pulse: Pulse) -> None:

@@ -45,7 +45,8 @@ class Pulse:
             return
         self._next_store = time.monotonic() + beat_interval() / 2
         try:
-            Heartbeat.objects.update_or_create(**self._row, defaults={"beat_at": timezone.now()})
+            if not Heartbeat.objects.filter(**self._row).update(beat_at=timezone.now()):
+                Heartbeat.objects.create(**self._row, beat_at=timezone.now())
         except DatabaseError as error:
             logger.warning("part=%s could not store its heartbeat: %s", self._row["part"], error)
             connection.close()

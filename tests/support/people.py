@@ -18,7 +18,7 @@ from contentbot.bot.inbox.updates import chats_with_updates, handle_next, has_up
 from contentbot.bot.outbox.notices import deliver_answers
 from contentbot.cron import due
 from contentbot.jobs import queue
-from contentbot.serving import loop
+from contentbot.serving import looking
 from publishing.models import Delivery, Draft
 from publishing.networks import NETWORKS
 from tenants.clients.web.http import while_waiting
@@ -86,13 +86,13 @@ def due_lines():
     return [line for network in NETWORKS for line in due.due_lines(network)]
 
 
-def run_bot(*, updates=True, ticks=loop.NOW_AND_THEN):
+def run_bot(*, updates=True, ticks=looking.NOW_AND_THEN):
     """What `serve` would get round to in so many ticks, in this thread and one piece of work after another."""
     if updates:
         handle_updates()
     run_jobs()
-    for source in loop.work_to_look_for(Answering()):
-        for key in source.find() if source.every <= ticks else ():
+    for source in looking.work_to_look_for(Answering()):
+        for key in source.find() if source.every <= ticks and source.only_if(looking.Glance()) else ():
             while source.lane.work(key) is True:
                 pass
 

@@ -37,6 +37,13 @@ CHATS_AT_ONCE = 200
 MANUAL_DELIVERY_SECONDS = 10
 
 
+def lines_due_within(seconds: float) -> set[bool]:
+    """The `is_answer` of each kind of line that may have something to send by then."""
+    soon = timezone.now() + timedelta(seconds=seconds)
+    pending = Notice.unscoped.filter(status=Notice.Status.PENDING, due_at__lte=soon, chat__blocked_at=None)
+    return set(pending.order_by().values_list("is_answer", flat=True).distinct())
+
+
 def chats_with_notices(*, answers: bool) -> list[int]:
     return _chats_with_notices_due(timezone.now(), answers=answers)
 
