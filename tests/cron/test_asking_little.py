@@ -12,6 +12,7 @@ from contentbot.cron.due import due_lines, publish_line
 from tests.cron.test_progress import post_many
 from tests.delivery.test_deliveries import Account
 from tests.ranking.test_scoring import batches, scores
+from twitter.polling.sweeping import sweep
 
 
 @pytest.mark.parametrize(("posts", "expected"), [(0, 10), (1, 38)])
@@ -27,6 +28,23 @@ def test_the_queries_of_a_job(sb, ada, bob, clock, posts, expected):
     statements = [query["sql"] for query in queries if not query["sql"].startswith(("BEGIN", "COMMIT"))]
     assert run.ok and scores(ada) == [8] * posts
     assert len(statements) == expected
+
+
+def test_each_further_feed_with_news_costs_only_its_place_and_its_score(sb, ada, bob):
+    def queries_with(changed):
+        for feed in changed:
+            feed.add(f"News from {feed.title}, one of {len(changed)} [score 8]")
+        sweep(seconds=30)
+        with CaptureQueriesContext(connection) as queries:
+            run_cycle(ada.id)
+        return len(queries)
+
+    feeds = [sb.web.feed(f"/feed{number}", f"Blog {number}") for number in range(5)]
+    ada.run("watch", *(feed.url for feed in feeds))
+    ada.cycle()
+
+    assert queries_with(feeds) - queries_with(feeds[:2]) == 3 * 2
+    assert scores(ada) == [8] * 7
 
 
 def test_a_receipt_asks_no_more_for_more_accounts(ada, bob):

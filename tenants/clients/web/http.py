@@ -72,7 +72,7 @@ def send(
     timeout: float,
     writes: bool = False,
     is_transfer: bool = False,
-    headers: Mapping[str, str] | None = None,
+    headers: Mapping[str, Any] | None = None,
     **content: Any,
 ) -> httpx.Response:
     """Any answer below 500. `writes` marks a request that must not be blindly repeated.
