@@ -149,7 +149,6 @@ class TestKeys:
         run_bot()
         assert "For the team “Acme”" in private.last.text and "private" in acme.olga.toast
 
-        private.say("/help")
         private.say(key_lines(sb.x.issue_keys(sb.x.add_user("acme_jobs")).as_env()))
         run_bot()
         assert Connection.objects.for_chat(GROUP).filter(handle="acme_jobs").exists()
@@ -159,6 +158,24 @@ class TestKeys:
         private.say(sb.gemini.issue_key())
         run_bot()
         assert not acme.drafts and saved_key_names(acme.olga.id) == {"GEMINI_API_KEY"}
+
+    @pytest.mark.parametrize("abandoned_by", ["a command", "time"])
+    def test_late_ones_go_to_nobody_until_they_are_sent_again(self, sb, acme, clock, abandoned_by):
+        private, keys = acme.olga.private, key_lines(sb.x.issue_keys(sb.x.add_user("olga")).as_env())
+        command("add_user", acme.olga.id)
+        acme.olga.say("/settings")
+        acme.chat.press_data("connect:x")
+        run_bot()
+        private.say("/help") if abandoned_by == "a command" else clock.advance(hours=7)
+
+        private.say(keys)
+        run_bot()
+        assert "did not use that key" in private.last.text and not Connection.unscoped.filter(handle="olga").exists()
+        assert not any(keys in each.text for each in private.own_messages)
+
+        private.say(keys)
+        run_bot()
+        assert Connection.unscoped.get(handle="olga").chat_id == acme.olga.id
 
     @pytest.mark.parametrize("question", ["add_account:telegram", "new_token:0"])
     def test_a_members_own_posts_and_keys_stay_theirs_while_the_team_waits_for_an_answer(self, sb, acme, question):

@@ -19,6 +19,7 @@ from publishing.drafts.selection import Stale
 from tenants.actors import acting_as
 from tenants.errors import InvalidInput
 from tenants.keys.keytext import holds_own_secret
+from tenants.models import Tenant
 
 # Commands and answers that want a hidden link's address without its words, and those that want only the words.
 _WANT_ADDRESSES = ("take_mastodon_address", "watch", "why", "take_handles", "take_why_link", "take_server_address")
@@ -103,6 +104,11 @@ def _take_secret(chat: Chat, incoming: Incoming) -> bool:
         chat.carry_on()
         chat.say("own_secret_deleted")
         return False
+    if chat.is_private and (not chat.question or chat.question.is_aside):
+        # It may be the team's or the member's own, and either wrong guess would post to someone else's account.
+        has_own_chat = Tenant.objects.filter(pk=incoming.user_id).exists()
+        chat.say("late_key", has_own_chat=has_own_chat)
+        return has_own_chat
     was_awaited = chat.question is not None and asks_for_key(chat.question)
     if not any(taker.receive(chat, incoming.text) for taker in (adding, bluesky, mastodon, models)):
         keys.receive(chat, incoming.text)

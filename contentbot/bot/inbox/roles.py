@@ -80,7 +80,7 @@ def _permission(incoming: Incoming) -> Permission:
 def _is_waited_for(member: Member, incoming: Incoming, user: Tenant | None) -> bool:
     """Only an answer is the team's: never a post, nor a key that it did not ask for.
 
-    Once they have turned to their own affairs, only a late key is, and only if nothing else wants it.
+    Once they have turned to their own affairs, only a late key that nothing else wants is, to be deleted unused.
     """
     name, _ = incoming.command or ("", "")
     if incoming.press_id or name not in ("", "cancel") or not (question := _in_private(member).unanswered_question()):
