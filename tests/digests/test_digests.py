@@ -165,3 +165,33 @@ def test_the_default_threshold_holds_for_sources_with_none_of_their_own(sb, ada,
     bob.cycle()
 
     assert re.findall(r"From (\w+)", ada.last.text) == ["special"] and "From usual" in bob.last.text
+
+
+def test_two_sources_with_one_name_are_told_apart(sb, cy, bob, clock):
+    sport, world = (sb.web.feed(f"/{name}.xml", title="News") for name in ("sport", "world"))
+    cy.run("watch", sport.url, world.url)
+    bob.run("watch", sport.url)
+    sport.add("A late goal [score 8]", "")
+    world.add("Talks resume [score 8]", "")
+    clock.advance(minutes=15)
+
+    for person in (cy, bob):
+        person.cycle()
+
+    assert "News (sport.xml)" in cy.last.text and "News (world.xml)" in cy.last.text
+    assert "News (" in cy.press("1").text and "A late goal" in bob.last.text and "News (" not in bob.last.text
+
+
+def test_with_no_model_nothing_that_needs_one_is_offered(cy, ada, news):
+    need_a_model = {"Turn auto-approve on", "Tone", "Hashtags", "Overview"}
+    news.add("A database")
+    for person in (cy, ada):
+        person.run("watch", news.url)
+        person.say("/sources")
+        person.press("Link News")
+
+    assert need_a_model <= set(labels(ada.last)) and need_a_model.isdisjoint(labels(cy.last))
+    assert {"Threshold", "Language"} <= set(labels(cy.last)) and "Auto-approve" not in cy.last.text
+    assert (
+        labels(cy.say("/taste")) == ["Rate ten items", "Interests", "Reset"] and "Nothing learned" not in cy.last.text
+    )

@@ -1,7 +1,7 @@
 """Items as the user reads them: in a numbered list, and one at a time."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from django.core.paginator import Page, Paginator
 
@@ -15,6 +15,7 @@ from twitter.articles.reading import can_read, has_article, is_unread
 from twitter.digests.saving import is_saved
 from twitter.models import Item
 from twitter.polling.readers import is_billed
+from twitter.watchlist.finding import tell_apart
 
 # A page has to fit one message, or it could not be turned in place.
 _HEADING_UNITS = 350
@@ -35,13 +36,16 @@ def listing(user: Tenant, page: Page[int], items: Mapping[Item, Sequence[Item]])
     """For `items.html`. `page` is one of all the list's ids, and `items` are those on it, each with its echoes."""
     lead_of = {each.article: lead for lead, echoes in items.items() for each in (lead, *echoes)}
     approved = {lead_of[draft.source_article]: draft for draft in approved_about(user.chat_id, list(lead_of))}
-    room = (MAX_MESSAGE_UNITS - _HEADING_UNITS) // max(len(items), 1) - _ITEM_FRAME_UNITS
+    marks = _namesake_marks(user, items)
+    frame = _ITEM_FRAME_UNITS + max(map(units, marks.values()), default=0)
+    room = (MAX_MESSAGE_UNITS - _HEADING_UNITS) // max(len(items), 1) - frame
     reason_room = min(_MAX_REASON_UNITS, room // 3)
     ids = list(page.paginator.object_list)
     rows = [
         {
             "number": ids.index(item.pk) + 1,
             "echoes": echoes,
+            "which": marks.get(item, ""),
             "draft": approved.get(item),
             "reason_room": reason_room,
             **_row(user, item, min(_MAX_PREVIEW_UNITS, (room - reason_room) // (2 if item in approved else 1))),
@@ -70,7 +74,8 @@ def item_card(user: Tenant, *, item_id: int) -> Values:
     item = _find(user, item_id)
     row = _row(user, item, _CARD_PREVIEW_UNITS) | _offers(user, item, shown=_CARD_PREVIEW_UNITS)
     draft = next(iter(approved_about(user.chat_id, [item.article])), None)
-    return {"row": row | {"draft": draft, "reason_room": _MAX_REASON_UNITS, "is_alone": True}}
+    which = _namesake_marks(user, [item]).get(item, "")
+    return {"row": row | {"draft": draft, "which": which, "reason_room": _MAX_REASON_UNITS, "is_alone": True}}
 
 
 @screen("article")
@@ -125,6 +130,16 @@ def _row(user: Tenant, item: Item, room: int) -> Values:
         "can_draft": not item.is_purged or (is_billed(item.source) and has_model(user)),
         "is_unread": is_unread(item),
         **headline(item, room),
+    }
+
+
+def _namesake_marks(user: Tenant, items: Iterable[Item]) -> dict[Item, str]:
+    """What follows a source's name if another has it too, unless the item's site is on that line and says it."""
+    marks = tell_apart(user.chat_id)
+    return {
+        item: f" ({mark})"
+        for item in items
+        if (mark := marks.get(item.source_id)) and (item.is_post or mark != item.site)
     }
 
 

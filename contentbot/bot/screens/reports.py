@@ -101,7 +101,8 @@ def summary(user: Tenant, *, until: str) -> Values:
 
 @screen("taste")
 def taste(user: Tenant, **_: bool) -> Values:
-    return {"taste": taste_of(user.chat_id), "ratings": newest_feedback(user.chat_id).count()}
+    ratings = newest_feedback(user.chat_id).count()
+    return {"taste": taste_of(user.chat_id), "ratings": ratings, "has_model": has_model(user)}
 
 
 @screen("rating")

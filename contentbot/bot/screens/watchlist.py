@@ -53,7 +53,7 @@ def folder(user: Tenant, *, folder_id: int, page: int = 1, **_: str) -> Values:
 @screen("source")
 def source(user: Tenant, *, source_id: int, menu: str = "main") -> Values:
     source = Source.objects.for_chat(user.chat_id).get(pk=source_id)
-    reading = Standing(user).reading
+    reading, can_write = Standing(user).reading, has_model(user)
     return {
         "source": source,
         "menu": menu,
@@ -61,7 +61,8 @@ def source(user: Tenant, *, source_id: int, menu: str = "main") -> Values:
         "which": tell_apart(user.chat_id).get(source_id),
         "is_billed": is_billed(source),
         "is_topic": source.kind in TOPICS,
-        "can_look": is_billed(source) and takes_attachments(user) and has_model(user),
+        "has_model": can_write,
+        "can_look": is_billed(source) and takes_attachments(user) and can_write,
         "folders": folders_of(user.chat_id)[:MOST_FOLDERS_OFFERED],
         "reading": reading,
         "halt": reading.halt_of(source),
