@@ -69,16 +69,16 @@ class Chat:
         return Notice.objects.for_chat(self.id).filter(is_answer=True, **self._seat)
 
     def say(self, kind: str, /, **data: Any) -> Notice:
-        return self._answer(kind=kind, data=data)
+        return self._answer(kind, data)
 
     def show(self, kind: str, /, **data: Any) -> None:
         """In place of the message whose button was pressed, or of a job's progress line."""
-        self._answer(kind=kind, data=data, replaces=self.take_replaceable())
+        self._answer(kind, data, replaces=self.take_replaceable())
 
     def show_sealed(self, kind: str, /, **data: Any) -> None:
         """The same, for data that may hold a key."""
         sealed, replaces = Notice.seal(self.id, data), self.take_replaceable()
-        self._answer(kind=kind, sealed=sealed, replaces=replaces)
+        self._answer(kind, {}, sealed=sealed, replaces=replaces)
 
     def show_instead(self, notice: Notice) -> None:
         """Give as the answer what a use case has just queued as news."""
@@ -176,5 +176,14 @@ class Chat:
     def _role(self) -> str:
         return self.member.role if self.member else ""
 
-    def _answer(self, **fields: Any) -> Notice:
-        return Notice.objects.for_chat(self.id).create(is_answer=True, topic_id=self.topic_id, **self._seat, **fields)
+    def _answer(self, kind: str, data: dict[str, Any], *, sealed: str = "", replaces: int | None = None) -> Notice:
+        return Notice.objects.for_chat(self.id).create(
+            kind=kind,
+            data=data,
+            sealed=sealed,
+            replaces=replaces,
+            is_answer=True,
+            topic_id=self.topic_id,
+            member=self.member,
+            is_private=self.is_private,
+        )

@@ -23,6 +23,7 @@ def copyable(message):
     return [entity for entity in message.content.entities if entity["type"] == "pre"]
 
 
+@pytest.mark.slow
 def test_at_the_due_time_one_message_has_the_text_and_the_composer(sb, ada, wait):
     card = do(ada, f">{WORDS}\n---\nSecond part", "+ LinkedIn")
     assert f"{WORDS}\n\nSecond part" in card.text and "as one long post" in card.text and "/3000" in card.text
@@ -40,12 +41,14 @@ def test_at_the_due_time_one_message_has_the_text_and_the_composer(sb, ada, wait
     assert LINK in ada.say("/posts").links and ada.drafts.count() == 1
 
 
+@pytest.mark.slow
 def test_publishing_now_turns_the_card_itself_into_the_hand_over(ada):
     card = do(ada, f">{WORDS}", "+ LinkedIn", "✓ X", "Publish")
 
     assert ada.chat.messages == [card] and copyable(card) and "Posted" in labels(card)
 
 
+@pytest.mark.slow
 def test_one_that_is_left_waiting_is_chased_once_and_a_reply_with_its_link_settles_it(ada, bob, wait):
     ada.schedule(WORDS, options=["--to=linkedin"])
     for _ in range(3):
@@ -62,6 +65,7 @@ def test_one_that_is_left_waiting_is_chased_once_and_a_reply_with_its_link_settl
     assert ada.drafts.get().status == "published" and not any("Posted" in labels(each) for each in ada.told(WORDS))
 
 
+@pytest.mark.slow
 def test_a_thread_stays_one_on_threads_and_is_never_split_for_linkedin(ada):
     ada.run("connect", "threads_by_hand", stdin="HANDLE=@ada.l")
     long = "A sentence that takes some room. " * 20
@@ -74,6 +78,7 @@ def test_a_thread_stays_one_on_threads_and_is_never_split_for_linkedin(ada):
     assert "the limit is 3,000. Shorten it." in card.text and not any("Split" in label for label in labels(card))
 
 
+@pytest.mark.slow
 def test_any_other_place_is_named_in_the_chat_with_its_own_length(ada):
     do(ada, ">/settings", "Where you post", "Elsewhere by hand", ">Hacker News", ">ada", ">ten", "Leave this out")
     assert "The length is a whole number" in ada.last.text
@@ -104,6 +109,7 @@ def test_bad_details_are_refused_by_name(ada, network, given, words):
         ada.run("connect", network, stdin=given)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["Posted", "Delete"])
 def test_a_file_is_in_the_same_message_which_is_then_kept_true(ada, wait, ending):
     ada.chat.send_photo(jpeg(), caption=WORDS)

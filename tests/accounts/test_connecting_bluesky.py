@@ -18,6 +18,7 @@ def is_shown(person, secret):
     return any(secret in message.text for message in person.chat.transcript)
 
 
+@pytest.mark.slow
 def test_by_handle_and_app_password(sb, ada, sky):
     password = sb.bluesky.issue_app_password(sky)
     assert "whole Bluesky handle" in ask_for_password(ada, "ada").text
@@ -38,6 +39,7 @@ def test_the_main_password_is_deleted_and_sent_nowhere(sb, ada, sky, password):
     assert not is_shown(ada, sky.password) and sb.calls("bluesky") == []
 
 
+@pytest.mark.slow
 def test_a_mistyped_handle_can_be_put_right(sb, ada, sky):
     password = sb.bluesky.issue_app_password(sky)
     ask_for_password(ada, "adda.test")

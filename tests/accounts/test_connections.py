@@ -8,6 +8,7 @@ from tests.support.accounts import Elsewhere
 from tests.support.people import Person, command, do, key_lines, labels, run_bot
 
 
+@pytest.mark.slow
 def test_a_second_x_account_is_added_and_new_keys_for_the_first_renew_it(sb, ada, bob):
     work = sb.x.add_user("work")
     assert "You have 2 accounts" in ada.say(key_lines(sb.x.issue_keys(work).as_env())).text
@@ -20,6 +21,7 @@ def test_a_second_x_account_is_added_and_new_keys_for_the_first_renew_it(sb, ada
     assert ada.tenant.x_reader.handle == "ada" and "@work" not in str(labels(do(bob, ">/settings", "Where you post")))
 
 
+@pytest.mark.slow
 def test_disconnecting_says_what_becomes_of_the_queue(ada, bob, wait):
     elsewhere = Elsewhere(ada)
     do(ada, ">Later", "+ Bluesky", "Next slot")

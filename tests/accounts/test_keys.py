@@ -80,6 +80,7 @@ def test_signing_in_never_falls_back_on_the_operators_app(sb, ada):
     assert "not connected" in ada.cycle()["publish_drafts"]["error"]
 
 
+@pytest.mark.slow
 def test_no_key_reaches_the_database_the_logs_or_any_error_text(sb, ada, caplog, settings):
     secrets = [*ada.keys.values(), settings.TELEGRAM_BOT_TOKEN]
     seen = []

@@ -1,3 +1,5 @@
+import pytest
+
 from contentbot.admin.columns import list_url, page_url
 from contentbot.cron.models import CycleRun
 from publishing.models import Attempt, Draft
@@ -8,6 +10,7 @@ from twitter.models import Item, Source
 from twitter.watchlist import watching
 
 
+@pytest.mark.slow
 def test_running_a_cycle_serves_only_the_selected_user(ada, bob, operator):
     ada.schedule("Ada's")
     bob.schedule("Bob's")
@@ -30,6 +33,7 @@ def test_a_cycle_that_is_busy_or_fails_says_so(sb, ada, bob, operator):
     assert "Ran the cycle" not in said
 
 
+@pytest.mark.slow
 def test_pausing_or_disabling_stops_publishing_and_tells_the_user(ada, bob, operator):
     for stop, start, words in (("pause", "resume", "Paused"), ("disable", "enable", "turned off")):
         ada.schedule(stop)
@@ -82,6 +86,7 @@ def test_retry_ends_the_wait_of_a_draft_that_provably_did_not_go_out(sb, ada, bo
     assert ada.posted == ["Hello"]
 
 
+@pytest.mark.slow
 def test_retry_never_resends_an_unknown_outcome(sb, ada, bob, operator, clock):
     sb.fail("x", "POST /2/tweets", "error")
     draft = ada.schedule("Hello")
@@ -150,6 +155,7 @@ def test_running_a_cycle_shows_its_steps(sb, ada, bob, operator, clock):
     assert "<td>Publish drafts" in operator.page(ada.tenant)
 
 
+@pytest.mark.slow
 def test_an_action_that_would_do_nothing_says_why_and_what_to_do(sb, ada, bob, operator):
     sb.x.post(ada.watch("nasa"), "Launch")
     ada.cycle()

@@ -1,3 +1,5 @@
+import pytest
+
 from publishing.models import Delivery, Draft, Part
 from tenants.connections import Accounts
 from tenants.models import Tenant
@@ -7,6 +9,7 @@ from tests.support.people import do, run_bot
 CONNECT = "/admin/tenants/tenant/1001/connect/x/"
 
 
+@pytest.mark.slow
 def test_the_operator_connects_an_account_and_disconnects_it(sb, ada, bob, operator, staff):
     keys = sb.x.issue_keys(sb.x.add_user("work")).as_env()
     assert staff("view_tenant").post(CONNECT, keys).status_code == 403
@@ -51,6 +54,7 @@ def test_a_user_is_found_by_a_handle_on_any_network(ada, bob, operator):
     assert operator.listed(Draft, user="@ada.bsky.social") == [draft]
 
 
+@pytest.mark.slow
 def test_a_cross_post_counts_once_and_each_of_its_parts_as_posted(ada, bob, operator):
     Elsewhere(ada, ["bluesky"])
     do(ada, ">Hello", "+ Bluesky", "Publish")
@@ -59,6 +63,7 @@ def test_a_cross_post_counts_once_and_each_of_its_parts_as_posted(ada, bob, oper
     assert len(operator.listed(Part, state="posted")) == 2
 
 
+@pytest.mark.slow
 def test_a_dead_login_that_only_mentions_have_met_is_trouble_everywhere(sb, ada, bob, operator):
     sb.mastodon.revoke_tokens(Elsewhere(ada, ["mastodon"]).mastodon)
     ada.cycle()

@@ -18,6 +18,7 @@ def store(person, handle, x_id, text="", *, day=0, **fields):
     return Item.objects.for_chat(person.id).create(source=source, text=text, **fields)
 
 
+@pytest.mark.slow
 def test_tweets_are_found_by_user_account_status_score_date_and_search(ada, bob, operator):
     launch = store(ada, "nasa", 11, "Launch in 2027", score=9, status="announced")
     lunch = store(ada, "esa", 12, "Lunch", score=2, day=1)
@@ -95,6 +96,7 @@ def test_a_search_for_words_reaches_older_rows_through_the_filters(many, operato
     assert operator.listed(Item, q='"Post 059"', until="2027-05-01") == [many[59]]
 
 
+@pytest.mark.slow
 def test_search_ignores_case_and_the_shape_of_quotes_in_any_script(ada, bob, operator):
     searches = {
         "Привет, МИР": ["привет мир", "ПРИВЕТ"],
@@ -116,6 +118,7 @@ def test_search_ignores_case_and_the_shape_of_quotes_in_any_script(ada, bob, ope
     assert "300 characters at most" in operator.read(list_url(Item, q="a" * 301))
 
 
+@pytest.mark.slow
 def test_a_users_rows_are_found_by_their_name_or_handle(ada, bob, operator):
     ada.tenant.change(name="Élodie O’Neil")
     draft = ada.schedule("Hello", "Hello again")
@@ -126,6 +129,7 @@ def test_a_users_rows_are_found_by_their_name_or_handle(ada, bob, operator):
         assert operator.listed(Draft, q=f"{name} hello") == operator.listed(Draft, user=name) == [draft], name
 
 
+@pytest.mark.slow
 def test_a_link_is_found_however_it_was_pasted(sb, ada, bob, operator):
     pastes = {
         "https://www.blog.example/post-1/?utm_source=rss": [

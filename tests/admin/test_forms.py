@@ -135,6 +135,7 @@ def test_adding_a_user_takes_keys_and_cannot_replace_another_users(sb, ada, oper
     assert (ada.tenant.x_reader.handle, cy.tenant.x_reader.handle) == ("ada", "cy")
 
 
+@pytest.mark.slow
 def test_a_user_is_erased_only_after_being_disabled(ada, bob, populate, operator):
     populate(ada)
     url = f"/admin/tenants/tenant/{ada.id}/delete/"
@@ -176,6 +177,7 @@ def test_under_open_sign_up_an_invite_does_not_claim_to_work_once(operator, sett
     assert "anyone who finds the bot" in operator.read(list_url(Invite))
 
 
+@pytest.mark.slow
 def test_the_operator_sets_a_name_zone_and_budget_and_the_user_is_told(ada, bob, operator):
     save = operator.open_form(ada.tenant)
     assert "time zone called" in save(timezone="Atlantiss").text
@@ -197,6 +199,7 @@ def test_a_cap_is_offered_only_for_a_user_on_the_operators_app(ada, bob, operato
     assert ["budget_cap" in operator.page(each.tenant) for each in (ada, bob)] == [False, True]
 
 
+@pytest.mark.slow
 def test_a_reload_repeats_nothing_but_a_new_form_does(sb, ada, bob, operator):
     forms = {
         "/admin/api/apitoken/add/": {"chat": ada.id, "label": "Ops"},
@@ -212,6 +215,7 @@ def test_a_reload_repeats_nothing_but_a_new_form_does(sb, ada, bob, operator):
     assert (ApiToken.unscoped.count(), Invite.objects.count()) == (2, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["operator", "user"])
 def test_erasing_a_user_takes_them_out_of_the_log(ada, bob, operator, by):
     for person in (ada, bob):

@@ -81,6 +81,7 @@ def test_a_cycle_shows_each_step_and_its_error(sb, ada, bob, operator):
     assert escape(steps["poll"]["error"]) in html
 
 
+@pytest.mark.slow
 def test_media_is_served_only_to_staff_who_may_view_it(ada, bob, populate, staff, stranger):
     populate(ada)
     media = Media.unscoped.first()
@@ -105,6 +106,7 @@ def test_staff_with_no_permissions_see_nobody(ada, bob, populate, staff):
         assert nobody.get(url).status_code == 403, url
 
 
+@pytest.mark.slow
 def test_the_view_only_group_follows_the_models_and_changes_nothing(ada, bob, django_user_model):
     group = Group.objects.get(name="View only")
     Permission.objects.filter(codename="view_tweet").update(codename="view_its_old_name")

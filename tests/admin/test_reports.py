@@ -25,6 +25,7 @@ def test_a_new_installation_says_that_nothing_is_running(operator):
     assert "Nobody has spent" in operator.read("/admin/spend/")
 
 
+@pytest.mark.slow
 def test_the_overview_shows_health_cycles_and_charts(ada, bob, populate, operator):
     populate(ada)
 
@@ -74,6 +75,7 @@ def test_spend_is_this_months_by_user_and_by_account(clock, ada, bob, operator):
     assert (cost.source, cost.dollars, cost.drafts) == (Source.unscoped.get(), Decimal(4), 1)
 
 
+@pytest.mark.slow
 def test_a_user_with_dead_keys_is_in_trouble_until_they_are_replaced(sb, ada, bob, operator, clock):
     ada.watch("nasa")
     ada.x_keys.revoked = True
@@ -131,6 +133,7 @@ def listed_troubles(operator):
     return [trouble.title for trouble in operator.get("/admin/").context["troubles"]]
 
 
+@pytest.mark.slow
 def test_a_user_is_in_trouble_for_as_long_as_a_feed_fails(sb, ada, bob, operator, clock):
     ada.run("watch", sb.web.feed("/feed", "A blog").url)
     sb.fail("web", "/feed", "error")
@@ -146,6 +149,7 @@ def test_a_user_is_in_trouble_for_as_long_as_a_feed_fails(sb, ada, bob, operator
     assert operator.listed(Tenant, state="in trouble") == listed_troubles(operator) == []
 
 
+@pytest.mark.slow
 def test_troubles_end_with_the_work_that_met_them(ada, bob, operator, clock):
     ada.watch("nasa")
     ada.x_keys.revoked = True

@@ -16,6 +16,7 @@ from tests.support.people import key_lines, labels, run_bot
 from tests.support.programs import Program, post, refusal
 
 
+@pytest.mark.slow
 def test_a_proposal_is_a_card_that_only_the_users_tap_publishes(ada, bob, script):
     response = script.send("POST", "/drafts", post("Version <2> is out", "More", publish_at="now", to=["x"]))
     draft = response.json()
@@ -279,6 +280,7 @@ def test_few_jobs_wait_and_one_that_is_cut_off_says_so(ada, script, item):
     assert "cut off" in script.finish(jobs[0])["error"]["message"] and ada.chat.messages == ada.digests
 
 
+@pytest.mark.slow
 def test_a_token_spends_nothing_past_the_budget(sb, ada, trusted, item):
     spent = Decimal(str(trusted.get("/spend")["spent"]))
     ada.tenant.change(budget=round(spent + Decimal("0.25"), 2))

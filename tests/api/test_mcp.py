@@ -7,6 +7,7 @@ from tests.support.people import run_bot
 from tests.support.programs import post, refusal
 
 
+@pytest.mark.slow
 def test_an_assistant_reads_marked_text_and_proposes_once(ada, script, item):
     listed = script.call("list_items", min_score=5)
     data, warning = (block["text"] for block in listed["content"])

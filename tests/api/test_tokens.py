@@ -28,6 +28,7 @@ def with_secret(program, text):
     return program
 
 
+@pytest.mark.slow
 def test_a_token_from_the_chat_is_shown_once_stored_hashed_and_revoked(clock, ada, bob, script):
     shown = do(ada, ">/token", "New token", ">My <laptop>").text
     laptop = with_secret(script, shown)

@@ -9,6 +9,7 @@ def subscribe(program, receiver, *events):
     return program.ask("POST", "/webhooks", {"url": receiver.url, "events": events})["secret"]
 
 
+@pytest.mark.slow
 def test_each_event_is_sent_signed_and_only_for_its_own_user(sb, ada, bob, script, receiver):
     secret = subscribe(script, receiver, "published", "held", "digest")
     sb.x.post(ada.x, "Said before")

@@ -96,6 +96,7 @@ def test_an_export_has_the_words_that_are_in_no_draft(ada, bob):
     assert "afterthought by ada" in profile and "sourdough" in profile and "by bob" not in profile
 
 
+@pytest.mark.slow
 def test_an_export_has_all_that_the_user_wrote(sb, ada):
     sb.x.post(ada.watch("nasa"), "A rated excerpt [score 8]")
     ada.cycle()
@@ -148,12 +149,14 @@ class TestForgettingDuringAnExport:
         ada.say("/forget")
         assert "once it has arrived" in ada.press("Erase everything").text and ada.drafts
 
+    @pytest.mark.slow
     def test_it_waits_for_the_files_and_publishes_nothing(self, ada, bob, wait):
         wait(minutes=2)
 
         assert len(ada.told("from /export")) == 5 and "Everything is erased" in ada.last.text
         assert list(Tenant.objects.all()) == [bob.tenant] and ada.posted == []
 
+    @pytest.mark.slow
     def test_it_can_still_be_called_off(self, ada, wait):
         ada.press("Keep it all")
         wait(minutes=2)

@@ -197,6 +197,7 @@ def test_a_double_tap_acts_once(sb, ada, label, posts):
     assert (len(ada.posted), ada.drafts.get().revision) == (posts, 2)
 
 
+@pytest.mark.slow
 def test_a_double_tap_on_draft_pays_the_model_once(sb, ada):
     sb.x.post(ada.watch("nasa"), "News [score 8]")
     ada.cycle()
@@ -208,6 +209,7 @@ def test_a_double_tap_on_draft_pays_the_model_once(sb, ada):
     assert ada.drafts.count() == sum(prompt.kind == "write" for prompt in sb.gemini.prompts) == 1
 
 
+@pytest.mark.slow
 def test_a_stale_card_never_publishes_other_text(ada):
     old_card = ada.say("What the card shows")
     publish = ada.chat.button("Publish")[1].data
@@ -239,6 +241,7 @@ def test_an_old_button_says_what_became_of_the_draft(sb, ada, fate, words):
     assert words in old_card.text and ada.posted == posted
 
 
+@pytest.mark.slow
 def test_a_receipt_takes_its_post_down(ada):
     card = ada.say("Hello")
     ada.press("Publish")

@@ -40,6 +40,7 @@ def test_a_typed_skip_skips(newcomer):
     assert newcomer.tenant.interests == "" and newcomer.tenant.setup_left[0] == "model"
 
 
+@pytest.mark.slow
 def test_from_an_invite_to_a_digest_with_no_keys(sb, newcomer, bob):
     blog = sb.web.feed("/feed")
     blog.add("Yesterday's article")
@@ -89,6 +90,7 @@ def test_own_keys_can_be_given_up_for_signing_in_as_the_same_account(sb, ada):
     assert ada.tenant.on_operator_app and "X_API_KEY" not in read_secrets(ada.tenant.x_reader)
 
 
+@pytest.mark.slow
 def test_a_wrong_pin_can_be_corrected(sb, cy):
     cy.press("Sign in with X")
     assert "PIN is the number" in cy.say("what PIN?").text
@@ -113,6 +115,7 @@ def test_own_keys_are_checked_deleted_and_never_stored_in_clear(cy, as_one_block
     assert "What may I spend" in cy.last.text
 
 
+@pytest.mark.slow
 def test_a_read_only_token_is_explained_and_can_be_replaced(sb, cy):
     assert "Read and write" in cy.say(key_lines(sb.x.issue_keys(cy.x, read_only=True).as_env())).text
     assert saved_key_names(cy.id) == set() and not cy.tenant.x_reader
@@ -123,6 +126,7 @@ def test_a_read_only_token_is_explained_and_can_be_replaced(sb, cy):
     assert cy.tenant.x_reader.handle == "cy"
 
 
+@pytest.mark.slow
 def test_it_can_be_left_and_resumed(cy, clock):
     cy.say(key_lines(cy.x_keys.as_env()))
     cy.say("/cancel")

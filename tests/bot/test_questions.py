@@ -76,6 +76,7 @@ def test_after_other_business_the_user_is_asked(ada, clock, meanwhile, label, te
     assert [draft.text for draft in ada.drafts] == texts
 
 
+@pytest.mark.slow
 def test_back_and_cancel_end_a_question(ada):
     for leave in (lambda: ada.press("Back"), lambda: ada.say("/cancel")):
         ada.say("First")
@@ -93,6 +94,7 @@ def test_a_voice_note_is_not_taken_for_a_draft_in_mid_question(sb, cy):
     assert "only in writing" in cy.last.text and not cy.drafts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("hours", "is_kept"), [(5, True), (7, False)])
 def test_part_of_a_set_of_keys_is_kept_for_six_hours(sb, bob, clock, hours, is_kept):
     ada = Person(sb, 1001, "ada")

@@ -24,6 +24,7 @@ def nasa(ada, clock):
     return account
 
 
+@pytest.mark.slow
 def test_a_spent_budget_and_a_raised_one_show_with_no_cycle_between(sb, ada, bob, nasa):
     bob.watch("nasa")
     post = sb.x.post(nasa, "News")
@@ -102,6 +103,7 @@ def test_a_renamed_bluesky_account_and_what_free_sources_cost(sb, ada, clock):
     assert "By source" not in ada.say("/spend").text
 
 
+@pytest.mark.slow
 def test_a_lowered_threshold_brings_back_recent_misses(sb, ada, nasa, clock):
     old = sb.x.post(nasa, "Old [score 5]")
     ada.cycle()
@@ -116,6 +118,7 @@ def test_a_lowered_threshold_brings_back_recent_misses(sb, ada, nasa, clock):
     assert [digest.links for digest in ada.digests] == [[recent.url]]
 
 
+@pytest.mark.slow
 def test_a_post_made_before_a_digest_time_is_in_that_digest(sb, ada, bob, nasa, clock):
     feed = sb.web.feed("/feed", "Blog")
     for person in (ada, bob):

@@ -72,6 +72,7 @@ def test_talk_in_a_group_is_ignored(sb, ada):
     assert not ada.drafts and not sb.calls("telegram", "send")
 
 
+@pytest.mark.slow
 def test_every_command_in_the_menu_answers(sb, ada):
     receiving.register()
     names = [entry["command"] for entry in sb.telegram.commands]

@@ -47,6 +47,7 @@ def test_each_further_feed_with_news_costs_only_its_place_and_its_score(sb, ada,
     assert scores(ada) == [8] * 7
 
 
+@pytest.mark.slow
 def test_a_receipt_asks_no_more_for_more_accounts(ada, bob):
     def queries_of_a_receipt(handles):
         ada.schedule(f"To {len(handles)}", options=[word for handle in handles for word in ("--to", f"x:{handle}")])
@@ -90,6 +91,7 @@ def test_a_batch_that_fails_loses_none_beside_it(sb, ada):
     assert scores(ada) == [8] * 80 and len(batches(sb)) == 4
 
 
+@pytest.mark.slow
 def test_near_the_end_of_the_budget_each_request_is_permitted_alone(sb, ada):
     feed = sb.web.feed("/feed", "Blog")
     ada.run("watch", feed.url)

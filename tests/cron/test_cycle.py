@@ -101,6 +101,7 @@ def test_a_scheduled_draft_is_published_by_the_cycle_once(sb, ada, bob):
 
 
 class TestCoordinator:
+    @pytest.mark.slow
     def test_it_finds_exactly_the_users_with_work_in_one_query(self, sb, clock, django_assert_num_queries):
         watcher, due, stale, due_video, later, idle, inactive, paused = (
             Person.added(sb, number, f"user{number}") for number in range(1, 9)
@@ -166,6 +167,7 @@ class TestCoordinator:
 
         assert (ada.posted, bob.posted) == (["By 1001"], ["By 2002"])
 
+    @pytest.mark.slow
     def test_the_schedule_is_installed_once_and_keeps_its_next_run(self, sb, settings):
         command("migrate")
         Schedule.objects.update(next_run=(next_run := timezone.now()))
@@ -191,6 +193,7 @@ class TestIsolation:
             sb.x.post(person.watch(f"by_{person.x.handle}"), "News [score 8]")
             person.schedule(f"By {person.id}")
 
+    @pytest.mark.slow
     def test_a_bad_key_fails_only_its_own_step(self, sb, ada, bob):
         sb.gemini.revoke(ada.gemini_key)
 
@@ -200,6 +203,7 @@ class TestIsolation:
         assert [step["name"] for step in steps if step["status"] == "failed"] == ["score"]
         assert ada.posted and bob.posted and bob.digests
 
+    @pytest.mark.slow
     def test_an_exception_fails_only_its_own_step(self, sb, ada, bob, monkeypatch):
         def crash(context, lease, allowance):
             if context.chat_id == ada.id:
@@ -228,6 +232,7 @@ class TestIsolation:
         assert [(run.chat_id, run.ok) for run in runs] == [(bob.id, True), (ada.id, False)]
         assert ada.digests and ada.posted
 
+    @pytest.mark.slow
     def test_overlapping_cycles_send_once(self, sb, ada):
         sb.x.refuses_duplicates = False
         sb.latency["x"] = 0.05

@@ -54,7 +54,6 @@ def cycles(person, clock, hours):
 
 
 class TestStopping:
-    @pytest.mark.slow
     @pytest.mark.parametrize("stop", STOPS)
     @pytest.mark.parametrize("service", ["x", "gemini"])
     def test_nothing_follows_a_stop_in_mid_cycle(self, sb, ada, bob, settings, caplog, stop, service):
@@ -162,6 +161,7 @@ class TestStalls:
 
         assert scores(ada) == [8, 8] and len(ada.told("moving again")) == 1 and not bob.chat.messages
 
+    @pytest.mark.slow
     def test_many_sources_are_one_message(self, sb, ada, clock):
         ada.run("watch", *(sb.x.add_user(f"account{number}").handle for number in range(12)))
         sb.fail("x", TIMELINE, "error", times=None)
@@ -204,6 +204,7 @@ class TestStalls:
         assert all(words in told.text for words in ("Reading @nasa", "Publishing 1 draft", "operator"))
         assert ada.told("Reading @nasa is moving again") and not bob.chat.messages
 
+    @pytest.mark.slow
     def test_chosen_waits_and_known_troubles_are_not_stalls(self, sb, ada, bob, clock):
         users.set_digest_times(ada.tenant, [time(23)])
         sb.x.post(ada.watch("nasa"), "News [score 8]")

@@ -73,6 +73,7 @@ def test_the_ledger_agrees_with_the_bill_on_a_mixed_workload(sb, ada, bob, clock
         assert spent(person, "gemini") == pytest.approx(sb.gemini.bill(person.gemini_key), abs=Decimal("0.000001"))
 
 
+@pytest.mark.slow
 def test_parallel_polling_cannot_overshoot_and_catches_up_when_there_is_budget(sb, ada, bob, accounts):
     set_budget(ada, "0.50")
     chatter(sb, accounts, each=9)
@@ -87,6 +88,7 @@ def test_parallel_polling_cannot_overshoot_and_catches_up_when_there_is_budget(s
     assert len(sb.x.reads(ada.x)) == 108 and ada.told("There is budget again")
 
 
+@pytest.mark.slow
 def test_the_warning_comes_once_at_80_percent(sb, ada, accounts):
     set_budget(ada, "0.60")
     chatter(sb, accounts, each=5)
@@ -100,6 +102,7 @@ def test_the_warning_comes_once_at_80_percent(sb, ada, accounts):
     assert len(ada.told("used 80%")) == 1
 
 
+@pytest.mark.slow
 def test_scheduled_posts_still_go_out_at_the_limit_and_within_it(sb, ada, accounts, clock):
     set_budget(ada, "0.60")
     source = sb.x.post(sb.x.add_user("nasa"), "We landed")
@@ -193,6 +196,7 @@ def test_what_is_said_of_scheduled_posts_under_a_lowered_cap_comes_true(sb, ada,
     assert bool(ada.posted) == goes_out
 
 
+@pytest.mark.slow
 def test_a_user_who_only_publishes_is_warned_too(ada):
     set_budget(ada, "0.45")
     for number in range(3):

@@ -130,6 +130,7 @@ class TestConnecting:
             connect(ada, ada.sky.app_passwords[0])
         assert sb.calls("bluesky", LOGIN) == []
 
+    @pytest.mark.slow
     def test_a_session_is_refreshed_and_the_password_is_for_when_that_fails(self, sb, ada, clock):
         sb.requests.clear()
         for hours in (0, 3, 1, 3, 24 * 91):
@@ -175,6 +176,7 @@ class TestPosting:
         with pytest.raises(CommandError, match=why):
             ada.schedule(text)
 
+    @pytest.mark.slow
     def test_a_heavy_picture_is_fitted_when_it_is_saved(self, ada):
         noise = Image.frombytes("RGB", (900, 600), random.Random(0).randbytes(900 * 600 * 3))
         do(ada, ">Noise")
@@ -191,6 +193,7 @@ class TestPosting:
         assert Image.open(io.BytesIO(post.media[0].data)).size == (900, 600)
         assert post.written["embed"]["images"][0]["aspectRatio"] == {"width": 900, "height": 600}
 
+    @pytest.mark.slow
     def test_a_gif_and_a_heavy_video_are_converted(self, ada, tmp_path):
         for name, content in (("a.gif", gif()), ("a.mp4", mp4(padding=200_000))):
             (tmp_path / name).write_bytes(content)
@@ -212,6 +215,7 @@ class TestPosting:
         wait(minutes=2)
         assert [len(post.media) for post in posts(ada)] == [1]
 
+    @pytest.mark.slow
     def test_a_quote_is_native_unless_its_author_forbids_it(self, sb, ada, bob):
         open_post, closed, deleted = (sb.bluesky.post(bob.sky, text) for text in "abc")
         sb.bluesky.forbid_quotes(closed)
@@ -251,6 +255,7 @@ class TestPosting:
         assert gates == {posts(ada)[0].rkey: []}
         assert [post.allows_quotes for post in posts(ada)] == [False, False, False, True]
 
+    @pytest.mark.slow
     def test_the_language_is_the_chosen_one_or_else_the_accounts_usual(self, sb, ada):
         do(ada, ">おはようございます", "Publish")
         do(ada, ">Good morning", "Publish")
@@ -259,6 +264,7 @@ class TestPosting:
         do(ada, ">Guten Abend", "Publish")
         assert [post.written.get("langs") for post in posts(ada)] == [None, ["en"], ["de"], ["de"], ["de"]]
 
+    @pytest.mark.slow
     def test_a_video_that_could_not_play_is_warned_of_and_held(self, sb, ada):
         ada.sky.is_email_confirmed = False
         connect(ada, ada.sky.app_passwords[0])
@@ -272,6 +278,7 @@ class TestPosting:
         ada.press("Publish")
         assert [len(post.media) for post in posts(ada)] == [1]
 
+    @pytest.mark.slow
     def test_numbers_and_taking_down(self, sb, ada):
         draft = ada.schedule("One", "Two")
         run_bot()

@@ -164,6 +164,7 @@ def test_a_death_at_every_request_and_commit(sb, ada, clock, new_thread, earlier
     assert moment > (5 if earlier_fault else 20)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["lose_reply", *slow("drop", "error_after")])
 def test_a_fault_at_every_request(sb, ada, clock, new_thread, fault):
     sb.x.timeline_lag = 400

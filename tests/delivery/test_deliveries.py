@@ -99,6 +99,7 @@ def test_each_account_gets_its_own_split_and_upload_and_there_is_one_receipt(ada
     assert [each.url.split("/")[3] for each in ada.deliveries] == ["ada", "work"]
 
 
+@pytest.mark.slow
 def test_one_dead_login_holds_up_no_other_account_and_is_not_cleared_by_its_success(ada, work, wait):
     work.keys.revoked = True
     for text in ("One", "Two"):
@@ -216,6 +217,7 @@ def test_a_published_post_is_sent_on_once_and_only_with_consent(ada, work, pictu
     assert ada.posted == work.posted == ["Worth repeating"]
 
 
+@pytest.mark.slow
 def test_sending_on_never_offers_an_account_that_has_the_post_or_is_still_to_get_it(ada, work):
     first = ada.schedule("Round trip")
     run_bot()
@@ -285,6 +287,7 @@ def test_another_users_account_cannot_be_chosen(ada, bob, work):
         addressing.choose_accounts(bob.tenant, *seen(draft), connection_ids=[work.id])
 
 
+@pytest.mark.slow
 def test_there_is_a_limit_to_the_accounts(ada):
     for number in range(MAX_ACCOUNTS - 1):
         connecting.add_account(ada.id, "x_by_hand", {"HANDLE": f"ada{number}"})
@@ -303,6 +306,7 @@ def test_a_user_with_no_keys_posts_by_hand(sb, bob):
     assert holds.mark_posted_by_hand(3003, asked.pk).status == "published" and not sb.calls("x", POST)
 
 
+@pytest.mark.slow
 def test_a_sheets_account_column_is_obeyed(ada, work, clock, wait, tmp_path):
     rows = ["Mine,11:00,@ada", "Theirs,11:01,@work", f'{LONG}end,11:02,"@ada, @work"', "Twin,11:03,@ada"]
     rows += ["Twin,11:03,@work", "Usual,11:04,", "Lost,11:05,@bob"]

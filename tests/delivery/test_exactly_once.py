@@ -66,6 +66,7 @@ def test_two_identical_drafts_do_not_share_one_post(sb, ada, wait):
     assert [draft.status for draft in ada.drafts] == ["held", "published"]
 
 
+@pytest.mark.slow
 def test_an_absent_post_is_sent_again_only_when_the_user_says_so_and_then_once(sb, ada, wait):
     question = ask_about(sb, ada, wait)
     wait(days=1)
@@ -82,6 +83,7 @@ def test_an_absent_post_is_sent_again_only_when_the_user_says_so_and_then_once(s
     assert ada.posted == ["Hello"]
 
 
+@pytest.mark.slow
 def test_a_lagging_timeline_is_looked_at_twice_and_once_more_before_sending_again(sb, ada, wait):
     sb.x.timeline_lag = 600
     ada.schedule("Hello")
@@ -109,6 +111,7 @@ def test_a_post_is_found_although_this_hosts_clock_is_ahead_of_xs(sb, ada, wait,
     assert ada.posted == ["Hello"] and "Published" in ada.last.text
 
 
+@pytest.mark.slow
 def test_a_resend_that_x_calls_a_duplicate_keeps_the_question_open(sb, ada, wait):
     sb.x.refuses_duplicates, sb.x.timeline_lag = True, 900
     ada.schedule("One", "Two")
@@ -123,6 +126,7 @@ def test_a_resend_that_x_calls_a_duplicate_keeps_the_question_open(sb, ada, wait
     assert ada.posted == ["One", "Two"]
 
 
+@pytest.mark.slow
 def test_a_late_look_pays_only_for_posts_from_around_the_attempt(sb, ada, wait):
     ask_about(sb, ada, wait)
     wait(days=1)
@@ -149,6 +153,7 @@ def test_checking_can_be_stopped_while_x_cannot_be_asked(sb, ada, wait):
     assert ada.posted == ["One"] and ada.told("do check your profile")
 
 
+@pytest.mark.slow
 def test_taking_down_finds_a_part_that_x_never_confirmed(sb, ada, wait):
     sb.x.timeline_lag = 600
     ada.schedule("One", "Two", "Three")
@@ -162,6 +167,7 @@ def test_taking_down_finds_a_part_that_x_never_confirmed(sb, ada, wait):
     assert ada.posted == []
 
 
+@pytest.mark.slow
 def test_a_failed_look_is_no_look(sb, ada, wait):
     ada.schedule("Hello")
     sb.fail("x", POST, "lose_reply")
@@ -173,6 +179,7 @@ def test_a_failed_look_is_no_look(sb, ada, wait):
     assert not ada.told("can’t tell")
 
 
+@pytest.mark.slow
 def test_looking_again_sends_nothing(sb, ada, wait):
     ask_about(sb, ada, wait)
 
@@ -236,6 +243,7 @@ class TestAThreadThatStops:
         run_bot()
         assert "2 of 4 are live" in ada.last.text
 
+    @pytest.mark.slow
     def test_it_can_be_mended_and_resumed(self, ada):
         ada.press("Edit")
         ada.press("3")
@@ -246,6 +254,7 @@ class TestAThreadThatStops:
         assert ada.posted == ["One", "Two", "Three, mended", "Four"]
         assert [post.reply_to for post in ada.posts[1:]] == [post.id for post in ada.posts[:-1]]
 
+    @pytest.mark.slow
     def test_an_old_confirmation_does_not_take_down_parts_posted_since(self, ada):
         (confirm,) = (button.data for button in ada.press("Take down").buttons if "take it down" in button.label)
         ada.press("Back")
@@ -259,6 +268,7 @@ class TestAThreadThatStops:
 
         assert len(ada.posted) == 4
 
+    @pytest.mark.slow
     def test_it_can_be_taken_down_even_if_that_fails_halfway(self, sb, ada):
         sb.fail("x", "DELETE", "error_after", skip=1)
         ada.press("Take down")

@@ -12,6 +12,7 @@ def open_draft(person):
     return person.press(person.drafts.last().text[:20])
 
 
+@pytest.mark.slow
 def test_a_rate_limit_delays_a_draft_until_the_reset(sb, ada, wait):
     ada.schedule("Hello")
     sb.fail("x", POST, "rate_limit", seconds=600)
@@ -25,6 +26,7 @@ def test_a_rate_limit_delays_a_draft_until_the_reset(sb, ada, wait):
     assert ada.posted == ["Hello"]
 
 
+@pytest.mark.slow
 def test_the_24_hour_limit_is_waited_out_and_then_the_user_is_asked(sb, ada, wait):
     sb.x.posts_per_day = 1
     ada.schedule("One")
@@ -57,6 +59,7 @@ def test_dead_keys_hold_the_queue_with_one_message(ada, bob, wait, cause):
     assert ada.posted == ["One", "Two", "Three"]
 
 
+@pytest.mark.slow
 def test_a_long_stop_is_still_one_message_and_its_drafts_ask_once_it_is_over(ada, wait):
     for text in ("One", "Two"):
         ada.schedule(text)
@@ -184,6 +187,7 @@ class TestQuotes:
 
         assert ada.posted == [f"Well done {source.url}"]
 
+    @pytest.mark.slow
     def test_a_native_quote_that_x_refuses_can_become_a_link(self, sb, ada, source):
         ada.say("/settings")
         ada.press("Quote natively")

@@ -21,6 +21,7 @@ def cycle(clock, *people):
         person.cycle()
 
 
+@pytest.mark.slow
 def test_a_link_item_shows_its_site_and_discussion_and_is_read_once_for_all(sb, ada, bob, news, clock):
     watch(news, ada, bob)
     link = news.add("A tiny database [score 9]")
@@ -74,6 +75,7 @@ def test_an_article_is_read_through_the_guard(cy, news, clock, settings):
     assert "not a public address" in cy.press("Read").text and news.articles_read == []
 
 
+@pytest.mark.slow
 def test_two_users_who_ask_at_once_share_one_request(sb, ada, bob, news, clock):
     watch(news, ada, bob)
     news.add("A tiny database [score 9]")
@@ -105,6 +107,7 @@ def test_a_private_feeds_article_is_read_only_when_asked_and_shared_with_no_one(
     assert "five hundred lines" in text and "s3cr3t" not in text and not PublicPage.objects.exists()
 
 
+@pytest.mark.slow
 def test_a_long_article_is_read_whole_a_page_at_a_time(cy, news, clock):
     watch(news, cy)
     paragraphs = [f"Paragraph {number} <b>& {PROSE}{'😀' * 300}" for number in range(20)]
@@ -120,6 +123,7 @@ def test_a_long_article_is_read_whole_a_page_at_a_time(cy, news, clock):
     assert all(f"Paragraph {number} <b>&" in "".join(pages) for number in range(20))
 
 
+@pytest.mark.slow
 def test_an_article_that_cannot_be_read_is_said_to_be_so(sb, ada, news, clock):
     watch(news, ada)
     news.add("A tiny database [score 9]", None)

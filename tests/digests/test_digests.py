@@ -1,5 +1,7 @@
 import re
 
+import pytest
+
 from tests.support.people import labels
 
 
@@ -56,6 +58,7 @@ def test_a_muted_account_is_no_longer_read_for_that_user(sb, ada, bob, nasa):
     assert second.id not in sb.x.reads(ada.x) and bob.told("Second")
 
 
+@pytest.mark.slow
 def test_quiet_hours_gather_posts_into_one_digest(sb, ada, nasa, clock):
     ada.tenant.change(timezone="Asia/Tokyo")
     setting(ada, "Quiet hours", "6pm-7am")
@@ -70,6 +73,7 @@ def test_quiet_hours_gather_posts_into_one_digest(sb, ada, nasa, clock):
     assert len(ada.digests) == 1 and "3 posts" in ada.last.text
 
 
+@pytest.mark.slow
 def test_fixed_times_send_at_the_first_cycle_after_each(sb, ada, nasa, clock):
     setting(ada, "Digest times", "12:00, 6pm")
     counts = []
@@ -103,6 +107,7 @@ def test_several_accounts_on_one_story_are_one_item_that_names_the_others(sb, ad
     assert ada.last.links == [lead.url, echo.url]
 
 
+@pytest.mark.slow
 def test_a_big_story_names_every_account_and_gets_one_draft(sb, ada, nasa):
     ada.run("watch", *(sb.x.add_user(f"echo{number}").handle for number in range(7)), "--auto-approve")
     posts = [sb.x.post(nasa, "We landed [score 9] [story landing]")]
@@ -114,6 +119,7 @@ def test_a_big_story_names_every_account_and_gets_one_draft(sb, ada, nasa):
     assert ada.drafts.get().text in ada.press("1 Review").text
 
 
+@pytest.mark.slow
 def test_rating_a_post_leaves_an_open_question_open(sb, ada, nasa):
     sb.x.post(nasa, "News [score 8]")
     ada.cycle()
@@ -138,6 +144,7 @@ def test_outside_text_stays_text(sb, ada):
         assert text in ada.last.text
 
 
+@pytest.mark.slow
 def test_three_a_day_and_at_once_for_the_best(sb, ada, clock):
     nasa = ada.watch("nasa")
     ada.say("/settings")
@@ -152,6 +159,7 @@ def test_three_a_day_and_at_once_for_the_best(sb, ada, clock):
     assert [re.findall(r"At (\d+)", digest.text) for digest in ada.digests] == [["11"], ["10", "12", "13"]]
 
 
+@pytest.mark.slow
 def test_the_default_threshold_holds_for_sources_with_none_of_their_own(sb, ada, bob):
     accounts = [ada.watch("usual"), ada.watch("special", "--threshold", 6)]
     bob.watch("usual")

@@ -25,6 +25,7 @@ def reply(person, message, text):
     return person.last
 
 
+@pytest.mark.slow
 def test_words_with_a_number_act_on_that_item_of_the_latest_list(ada, bob, digest):
     for text in ("Save 3", "save #1, 2 and 3.", "unsave 2", "2 👎"):
         ada.say(text)
@@ -36,6 +37,7 @@ def test_words_with_a_number_act_on_that_item_of_the_latest_list(ada, bob, diges
     assert "Draft" in ada.say("2027").text
 
 
+@pytest.mark.slow
 def test_a_reply_means_the_list_as_it_was_shown(sb, ada, nasa, digest):
     sb.x.post(nasa, "Four [score 8]")
     ada.cycle()
@@ -58,6 +60,7 @@ def test_any_other_reply_to_a_digest_is_kept_and_becomes_a_draft_only_if_asked(a
     assert [draft.text for draft in ada.drafts] == ["keep the third one", "Save 3 hours a week with this"]
 
 
+@pytest.mark.slow
 def test_an_open_question_stays_open(ada, digest):
     ada.say("First try")
     ada.press("Edit")

@@ -24,6 +24,7 @@ def publish(clock, person, feed, *entries):
     return links
 
 
+@pytest.mark.slow
 def test_what_is_saved_outlives_the_purge_but_of_a_post_on_x_only_its_link(sb, ada, nasa, news, clock):
     ada.run("watch", news.url)
     post, link = sb.x.post(nasa, "We landed [score 9]"), news.add("A tiny database [score 8]")
@@ -49,6 +50,7 @@ def test_what_is_saved_outlives_the_purge_but_of_a_post_on_x_only_its_link(sb, a
     assert "hundred" not in str(list(Item.unscoped.values()))
 
 
+@pytest.mark.slow
 def test_search_finds_words_in_any_case_and_script_and_only_the_users_own(ada, bob, blog, clock):
     entries = [("Мост", "Новый МОСТ открыт"), ("東京の天気", ""), ("Trust", "100% sure"), ("Notes", "On Rust")]
     bridge, tokyo, _, notes, *rust = publish(clock, ada, blog, *entries, *((f"Rust {n}", "") for n in range(5)))
@@ -68,6 +70,7 @@ def test_what_is_close_in_meaning_follows_what_has_the_words(ada, blog, clock):
     assert ada.say("/search volcano").links == [links[2], links[0]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("form", "parts"), [("Draft one post", 1), ("Draft a thread", 3)])
 def test_a_roundup_covers_the_chosen_items_with_their_own_links(sb, ada, blog, clock, form, parts):
     alpha, beta, gamma = publish(clock, ada, blog, ("Alpha", ""), ("Beta", ""), ("Gamma", ""))
@@ -81,6 +84,7 @@ def test_a_roundup_covers_the_chosen_items_with_their_own_links(sb, ada, blog, c
     assert gamma in draft.text and beta not in draft.text and any("Publish" in label for label in labels(card))
 
 
+@pytest.mark.slow
 def test_with_no_model_a_roundup_is_headlines_and_links(sb, cy, clock):
     feed = sb.web.feed("/feed")
     cy.run("watch", feed.url)

@@ -33,6 +33,7 @@ def test_a_phrase_is_found_as_whole_words_in_any_script(phrase, has_it, lacks_it
     assert [bool(pattern_of(phrase).search(fold(text))) for text in (has_it, lacks_it)] == [True, False]
 
 
+@pytest.mark.slow
 def test_a_muted_word_is_neither_scored_nor_told_and_a_followed_one_always_is(sb, ada, bob, nasa):
     bob.watch("nasa")
     do(ada, ">/mute crypto, “big game”", ">/follow Europa")
@@ -50,6 +51,7 @@ def test_a_muted_word_is_neither_scored_nor_told_and_a_followed_one_always_is(sb
     assert bob.last.links == [muted.url, kept.url] and "There are none" in bob.say("/mute").text
 
 
+@pytest.mark.slow
 def test_a_change_of_mind_holds_for_what_has_not_been_seen(sb, ada, nasa, clock):
     ada.tenant.change(digest_times=["12:00"])
     do(ada, ">/mute rockets", ">/follow gossip")

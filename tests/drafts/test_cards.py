@@ -26,6 +26,7 @@ def test_an_earlier_card_follows_its_draft(ada, bob, clock, steps, words):
     assert words in earlier.text and "Scheduled for Wed" in bobs.text
 
 
+@pytest.mark.slow
 def test_a_card_follows_what_happens_outside_the_chat(sb, ada, wait):
     scheduled = do(ada, ">Hello", "Next slot")
     wait(hours=3, minutes=1)
@@ -37,6 +38,7 @@ def test_a_card_follows_what_happens_outside_the_chat(sb, ada, wait):
     assert "@ada_at_work" in card.text
 
 
+@pytest.mark.slow
 def test_a_card_never_comes_to_offer_a_picture_that_it_did_not_show(ada):
     earlier = ada.say("Hello")
 
@@ -54,6 +56,7 @@ def test_a_message_that_became_something_else_is_left_alone(ada):
     assert "Nothing is scheduled" in card.text
 
 
+@pytest.mark.slow
 def test_a_finished_render_updates_its_card(sb, ada):
     card = do(ada, ">/video Hello", "Pay and render")
     sb.heygen.finish(sb.heygen.renders[0], mp4())
@@ -87,6 +90,7 @@ def test_a_second_tap_says_that_the_first_worked(ada, steps):
     assert "worked the first time" in card.text and not ada.told("Try again") and not ada.told("did nothing")
 
 
+@pytest.mark.slow
 def test_a_take_down_that_removed_nothing_leaves_the_post_published(sb, ada):
     do(ada, ">Hello", "Publish", "Take down")
     sb.fail("x", "DELETE", "error")

@@ -75,6 +75,7 @@ def test_one_account_has_its_own_text_and_options(ada, elsewhere):
     }
 
 
+@pytest.mark.slow
 def test_a_button_from_before_a_toggle_publishes_nothing(ada, elsewhere):
     card = ada.say("Hello")
     publish = ada.chat.button("Publish")[1].data
@@ -155,6 +156,7 @@ def test_taking_down_one_and_then_all(ada, elsewhere):
     assert (ada.posted, elsewhere.posted) == ([], ([], []))
 
 
+@pytest.mark.slow
 def test_a_published_post_is_sent_on_after_it_is_shown(ada, bob, elsewhere):
     do(ada, ">Worth repeating", "Publish", "Send on")
     bob.chat.press_data(ada.chat.button("on Mastodon")[1].data)
@@ -165,6 +167,7 @@ def test_a_published_post_is_sent_on_after_it_is_shown(ada, bob, elsewhere):
     assert (ada.posted, elsewhere.posted) == (["Worth repeating"], ([], ["Worth repeating"]))
 
 
+@pytest.mark.slow
 def test_sending_on_to_x_mentions_nobody_whom_the_post_did_not(ada, elsewhere):
     ada.schedule("Thanks @sam", options=("--to=mastodon",))
     ada.schedule("Thanks @kim", options=("--to=bluesky",))
@@ -176,6 +179,7 @@ def test_sending_on_to_x_mentions_nobody_whom_the_post_did_not(ada, elsewhere):
     assert [ada.drafts.get(pk=draft_id).text for draft_id in sent_on] == ["Thanks sam", "Thanks kim"]
 
 
+@pytest.mark.slow
 def test_an_option_on_one_copy_does_not_keep_a_correction_from_it(ada, elsewhere):
     do(ada, ">Doors at 8", *ALL, "Next slot", "Mastodon ›", "Options", "Unlisted")
     do(ada, "The whole post", "Edit", ">Doors at 9", "Publish now")
@@ -183,6 +187,7 @@ def test_an_option_on_one_copy_does_not_keep_a_correction_from_it(ada, elsewhere
     assert [(post.text, post.visibility) for post in elsewhere.toots] == [("Doors at 9", "unlisted")]
 
 
+@pytest.mark.slow
 def test_undo_brings_back_no_quote_that_the_account_cannot_make(sb, ada, elsewhere):
     def seen():
         return draft.pk, ada.drafts.get().revision
@@ -200,6 +205,7 @@ def test_undo_brings_back_no_quote_that_the_account_cannot_make(sb, ada, elsewhe
     assert ada.posted == [f"Yes {url}"]
 
 
+@pytest.mark.slow
 def test_files_that_were_changed_for_one_account_outlast_a_change_to_all(ada, elsewhere):
     ada.schedule("Look", at="in 1h", options=("--to=x", "--to=bluesky"))
     do(ada, ">/queue", "Look", "Bluesky ›")
@@ -211,6 +217,7 @@ def test_files_that_were_changed_for_one_account_outlast_a_change_to_all(ada, el
     assert [len(each.media) for each in (*ada.posts, *elsewhere.skeets)] == [0, 1]
 
 
+@pytest.mark.slow
 def test_a_handle_that_is_added_after_scheduling_names_nobody_else(ada, elsewhere):
     do(ada, ">Thanks", "Next slot", "Edit", ">Thanks @sam.bsky.social", "Publish now")
 
@@ -274,6 +281,7 @@ def test_a_post_that_came_back_from_a_backup_goes_on_saying_that_it_may_be_out(a
     assert "may already be out" in do(ada, ">/drafts", "First", *steps).text
 
 
+@pytest.mark.slow
 def test_a_draft_that_was_in_the_bin_of_a_backup_may_be_out_too(ada, elsewhere):
     do(ada, ">First", "Delete")
     make_safe_to_resume(since=timezone.now())
@@ -281,6 +289,7 @@ def test_a_draft_that_was_in_the_bin_of_a_backup_may_be_out_too(ada, elsewhere):
     assert "may already be on X" in do(ada, ">/drafts", "Bin", "First", "Undo").text
 
 
+@pytest.mark.slow
 def test_open_in_x_takes_what_x_would_get(ada, elsewhere):
     card = do(ada, ">Hi @sam.bsky.social", "+ Bluesky", "More")
 

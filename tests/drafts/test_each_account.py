@@ -30,6 +30,7 @@ def cy(sb, bob):
     return cy
 
 
+@pytest.mark.slow
 def test_the_week_shows_a_post_at_each_of_its_times(ada, elsewhere):
     do(ada, ">Doors open", "+ Bluesky", "Schedule", ">fri 10am", "Bluesky ›", "Reschedule", ">sat 11am")
 
@@ -39,6 +40,7 @@ def test_the_week_shows_a_post_at_each_of_its_times(ada, elsewhere):
     assert "1 post scheduled" in ada.last.text
 
 
+@pytest.mark.slow
 def test_undo_takes_back_a_switch_and_leaves_the_edit_before_it(ada, elsewhere):
     card = do(ada, ">First", "+ Bluesky", "Edit", ">Second", "✓ X", "Undo")
 
@@ -47,6 +49,7 @@ def test_undo_takes_back_a_switch_and_leaves_the_edit_before_it(ada, elsewhere):
     assert "Draft for @ada.bsky.social on Bluesky" in card.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("steps", [("Publish",), ("Next slot", "Mastodon ›", "Edit", ">For Mastodon!", "Publish now")])
 def test_the_receipt_and_post_again_have_the_words_that_each_account_got(sb, ada, elsewhere, wait, steps):
     sb.x.refuses_duplicates = False
@@ -75,6 +78,7 @@ def test_a_caption_and_a_rewrite_have_the_room_that_the_users_own_account_has(sb
     assert sb.gemini.prompts[-1].data["max_characters"] == 500
 
 
+@pytest.mark.slow
 def test_a_video_is_too_long_only_for_an_account_that_says_so(ada, elsewhere, tmp_path):
     (clip := tmp_path / "clip.mp4").write_bytes(mp4(seconds=200))
     with pytest.raises(CommandError, match="200 seconds, and the limit on X is 140"):
@@ -86,6 +90,7 @@ def test_a_video_is_too_long_only_for_an_account_that_says_so(ada, elsewhere, tm
     assert [len(post.media) for post in elsewhere.toots] == [1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["edit", "switch off"])
 def test_a_change_that_overtakes_one_accounts_card_leaves_it_true(ada, elsewhere, monkeypatch, wait, change):
     whole = do(ada, ">First", "+ Bluesky", "Next slot", "More")
@@ -111,6 +116,7 @@ def test_a_change_that_overtakes_one_accounts_card_leaves_it_true(ada, elsewhere
     assert (ada.posted, elsewhere.posted) == ([], ([], []))
 
 
+@pytest.mark.slow
 def test_an_answer_on_one_accounts_card_is_no_consent_for_the_others(ada, elsewhere, wait):
     whole = do(ada, ">First", "+ Bluesky", "Next slot")
     one = ada.press("Bluesky ›")
@@ -125,6 +131,7 @@ def test_an_answer_on_one_accounts_card_is_no_consent_for_the_others(ada, elsewh
     assert (ada.posted, elsewhere.posted) == (["Second"], (["Second"], []))
 
 
+@pytest.mark.slow
 def test_an_answer_for_all_leaves_out_an_account_that_was_changed_since(ada, elsewhere):
     do(ada, ">First", "+ Bluesky", "Next slot", "Edit", ">Second")
     for_all = ada.chat.button("Publish now")[1].data
@@ -136,6 +143,7 @@ def test_an_answer_for_all_leaves_out_an_account_that_was_changed_since(ada, els
     assert (ada.posted, elsewhere.posted) == (["Second"], ([], []))
 
 
+@pytest.mark.slow
 def test_one_accounts_alt_text_and_its_undo_leave_the_others_file_alone(ada, elsewhere):
     do(ada, jpeg(), "+ Bluesky", "Next slot", "Bluesky ›", "Edit", "Alt text 1", ">A cat")
 
@@ -147,6 +155,7 @@ def test_one_accounts_alt_text_and_its_undo_leave_the_others_file_alone(ada, els
     assert alt_texts() == ["", ""] and not ada.deliveries.last().own_files
 
 
+@pytest.mark.slow
 def test_another_user_cannot_reach_a_delivery_by_its_number(ada, bob, clock):
     Elsewhere(ada, ["bluesky"])
     do(ada, ">Hers", "+ Bluesky", "Next slot", "Bluesky ›")

@@ -59,6 +59,7 @@ def test_watch_and_why_take_the_address_and_not_the_words(sb, ada):
     assert "Add" not in labels(ada.say("/accounts"))[0]
 
 
+@pytest.mark.slow
 def test_a_rich_message_is_read_with_its_links_lists_and_pictures(ada):
     photo = ada.chat.send_photo(jpeg())["message"]["photo"]
     item = {"label": "1.", "blocks": [{"type": "paragraph", "text": "Soup"}]}
@@ -123,6 +124,7 @@ class TestEditing:
 
         assert parts(ada) == after
 
+    @pytest.mark.slow
     def test_a_caption(self, ada):
         typed = ada.chat.send_photo(jpeg(), caption="At 8")["message"]["message_id"]
         run_bot()
@@ -159,6 +161,7 @@ class TestEditing:
 
         assert "already out" in edit(ada, typed, "At 9").text and ada.drafts.get().text == "At 8"
 
+    @pytest.mark.slow
     def test_an_accounts_own_text(self, ada, bob, wait):
         elsewhere = Elsewhere(ada, ["bluesky"])
         do(ada, ">Hello", "+ Bluesky", "Accounts")
@@ -175,6 +178,7 @@ class TestEditing:
 
         assert (ada.posted, elsewhere.posted[0], bob.posted) == (["Hello"], ["Doors open at 9"], [])
 
+    @pytest.mark.slow
     def test_a_typed_time_moves_the_post_unless_it_has_changed_since(self, ada, bob, clock):
         do(ada, ">Hello", "Schedule")
         typed = send(ada, "tomorrow 8am")
@@ -185,6 +189,7 @@ class TestEditing:
         do(ada, "Edit", ">Not yet agreed")
         assert "changed nothing" in edit(ada, typed, "now").text and ada.posted == [] and not bob.chat.messages
 
+    @pytest.mark.slow
     def test_a_refused_answer_can_be_mended_but_a_command_is_not_run(self, ada, clock):
         command = send(ada, "/help")
         ada.say("Hello")
@@ -223,6 +228,7 @@ class TestReplying:
 
         assert [text for text, _ in parts(ada)] == texts and not bob.drafts
 
+    @pytest.mark.slow
     def test_a_photo_attaches_and_its_caption_replaces_nothing(self, ada):
         ada.chat.send_photo(jpeg(), caption="this one", reply_to=ada.say("Doors open at nine"))
         run_bot()
@@ -234,6 +240,7 @@ class TestReplying:
         assert parts(ada) == [("Doors open at nine", 2)]
 
 
+@pytest.mark.slow
 def test_a_captioned_picture_sent_to_add_a_part_becomes_that_part(ada):
     ada.say("One")
     for label in ("Edit", "Add a part"):
@@ -282,6 +289,7 @@ def test_a_gif_that_telegram_made_an_mp4_goes_as_a_gif_if_x_allows(ada, seconds,
 
 
 class TestAlbums:
+    @pytest.mark.slow
     def test_every_caption_is_kept(self, ada):
         for caption in ("Before the refit", "After the refit"):
             ada.chat.send_photo(jpeg(), caption=caption, album=1)

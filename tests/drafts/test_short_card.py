@@ -15,6 +15,7 @@ def elsewhere(ada, bob, clock):
     assert bob.posted == []
 
 
+@pytest.mark.slow
 def test_a_comment_for_three_networks_has_eight_buttons_and_the_rest_under_more(sb, ada, elsewhere):
     source = sb.x.post(sb.x.add_user("nasa"), "@ada We landed")
 
@@ -26,6 +27,7 @@ def test_a_comment_for_three_networks_has_eight_buttons_and_the_rest_under_more(
     assert {"Reply", "Rewrite", "Other angles", "Open in X · free", "‹ Back"} < set(labels(ada.press("More")))
 
 
+@pytest.mark.slow
 def test_a_card_stays_short_however_many_accounts_it_has(ada, clock, wait):
     for number in range(9):
         add_account(ada.id, "x_by_hand", {"HANDLE": f"ada{number}"})
@@ -37,6 +39,7 @@ def test_a_card_stays_short_however_many_accounts_it_has(ada, clock, wait):
     assert "as @ada8" in ada.press("@ada8 ›").text
 
 
+@pytest.mark.slow
 def test_sets_switch_in_one_tap_and_only_a_chosen_default_is_inherited(ada, bob, elsewhere):
     do(ada, ">Launch", "Accounts", "+ Bluesky", "+ Mastodon", "✓ X", "Name this set", ">Our <company>")
     note = ada.say("A personal note")
@@ -52,6 +55,7 @@ def test_sets_switch_in_one_tap_and_only_a_chosen_default_is_inherited(ada, bob,
     assert (ada.posted, elsewhere.posted) == ([], (["By default"], []))
 
 
+@pytest.mark.slow
 def test_a_set_needs_a_name_of_its_own_and_an_account(ada, elsewhere):
     do(ada, ">/settings", "Where you post", "Default and sets")
     assert "would leave no account" in ada.press("✓ X").text
@@ -64,6 +68,7 @@ def test_a_set_needs_a_name_of_its_own_and_an_account(ada, elsewhere):
     assert not any("⇄" in label for label in labels(ada.say("Hello")))
 
 
+@pytest.mark.slow
 def test_a_time_is_chosen_with_buttons_alone_and_the_queue_names_the_accounts(ada, elsewhere):
     ada.tenant.change(timezone="Europe/Berlin")
     do(ada, ">Spring", "+ Mastodon", "Schedule")

@@ -78,6 +78,7 @@ def test_undo_leaves_parts_that_are_on_x_alone(sb, ada):
     assert ada.posted == ["First", "Two"]
 
 
+@pytest.mark.slow
 def test_an_old_draft_deleted_today_is_found_again_with_its_picture(ada, bob, clock, settings):
     do(ada, ">Hello", "Edit", jpeg())
     clock.advance(days=settings.RETENTION_DAYS + 1)
@@ -114,6 +115,7 @@ class TestSlots:
 
         assert [draft.scheduled_at.hour for draft in ada.drafts] == [13, 17]
 
+    @pytest.mark.slow
     def test_keep_never_double_books(self, ada):
         card = ada.last
         ada.schedule("Two", at="13:00")
@@ -121,6 +123,7 @@ class TestSlots:
         assert "Another post has that slot" in ada.press("Keep Wed", card).text
         assert ada.drafts.first().status == "held"
 
+    @pytest.mark.slow
     def test_its_owner_is_reminded_once_and_in_time(self, ada, bob, wait):
         wait(hours=2)
         assert not ada.told("not confirmed")
@@ -133,6 +136,7 @@ class TestSlots:
 
         assert ada.posted == ["One, edited"]
 
+    @pytest.mark.slow
     def test_a_cycle_reminds_too(self, ada, clock):
         clock.advance(hours=2, minutes=45)
         ada.cycle()
@@ -152,6 +156,7 @@ class TestVideos:
 
         assert ada.posts[0].media[0].data == mp4() and len(sb.heygen.renders) == 1
 
+    @pytest.mark.slow
     def test_a_render_that_was_given_up_on_is_fetched_without_paying_again(self, sb, ada, clock):
         do(ada, ">/video Hello", "Pay and render")
         clock.advance(hours=25)
@@ -163,6 +168,7 @@ class TestVideos:
 
         assert "Your video is ready" in ada.last.text and len(sb.heygen.renders) == 1
 
+    @pytest.mark.slow
     def test_a_script_survives_being_replaced_discarded_and_buried(self, ada):
         do(ada, ">/video Mine", "Script", ">Oops", "Discard")
         Video.objects.for_chat(ada.id).bulk_create(Video(script="Later") for _ in range(8))
@@ -172,6 +178,7 @@ class TestVideos:
         assert "Mine" in card.text and "Pay and render" in labels(card)
 
 
+@pytest.mark.slow
 def test_the_oldest_versions_go_with_the_files_that_only_they_had(ada, bob, monkeypatch, settings):
     monkeypatch.setattr("publishing.drafts.history.MAX_VERSIONS", 2)
     do(ada, ">One", "Edit", jpeg())

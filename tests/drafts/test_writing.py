@@ -67,6 +67,7 @@ def test_undoing_a_rewrite_puts_pictures_back_on_their_parts(sb, ada):
     assert [(post.text, len(post.media)) for post in ada.posts] == [("One", 0), ("Two", 1)]
 
 
+@pytest.mark.slow
 def test_a_picture_that_could_not_be_attached_is_not_paid_for(sb, ada):
     ada.chat.send_animation(gif())
     run_bot()
@@ -89,6 +90,7 @@ def test_a_rewrite_follows_the_instruction_and_can_be_undone(sb, ada):
     assert ada.posted == ["First try"]
 
 
+@pytest.mark.slow
 def test_long_text_is_offered_a_split_at_sentence_ends(ada):
     sentences = [f"Sentence number {number} goes on for a little while." for number in range(14)]
     card = ada.say(" ".join(sentences))
@@ -142,6 +144,7 @@ def test_a_premium_users_thread_is_rewritten_as_a_thread_with_a_cashtag_in_each_
     assert ada.posted == texts
 
 
+@pytest.mark.slow
 def test_a_video_with_no_sound_gets_its_card(ada):
     ada.chat.send_video(video(f"{H264} -an"), caption="Silent")
     run_bot()
@@ -232,6 +235,7 @@ def test_a_picture_is_attached_to_a_later_part_and_described(ada):
     assert [[media.alt_text for media in post.media] for post in ada.posts] == [[], ["A <teal> square"]]
 
 
+@pytest.mark.slow
 def test_a_file_over_20_mb_is_explained_at_once_and_its_caption_kept(sb, ada):
     ada.chat.send_video(mp4(), caption="My film", size=21 * 2**20)
     run_bot()

@@ -21,6 +21,7 @@ def take(person, *rows):
     return person.press(send(person, sheet(*rows)).buttons[0].label)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("row", [("Gala", NOON, "Cancelled"), ("Gala", "", "cancelled"), ("Gala", NOON, "Posted")])
 def test_a_cancelled_row_is_withdrawn_until_that_is_undone(ada, bob, row):
     for person in (ada, bob):
@@ -44,6 +45,7 @@ def test_the_command_obeys_marks_unasked_and_only_for_their_own_rows(ada, file):
     assert ("Talk", "02-10 12:00") in scheduled(ada) and not ada.deliveries.filter(status="draft")
 
 
+@pytest.mark.slow
 def test_cancelling_one_accounts_row_leaves_the_other(ada, wait):
     elsewhere = Elsewhere(ada, ["bluesky"])
     take(ada, ("Gala", NOON, "", "x"), ("Gala", NOON, "", "bluesky"))
@@ -62,6 +64,7 @@ def test_rows_that_are_gone_or_wholly_changed_are_named(ada, file):  # noqa: F81
         assert "not in this file" in said and "Talk" in said and "Fair" in said and "Gala" not in said
 
 
+@pytest.mark.slow
 def test_removed_rows_are_withdrawn_on_request_and_another_sheets_are_not(ada, clock):
     take(ada, ("Fair", "2027-03-01 9:00"))
     clock.advance(minutes=1)
@@ -89,6 +92,7 @@ class TestARowForTwoAccounts:
 
         assert "not in this file" in preview.text and "Gala (on Bluesky)" in preview.text
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("row", [("Gala", NOON, "Cancelled"), ("Grand gala", NOON), ("Gala", EVENING)])
     def test_an_edit_that_was_never_confirmed_is_not_scheduled_by_an_undo(self, ada, row):
         do(ada, ">/queue", "Gala", "Bluesky ›", "Edit", ">Half written")
@@ -99,6 +103,7 @@ class TestARowForTwoAccounts:
 
         assert self.statuses(ada)["x"] == "scheduled" and self.statuses(ada)["bluesky"] in ("held", "draft")
 
+    @pytest.mark.slow
     def test_once_one_account_has_it_the_other_still_follows_each_undo(self, ada, wait, done):
         do(ada, ">/queue", "Gala", "Bluesky ›", "Reschedule", ">sat 11am")
         wait(hours=2, minutes=1)
@@ -112,6 +117,7 @@ class TestARowForTwoAccounts:
         assert self.statuses(ada) == {"x": "published", "bluesky": "deleted"} and ada.told("will not get it")
 
 
+@pytest.mark.slow
 def test_a_row_with_a_new_time_moves_with_its_picture_and_its_tailored_text(ada, wait):
     elsewhere = Elsewhere(ada, ["bluesky"])
     take(ada, ("Gala", NOON, "", "x"))
@@ -131,6 +137,7 @@ def test_a_row_with_a_new_time_moves_with_its_picture_and_its_tailored_text(ada,
     assert [(post.text, len(post.images)) for post in elsewhere.skeets] == [("Gala, dear Bluesky", 1)]
 
 
+@pytest.mark.slow
 def test_a_correction_changes_only_what_the_sheet_changed(ada):
     take(ada, ("Gala", NOON), ("Tlak", EVENING))
     do(ada, ">/queue", "Gala", "Edit", ">Grand gala", "Keep")
@@ -144,6 +151,7 @@ def test_a_correction_changes_only_what_the_sheet_changed(ada):
     assert sorted(scheduled(ada)) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_worked_on", [False, True])
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_imports_are_undone_in_any_order(ada, order, is_worked_on):
@@ -160,6 +168,7 @@ def test_imports_are_undone_in_any_order(ada, order, is_worked_on):
         assert scheduled(ada) == ([(texts[max(standing)], "02-10 12:00")] if standing else [])
 
 
+@pytest.mark.slow
 def test_a_line_of_dashes_in_a_cell_makes_a_thread_that_an_export_keeps(ada, bob, wait):
     first, second = "One. " * 40 + "End", "Two. " * 40 + "End"
     assert "thread of 2 parts" in send(ada, sheet((f'"{first}\r\n---\r\n{second}"', NOON))).text

@@ -136,6 +136,7 @@ class TestInTelegram:
         assert "can be 5 MB" in send(ada, CLEAN, size=6 * 2**20).text
         assert not sb.calls("telegram", "getFile")
 
+    @pytest.mark.slow
     def test_the_preview_outlives_other_screens_and_the_import_is_undone_in_one_tap(self, ada, bob, wait):
         preview = send(ada, f"{CLEAN}Soon,2027-02-10 10:05\n")
         ada.say("/queue")
@@ -193,6 +194,7 @@ class TestInTelegram:
 
         assert "17:00" in ada.press("Schedule all", preview).text and len(scheduled(ada)) == 1
 
+    @pytest.mark.slow
     def test_unclear_columns_are_picked(self, ada, file):
         content = "Nota,Fecha,Hora,Texto\nx,2027-03-14,9:00,Hola\n"
         with pytest.raises(CommandError, match=r"(?s)--columns.*D  Texto: 'Hola'"):
@@ -271,6 +273,7 @@ class TestASheetForEachNetwork:
 
         assert self.queued(ada) == [("bluesky", "Hello Bluesky"), ("x", "Doors at 8")]
 
+    @pytest.mark.slow
     def test_a_correction_replaces_the_row_on_each_account_until_it_is_undone(self, ada, file):
         ada.run("import_drafts", file(self.sheet("bluesky")))
         send(ada, self.sheet("x + bluesky", "Doors at 9"))
@@ -280,6 +283,7 @@ class TestASheetForEachNetwork:
         ada.press("Undo the import")
         assert self.queued(ada) == [("bluesky", "Doors at 8"), ("x", "Doors at 8")]
 
+    @pytest.mark.slow
     def test_undoing_brings_back_no_row_that_was_imported_again(self, ada, file):
         send(ada, self.sheet("x", "Doors at 9"))
         done = ada.press("Replace 1")

@@ -85,6 +85,7 @@ def test_workbooks(when):
     assert read(xlsx([["Notes"]], [["Plan"], [], header, ["a\nb", *when]])) == ([Row(4, "a\nb", AT)], [])
 
 
+@pytest.mark.slow
 def test_workbook_problems():
     sheet = read(xlsx([["text", "time"], ["a", date(2027, 3, 14)], ["#REF!", "2027-03-14 9:00"]]))
     assert [problem.message[:18] for problem in sheet.problems] == ["That date has no t", "There is no text. "]

@@ -33,6 +33,7 @@ def test_a_pasted_code_connects_and_is_deleted(sb, cy, form):
     assert [post.text for post in cy.toots] == ["Hello"]
 
 
+@pytest.mark.slow
 def test_a_code_works_only_in_time_and_in_the_chat_that_asked(sb, cy, clock):
     dee = type(cy).joined(sb, 4004, "dee")
     link, _ = begin(cy, cy.account.address), begin(dee, cy.account.address)

@@ -121,6 +121,7 @@ def test_with_no_key_to_rely_on_the_user_is_asked(sb, cy, clock, server, minutes
     assert "can’t tell" in cy.last.text and len(keys_sent(sb)) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("server", ["mastodon"], indirect=True)
 def test_a_post_that_its_author_deleted_meanwhile_is_not_brought_back_unasked(sb, cy, clock, server):
     sb.fail("mastodon", POST, "lose_reply")
@@ -136,6 +137,7 @@ def test_a_post_that_its_author_deleted_meanwhile_is_not_brought_back_unasked(sb
     assert cy.wait_for_an_ending(clock) == "published" and len(cy.toots) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("server", ["another"], indirect=True)
 def test_only_the_servers_ids_say_what_came_after(sb, cy, clock, server):
     """The same words from a moment before are not taken for it, and it is found behind pages of newer posts."""
@@ -154,6 +156,7 @@ def test_only_the_servers_ids_say_what_came_after(sb, cy, clock, server):
     assert cy.deliveries.last().url == cy.toots[-1].url and len(cy.toots) == 7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("server", ["ignores_keys"], indirect=True)
 def test_a_post_for_followers_is_not_taken_for_absent_while_the_login_is_dead(sb, cy, clock, server):
     sb.fail("mastodon", POST, "lose_reply")
@@ -170,6 +173,7 @@ def test_a_post_for_followers_is_not_taken_for_absent_while_the_login_is_dead(sb
     assert cy.wait_for_an_ending(clock) == "published" and len(cy.toots) == len(keys_sent(sb)) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("server", ["mastodon"], indirect=True)
 def test_a_mention_that_is_dropped_as_spam_gets_no_receipt(sb, cy, clock, server):
     sb.mastodon.takes_mentions_for_spam = True

@@ -32,6 +32,7 @@ def comment_on(cy, post):
     return cy.toots[-1]
 
 
+@pytest.mark.slow
 def test_a_thread_goes_out_as_it_was_set(sb, cy):
     cy.connect()
     options = {"visibility": "followers", "warning": "Food", "language": "de"}
@@ -157,6 +158,7 @@ class TestFiles:
         assert cy.wait_for_an_ending(clock) == "published" and len(cy.toots[0].media) == 1
 
 
+@pytest.mark.slow
 def test_a_rate_limit_is_waited_out(sb, cy, wait):
     cy.connect()
     sb.fail("mastodon", POST, "rate_limit", seconds=600)
@@ -186,6 +188,7 @@ def test_a_post_counts_as_taken_down_only_when_it_is_gone(sb, cy, can_delete):
     assert bool(cy.told("still up")) != can_delete
 
 
+@pytest.mark.slow
 def test_a_take_down_that_stops_halfway_is_still_listed_and_then_removes_the_pictures(sb, cy):
     cy.connect()
     cy.queue("First words", "Two", files={0: (jpeg(), "")})
@@ -199,6 +202,7 @@ def test_a_take_down_that_stops_halfway_is_still_listed_and_then_removes_the_pic
     assert (cy.toots, sb.mastodon.attachments) == ([], {}) and "First words" not in cy.say("/posts").text
 
 
+@pytest.mark.slow
 def test_a_change_to_the_usual_visibility_is_learned_within_a_day(sb, cy, clock):
     cy.connect()
     cy.cycle()

@@ -106,6 +106,7 @@ def played(tmp_path, data):
     return subprocess.check_output(command, stderr=subprocess.STDOUT)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("-movflags", "+faststart+use_metadata_tags")])
 def test_a_video_plays_the_same_and_says_nothing_else_with_no_ffmpeg(tmp_path, monkeypatch, options):
     data = tagged_video(tmp_path, *options)
@@ -122,6 +123,7 @@ def test_nor_does_one_that_is_converted(tmp_path):
     assert SECRET not in prepared(tmp_path, tagged_video(tmp_path, "-f", "mov"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["picture", "video"])
 def test_a_file_that_an_earlier_release_stored_is_published_bare(ada, bob, tmp_path, kind):
     plain, stored = (jpeg(), with_iptc()) if kind == "picture" else (mp4(), tagged_video(tmp_path))

@@ -24,6 +24,7 @@ def heavy_picture():
     return encoded(Image.frombytes("RGB", (1400, 1400), random.Random(0).randbytes(3 * 1400**2)), "PNG")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make",
     [
@@ -46,6 +47,7 @@ def test_mastodon_gets_what_x_would_refuse_as_it_is_and_without_ffmpeg(cy, monke
     assert [each.size for each in cy.toots[0].media] == [len(data)]
 
 
+@pytest.mark.slow
 def test_x_gets_a_heavy_picture_shrunk_and_a_fast_video_slowed(sb, ada, tmp_path):
     for number, data in enumerate([heavy_picture(), video(fps=120)]):
         (path := tmp_path / "file").write_bytes(data)

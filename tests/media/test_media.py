@@ -29,6 +29,7 @@ def files(tmp_path):
     return files
 
 
+@pytest.mark.slow
 def test_pictures_go_out_with_their_alt_text_and_without_their_location(ada, files):
     ada.schedule("Look", "More", options=[*files(jpeg(gps=True), png()), "--alt", "A teal square"])
 
@@ -50,6 +51,7 @@ def test_a_video_goes_byte_for_byte_in_chunks_and_is_posted_once_processed(sb, a
     assert len(sb.calls("x", "/append")) == 3
 
 
+@pytest.mark.slow
 def test_a_video_is_uploaded_in_constant_memory(sb, ada, files, monkeypatch):
     draft = ada.schedule("Watch", options=files(mp4(padding=24 * CHUNK_BYTES)))
     # The sandbox shares this process, and keeps all that it is sent.
@@ -102,6 +104,7 @@ def test_media_is_uploaded_shortly_before_the_due_time(sb, ada, files, clock):
     assert ada.posts[0].media and len(sb.calls("x", UPLOAD)) == uploads > 0
 
 
+@pytest.mark.slow
 def test_an_upload_that_has_expired_is_made_again(sb, ada, files, clock):
     sb.x.media_ttl = 3600
     ada.schedule("Look", at="in 10m", options=files(jpeg()))
@@ -122,6 +125,7 @@ def test_nothing_is_posted_without_its_media(sb, ada, files):
     assert ada.posted == [] and "could not process" in ada.last.text
 
 
+@pytest.mark.slow
 def test_a_storage_outage_only_delays_the_draft(ada, files, wait):
     ada.schedule("Look", options=files(jpeg()))
     with mock.patch("django.core.files.storage.FileSystemStorage.open", side_effect=RuntimeError):

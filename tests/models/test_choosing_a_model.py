@@ -30,6 +30,7 @@ def shared(sb, settings):
     settings.SHARED_MODEL_KEY, settings.ALLOW_PRIVATE_HOSTS = sb.openai.issue_key(), []
 
 
+@pytest.mark.slow
 def test_an_own_server_is_tried_and_its_key_is_deleted_sealed_and_rotated(sb, ada, bob, caplog, settings):
     key = sb.openai.issue_key()
     with caplog.at_level(logging.DEBUG):
@@ -45,6 +46,7 @@ def test_an_own_server_is_tried_and_its_key_is_deleted_sealed_and_rotated(sb, ad
     assert key not in visible and "hunter2" not in visible
 
 
+@pytest.mark.slow
 def test_switching_back_and_forth_needs_nothing_typed_again(sb, ada):
     sb.openai.flavour = "ollama"
     give_server(sb, ada)
@@ -60,6 +62,7 @@ def test_switching_back_and_forth_needs_nothing_typed_again(sb, ada):
     assert scorer(sb, ada) == "gemini"
 
 
+@pytest.mark.slow
 def test_stopping_halfway_changes_nothing(sb, ada):
     give_server(sb, ada)
     ada.say("/cancel")
@@ -67,6 +70,7 @@ def test_stopping_halfway_changes_nothing(sb, ada):
     assert scorer(sb, ada) == "gemini" and not sb.calls("openai")
 
 
+@pytest.mark.slow
 def test_a_key_goes_only_to_its_own_service(sb, ada):
     key = sb.openai.issue_key()
     sb.requests.clear()
@@ -87,6 +91,7 @@ def test_a_key_goes_only_to_its_own_service(sb, ada):
     assert "hunter2" not in str(ada.chat.own_messages)
 
 
+@pytest.mark.slow
 def test_the_shared_model_is_a_choice_and_its_private_address_is_not_for_typing(sb, ada, bob, shared, settings):
     sb.gemini.revoke(bob.gemini_key)
     sb.x.post(bob.watch("esa"), "News")

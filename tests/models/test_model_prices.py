@@ -70,6 +70,7 @@ def read_one(sb, clock):
     return read
 
 
+@pytest.mark.slow
 def test_a_listed_model_is_counted_at_its_price_and_stops_at_the_budget(sb, ada, bob, read_one):
     connect(sb, ada, OPENAI, "gpt-4o-mini")
     assert read_one(ada) == 8 and is_counted_at(ada, "0.15", "0.60") and not ada.told(ASKED)
@@ -90,6 +91,7 @@ def test_the_same_name_on_a_private_server_is_free(sb, ada, read_one):
     assert read_one(ada) == 8 and is_counted_at(ada, 0, 0) and not ada.told(ASKED)
 
 
+@pytest.mark.slow
 def test_an_unknown_price_is_asked_for_once_and_guessed_high_until_it_is_given(sb, ada, bob, read_one):
     for step in ("/settings", "Model", "My own server"):
         ada.say(step) if step.startswith("/") else ada.press(step)
@@ -107,6 +109,7 @@ def test_an_unknown_price_is_asked_for_once_and_guessed_high_until_it_is_given(s
     assert ASKED not in ada.say("/status").text and not bob.told(ASKED)
 
 
+@pytest.mark.slow
 def test_a_model_from_before_prices_is_asked_about_and_can_be_called_free(sb, ada, read_one):
     connect(sb, ada, UNKNOWN, "house-model", MODEL_PRICE="0")
     ada.tenant.change(model_price="", budget=Decimal("0.01"))
@@ -130,6 +133,7 @@ def test_add_user_says_what_is_missing_and_a_price_stays_with_its_model(sb, ada)
     assert ASKED in connect(sb, ada, UNKNOWN, "large")
 
 
+@pytest.mark.slow
 def test_the_operator_is_asked_for_the_shared_models_price_and_caps_its_use(sb, ada, settings, read_one):
     settings.SHARED_MODEL_URL, settings.SHARED_MODEL_NAME = UNKNOWN, sb.openai.model
     settings.SHARED_MODEL_KEY = sb.openai.issue_key()
@@ -158,6 +162,7 @@ def test_what_is_not_two_prices_is_refused(text):
         Price.parse(text)
 
 
+@pytest.mark.slow
 def test_the_admin_says_what_is_missing_and_takes_the_price(sb, ada, admin_client):
     page = f"/admin/tenants/tenant/{ada.id}/keys/"
     server = {"MODEL_URL": UNKNOWN, "MODEL_NAME": sb.openai.model, "MODEL_KEY": sb.openai.issue_key()}

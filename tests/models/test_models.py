@@ -150,6 +150,7 @@ def test_requests_shrink_to_a_small_context_which_is_remembered(sb, ada, flavour
     assert all("Rockets" in prompt.parts[1] for prompt in sb.openai.prompts[1:] if prompt.kind == "score")
 
 
+@pytest.mark.slow
 def test_a_draft_too_long_for_the_context_is_not_rewritten_from_a_part_of_it(sb, ada):
     use_server(sb, ada, "ollama", context=1024)
     ada.say(text := ("A sentence of my own. " * 170).strip())

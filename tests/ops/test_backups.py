@@ -168,6 +168,7 @@ def test_nothing_goes_out_twice_after_a_restore(sb, ada, bob, archive, clock, wa
     assert bob.posted == ["Still ahead"]
 
 
+@pytest.mark.slow
 def test_after_a_restore_free_sources_catch_up_and_nothing_is_bought_until_the_user_says(sb, ada, bob, archive, wait):
     nasa, feed = ada.watch("nasa"), sb.web.feed("/feed")
     for person in (ada, bob):

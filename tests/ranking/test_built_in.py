@@ -60,6 +60,7 @@ def shown(person):
     return set(Item.objects.for_chat(person.id).exclude(announced_at=None).values_list("title", flat=True))
 
 
+@pytest.mark.slow
 def test_each_user_gets_what_is_close_to_their_own_interests_from_one_embedding(sb, model, blog, keyless, clock):
     cy, di = keyless(3, "databases, no crypto"), keyless(4, "baking")
     post(blog, POSTGRES, BITCOIN, LOAF)
@@ -93,6 +94,7 @@ def test_an_items_relevance_does_not_depend_on_what_came_with_it(model, blog, ke
     assert item(di, POSTGRES).relevance == pytest.approx(item(cy, POSTGRES).relevance)
 
 
+@pytest.mark.slow
 def test_ratings_change_what_is_already_waiting_for_the_next_digest(model, blog, keyless, clock):
     cy, di = keyless(3, "databases"), keyless(4, "databases")
     post(blog, POSTGRES, LOAF)
@@ -114,6 +116,7 @@ def test_ratings_change_what_is_already_waiting_for_the_next_digest(model, blog,
     assert item(cy, "Sourdough starter baking").reason == f"Like “{LOAF}”, which you liked."
 
 
+@pytest.mark.slow
 def test_ten_items_to_rate_cover_every_subject(model, blog, keyless, clock):
     cy = keyless(3, "")
     post(blog, BITCOIN, LOAF, *(f"Postgres index tips {number}" for number in range(20)))
@@ -140,6 +143,7 @@ def test_what_the_model_cannot_read_is_shown_at_any_threshold(model, blog, keyle
     assert shown(cy) == foreign and "Ranked by its words alone" in item(cy, min(foreign)).reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("junk", [None, "<html>Sign in to this Wi-Fi</html>"])
 def test_without_the_model_words_rank_and_it_is_told_once_and_tried_again(
     sb, hub, blog, keyless, clock, monkeypatch, junk

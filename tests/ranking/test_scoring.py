@@ -154,6 +154,7 @@ class TestOverviews:
         self.post_some(sb, ada, nasa)
         assert len(self.written(sb)) == 2
 
+    @pytest.mark.slow
     def test_an_edit_outlives_a_refresh_and_reaches_scoring_and_drafting(self, sb, ada, nasa, clock):
         ada.say("/accounts")
         for label in ("@nasa", "Overview", "Persona"):

@@ -26,6 +26,7 @@ def rate(sb, person, *opinions):
         person.press(label)
 
 
+@pytest.mark.slow
 def test_interests_and_feedback_reach_only_that_users_requests_and_outlive_the_purge(sb, ada, bob, clock):
     ada.tenant.change(interests="Rockets")
     rate(sb, ada, ("Engines", "👍"), ("Gossip", "👎"), ("Landings", "1 Draft"))
@@ -58,6 +59,7 @@ def test_preferences_are_learned_and_can_be_read_edited_and_reset(sb, ada):
     assert not any(score_one(sb, ada).values())
 
 
+@pytest.mark.slow
 def test_learning_fills_only_the_room_that_the_users_own_preferences_leave(sb, ada):
     ada.say("/taste")
     ada.press("Edit the list")
@@ -70,6 +72,7 @@ def test_learning_fills_only_the_room_that_the_users_own_preferences_leave(sb, a
     assert len(score_one(sb, ada)["preferences"]) == 10
 
 
+@pytest.mark.slow
 def test_the_request_is_bounded_however_much_feedback_there_is(sb, ada):
     for number in range(taste.KEPT_FEEDBACK + 5):
         taste.record_feedback(ada.id, article=str(number), author="nasa", text="long " * 1000, liked=number % 2 == 0)
@@ -81,6 +84,7 @@ def test_the_request_is_bounded_however_much_feedback_there_is(sb, ada):
 
 
 class TestWhy:
+    @pytest.mark.slow
     def test_it_tells_each_fate_for_free(self, sb, ada, bob, clock):
         nasa, esa = sb.x.add_user("nasa"), sb.x.add_user("esa")
         fates = {"before I began": sb.x.post(nasa, "Old"), "don’t watch @esa": sb.x.post(esa, "Theirs")}
@@ -102,6 +106,7 @@ class TestWhy:
         assert "don’t watch" in bob.say(f"/why {fates['was in your digest'].url}").text
         assert sb.x.bill(ada.x) == bill
 
+    @pytest.mark.slow
     def test_missed_shows_the_near_misses(self, sb, ada):
         nasa = ada.watch("nasa")
         posts = [sb.x.post(nasa, f"News [score {score}]") for score in (3, 4, 5, 6)]

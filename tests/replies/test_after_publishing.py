@@ -63,6 +63,7 @@ def test_paid_numbers_are_bounded_inside_the_budget_and_can_be_stopped(sb, ada, 
     assert reads_after(days=2) == 4 and users_with_work() == []
 
 
+@pytest.mark.slow
 def test_a_receipt_names_the_price_of_its_numbers_only_if_it_will_be_paid(ada, bob):
     do(bob, ">/stats", "Stop reading X’s")
 
@@ -111,6 +112,7 @@ def test_follow_ups_form_one_thread_even_if_they_were_written_before_any_went_ou
         assert [post.parent for post in posts] == [None, *posts[:2]]
 
 
+@pytest.mark.slow
 def test_a_second_follow_up_goes_under_the_first(ada, bob):
     receipt = do(ada, ">One", "Publish")
     for text in (">Two\n---\nThree", ">Four"):
@@ -120,6 +122,7 @@ def test_a_second_follow_up_goes_under_the_first(ada, bob):
     assert [post.parent for post in ada.posts] == [None, *ada.posts[:3]]
 
 
+@pytest.mark.slow
 def test_the_users_own_parts_follow_ups_and_quotes_are_no_reactions(ada, bob, clock):
     do(ada, ">Thread\n---\nIts end", "Publish", ">Single", "Publish", "Add a follow-up", ">More", "Publish")
     thread, _, single, _ = ada.posts
@@ -187,6 +190,7 @@ def test_post_again_makes_one_draft_with_the_picture_that_waits(sb, cy):
     assert [len(post.images) for post in cy.posts_on("bluesky")] == [1, 1] and cy.drafts.count() == 2
 
 
+@pytest.mark.slow
 def test_stats_suggest_slots_only_from_enough_posts_and_not_from_one_hit(ada, bob, clock):
     assert "No numbers yet" in ada.say("/stats").text
     add_result(ada, "A hit", days_ago=1, hour=7, likes=5000, source_url="https://blog.example/a")

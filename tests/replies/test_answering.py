@@ -67,6 +67,7 @@ def test_an_answer_that_is_edited_after_it_is_scheduled_still_names_the_author(c
     ]
 
 
+@pytest.mark.slow
 def test_an_answer_names_an_author_whom_the_posts_address_does_not(cy, monkeypatch):
     mention = cy.is_mentioned("mastodon", "Well?")
     monkeypatch.setattr(type(mention), "url", property(lambda post: f"{post.author.home}/notice/{post.id}"))
@@ -190,6 +191,7 @@ def test_a_comment_on_a_digest_item_switches_between_reply_quote_and_post(sb, cy
     assert (answer.parent, answer.quoted, cy.posts) == (source, None, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["notes/9xk2abcd", "objects/f3a1-77c0", "notice/AbC123"])
 def test_a_mention_from_other_software_is_answered_by_its_local_id(sb, cy, path):
     cy.strangers["mastodon"] = sb.mastodon.add_user("mi", home="https://bücher.example")

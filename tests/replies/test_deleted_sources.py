@@ -16,6 +16,7 @@ def comment(cy, url, network):
     run_bot()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("network", NETWORKS)
 @pytest.mark.parametrize("source_on", ["bluesky", "mastodon"])
 def test_it_goes_while_the_source_is_up_and_is_held_once_that_is_deleted(sb, cy, source_on, network):

@@ -24,6 +24,7 @@ def stored(person):
     return sorted(mention.text.split(maxsplit=1)[1] for mention in Mention.objects.for_chat(person.id))
 
 
+@pytest.mark.slow
 def test_they_arrive_grouped_and_once_and_on_x_only_when_asked_for(sb, cy):
     for network in NETWORKS:
         cy.is_mentioned(network, f"<b>Hello</b> on {network}")
@@ -60,6 +61,7 @@ def test_a_backlog_survives_an_outage_between_its_pages(sb, cy, network):
     assert sum(int(message.text.split()[1]) for message in cy.told("💬")) == 14
 
 
+@pytest.mark.slow
 def test_they_wait_for_quiet_hours_and_a_pause_to_end(sb, cy):
     cy.tenant.change(quiet_from=time(11), quiet_until=time(12))
     cy.is_mentioned("bluesky", "Just before")

@@ -67,7 +67,6 @@ STOPS = {
 
 @pytest.mark.parametrize("stop", STOPS.values(), ids=STOPS)
 class TestStopMeansStop:
-    @pytest.mark.slow
     def test_no_further_draft(self, ada, monkeypatch, stop):
         queue_up(ada, 3)
         during(monkeypatch, "tenants.clients.x.client.XClient.create_post", lambda: stop(ada.tenant))
@@ -127,6 +126,7 @@ def test_a_stopped_queue_costs_a_try_now_and_then_and_keeps_its_order(sb, ada, w
     assert ada.posted == texts
 
 
+@pytest.mark.slow
 def test_a_draft_that_crashes_backs_off_with_a_cause_and_holds_up_no_other(ada, monkeypatch, clock):
     def has_link(text):
         return 1 / (text != "Post 0") and False
@@ -189,6 +189,7 @@ class TestManyLateDrafts:
 
         assert ada.posted == [f"Post {number}" for number in range(1, 12)]
 
+    @pytest.mark.slow
     def test_they_can_move_to_free_slots_in_order(self, ada, question):
         ada.schedule("Has a slot", at="tomorrow 9am")
         ada.press("Move all", question)
@@ -196,6 +197,7 @@ class TestManyLateDrafts:
         assert set(statuses(ada)) == {"scheduled"} and len(set(times)) == 13 and times[:12] == sorted(times[:12])
         assert not ada.posted
 
+    @pytest.mark.slow
     def test_they_can_be_gone_through_and_the_rest_kept(self, ada, question):
         ada.press("Go through them")
         ada.press("Post 1")
@@ -204,6 +206,7 @@ class TestManyLateDrafts:
         ada.press("Keep as drafts", question)
         assert ada.posted == ["Post 1"] and statuses(ada).count("draft") == 11
 
+    @pytest.mark.slow
     def test_the_question_does_not_answer_for_another_x_account(self, sb, ada, question):
         other = sb.x.add_user("ada_at_work")
         ada.run("add_user", stdin=key_lines(sb.x.issue_keys(other).as_env()))
@@ -238,6 +241,7 @@ def on_operator_app(person, **fields):
     person.tenant.change(**fields)
 
 
+@pytest.mark.slow
 def test_a_lowered_cap_holds_what_was_already_scheduled(sb, ada, wait):
     on_operator_app(ada)
     queue_up(ada, 8, hours=1)
@@ -250,6 +254,7 @@ def test_a_lowered_cap_holds_what_was_already_scheduled(sb, ada, wait):
     assert len(ada.posted) == 2 and ada.told("past the $0.03")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("leaves_first", [False, True])
 def test_erasing_keeps_the_months_sum_and_the_cap(sb, ada, clock, leaves_first):
     on_operator_app(ada, budget_cap=Decimal("0.03"))

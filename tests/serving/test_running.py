@@ -118,12 +118,14 @@ def test_a_message_is_answered_by_long_polling(serve, sb, new_person):
     assert sb.calls("telegram", "getUpdates")
 
 
+@pytest.mark.slow
 def test_the_admin_and_its_styles_are_served_behind_a_tls_proxy(serve):
     assert serve.get("/admin/login/").headers["Location"] == "https://bot.example.com/admin/login/"
     assert serve.get("/admin/login/", headers=PROXIED).status_code == 200
     assert serve.get("/static/admin/css/base.css", headers=PROXIED).status_code == 200
 
 
+@pytest.mark.slow
 def test_clients_behind_the_proxy_are_told_apart(serve):
     def ask(address, token):
         headers = {**PROXIED, "X-Forwarded-For": address, "Authorization": f"Bearer {token}"}
@@ -167,6 +169,7 @@ def test_a_frozen_cluster_is_restarted_and_a_busy_one_is_not(serve, sb, new_pers
     get_a_draft(sb, new_person())
 
 
+@pytest.mark.slow
 def test_a_killed_part_is_restarted_without_what_it_left_behind(serve):
     killed = {part: serve.pids(part)[-1] for part in ("web", "cycles")}
 

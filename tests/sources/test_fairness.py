@@ -40,6 +40,7 @@ class TestTurns:
     def one_fetch_a_cycle(self, monkeypatch):
         monkeypatch.setattr(site, "pace", lambda address: Pace(host_of(address), fetches=1, seconds=60))
 
+    @pytest.mark.slow
     def test_go_round_the_users_and_then_each_ones_feeds(self, sb, cy, dee, clock):
         watching(sb, cy, "/cy1", "/cy2", "/cy3")
         watching(sb, dee, "/dee")

@@ -34,6 +34,7 @@ def scored(sb):
     return {post["text"]: post for prompt in sb.gemini.prompts if prompt.kind == "score" for post in prompt.data}
 
 
+@pytest.mark.slow
 def test_a_thread_is_one_item_and_others_talk_is_left_out(net, cy, bob):
     (author, handle), (other, _) = net.user("author"), net.user("other")
     net.post(author, "Before")
@@ -214,6 +215,7 @@ class TestOnX:
         assert announced(ada) == ["News [score 8]"]
 
 
+@pytest.mark.slow
 def test_a_mastodon_page_that_is_too_long_for_one_fetch_is_read_over_two(sb, cy):
     def serve(count):
         shared = {"account": {"id": "1"}, "visibility": "public", "created_at": datetime.now(UTC).isoformat()}

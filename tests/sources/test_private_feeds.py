@@ -55,6 +55,7 @@ def test_others_see_only_the_host(typed, shown):
     assert without_path(typed) == shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "link"), [(f"/private/{KEY}/feed.xml", "1"), (f"/feed?token={KEY}", f"/1?token={KEY}")]
 )

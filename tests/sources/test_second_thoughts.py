@@ -128,6 +128,7 @@ def test_a_digest_that_is_waiting_to_be_sent_does_not_reach_a_disabled_user(sb, 
     assert len(ada.digests) == 1
 
 
+@pytest.mark.slow
 def test_importing_a_file_again_undoes_no_pause_or_removal(sb, cy, tmp_path):
     feeds = [sb.web.feed(f"/{name}", name) for name in ("Kept", "Paused", "Removed")]
     outlines = "".join(f'<outline xmlUrl="{feed.url}"/>' for feed in feeds)

@@ -7,6 +7,7 @@ from contentbot.sandbox.telegram import Channel
 from tests.support.people import run_bot
 
 
+@pytest.mark.slow
 def test_it_is_connected_by_a_member_who_may_post_there_and_stops_when_they_may_not(sb, acme):
     channel = Channel(sb.telegram, 9, "News", owner=acme.wren.id, name="acme_news")
     private = acme.olga.private

@@ -100,6 +100,7 @@ class TestHearing:
         run_bot()
         assert [draft.text for draft in acme.drafts] == ["News"] and len(acme.chat.messages) == 1
 
+    @pytest.mark.slow
     def test_an_album_follows_its_command_and_an_edit_its_draft(self, acme):
         acme.olga.chat.set_bot("administrator")
         for caption in ("/draft Two pictures", None):
@@ -110,6 +111,7 @@ class TestHearing:
         part = acme.drafts.get().parts.get()
         assert (part.text, part.media.count()) == ("Two photos", 2)
 
+    @pytest.mark.slow
     def test_two_people_are_mid_edit_at_once(self, acme):
         for colleague in (acme.wren, acme.abe):
             colleague.say(f"/draft By {colleague.name}")
@@ -227,6 +229,7 @@ class TestKeys:
 
 
 class TestUpheavals:
+    @pytest.mark.slow
     @pytest.mark.parametrize("is_told", [True, False])
     def test_an_upgrade_loses_nothing_and_touches_no_other_message(self, sb, acme, wait, is_told):
         old_card = acme.submit("Before the upgrade", "in 2h")
@@ -251,6 +254,7 @@ class TestUpheavals:
         assert [draft.text for draft in acme.drafts][1:] == ["After the upgrade", "By its new id"]
         assert set(talk) <= set(new.transcript) and not any("not set up" in each.text for each in new.messages)
 
+    @pytest.mark.slow
     def test_answers_stay_in_their_topic_and_outlive_it(self, acme):
         forum = acme.group.upgrade(acme.chat)
         acme.wren.chat.topic_id = acme.olga.chat.topic_id = topic = forum.open_topic(acme.chat, "Social")
@@ -266,6 +270,7 @@ class TestUpheavals:
         run_bot()
         assert "More news" in acme.last.text and acme.last.topic_id is None
 
+    @pytest.mark.slow
     def test_the_bots_removal_and_return(self, acme, wait):
         acme.submit("Due meanwhile", "in 1h")
         acme.abe.press("Approve for")
@@ -290,6 +295,7 @@ class TestUpheavals:
         wait(minutes=1)
         assert "Unheard" in acme.last.text
 
+    @pytest.mark.slow
     def test_it_keeps_to_a_groups_pace(self, sb, acme, wait, settings):
         sb.telegram.enforces_rate_limits, settings.TELEGRAM_CHAT_MESSAGES_PER_SECOND = True, 1
         for _ in range(24):

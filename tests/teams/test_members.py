@@ -40,6 +40,7 @@ def every_route(acme):
         yield action, lambda seat, data=data: seat.press_data(data)
 
 
+@pytest.mark.slow
 def test_every_route_reaches_its_handler_for_just_the_roles_that_are_listed(acme, monkeypatch):
     """The handlers are not run, so that this stays quick however many there are."""
     acme.wren.say("/draft Words")
@@ -88,6 +89,7 @@ def test_a_stranger_changes_nothing_and_a_writer_nothing_but_drafts(acme):
     assert Tenant.objects.values().get() == settings and not acme.deliveries.exclude(consent_revision=None)
 
 
+@pytest.mark.slow
 def test_an_owner_gives_and_takes_roles(acme):
     assert "Sam has no role" in acme.sam.say("/draft Let me in").text and not acme.drafts
     acme.abe.press("Make writer")
@@ -144,6 +146,7 @@ def test_a_team_is_never_without_an_owner_unawares(acme):
     assert acme.tenant.paused_at and roles()["Wren"] == "writer"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("where", ["in the group", "in private, as a user", "in private, after leaving"])
 def test_forget_erases_a_members_name_and_not_the_posts(acme, where):
     acme.submit("It stays")

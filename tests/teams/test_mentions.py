@@ -1,5 +1,7 @@
 """Mentions are an inbox, for a team and for a person."""
 
+import pytest
+
 from tests.support.people import do, labels, run_bot
 
 
@@ -11,6 +13,7 @@ def get_mentioned(sb, tenant, by, *texts):
     tenant.cycle()
 
 
+@pytest.mark.slow
 def test_colleagues_see_who_is_answering_and_are_warned_of_a_second_answer(sb, acme):
     get_mentioned(sb, acme, acme.olga, "Is it out yet?")
     told = acme.last
@@ -31,6 +34,7 @@ def test_colleagues_see_who_is_answering_and_are_warned_of_a_second_answer(sb, a
     assert "Wren has already answered this" in acme.abe.say("Not yet", told).text
 
 
+@pytest.mark.slow
 def test_a_person_has_the_list_too(sb, clock, ada, bob):
     get_mentioned(sb, ada, ada, "First?", "Second?", "Third?")
     listed = ada.say("/mentions")

@@ -1,11 +1,13 @@
 """The demo's page, as two members of a team."""
 
 import httpx
+import pytest
 
 from contentbot.demo.team import add_demo_team
 from tests.support.people import run_bot
 
 
+@pytest.mark.slow
 def test_the_page_chats_as_a_writer_and_as_an_approver(sb):
     writer, owner = (word for word in add_demo_team(sb).split() if word.startswith("http"))
 

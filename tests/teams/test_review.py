@@ -20,6 +20,7 @@ from tests.support.people import do, labels, run_bot
 from tests.support.programs import Program, post, refusal
 
 
+@pytest.mark.slow
 def test_a_writer_suggests_a_time_and_an_approver_agrees(acme, bob, wait):
     card = acme.submit("We ship on Friday", "tomorrow 9am")
     assert "Written by Wren" in card.text and "Waiting for review" in card.text and len(card.buttons) <= 8
@@ -40,6 +41,7 @@ def test_a_writer_suggests_a_time_and_an_approver_agrees(acme, bob, wait):
     assert (row["written by"], row["approved by"]) == ("Wren", "Abe") and not bob.chat.messages
 
 
+@pytest.mark.slow
 def test_a_change_withdraws_approval_and_shows_what_changed(acme, wait):
     acme.submit("The price is ten dollars from today", "in 3h")
     acme.abe.press("Approve for")
@@ -53,6 +55,7 @@ def test_a_change_withdraws_approval_and_shows_what_changed(acme, wait):
     assert acme.posted == ["The price is nine dollars from today"]
 
 
+@pytest.mark.slow
 def test_sending_back_with_a_note(acme):
     acme.submit("Our rivals are fools", "tomorrow 9am")
     acme.abe.press("Send back")
@@ -67,6 +70,7 @@ def test_sending_back_with_a_note(acme):
     assert "1 post waits" in acme.abe.say("/reviews").text
 
 
+@pytest.mark.slow
 def test_a_review_is_chased_once_and_never_goes_out_unapproved(acme, wait):
     acme.submit("Unloved", "in 3h")
     for _ in range(5):
@@ -78,6 +82,7 @@ def test_a_review_is_chased_once_and_never_goes_out_unapproved(acme, wait):
     assert acme.posted == [] and "That time has passed" in acme.last.text
 
 
+@pytest.mark.slow
 def test_the_owner_chooses_whether_approvers_approve_their_own(acme):
     acme.abe.say("/draft Mine")
     acme.abe.press("Publish")
@@ -95,6 +100,7 @@ def test_the_owner_chooses_whether_approvers_approve_their_own(acme):
     assert acme.posted == ["Mine", "Really hers"]
 
 
+@pytest.mark.slow
 def test_two_approvers_pressing_at_once_publish_it_once(acme):
     card = acme.submit("Just once")
     for approver in (acme.abe, acme.olga):
@@ -105,6 +111,7 @@ def test_two_approvers_pressing_at_once_publish_it_once(acme):
     assert "out of date" in acme.olga.toast
 
 
+@pytest.mark.slow
 def test_no_words_change_under_an_approve_button(acme):
     card = acme.submit("What Abe read")
     approve = acme.chat.button("Approve and publish", card)[1].data
@@ -116,6 +123,7 @@ def test_no_words_change_under_an_approve_button(acme):
     assert acme.posted == [] and "What Abe never read" in acme.last.text and acme.last is not card
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rival", ["approves", "edits"])
 def test_of_two_doors_that_race_on_one_revision_one_wins(acme, rival):
     acme.submit("First words")
@@ -140,6 +148,7 @@ def test_of_two_doors_that_race_on_one_revision_one_wins(acme, rival):
     assert len(won) == 1 and acme.posted == ([] if won[0] else ["First words"])
 
 
+@pytest.mark.slow
 def test_two_posts_cannot_be_approved_for_one_slot(acme):
     cards = [acme.submit(text, "tomorrow 9am") for text in ("One", "Two")]
     for card in cards:
@@ -147,6 +156,7 @@ def test_two_posts_cannot_be_approved_for_one_slot(acme):
     assert "Another post has that slot" in acme.last.text
 
 
+@pytest.mark.slow
 def test_an_approver_sees_what_each_account_gets_and_what_was_added(acme):
     elsewhere = Elsewhere(acme, ["bluesky"])
     acme.submit("Hello", "in 2h")
@@ -158,6 +168,7 @@ def test_an_approver_sees_what_each_account_gets_and_what_was_added(acme):
     assert [each.approver.name for each in acme.deliveries] == ["Abe", "Abe"] and elsewhere.skeets == []
 
 
+@pytest.mark.slow
 def test_commands_tokens_imports_and_automatic_drafts_all_wait_for_review(sb, acme, wait, tmp_path):
     acme.schedule("From the operator")
     (sheet := tmp_path / "posts.csv").write_text("text,time\nFrom a file,2027-02-10 11:00\n")
@@ -184,6 +195,7 @@ def test_commands_tokens_imports_and_automatic_drafts_all_wait_for_review(sb, ac
     assert acme.posted == ["From a file"]
 
 
+@pytest.mark.slow
 def test_a_writer_deletes_only_their_own_and_stops_at_the_budget(acme):
     acme.abe.say("/draft Abe's")
     assert "Only an approver" in acme.wren.press("Delete").text

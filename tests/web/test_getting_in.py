@@ -125,6 +125,7 @@ def test_every_change_needs_its_csrf_token_and_every_page_has_the_policy(web, ad
     assert not ada.drafts
 
 
+@pytest.mark.slow
 def test_another_users_ids_are_not_found(sb, web, ada, bob):
     sb.x.post(source := bob.watch("nasa"), "Secret [score 9]")
     bob.cycle()

@@ -35,6 +35,7 @@ def test_a_free_slot_starts_a_draft_for_that_time_in_the_users_zone(web, ada, bo
     )
 
 
+@pytest.mark.slow
 def test_posts_move_swap_and_move_back(web, ada):
     ada.schedule("One", at="today 13:00"), ada.schedule("Two", at="tomorrow 9am")
     web.open("/app/calendar/").follow("Move the post at Wed").press("Wed 10 Feb, 17:00")
@@ -53,6 +54,7 @@ def test_a_new_day_keeps_the_hour_across_a_change_of_the_clocks(web, ada):
     assert "09:00 One" in web.open("/app/calendar/?view=month&from=2027-03-31").text
 
 
+@pytest.mark.slow
 def test_each_account_shows_at_its_own_time_and_moves_alone(web, ada):
     Elsewhere(ada, ["mastodon"])
     set_account_slots(ada.tenant, Accounts(ada.tenant).connected[1].pk, "daily 11:00")
@@ -80,6 +82,7 @@ def test_a_bad_address_is_explained(web, query):
     assert web.open(f"/app/{query}").status == 422
 
 
+@pytest.mark.slow
 def test_a_mention_is_answered_or_dismissed(sb, web, ada, bob):
     for person, text in ((ada, "Why?"), (ada, "Nice"), (bob, "For Bob")):
         post = sb.x.post(sb.x.add_user(f"fan{len(text)}{text[0]}"), f"@{person.x.handle} {text}")
@@ -91,6 +94,7 @@ def test_a_mention_is_answered_or_dismissed(sb, web, ada, bob):
     assert ada.posted[0].endswith("Because") and "Nothing is waiting" in web.open("/app/inbox/").text
 
 
+@pytest.mark.slow
 def test_results_count_only_what_was_measured(web, ada, bob):
     assert "no numbers yet" in web.open("/app/results/").text
     for person, text in ((ada, "Quiet"), (ada, "A hit"), (ada, "Unread"), (bob, "Bob’s")):

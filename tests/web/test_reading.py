@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from tests.web.browsing import Browser
@@ -49,6 +50,7 @@ def test_the_stream_is_ranked_by_day_folded_and_has_an_end(clock, web, ada, bob)
     assert titles(web.follow("Near misses")) == [missed.title]
 
 
+@pytest.mark.slow
 def test_an_item_is_rated_saved_found_and_drafted_from_once(sb, web, ada, bob):
     sb.x.post(ada.watch("nasa"), "We landed on the moon [score 9]")
     ada.cycle()
@@ -65,6 +67,7 @@ def test_an_item_is_rated_saved_found_and_drafted_from_once(sb, web, ada, bob):
     assert web.fields == [ada.drafts.get().text] and sum(each.kind == "write" for each in sb.gemini.prompts) == 1
 
 
+@pytest.mark.slow
 def test_an_article_is_fetched_and_summarised_and_a_failure_is_told(sb, web, ada):
     words = "The lamp hums, and so the ships notice it sooner than they did. " * 9
     link = sb.web.page("/story", f"<html><body><article><p>{words}</p></article></body></html>")
@@ -74,6 +77,7 @@ def test_an_article_is_fetched_and_summarised_and_a_failure_is_told(sb, web, ada
     assert "could not read the article" in web.open(f"/app/items/{gone.pk}/").press("Read the whole article").text
 
 
+@pytest.mark.slow
 def test_a_source_on_x_is_priced_before_it_is_added(sb, web, ada):
     sb.x.add_user("nasa")
     bill, feed = sb.x.bill(ada.x), sb.web.feed("/blog.xml", "A blog")
@@ -84,6 +88,7 @@ def test_a_source_on_x_is_priced_before_it_is_added(sb, web, ada):
     assert "Hacker News" in web.press("Add", text="snail racing").text
 
 
+@pytest.mark.slow
 def test_many_sources_are_found_and_changed_at_once(web, ada, bob):
     for person in (ada, bob):
         names = [f"{kind} {number:02}" for kind in ("Blog", "News") for number in range(45)]

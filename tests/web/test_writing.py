@@ -16,6 +16,7 @@ def editor_of(web, person):
     return web.open(f"/app/drafts/{person.drafts.last().pk}/")
 
 
+@pytest.mark.slow
 def test_a_thread_with_a_picture_goes_out_as_previewed_and_once(web, ada, bob):
     web.open(NEW).press("Add a part", text="Second\r\nline")
     photo = {"file-1": SimpleUploadedFile("moon.jpg", jpeg())}
@@ -37,6 +38,7 @@ def test_a_thread_with_a_picture_goes_out_as_previewed_and_once(web, ada, bob):
     assert not ada.posted and "Taken down" in web.text
 
 
+@pytest.mark.slow
 def test_publishing_from_an_old_page_sends_nothing(web, ada):
     ada.say("What the page shows")
     editor_of(web, ada).press("Publish")
@@ -46,6 +48,7 @@ def test_publishing_from_an_old_page_sends_nothing(web, ada):
     assert not ada.posted
 
 
+@pytest.mark.slow
 def test_each_account_has_a_tab_with_its_own_text_and_options(web, ada):
     elsewhere = Elsewhere(ada)
     web.open(NEW).press("Bluesky", text="Hello @nasa. " + "A long sentence goes on. " * 11).press("Mastodon")
@@ -59,6 +62,7 @@ def test_each_account_has_a_tab_with_its_own_text_and_options(web, ada):
     assert [(each.text, each.visibility) for each in elsewhere.toots] == [("Just for here", "unlisted")]
 
 
+@pytest.mark.slow
 def test_a_run_of_typing_is_one_draft_one_undo_step_and_one_correction(web, ada):
     web.open(NEW).autosave("H", is_heard=False)
     assert "5/280" in web.autosave("Hello").text
@@ -82,6 +86,7 @@ def test_a_save_that_a_button_overtook_changes_nothing(web, ada):
     assert late.autosave("Newer").status_code == 409 and ada.drafts.get().text == "Newest"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("choice", "texts"), [("Keep mine", ["Mine"]), ("Save mine as", ["From the chat", "Mine"])])
 def test_a_change_in_the_chat_and_one_here_are_both_kept_until_the_user_chooses(web, ada, choice, texts):
     ada.say("Original")
@@ -101,6 +106,7 @@ def test_a_page_on_which_nothing_was_typed_undoes_no_change_made_elsewhere(web, 
     assert "has changed since" in web.press("Delete").text and web.fields == ["From a second device"]
 
 
+@pytest.mark.slow
 def test_words_outlive_a_draft_that_went_out_and_a_login_that_ended(web, ada):
     ada.say("Original")
     editor_of(web, ada)
@@ -110,6 +116,7 @@ def test_words_outlive_a_draft_that_went_out_and_a_login_that_ended(web, ada):
     assert "Too late" in web.press("Save mine as").text and web.status == 403 and ada.posted == ["Original"]
 
 
+@pytest.mark.slow
 def test_editing_a_scheduled_post_holds_it_until_it_is_confirmed(clock, web, ada, wait):
     ada.schedule("Tpyo", at="in 2h")
     editor_of(web, ada).press("Save and preview")
@@ -131,6 +138,7 @@ def test_a_file_that_is_no_picture_is_refused_and_the_words_are_kept(web, ada):
     assert "notes.jpg was not added" in web.text and web.fields == ["Kept"]
 
 
+@pytest.mark.slow
 def test_a_long_text_is_split_rewritten_deleted_and_brought_back(web, ada):
     web.open(NEW).press("Save and preview", text="A long sentence goes on. " * 14).press("Split into a thread")
     written = web.fields
@@ -138,6 +146,7 @@ def test_a_long_text_is_split_rewritten_deleted_and_brought_back(web, ada):
     assert "No drafts" in web.press("Undo").press("Delete").text and web.press("Undo").fields == written
 
 
+@pytest.mark.slow
 def test_a_writer_asks_and_only_an_approver_sends_it(acme):
     writer, approver = Browser(acme.wren.id), Browser(acme.abe.id)
     writer.open(NEW).press("Publish", text="Our news")

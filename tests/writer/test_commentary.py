@@ -57,6 +57,7 @@ def test_a_spent_drafting_quota_falls_back_to_the_scoring_model(sb, ada, post, s
     assert ada.drafts and writing(sb)[-1].model == settings.GEMINI_SCORING_MODEL
 
 
+@pytest.mark.slow
 def test_the_accounts_settings_shape_the_draft(sb, ada, post):
     ada.say("/accounts")
     ada.press("@nasa")

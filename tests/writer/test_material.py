@@ -39,6 +39,7 @@ def item(sb, ada):
 
 
 class TestLinks:
+    @pytest.mark.slow
     def test_a_request_is_never_offered_for_publishing_and_becomes_a_thread_in_one_tap(self, sb, ada, bob, page):
         offer = ada.say(f"write a five-post thread about {page}")
         assert labels(offer) == ["Post", "Thread", "As typed"] and not ada.drafts and not sb.calls("web")
@@ -97,6 +98,7 @@ class TestLinks:
 
 
 class TestNotes:
+    @pytest.mark.slow
     def test_a_note_is_a_card_at_once_that_can_be_written_up_and_undone(self, sb, ada, page):
         note = f"queue is way faster now {page}"
         assert any(label.startswith("Next slot") for label in labels(ada.say(note))) and not sb.gemini.prompts
@@ -115,6 +117,7 @@ class TestNotes:
 
         assert texts(ada.drafts.get()) == FIVE and asked(sb)["fix"]
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("words", ["Expand into a five-post thread", "turn this into a five-post thread"])
     def test_asking_for_a_thread_under_a_card_may_mean_that_card(self, sb, ada, bob, words):
         sb.gemini.script({"parts": FIVE})
@@ -124,6 +127,7 @@ class TestNotes:
 
         assert texts(ada.drafts.get()) == FIVE and asked(sb)["draft"] == "Queues are hard"
 
+    @pytest.mark.slow
     def test_a_thread_is_one_message_and_one_tap_and_follows_an_edit(self, sb, ada):
         message = ada.chat.say("One\n---\nTwo\n—\nThree")["message"]["message_id"]
         run_bot()
@@ -157,6 +161,7 @@ class TestHavingSomethingToSay:
         assert data["posted_lately"] == ["The bot's words", "Typed by hand"]
         assert data["source"]["why_picked"].startswith("Simulated score")
 
+    @pytest.mark.slow
     def test_a_voice_is_not_learned_from_the_models_own_posts(self, sb, ada):
         for number in range(3):
             sb.x.post(ada.x, f"Mine {number}")
@@ -187,6 +192,7 @@ class TestHavingSomethingToSay:
         assert prompt.data["source"]["persona"] and "`persona`" not in prompt.system
         assert [name for name, value in prompt.data.items() if "OUTSIDE" in json.dumps(value)] == ["source"]
 
+    @pytest.mark.slow
     def test_other_angles_are_three_different_ones_and_change_nothing_until_picked(self, sb, ada, bob, item):
         sb.gemini.script({"text": "First"}, {"takes": ["A", "a", "C"]}, {"takes": ["A", "B <b>", "C"]})
 
@@ -207,6 +213,7 @@ class TestHavingSomethingToSay:
 
         assert ada.posted == [f"i would not fly it yet {item.url}"] and "task" not in asked(sb)
 
+    @pytest.mark.slow
     def test_a_spoken_answer_does_too(self, sb, ada, item):
         do(ada, "1 Draft", "More", "Ask me")
         sb.gemini.script({"text": "Not yet."})
@@ -226,6 +233,7 @@ class TestHavingSomethingToSay:
         draft = ada.drafts.get()
         assert (draft.text, draft.source_url, draft.parts.get().media.count()) == ("Ours looks like this", item.url, 1)
 
+    @pytest.mark.slow
     def test_alt_text_is_shown_before_it_is_used(self, sb, ada):
         sb.gemini.script({"alt_text": "A teal square"})
 

@@ -28,6 +28,7 @@ def cycle(clock, person, **later):
 
 
 class TestAnnouncing:
+    @pytest.mark.slow
     def test_an_article_is_not_scored_and_is_one_tap_from_published(self, sb, ada, bob, blog, clock):
         bob.run("watch", blog.url)
         entry = blog.add("Version two [score 9]", "It has dark mode")

@@ -20,6 +20,7 @@ def ordered(sb, ada, clock):
     return sb.heygen.renders[0]
 
 
+@pytest.mark.slow
 def test_from_a_script_in_telegram_to_a_published_video(sb, ada, bob):
     ada.say("/video")
     ada.say("Hello <there> & welcome")
@@ -55,6 +56,7 @@ def test_a_paid_video_that_the_cap_keeps_from_being_scheduled_still_arrives(sb, 
     assert (stage(ada), len(sb.heygen.renders)) == ("ready", 1)
 
 
+@pytest.mark.slow
 def test_a_due_video_is_published_by_the_cycle_once(sb, ada, clock):
     sb.x.refuses_duplicates = False
     sb.heygen.auto_finish = mp4()
@@ -93,6 +95,7 @@ def test_a_retried_order_never_pays_twice(sb, ada, clock, fault):
     assert [render.id for render in sb.heygen.renders] == [Video.unscoped.get().heygen_id]
 
 
+@pytest.mark.slow
 def test_a_slow_video_is_told_once_and_still_arrives(sb, ada, ordered, clock):
     for _ in range(4):
         clock.advance(minutes=16)
@@ -105,6 +108,7 @@ def test_a_slow_video_is_told_once_and_still_arrives(sb, ada, ordered, clock):
     assert stage(ada) == "ready"
 
 
+@pytest.mark.slow
 def test_it_is_given_up_after_a_day_and_can_be_tried_again(sb, ada, ordered, clock):
     clock.advance(hours=25)
     ada.cycle()
@@ -116,6 +120,7 @@ def test_it_is_given_up_after_a_day_and_can_be_tried_again(sb, ada, ordered, clo
     assert len(sb.heygen.renders) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("call", ["GET /v3/videos/", "GET /files/"])
 def test_a_passing_error_fails_nothing_even_after_a_day(sb, ada, ordered, clock, call):
     clock.advance(hours=25)

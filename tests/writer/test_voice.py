@@ -10,6 +10,7 @@ def link(sb):
     return sb.x.post(sb.x.add_user("nasa"), "We landed").url
 
 
+@pytest.mark.slow
 def test_a_profile_is_built_on_request_at_the_price_shown_and_drafts_follow_it(sb, ada, bob, link):
     for number in range(60):
         sb.x.post(ada.x, f"My post {number}")
@@ -61,6 +62,7 @@ class TestWeeklySummary:
         ada.cycle()
         ada.posts[0].metrics["like_count"] = 42
 
+    @pytest.mark.slow
     def test_it_says_what_went_out_how_it_did_what_it_cost_and_what_was_never_useful(self, ada, week, clock):
         clock.advance(days=5)
 
@@ -71,6 +73,7 @@ class TestWeeklySummary:
         assert all(words in summary.text for words in ("1 post went out", "42 likes", "about $0.09", "@noisy, 10"))
         assert "@useful" not in summary.text
 
+    @pytest.mark.slow
     def test_a_user_who_only_publishes_gets_one_too(self, ada, bob, clock):
         ada.say("My post")
         ada.press("Publish")
@@ -82,6 +85,7 @@ class TestWeeklySummary:
 
         assert ada.told("Your week") and not bob.chat.messages
 
+    @pytest.mark.slow
     def test_it_can_be_turned_off(self, ada, week, clock):
         ada.say("/settings")
         ada.press("Turn summary off")

@@ -74,6 +74,7 @@ def test_missing_parts_are_searched_for_once(sb, ada, clock):
     assert len(sb.calls("x", SEARCH)) == 2
 
 
+@pytest.mark.slow
 def test_a_thread_read_over_several_days_of_a_small_budget_is_announced_once(sb, ada, clock):
     ada.tenant.change(budget=2)
     thread(sb, ada.watch("nasa"), *(f"Part {number} [score 8]" for number in range(35)))

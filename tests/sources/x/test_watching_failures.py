@@ -101,6 +101,7 @@ def test_retry_after_is_obeyed(sb, ada, clock):
     assert len(ada.digests) == 1
 
 
+@pytest.mark.slow
 def test_the_fullest_page_fits_one_message(sb, ada, settings):
     settings.DIGEST_PAGE_SIZE = 10
     accounts = [sb.x.add_user(f"{number}".rjust(15, "a"), name="😀" * 50) for number in range(6)]
