@@ -1,8 +1,7 @@
 """What is and is not working for one user. Every screen that says so asks here, so they cannot disagree."""
 
-from functools import cached_property
-
 from django.db.models import Exists, OuterRef, Q
+from django.utils.functional import cached_property
 
 from publishing.delivery import stoppages
 from publishing.models import Delivery, Draft, Video

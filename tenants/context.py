@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property  # noqa: TID251 - a job's threads share one client, and building it never waits
 from hashlib import sha256
 
 from django.conf import settings

@@ -1,12 +1,12 @@
 """Pages of a table that is too large to count."""
 
-from functools import cached_property
 from typing import Any
 
 from django.contrib.admin.views.main import ChangeList
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils.functional import cached_property
 
 COUNT_AHEAD = 500
 

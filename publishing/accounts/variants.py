@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from publishing.drafts.pieces import Piece, files_in, pieces_in
 from publishing.models import Delivery, Draft, Media, Mention, Part

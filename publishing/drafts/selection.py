@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
 
 from django.db import transaction
 from django.db.models import Prefetch, Q, QuerySet, Subquery, prefetch_related_objects
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from publishing.accounts.variants import Variant, variant_of
 from publishing.delivery.states import is_touched, open_attempt, open_hold, open_holds

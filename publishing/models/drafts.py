@@ -1,12 +1,12 @@
 import uuid
 from datetime import datetime
-from functools import cached_property
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from tenants.models import Connection, Member
 from tenants.scoping import TenantOwned

@@ -17,9 +17,10 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
 from enum import Enum, auto
-from functools import cached_property
 from pathlib import Path
 from typing import IO, Any, ClassVar, NamedTuple
+
+from django.utils.functional import cached_property
 
 from publishing.media.prepared import Prepared
 from publishing.models import Attempt, Draft, Hold, Media, Mention

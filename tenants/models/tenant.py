@@ -1,5 +1,4 @@
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -7,6 +6,7 @@ from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone as clock
+from django.utils.functional import cached_property
 
 from tenants.models.connections import Connection
 from tenants.scoping import TenantOwned

@@ -1,7 +1,6 @@
 """What `record.py` kept of a release: a backup that it wrote, and what it left outside its database."""
 
 import json
-from functools import cached_property
 from pathlib import Path
 from unittest import mock
 from zipfile import ZipFile
@@ -11,6 +10,7 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
+from django.utils.functional import cached_property
 
 from contentbot.ops import schema
 from contentbot.ops.backups import rebuilding

@@ -1,11 +1,11 @@
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Length
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from tenants.keys.encryption import CannotDecrypt
 from tenants.models import Notice

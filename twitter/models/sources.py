@@ -1,8 +1,7 @@
-from functools import cached_property
-
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from tenants.keys.sealing import Sealed
 from tenants.scoping import TenantOwned

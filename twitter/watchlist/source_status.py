@@ -2,7 +2,8 @@
 
 from decimal import Decimal
 from enum import StrEnum, auto
-from functools import cached_property
+
+from django.utils.functional import cached_property
 
 from tenants.billing.budget import Allowance, can_pay_model
 from tenants.context import X_NOT_CONNECTED

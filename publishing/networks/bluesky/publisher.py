@@ -7,10 +7,11 @@ write, however late, can bring a post back.
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import cache, cached_property, partial
+from functools import cache, partial
 from typing import IO, Any
 
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from publishing.models import Attempt, Draft, Hold, Media
 from publishing.networks.base import MentionPage, NotFound, Outgoing, Posted, Publisher, Thread, Uploaded

@@ -7,10 +7,11 @@ settled by reading back, and a post that is not there is sent again unasked only
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from functools import cached_property, partial
+from functools import partial
 from typing import IO, Any
 
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from publishing.models import Attempt, Draft, Hold, Media
 from publishing.networks.base import MentionPage, NotFound, Posted, Publisher, Thread, Uploaded

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
-from functools import cached_property
 from typing import IO, Any
+
+from django.utils.functional import cached_property
 
 from publishing.models import Attempt, Draft, Hold, Media
 from publishing.networks.base import MentionPage, NotFound, Posted, Publisher, Thread, Uploaded

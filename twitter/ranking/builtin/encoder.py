@@ -4,7 +4,7 @@ import hashlib
 import os
 import tempfile
 import threading
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache  # noqa: TID251 - its lock makes the model load once
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 

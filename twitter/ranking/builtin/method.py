@@ -7,9 +7,9 @@ learns from the ratings where that guess is wrong.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
+from django.utils.functional import cached_property
 
 from twitter.ranking.builtin.interests import Interest
 from twitter.ranking.builtin.subjects import Subjects

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-# On Python 3.11 the one in functools has a single lock for all instances. `_reader` would hold it while waiting for a
-# database connection, and the threads that have those would wait for it.
 from django.utils.functional import cached_property
 from django.utils.text import Truncator
 

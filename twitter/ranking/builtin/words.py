@@ -3,10 +3,10 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import regex
+from django.utils.functional import cached_property
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating]

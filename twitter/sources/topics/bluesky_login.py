@@ -8,10 +8,10 @@ import logging
 import re
 from collections.abc import Iterator
 from datetime import timedelta
-from functools import cached_property
 from urllib.parse import urlencode
 
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from tenants.billing.budget import Allowance
 from tenants.clients.bluesky.client import BlueskyClient

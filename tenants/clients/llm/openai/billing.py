@@ -1,7 +1,7 @@
 """Metering what a server's answers cost."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache
 
 from tenants.clients.llm.openai.failures import Server
 from tenants.clients.llm.openai.wire import Tokens
@@ -19,13 +19,14 @@ class Billing:
         self._tariff = server.tariff
         self._item = server.model[:100]
         self._meter = meter
+        self._may_bill = cache(self._is_public_and_keyed)
 
     def answered(self, tokens: Tokens) -> None:
         """At the cost that was reported, or else by the tariff. A server that may bill never counts as free."""
         read, written, dollars = tokens.read, tokens.written, tokens.dollars
         if dollars is None:
             dollars = self._tariff.cost(read, written, cached=tokens.cached)
-        if is_guessed := dollars is None and self._may_bill:
+        if is_guessed := dollars is None and self._may_bill():
             dollars = GUESS.of(read, written)
         self._meter.add(
             Usage(SERVICE, self._item, tokens_in=read, tokens_out=written, dollars=dollars, is_guessed=is_guessed)
@@ -35,8 +36,7 @@ class Billing:
         used = Usage.of_lost_answer(SERVICE, self._item, sent=sent, seconds=seconds, cap=cap)
         self._meter.add(replace(used, dollars=self._tariff.cost(used.tokens_in, used.tokens_out)))
 
-    @cached_property
-    def _may_bill(self) -> bool:
+    def _is_public_and_keyed(self) -> bool:
         """One that takes no key has nobody to bill, and one at a private address is somebody's own machine."""
         if not self._server.key:
             return False
