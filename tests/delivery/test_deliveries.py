@@ -125,7 +125,7 @@ def test_a_lost_answer_is_settled_for_its_own_account(sb, ada, work, wait):
     assert (ada.posted, work.posted, post(ada).status) == (["Once"], ["Once"], "published")
 
 
-def test_a_choice_or_an_override_is_a_new_revision_and_the_choice_is_remembered(ada, work):
+def test_a_choice_or_an_override_is_a_new_revision_and_the_next_draft_inherits_neither(ada, work):
     draft = edit.create_draft(ada.tenant, ["For all"])
     old = seen(draft)
     addressing.switch_account(ada.tenant, *old, connection_id=work.id, is_on=True)
@@ -137,7 +137,7 @@ def test_a_choice_or_an_override_is_a_new_revision_and_the_choice_is_remembered(
     ada.schedule("Next")
     run_bot()
 
-    assert (ada.posted, work.posted) == (["For all", "Next"], ["For work", "And more", "Next"])
+    assert (ada.posted, work.posted) == (["For all", "Next"], ["For work", "And more"])
 
 
 def test_editing_all_withdraws_every_consent_and_keeps_what_was_edited_for_one(ada, work, wait):
