@@ -128,6 +128,8 @@ class Blog(Source):
         self.feed, self.flaw, self.address = feed, flaw, feed.url
         self.moves = [self.trim, self.bring_back]
         self.gone = []
+        # The change that each entry has had since it was last fetched. With both, it is rightly a new item.
+        self.changes = {}
         # An entry that is edited or renumbered can be known again only by what stays the same.
         has_own_ids, has_links = "id" not in flaw, "link" not in flaw
         if has_own_ids or has_links:
@@ -143,13 +145,18 @@ class Blog(Source):
 
     def edit(self):
         entry = self.dice.choice(self.feed.entries)
+        if self.changes.setdefault(entry, "edited") != "edited":
+            return
         entry.title, entry.text = f"Edited: {entry.title}", "<p>Other words.</p>"
         if entry.at and entry.at.year == datetime.now(UTC).year:
             entry.at = datetime.now(UTC)
 
     def change_ids(self):
+        if "edited" in self.changes.values():
+            return
         for entry in self.feed.entries:
             entry.id += "-moved"
+            self.changes[entry] = "renumbered"
 
     def trim(self):
         """An entry that comes and goes between two fetches is nobody's to find, so those stay."""
@@ -266,6 +273,7 @@ def test_every_worthwhile_item_of_a_free_source_is_announced_once(sb, ada, bob, 
         for blog in blogs:
             if phase == "after" and not request.fault and blog.address == sb.web.url + request.path:
                 blog.served.update(blog.feed.entries)
+                blog.changes = {entry: change for entry, change in blog.changes.items() if entry in blog.gone}
 
     sb.on_request = note
     sb.chaos(0.15, seed, kinds=FAULTS)
@@ -283,7 +291,7 @@ def test_every_worthwhile_item_of_a_free_source_is_announced_once(sb, ada, bob, 
     for person, theirs in watched.items():
         items = [item for item in everything if item.source in theirs]
         scored = Stored.objects.for_chat(person.id).exclude(score=None)
-        assert sorted((NAME.search(row.whole_text)[0], row.score, len(row.thread)) for row in scored) == sorted(
-            (item.name, item.score, len(item.posts)) for item in items
-        )
+        stored = Counter((NAME.search(row.whole_text)[0], row.score, len(row.thread)) for row in scored)
+        written = Counter((item.name, item.score, len(item.posts)) for item in items)
+        assert (stored - written, written - stored) == ({}, {})
         readers.assert_told_once(person, items)
