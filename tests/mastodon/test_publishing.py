@@ -6,7 +6,7 @@ from PIL import Image
 
 from publishing.delivery.attempts import post_of
 from publishing.drafts.edit import create_draft
-from publishing.drafts.subjects import Source
+from publishing.drafts.subjects import Subject
 from publishing.networks import publisher_of
 from publishing.schedule.scheduling import schedule
 from tenants.context import open_context
@@ -25,8 +25,8 @@ def comment_on(cy, post):
     """Watches its author, and publishes a comment on it."""
     cy.run("watch", post.author.address, "--catch-up")
     cy.cycle()
-    source = Source.of(Item.objects.for_chat(cy.id).get(link=post.url))
-    draft = create_draft(cy.tenant, ["Worth reading"], source=source)
+    subject = Subject.of(Item.objects.for_chat(cy.id).get(link=post.url))
+    draft = create_draft(cy.tenant, ["Worth reading"], subject=subject)
     schedule(cy.tenant, draft.pk, draft.revision)
     run_bot()
     return cy.toots[-1]

@@ -3,7 +3,7 @@
 import pytest
 
 from publishing.drafts.edit import create_draft
-from publishing.drafts.subjects import Source
+from publishing.drafts.subjects import Subject
 from publishing.schedule.scheduling import schedule
 from tests.real.readers import MARKS
 from tests.real.relay import Relay
@@ -67,10 +67,10 @@ def test_a_bare_name_mentions_nobody(fedi, cy):
 def test_a_quote_is_a_link_unless_the_server_says_that_its_author_allows_it(fedi, relay, cy):
     """snac2 has no quotes. The mock has, but leaves out `quote_approval`."""
     theirs = fedi.add_account("author").post("Quotable")
-    source = Source(None, -1, None, "author", "Quotable", False, None, theirs["url"])
+    subject = Subject(theirs["url"], "Quotable", "author")
     relay.fail(POST, "lose_reply")
 
-    draft = create_draft(cy.tenant, ["Just so"], source=source)
+    draft = create_draft(cy.tenant, ["Just so"], subject=subject)
     schedule(cy.tenant, draft.pk, draft.revision)
     run_bot()
 
