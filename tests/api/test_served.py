@@ -31,7 +31,7 @@ def test_the_sdks_own_client_on_both_revisions(ada, script, item, receiver, proc
             async def call(tool, **arguments):
                 return (await client.call_tool(tool, arguments)).structured_content
 
-            assert len((await client.list_tools()).tools) == 12 and "untrusted" in client.instructions
+            assert len((await client.list_tools()).tools) == 14 and "untrusted" in client.instructions
             assert (await call("get_overview"))["accounts"][0]["name"] == "x:ada"
             assert (await call("list_items", min_score=5))["items"][0]["id"] == item["id"]
             job = await call("draft_from_item", item_id=item["id"], idempotency_key="once for both")

@@ -151,7 +151,7 @@ class TestStalls:
         cycles(ada, clock, 3)
         assert not ada.chat.messages
         later = sb.x.post(nasa, "Later [score 8]")
-        cycles(ada, clock, 5)
+        cycles(ada, clock, 3)
         (told,) = ada.chat.messages
         assert "Scoring has not moved" in told.text and "Gemini" in told.text and len(sb.x.reads(ada.x)) == 1
         assert "nothing can be scored" in ada.say(f"/why {later.url}").text

@@ -207,7 +207,7 @@ def test_posts_wait_through_failures_and_only_lasting_ones_are_told(sb, ada, fla
     sb.openai.has_credits = False
     ada.cycle(), ada.cycle()
     sb.openai.has_credits = True
-    clock.advance(hours=7)
+    clock.advance(hours=5)
     with sb.offline("openai"):
         ada.cycle(), ada.cycle()
     assert len(ada.chat.messages) == len(ada.told("out of credits")) == 1

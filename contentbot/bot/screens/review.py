@@ -44,7 +44,7 @@ def review_values(team: Tenant, post: Selection, may: set[Action]) -> Values:
         "suggested_times": times if len(set(times.values())) > 1 else {},
         "is_late": is_late,
         "is_taken": is_taken,
-        "changes": changes_since_review(post),
+        "since_review": changes_since_review(post),
     }
 
 
