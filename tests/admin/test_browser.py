@@ -38,7 +38,7 @@ def test_an_operator_finds_a_post_and_rescores_it_from_a_phone(ada, bob, populat
         page.get_by_role("link", name="Items").click()
         page.get_by_label("Filter by user").fill("@ada")
         page.keyboard.press("Enter")
-        see("2 tweets.")
+        see("2 items.")
         from_x = page.get_by_role("row").filter(has_text="@nasa")
         expect(from_x.locator("td[data-label=Score]")).to_have_text("9")
 

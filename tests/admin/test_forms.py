@@ -217,7 +217,8 @@ def test_a_reload_repeats_nothing_but_a_new_form_does(sb, ada, bob, operator):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("by", ["operator", "user"])
-def test_erasing_a_user_takes_them_out_of_the_log(ada, bob, operator, by):
+def test_erasing_a_user_takes_them_out_of_the_log(transactional_db, ada, bob, operator, by):
+    """The goodbye is sent from another thread, which would wait for ever on a test's open transaction."""
     for person in (ada, bob):
         operator.act("pause", person.tenant)
         operator.act("disconnect", Connection.objects.for_chat(person.id).get())

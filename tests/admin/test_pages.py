@@ -108,6 +108,7 @@ def test_staff_with_no_permissions_see_nobody(ada, bob, populate, staff):
 
 @pytest.mark.slow
 def test_the_view_only_group_follows_the_models_and_changes_nothing(ada, bob, django_user_model):
+    command("migrate")
     group = Group.objects.get(name="View only")
     Permission.objects.filter(codename="view_tweet").update(codename="view_its_old_name")
     group.permissions.add(Permission.objects.get(codename="change_tenant"))

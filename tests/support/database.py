@@ -40,6 +40,8 @@ def _on_the_server():
     name = f"test_{os.getpid()}"
     with psycopg.connect(settings.DATABASE_URL, autocommit=True) as server:
         server.execute(f"CREATE DATABASE {name}")
+        # So that a test that waits for a lock fails, and does not hang.
+        server.execute(f"ALTER DATABASE {name} SET lock_timeout = '120s'")
     yield name
     with psycopg.connect(settings.DATABASE_URL, autocommit=True) as server:
         server.execute(f"DROP DATABASE {name} WITH (FORCE)")
