@@ -72,10 +72,11 @@ def users_with_work(*, swept_at: datetime | None = None) -> list[int]:
 def queue_users() -> list[int]:
     """Replaces what the last cycle left in the queue, so an overrun neither piles up nor starves anyone."""
     swept_at = timezone.now()
-    try:
-        logger.info("swept feeds=%s", sweeping.sweep(seconds=settings.CYCLE_SECONDS * _SWEEP_SHARE))
-    except Exception:
-        logger.exception("The sweep crashed, so each job will fetch for itself")
+    if _watchers().exists():
+        try:
+            logger.info("swept feeds=%s", sweeping.sweep(seconds=settings.CYCLE_SECONDS * _SWEEP_SHARE))
+        except Exception:
+            logger.exception("The sweep crashed, so each job will fetch for itself")
     watchers = set(_watchers().values_list("chat_id", flat=True))
     chat_ids = users_with_work(swept_at=swept_at)
     size = _users_per_task(len(chat_ids))

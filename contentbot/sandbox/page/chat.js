@@ -98,7 +98,7 @@ function bubble(message) {
   const action = element("span", { className: "link", onclick }, message.isOwn ? "edit" : "reply");
   const time = element("time", {}, action, clock(message.at));
   const rows = message.rows.map((row) => element("div", { className: "row" }, ...row.map((b) => inlineButton(message, b))));
-  const name = element("b", { className: "link", hidden: !message.colleague }, message.colleague);
+  const name = element("strong", { className: "link", hidden: !message.colleague }, message.colleague);
   const body = element("div", { className: "bubble" }, name, ...message.media.map(attachment), text, time);
   return element("div", { className: message.isOwn ? "own" : "bot" }, body, ...rows);
 }
