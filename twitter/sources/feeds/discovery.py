@@ -44,10 +44,12 @@ def open_page(web: Web, url: str) -> tuple[str, Reply]:
 
 def announced_actors(page: Reply) -> list[str]:
     """The addresses at which a page that announces ActivityPub may have its actor."""
+    own = str(page.url.copy_with(query=None, fragment=None)).rstrip("/")
+    # snac2's actor has its profile's address, where anyone who accepts a feed is sent one in place of the page.
+    if page.headers.get("x-creator", "").startswith("snac"):
+        return [own]
     is_worth_parsing = "html" in page.headers.get("content-type", "") and b"application/activity+json" in page.body
     announced = within_caps(_linked_actor, page) if is_worth_parsing else ""
-    # Once it has any, snac2's profile announces a post in place of the actor, whose address is the page's own.
-    own = str(page.url.copy_with(query=None, fragment=None)).rstrip("/")
     return list(dict.fromkeys([own, announced])) if announced else []
 
 
