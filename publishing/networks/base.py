@@ -218,7 +218,7 @@ class Uploaded:
     """It is kept as the media's `upload_id` and `upload_data`, for this account, until shortly before it expires."""
 
     id: str
-    expires_at: datetime
+    expires_at: datetime | None  # None if only the publisher that made it can use it
     data: dict[str, Any] = field(default_factory=dict)
 
 

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from contentbot.cron.corrections import pull_back
 from publishing.drafts.edit import create_draft
 from publishing.media.attaching import put_on, stored
 from publishing.models import Draft
@@ -88,3 +89,17 @@ def test_a_fault_at_every_request(sb, channel, post_thread, fault):
         if not any(call.fault for call in sb.requests):
             break
     assert requests_before == 6 and answers == ["Send again" if fault == "drop" else "It is there"] * 3
+
+
+def test_a_picture_is_sent_again_after_the_clock_was_set_back(sb, ada, channel, clock, post_thread):
+    def publish_with_the_clock_ahead_at_first():
+        if sb.calls("telegram", "/sendMediaGroup"):
+            return publish()
+        clock.advance(hours=1)
+        publish()
+        clock.advance(hours=-1)
+        pull_back()
+
+    sb.fail("telegram", "/sendMediaGroup", "drop", caller=channel.id)
+
+    assert post_thread(publish_with_the_clock_ahead_at_first) == ["Send again"]

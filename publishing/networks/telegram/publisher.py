@@ -6,8 +6,6 @@ import weakref
 from collections.abc import Callable
 from typing import IO, Any
 
-from django.utils import timezone
-
 from publishing.models import Attempt, Media
 from publishing.networks.base import CannotDelete, Posted, Thread, Uploaded, WriteOnlyPublisher
 from publishing.networks.telegram import addresses, pace
@@ -32,7 +30,7 @@ class TelegramPublisher(WriteOnlyPublisher):
             raise NeedsUser(NO_RIGHTS, Reason.LOGIN)
 
     def upload(self, media: Media, file: IO[bytes], on_progress: Callable[[], object]) -> Uploaded:
-        """Telegram takes a file only with its post. It waits here until then, so it has expired for anyone else."""
+        """Telegram takes a file only with its post. It waits here until then."""
         waiting = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, waiting.close)
         shutil.copyfileobj(file, waiting)
@@ -40,7 +38,7 @@ class TelegramPublisher(WriteOnlyPublisher):
         name, kind = f"file{media.pk}", _SENT_AS[Media.Kind(media.kind)]
         self._files[name] = f"{name}.{media.mime.partition('/')[2]}", waiting
         details = {"supports_streaming": True, "width": media.width or None, "height": media.height or None}
-        return Uploaded(name, timezone.now(), {"type": kind, **(details if kind == "video" else {})})
+        return Uploaded(name, None, {"type": kind, **(details if kind == "video" else {})})
 
     def plan(self, attempt: Attempt, thread: Thread) -> None:
         media = thread.parts[0].media
