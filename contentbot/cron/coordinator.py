@@ -15,9 +15,8 @@ from django.utils import timezone
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
-from contentbot.cron import stalls
+from contentbot.cron import agenda, stalls
 from contentbot.cron.cycle import run_cycle
-from contentbot.cron.due import hear_out_if_due
 from contentbot.cron.models import Alert, CycleRun
 from publishing.models import Delivery, Inbox, Mention, Video
 from tenants.models import Problem, Tenant
@@ -108,21 +107,21 @@ def unfetched(*, queued_by: datetime) -> QuerySet[OrmQ]:
 def run_users(*chat_ids: int) -> None:
     """A queue task. Each user's job has its own thread, context, lease and deadline."""
     start_by = time.monotonic() + settings.CYCLE_SECONDS
+    agendas = agenda.at_start(chat_ids)
     with ThreadPoolExecutor(settings.CYCLE_THREADS) as pool:
-        reached = list(pool.map(partial(_run_user, start_by=start_by), chat_ids))
+        reached = list(pool.map(partial(_run_user, start_by=start_by), agendas, agendas.values()))
     if not all(reached):
         Alert.note(Alert.Kind.OVERRUN)
 
 
-def _run_user(chat_id: int, *, start_by: float) -> bool:
+def _run_user(chat_id: int, at_start: set[str], *, start_by: float) -> bool:
     """Says whether the user's turn came in time."""
     if time.monotonic() > start_by:
         logger.warning("chat=%s was not reached in this cycle and goes first in the next", chat_id)
         return False
     try:
         with db_pool.database(), suppress(leases.Busy, UnknownUser):
-            hear_out_if_due(chat_id)
-            run_cycle(chat_id)
+            run_cycle(chat_id, at_start)
     except Exception:
         logger.exception("chat=%s cycle crashed", chat_id)
     return True

@@ -46,15 +46,20 @@ AUTO_APPROVE_SECONDS = 30
 TO_RANK = ("threads", "items", "low_items")
 
 
-def run_cycle(chat_id: int) -> CycleRun:
+def run_cycle(chat_id: int, at_start: set[str] | None = None) -> CycleRun:
     """Thread-safe. Raises `leases.Busy` if this user's cycle is already running."""
+    if at_start is None:
+        at_start = agenda.at_start([chat_id])[chat_id]
+    if "due" in at_start:
+        # What the user has said comes before a cycle that will publish.
+        Listener(chat_id).should_stop()
     started_at, started = timezone.now(), time.monotonic()
     with (
         leases.holding(f"cycle:{chat_id}", seconds=settings.CYCLE_SECONDS + LEASE_MARGIN_SECONDS) as lease,
         open_context(chat_id, seconds=settings.CYCLE_SECONDS, is_unasked=True) as context,
     ):
         context.tenant.change(last_cycle_at=started_at)
-        steps = [_run_step(context, name, step) for name, step in _steps(context, lease).items()]
+        steps = [_run_step(context, name, step) for name, step in _steps(context, lease, at_start).items()]
         run = CycleRun(
             chat_id=chat_id,
             started_at=started_at,
@@ -64,12 +69,11 @@ def run_cycle(chat_id: int) -> CycleRun:
         )
         with unless_erased(chat_id):
             run.save()
-        stalls.review_after(run, previous=context.previous_cycle_at, is_troubled=context.is_troubled)
+        stalls.review_after(run, at_start, previous=context.previous_cycle_at)
         return run
 
 
-def _steps(context: Context, lease: leases.Held) -> dict[str, Callable[[], int]]:
-    at_start = agenda.at_start(context.chat_id)
+def _steps(context: Context, lease: leases.Held, at_start: set[str]) -> dict[str, Callable[[], int]]:
     after_polling = cache(lambda: agenda.after_polling(context.chat_id))
     context.is_troubled = "trouble" in at_start
 

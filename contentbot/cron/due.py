@@ -52,12 +52,6 @@ def publish_line(line: Line) -> None:
         publish_each(context, found, look_again=look, should_stop=listener.should_stop)
 
 
-def hear_out_if_due(chat_id: int) -> None:
-    """Before a cycle that will publish, handle what its user has said."""
-    if Delivery.objects.for_chat(chat_id).filter(due_at__lte=timezone.now()).exists():
-        Listener(chat_id).should_stop()
-
-
 def chats_to_remind() -> list[int]:
     holds = Hold.unscoped.filter(is_working("chat__"), resolved_at=None, remind_at__lte=timezone.now())
     return list(holds.values_list("chat_id", flat=True).distinct()[:AT_ONCE])

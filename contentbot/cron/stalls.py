@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from contentbot.cron.agenda import has_work_left
 from contentbot.cron.models import CycleRun
 from contentbot.cron.work import State, Survey, Work
 from publishing.mentions.collecting import note_unread
@@ -18,14 +17,15 @@ TELL_AFTER = timedelta(hours=3)
 # Two cycles, and a little more.
 OVERDUE_AFTER = timedelta(minutes=35)
 _MAX_NAMES = 5
+_MAY_STALL = {"left_over", "queue", "videos"}
 _STALL = Problem.Kind.STALL
 _NO_CYCLE = "The regular check of your work is not finishing. Tell this bot’s operator."
 
 
-def review_after(run: CycleRun, *, previous: datetime | None, is_troubled: bool) -> None:
+def review_after(run: CycleRun, at_start: set[str], *, previous: datetime | None) -> None:
     """Review a user after their cycle. While all seems well, once an hour is enough."""
-    is_new_hour = previous is None or previous.timestamp() // 3600 != run.started_at.timestamp() // 3600
-    if is_troubled or not run.ok or (is_new_hour and has_work_left(run.chat_id)):
+    is_new_hour = previous is not None and previous.timestamp() // 3600 != run.started_at.timestamp() // 3600
+    if "trouble" in at_start or not run.ok or (is_new_hour and at_start & _MAY_STALL):
         errors = {step["name"]: step["error"] for step in run.steps if step["error"]}
         _review(run.chat_id, errors=errors, read_since=run.started_at)
 

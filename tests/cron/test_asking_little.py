@@ -7,6 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from contentbot.bot.outbox.notices import deliver_for_a_while
+from contentbot.cron import agenda
 from contentbot.cron.cycle import run_cycle
 from contentbot.cron.due import due_lines, publish_line
 from tests.cron.test_progress import post_many
@@ -15,15 +16,17 @@ from tests.ranking.test_scoring import batches, scores
 from twitter.polling.sweeping import sweep
 
 
-@pytest.mark.parametrize(("posts", "expected"), [(0, 10), (1, 38)])
-def test_the_queries_of_a_job(sb, ada, bob, clock, posts, expected):
+@pytest.mark.parametrize(("posts", "expected"), [(0, 9), (1, 37)])
+def test_the_queries_of_a_job(sb, ada, bob, clock, django_assert_num_queries, posts, expected):
     accounts = [ada.watch(f"account{number}") for number in range(3)]
     ada.cycle()
     clock.advance(minutes=15)
     post_many(sb, accounts[0], posts)
+    with django_assert_num_queries(1):
+        of_the_task = agenda.at_start([ada.id, bob.id])
 
     with CaptureQueriesContext(connection) as queries:
-        run = run_cycle(ada.id)
+        run = run_cycle(ada.id, of_the_task[ada.id])
 
     statements = [query["sql"] for query in queries if not query["sql"].startswith(("BEGIN", "COMMIT"))]
     assert run.ok and scores(ada) == [8] * posts

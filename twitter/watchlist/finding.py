@@ -35,10 +35,14 @@ def search_sources(chat_id: int, words: str = "") -> list[Source]:
 
 def tell_apart(chat_id: int) -> dict[int, str]:
     """For each source that shares its name with another, by id, a few words that are its own. For its owner's eyes."""
-    namesakes = defaultdict(list)
-    for source in sources_of(chat_id).order_by("pk"):
-        namesakes[_folded(str(source)[: NAME_SHOWN - 1])].append(source)
-    return {pk: mark for group in namesakes.values() if len(group) > 1 for pk, mark in _marks(group).items()}
+    by_name = defaultdict(list)
+    # Every digest asks, and few sources have a namesake, so only those are loaded whole.
+    for pk, is_person, handle in sources_of(chat_id).values_list("pk", "is_person", "handle"):
+        by_name[_folded(f"{'@' * is_person}{handle}"[: NAME_SHOWN - 1])].append(pk)
+    groups = [sorted(ids) for ids in by_name.values() if len(ids) > 1]
+    found = sources_of(chat_id).in_bulk([pk for ids in groups for pk in ids])
+    namesakes = ([found[pk] for pk in ids if pk in found] for ids in groups)
+    return {pk: mark for group in namesakes if group for pk, mark in _marks(group).items()}
 
 
 def _marks(namesakes: list[Source]) -> dict[int, str]:

@@ -176,7 +176,7 @@ class GeminiClient:
                 api_version="v1",
                 timeout=max(1, int(timeout * 1000)),
                 headers={"X-Server-Timeout": str(max(MIN_SERVER_SECONDS, math.ceil(timeout)))},
-                httpx_client=connection,
+                httpx_client=httpx.Client(transport=connection),
                 httpx_async_client=_unused_async_client(),
                 async_client_args={"ssl": transport.tls_context()},
             )

@@ -18,7 +18,7 @@ from tenants.clients.web.transport import CUT_SHORT, MAX_REPLY_BYTES, NEVER_SENT
 
 _USUAL_HEADERS = {"Accept": "*/*", "User-Agent": f"python-httpx/{httpx.__version__}"}
 
-# What a thread lets go of while it waits: see tenants.gate.
+# What a thread lets go of while it waits: see tenants.runtime.db_pool.
 while_waiting: ContextVar[Callable[[], AbstractContextManager[None]]] = ContextVar("while_waiting", default=nullcontext)
 
 # One connection to a transport. A single big pool rescans all its connections on every request.
@@ -44,8 +44,8 @@ def unanswered(message: str, *, writes: bool) -> ServiceError:
 
 
 @contextmanager
-def connection(service: str, *, writes: bool = False) -> Iterator[httpx.Client]:
-    """A client for an address in the operator's settings. It is new each time, so no cookie passes between users."""
+def connection(service: str, *, writes: bool = False) -> Iterator[Transport]:
+    """For an address in the operator's settings. It keeps no cookie, so none passes between users."""
     try:
         transport = _idle[service].pop()
     except IndexError:
@@ -53,7 +53,7 @@ def connection(service: str, *, writes: bool = False) -> Iterator[httpx.Client]:
     # Errors can quote the address, which for Telegram holds the token: neither text nor cause is passed on.
     try:
         with waiting():
-            yield httpx.Client(transport=transport)
+            yield transport
     except NEVER_SENT:
         raise TryLater(f"{service} could not be reached.") from None
     except ReplyTooLarge:
@@ -79,13 +79,10 @@ def send(
 
     `timeout` covers the whole exchange. An upload gets longer for its size, unless it writes: a lease waits on those.
     """
-    extensions = {"timeout": {"read": timeout}, "is_transfer": is_transfer or ("files" in content and not writes)}
-    with connection(service, writes=writes) as client:
-        # Not `client.request`, which parses the address three times.
-        request = httpx.Request(
-            method, url, headers={**_USUAL_HEADERS, **(headers or {})}, extensions=extensions, **content
-        )
-        response = client.send(request)
+    is_transfer = is_transfer or ("files" in content and not writes)
+    with connection(service, writes=writes) as transport:
+        request = httpx.Request(method, url, headers={**_USUAL_HEADERS, **(headers or {})}, **content)
+        response = transport.exchange(request, seconds=timeout, is_transfer=is_transfer)
     if response.status_code >= 500 or response.status_code == 408:
         raise unanswered(f"{service} is having trouble (error {response.status_code}).", writes=writes)
     return response

@@ -44,8 +44,7 @@ class Transport(httpx.BaseTransport):
         self._ends = 0.0
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        options = request.extensions
-        return self.exchange(request, seconds=options["timeout"]["read"], is_transfer=options.get("is_transfer", False))
+        return self.exchange(request, seconds=request.extensions["timeout"]["read"])
 
     def exchange(
         self,
