@@ -93,11 +93,10 @@ def test_a_fault_at_every_request(sb, channel, post_thread, fault):
 
 def test_a_picture_is_sent_again_after_the_clock_was_set_back(sb, ada, channel, clock, post_thread):
     def publish_with_the_clock_ahead_at_first():
-        if sb.calls("telegram", "/sendMediaGroup"):
-            return publish()
-        clock.advance(hours=1)
+        lead = 0 if sb.calls("telegram", "/sendMediaGroup") else 1
+        clock.advance(hours=lead)
         publish()
-        clock.advance(hours=-1)
+        clock.advance(hours=-lead)
         pull_back()
 
     sb.fail("telegram", "/sendMediaGroup", "drop", caller=channel.id)
