@@ -19,6 +19,7 @@ from tenants.models.tenant import is_working
 # Long enough to upload the largest video on a slow line.
 PUBLISH_SECONDS = 1800
 AT_ONCE = 500
+_HAS_MEDIA = Exists(Media.unscoped.filter(part__delivery=OuterRef("pk")))
 
 
 class Line(NamedTuple):
@@ -37,7 +38,7 @@ def is_any_due() -> bool:
 def due_lines(*networks: str) -> list[Line]:
     now = timezone.now()
     due = _of_working_users().filter(_is_due(now), connection__network__in=networks)
-    lines = due.values("chat_id", "connection_id", has_media=_has_media()).annotate(since=Min("due_at"))
+    lines = due.values("chat_id", "connection_id", has_media=_HAS_MEDIA).annotate(since=Min("due_at"))
     return [
         Line(line["chat_id"], line["has_media"], line["connection_id"]) for line in lines.order_by("since")[:AT_ONCE]
     ]
@@ -77,7 +78,7 @@ def _due_in(line: Line) -> list[Due]:
     """Nothing while another process is sending one of them, since the next must not overtake it."""
     now = timezone.now()
     deliveries = Delivery.objects.for_chat(line.chat_id).filter(
-        _has_media() if line.has_media else ~_has_media(),
+        _HAS_MEDIA if line.has_media else ~_HAS_MEDIA,
         _is_due(now) | Q(claim__isnull=False, due_at__gt=now),
         connection=line.connection_id,
     )
@@ -89,10 +90,6 @@ def _due_in(line: Line) -> list[Due]:
 
 def _is_due(now: datetime) -> Q:
     return Q(Q(backoff_until=None) | Q(backoff_until__lte=now), due_at__lte=now)
-
-
-def _has_media() -> Exists:
-    return Exists(Media.unscoped.filter(part__delivery=OuterRef("pk")))
 
 
 def _of_working_users() -> QuerySet[Delivery]:

@@ -4,6 +4,7 @@ from collections import Counter
 from decimal import Decimal
 
 from django.conf import settings
+from django.utils.functional import cached_property
 
 from tenants.billing import ledger
 from tenants.clients.errors import NeedsUser, Reason
@@ -123,13 +124,13 @@ class Allowance:
     """A number of posts, reserved before any is read. Pages are taken from it and the unused part given back."""
 
     def __init__(self, tenant: Tenant, *, held_back: Decimal = Decimal(0)) -> None:
-        self._tenant = tenant
-        by_source = ledger.month_by_source(tenant.chat_id)
-        self._read_today = Counter({source_key: posts for source_key, _, posts in by_source})
-        self._spent = sum((dollars for _, dollars, _ in by_source), Decimal(0))
+        self._tenant, self._held_back = tenant, held_back
         self._price = ledger.x_price("post_read")
-        self.dollars = _left(tenant, self._spent + held_back)
-        self._posts = self._reserved = int(self.dollars / (self._price + SCORING_MARGIN))
+        self._taken: Counter[str] = Counter()
+
+    @cached_property
+    def dollars(self) -> Decimal:
+        return _left(self._tenant, self._spent + self._held_back)
 
     @property
     def is_spent(self) -> bool:
@@ -147,8 +148,7 @@ class Allowance:
         return size
 
     def give_back(self, source_key: str, unused: int) -> None:
-        self._posts += unused
-        self._read_today[source_key] -= unused
+        self._taken[source_key] -= unused
 
     def tell_user(self, *, has_problems: bool = True) -> None:
         """Once at 80%, once at the limit, and once when watching can go on."""
@@ -161,10 +161,25 @@ class Allowance:
             told.add(REACHED)
         elif not self.is_spent and REACHED in told:
             clear_problems(chat_id, activity=REACHED)
-        _warn(self._tenant, self._spent + (self._reserved - self._posts) * self._price, told)
+        _warn(self._tenant, self._spent + self._taken.total() * self._price, told)
+
+    @cached_property
+    def _month(self) -> dict[str, tuple[Decimal, int]]:
+        """Read when first needed, which for someone who pays for nothing is never."""
+        return {key: (dollars, today) for key, dollars, today in ledger.month_by_source(self._tenant.chat_id)}
+
+    @property
+    def _spent(self) -> Decimal:
+        return sum((dollars for dollars, _ in self._month.values()), Decimal(0))
+
+    @property
+    def _posts(self) -> int:
+        return int(self.dollars / (self._price + SCORING_MARGIN)) - self._taken.total()
 
     def _left_today(self, source_key: str) -> int:
-        return max(MIN_DAILY_POSTS, int(self.dollars * DAILY_SHARE / self._price)) - self._read_today[source_key]
+        _, read_before = self._month.get(source_key, (0, 0))
+        share = max(MIN_DAILY_POSTS, int(self.dollars * DAILY_SHARE / self._price))
+        return share - read_before - self._taken[source_key]
 
 
 def left_under_cap(tenant: Tenant) -> Decimal | None:

@@ -16,7 +16,7 @@ from tests.ranking.test_scoring import batches, scores
 from twitter.polling.sweeping import sweep
 
 
-@pytest.mark.parametrize(("posts", "expected"), [(0, 9), (1, 37)])
+@pytest.mark.parametrize(("posts", "expected"), [(0, 9), (1, 38)])
 def test_the_queries_of_a_job(sb, ada, bob, clock, django_assert_num_queries, posts, expected):
     accounts = [ada.watch(f"account{number}") for number in range(3)]
     ada.cycle()

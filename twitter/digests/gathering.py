@@ -33,6 +33,11 @@ _AS_SHOWN: tuple[str | OrderBy, ...] = (
     *(Case(When(score=None, then=field)).desc() for field in ("posted_at", "pk")),
     *BEST_FIRST[2:],
 )
+_TO_GATHER_BY = (
+    *("status", "key", "article", "link", "story", "same_story_as_id", "posted_at", "fetched_at"),
+    *("score", "scored_at", "ranked_on", "skips_threshold", "phrase"),
+    *(f"source__{field}" for field in ("is_paused", "threshold", "kind", "is_person", "watch_from")),
+)
 # A feed may show an article long after its date. One found later than this has missed its digest.
 _ARTICLE_GRACE = timedelta(hours=1)
 # As many as an item has room to name.
@@ -132,22 +137,11 @@ def refresh_digest_of(item: Item) -> None:
 
 
 def _picked(chat_id: int) -> list[Item]:
-    picked = Item.objects.for_chat(chat_id).filter(status=Item.Status.PICKED).order_by(_FOLLOWED_FIRST, *BEST_FIRST)
-    fields: tuple[str, ...] = (
-        "status",
-        "story",
-        "key",
-        "article",
-        "link",
-        "same_story_as_id",
-        "score",
-        "scored_at",
-        "posted_at",
-        "fetched_at",
-    )
-    fields += ("ranked_on", "skips_threshold", "phrase")
-    of_source = (f"source__{field}" for field in ("is_paused", "threshold", "kind", "is_person", "watch_from"))
-    return list(picked.select_related("source").only(*fields, *of_source))
+    picked = Item.objects.for_chat(chat_id).filter(status=Item.Status.PICKED)
+    # Most cycles pick nothing, and asking that costs a fifth of asking for the rows.
+    if not picked.exists():
+        return []
+    return list(picked.select_related("source").only(*_TO_GATHER_BY).order_by(_FOLLOWED_FIRST, *BEST_FIRST))
 
 
 def _untold_articles(chat_id: int, picked: list[Item]) -> list[list[Item]]:
