@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from tests.load import api, comparing, fairness, feeds, keyless, measures, ranking, web
+from tests.load import api, comparing, fairness, feeds, growth, keyless, measures, ranking, web
 from tests.load.cycle import measure_cycle
 from tests.load.reporting import report
 
@@ -18,6 +18,8 @@ OTHERS = {
     "slow-jobs": fairness.measure_slow_jobs,
     "api": api.measure_api,
     "web": web.measure_web,
+    "growth": growth.measure_growth,
+    "preview": measures.measure_preview,
     "idle": measures.measure_idle,
     "polling": measures.measure_polling,
     "one-user": measures.measure_one_user,

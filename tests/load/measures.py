@@ -1,7 +1,9 @@
 """The benchmark's smaller measures."""
 
+import os
 import subprocess
 import sys
+import tempfile
 import time
 from datetime import timedelta
 
@@ -10,12 +12,15 @@ from django.utils import timezone
 
 from contentbot.cron.coordinator import users_with_work
 from contentbot.cron.models import CycleRun
+from contentbot.sandbox import Sandbox
 from tenants.models import Tenant
 from tests.load.crowd import arrival, connect_everywhere, gather
 from tests.load.cycle import LATENCY, Workload
+from tests.load.feeds import BODY, ENTRIES_EACH
 from tests.load.meters import Resources
 from tests.load.reporting import percentile, progress, report, require
 from tests.load.stage import analyse, stage, start_cycle
+from tests.real.programs import installed
 from tests.support.processes import wait_until
 from twitter.models import Item, Source
 
@@ -107,6 +112,26 @@ def measure_one_user(*, sqlite, accounts=50, runs=3):
             require("one digest has every post", [] if f"{accounts} posts" in member.chat.last.text else [member.id])
     figure = f"{percentile(seconds, 0.5):.1f} s (median of {runs}; worst {max(seconds):.1f} s)"
     report(f"run_user_cron, {accounts} accounts, X and Gemini at 600 ms", figure)
+
+
+def measure_preview(*, sqlite, runs=5):
+    """The whole command, on a feed of 20 entries. It always has a throwaway SQLite."""
+    if not (models := installed("ranking")):
+        sys.exit("Run `tests/real/install ranking` first.")
+    with Sandbox() as sb, tempfile.TemporaryDirectory(prefix="contentbot-load-") as home:
+        feed, seconds = sb.web.feed("/feed.xml", "Blog"), []
+        for number in range(ENTRIES_EACH):
+            feed.add(f"Release {number} of our database is faster", BODY)
+        own = {"CONTENTBOT_HOME": home, "RANKING_MODEL": str(models / "english")}
+        command = [sys.executable, "manage.py", "preview", feed.url, "--interests", "databases"]
+        for _ in range(1 + runs):
+            started = time.monotonic()
+            ran = subprocess.run(command, env=os.environ | sb.environment() | own, capture_output=True, text=True)
+            seconds.append(time.monotonic() - started)
+            require("the preview shows the feed", [] if "Release" in ran.stdout else [ran.stdout + ran.stderr])
+    first, *rest = seconds
+    figure = f"{percentile(rest, 0.5):.1f} s (median of {runs}; {first:.1f} s when the model is new)"
+    report("preview of one local feed", figure)
 
 
 def measure_coordinator(*, sqlite, users=100_000, tweets_each=10):

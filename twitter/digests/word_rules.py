@@ -68,7 +68,7 @@ def reconsider(chat_id: int) -> None:
     recall(chat_id, items.filter(pk__in=[item.pk for item in unsent if _is_mute(_deciding(rules, item))]))
     left_out = Q(status__in=[Status.LOW, Status.FILTERED], fetched_at__gte=timezone.now() - RECENT, is_purged=False)
     unseen = items.filter(Q(status__in=[Status.PENDING, Status.PICKED]) | left_out)
-    _apply(chat_id, rules, unseen.select_related("source").defer("page_text"))
+    _apply(chat_id, rules, unseen.select_related("source").defer("page_text").iterator(500))
     withdraw_unwanted(chat_id)
 
 
