@@ -57,7 +57,8 @@ ABOUT_BLUESKY = re.compile(r"^✋ [^:\n]*Bluesky.*|Bluesky never answered", re.M
 # How far the product's clock is ahead, from each share of the faulty time on.
 CLOCK_LEADS = {0.2: -10, 0.35: 20, 0.6: 0, 0.85: 3600, 0.95: 0}
 LEFT_FIELDS = ("chat", "connection", "status", "due_at", "backoff_until", "waiting_since", "last_error")
-STALL_HOURS = 7
+# Past when a stall is told, and short of when the built-in ranking stands in for a model.
+STALL_HOURS = 4
 STALL_SECONDS = 120
 
 
@@ -136,7 +137,7 @@ class Soak:
                 break
         # Now, because the step ahead would free a draft that an earlier step had stranded.
         self.stranded = list(self.unreceipted())
-        for delivery in Delivery.unscoped.exclude(status=Draft.Status.PUBLISHED):
+        for delivery in Delivery.unscoped.filter(chat_id__gt=0).exclude(status=Draft.Status.PUBLISHED):
             progress(f"Left: {model_to_dict(delivery, LEFT_FIELDS)}")
         # Long enough for a stray resend to show itself.
         time.sleep(2 * float(HURRIED["ATTEMPT_SECONDS"]))

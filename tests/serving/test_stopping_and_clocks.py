@@ -100,6 +100,42 @@ class TestWhatWasSaidComesFirst:
         assert ada.posted == [] and not sb.calls("telegram", "getUpdates")
 
     @pytest.mark.slow
+    def test_a_pause_that_is_said_while_a_backlog_is_waited_for(self, sb, ada, bob, settings):
+        def deliver_slowly(request, phase):
+            looks = len(sb.calls("telegram", "getWebhookInfo"))
+            if looks == 3 and len(said) == 1:
+                said.append(ada.chat.say("/pause"))
+            updates.store(said[: looks // 7])
+
+        settings.TELEGRAM_WEBHOOK_URL, settings.SHORT_RETRY_SECONDS = "https://bot.example/telegram/webhook", 1
+        receiving.register()
+        ada.schedule("Overdue")
+        said = [bob.chat.say("/help")]
+        sb.on_request = deliver_slowly
+
+        run_bot(updates=False)
+
+        assert ada.posted == [] and ada.tenant.paused_at
+
+    @pytest.mark.slow
+    def test_an_update_that_a_fast_clock_stored_is_not_taken_for_the_backlog(self, sb, ada, bob, settings):
+        def deliver_at_the_third_look(request, phase):
+            Update.objects.filter(chat_id=bob.id).update(received_at=timezone.now())
+            if len(sb.calls("telegram", "getWebhookInfo")) > 2:
+                updates.store([pause])
+
+        bob.say("/help")
+        settings.TELEGRAM_WEBHOOK_URL, settings.SHORT_RETRY_SECONDS = "https://bot.example/telegram/webhook", 10
+        receiving.register()
+        ada.schedule("Overdue")
+        pause = ada.chat.say("/pause")
+        sb.on_request = deliver_at_the_third_look
+
+        run_bot(updates=False)
+
+        assert ada.posted == [] and ada.tenant.paused_at
+
+    @pytest.mark.slow
     def test_one_lost_answer_does_not_end_the_wait_for_a_dead_pollers_lease(self, sb, ada, settings):
         settings.SHORT_RETRY_SECONDS = 1.5
         ada.schedule("Overdue")

@@ -7,7 +7,7 @@ import time
 from contextlib import suppress
 
 from django.conf import settings
-from django.utils import timezone
+from django.db.models import Max
 
 from contentbot.bot.inbox import receiving, updates
 from contentbot.bot.models import Update
@@ -22,6 +22,8 @@ logger = logging.getLogger(__name__)
 _ASK_EVERY_SECONDS = 1.0
 _ASK_TIMEOUT_SECONDS = 3.0
 _LOOK_SECONDS = 0.2
+# More may be said while a backlog is waited for. A busy bot always has one, so the waits are counted.
+_BACKLOGS_IN_A_ROW = 3
 # In units of SHORT_RETRY_SECONDS. A backlog gets long enough for a killed poller's lease to run out.
 _SILENT, _BEHIND = "does not answer", "has updates that are not arriving"
 _PATIENCE = {_SILENT: 1, _BEHIND: 3}
@@ -44,8 +46,8 @@ class Listener:
         They do if that stopped the user, and for as long as Telegram cannot be heard.
         """
         if settings.TELEGRAM_BOT_TOKEN and time.monotonic() >= self._next_ask:
-            self._is_heard = _backlog.await_stored()
-            self._next_ask = time.monotonic() + _ASK_EVERY_SECONDS
+            self._is_heard, as_of = _backlog.await_stored()
+            self._next_ask = as_of + _ASK_EVERY_SECONDS
         has_stopped = handle_stored(self._chat_id) and not Tenant.objects.working().filter(pk=self._chat_id).exists()
         return has_stopped or not self._is_heard
 
@@ -66,29 +68,38 @@ class _Backlog:
         self._changed = threading.Condition()
         self._is_checking = False
         self._checked_at = -math.inf
-        self._are_stored = False
+        self._verdict = False, -math.inf
         self._gave_up_at: dict[str, float] = {}
 
-    def await_stored(self) -> bool:
-        """Says whether they have been."""
+    def await_stored(self) -> tuple[bool, float]:
+        """Says whether they have been, and as of what monotonic time."""
         arrived_at = time.monotonic()
         # All who wait are let go together. With a lock, each would hold up the rest until it had a connection again.
         with waiting(), self._changed:
             self._changed.wait_for(lambda: self._checked_at >= arrived_at or not self._is_checking)
             if self._checked_at >= arrived_at:
-                return self._are_stored
+                return self._verdict
             self._is_checking = True
         try:
-            self._are_stored = self._wait_out()
+            self._verdict = self._catch_up()
             self._checked_at = time.monotonic()
-            return self._are_stored
+            return self._verdict
         finally:
             with self._changed:
                 self._is_checking = False
                 self._changed.notify_all()
 
-    def _wait_out(self) -> bool:
-        check, since = _Check(), {_SILENT: time.monotonic(), _BEHIND: time.monotonic()}
+    def _catch_up(self) -> tuple[bool, float]:
+        for _ in range(_BACKLOGS_IN_A_ROW):
+            check = _Check()
+            if not self._wait_out(check):
+                return False, time.monotonic()
+            if not check.held or time.monotonic() < check.as_of + _ASK_EVERY_SECONDS:
+                break
+        return True, check.as_of
+
+    def _wait_out(self, check: "_Check") -> bool:
+        since = dict.fromkeys(_PATIENCE, time.monotonic())
         while trouble := check.trouble():
             now = time.monotonic()
             if trouble != _SILENT:
@@ -114,24 +125,28 @@ class _Check:
     """Follows the updates that Telegram held when it first answered. A busy bot's queue may never be empty."""
 
     def __init__(self) -> None:
-        self._held = 0
-        self._since = timezone.now()
+        self.held = 0
+        self.as_of = -math.inf
+        self._last_id = 0
 
     def trouble(self) -> str:
         """Returns nothing once they are all stored."""
         token, url = settings.TELEGRAM_BOT_TOKEN, settings.TELEGRAM_API_URL
+        asked_at = time.monotonic()
         try:
             info = TelegramClient(token, base_url=url, timeout=_ASK_TIMEOUT_SECONDS).call("getWebhookInfo")
             if not isinstance(info.get("pending_update_count"), int):
                 return _SILENT
             if not info["pending_update_count"] or (not info["url"] and _fetch_if_nobody_is()):
+                self.held, self.as_of = 0, asked_at
                 return ""
         except ServiceError:
             return _SILENT
-        if not self._held:
-            self._held, self._since = info["pending_update_count"], timezone.now()
-        arrived = Update.objects.filter(received_at__range=(self._since, timezone.now())).count()
-        return "" if arrived >= self._held else _BEHIND
+        if not self.held:
+            self.held, self.as_of = info["pending_update_count"], asked_at
+            self._last_id = Update.objects.aggregate(last=Max("pk", default=0))["last"]
+        # By id, because the clock that stored an update may be another host's, or have been corrected since.
+        return "" if Update.objects.filter(pk__gt=self._last_id).count() >= self.held else _BEHIND
 
 
 def _fetch_if_nobody_is() -> bool:
