@@ -8,7 +8,7 @@ from publishing.delivery import states, stoppages
 from publishing.delivery.claims import Claim
 from publishing.drafts.cards import outdate_cards
 from publishing.drafts.selection import lock_draft
-from publishing.models import Delivery, Draft
+from publishing.models import Card, Delivery, Draft
 from publishing.results.measuring import FIRST_AFTER as MEASURE_AFTER
 from tenants import problems
 from tenants.models import Notice
@@ -37,8 +37,13 @@ def tell_outcome(delivery: Delivery) -> None:
     """Send a receipt or a question. A post has one receipt, which later good news only brings up to date."""
     chosen = Delivery.objects.for_chat(delivery.chat_id).filter(draft=delivery.draft_id, is_chosen=True)
     if others := [published_at for pk, published_at in chosen.values_list("pk", "published_at") if pk != delivery.pk]:
-        unsent = Q(kind="outcome", data__draft_id=delivery.draft_id, status=Notice.Status.PENDING, tries=0)
-        has_receipt = delivery.status == Draft.Status.PUBLISHED and any(others)
-        if has_receipt or Notice.objects.for_chat(delivery.chat_id).filter(unsent).exists():
+        pending = Q(kind="outcome", data__draft_id=delivery.draft_id, status=Notice.Status.PENDING)
+        coming = Notice.objects.for_chat(delivery.chat_id).filter(pending)
+        if delivery.status == Draft.Status.PUBLISHED and any(others):
+            # A receipt of several messages cannot be brought up to date, so the last account sends another.
+            editable = Card.objects.for_chat(delivery.chat_id).filter(draft=delivery.draft_id, is_whole=True)
+            if not all(others) or coming.exists() or editable.exists():
+                return
+        elif coming.filter(tries=0).exists():
             return
     notify(delivery.chat_id, "outcome", draft_id=delivery.draft_id)

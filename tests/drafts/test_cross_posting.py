@@ -3,9 +3,11 @@
 import pytest
 from django.utils import timezone
 
+from contentbot.bot.outbox.notices import deliver_for_a_while
+from contentbot.cron.due import due_lines, publish_line
 from contentbot.ops.backups.resuming import make_safe_to_resume
 from publishing.accounts import addressing
-from publishing.drafts import edit, reposting
+from publishing.drafts import actions, deleting, edit, reposting
 from publishing.drafts.selection import find
 from publishing.schedule import scheduling
 from tests.support.accounts import Elsewhere
@@ -101,6 +103,27 @@ def test_one_accounts_delay_hides_nothing_and_the_receipt_catches_up(sb, ada, el
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("with_picture", [True, False])
+def test_a_receipt_that_is_sent_before_a_delay_still_ends_in_every_link(sb, ada, elsewhere, wait, clock, with_picture):
+    if with_picture:
+        ada.chat.send_photo(jpeg(), caption="Hello")
+        run_bot()
+    else:
+        ada.say("\n---\n".join(f"{number} {LONG[:270]}" for number in range(15)))
+    do(ada, *ALL, "Schedule", ">in 5h")
+    clock.advance(hours=5, minutes=1)
+    for line in due_lines("x"):
+        publish_line(line)
+    deliver_for_a_while(ada.id)
+    with sb.offline("mastodon"):
+        run_bot()
+
+    wait(minutes=3)
+
+    assert all(elsewhere.posted) and len(links(ada.told("Published")[-1])) == 3
+
+
+@pytest.mark.slow
 def test_a_refusal_has_its_reason_and_is_mended_for_that_account_alone(sb, ada, elsewhere):
     sb.x.post(ada.x, "Hello")
     receipt = do(ada, ">Hello", *ALL, "Publish")
@@ -111,6 +134,23 @@ def test_a_refusal_has_its_reason_and_is_mended_for_that_account_alone(sb, ada, 
     do(ada, "Edit", ">Hello again", "Publish now")
 
     assert (ada.posted, elsewhere.posted) == (["Hello", "Hello again"], (["Hello"], ["Hello"]))
+
+
+def test_a_question_that_is_answered_while_its_card_is_being_written_loses_no_message(sb, ada, bob, monkeypatch):
+    def answer_meanwhile(user, post):
+        may = allowed_actions(user, post)
+        if post.hold:
+            deleting.delete_draft(user.chat_id, post.number, post.revision)
+        return may
+
+    allowed_actions = actions.allowed_actions
+    monkeypatch.setattr(actions, "allowed_actions", answer_meanwhile)
+    sb.x.post(ada.x, "Hello")
+    ada.schedule("Hello")
+
+    run_bot()
+
+    assert "Deleted" in ada.last.text and not bob.told("Hello")
 
 
 @pytest.mark.slow

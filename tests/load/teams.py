@@ -10,8 +10,8 @@ from publishing.accounts.connecting import connect
 from tenants.models import Role
 from tenants.teams.founding import add_team
 
-# A group takes only 20 messages a minute.
-ACT_EVERY_SECONDS = 4
+# A group takes only 20 messages a minute, and an act brings up to five.
+ACT_EVERY_SECONDS = 15
 CONSENTING = ("approve:", "resolve:", "publish:")
 POST = re.compile(r"Post (\d+) of team -\d+ in its take number \d+ ends here\.")
 

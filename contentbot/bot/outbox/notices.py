@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -180,6 +181,13 @@ def _send(notice: Notice, *, patiently: bool) -> int | None:
 
 
 def _compose(notice: Notice) -> Message | None:
+    # Rows are read one by one, so a change meanwhile can leave them at odds. A second reading finds them agreed.
+    with suppress(AttributeError, LookupError, TypeError, ValueError):
+        return _put_into_words(notice)
+    return _put_into_words(notice)
+
+
+def _put_into_words(notice: Notice) -> Message | None:
     try:
         if notice.kind == CARD_UPDATE:
             return cards.update_for(notice.chat, **notice.data)

@@ -85,6 +85,9 @@ def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0,
     }
     of_team = review_values(user, post, may) if user.is_team else {}
     if not is_open:
+        # Its files were seen at consent. Owing them would keep this card from being edited if an account is delayed.
+        going = [each for each in post.unfinished if each.consent_revision == each.revision]
+        card.media_seen = seen + [item.pk for item in files_to_show(post.variants(going)) if item.pk not in seen]
         return values | of_team
     if waiting and all(is_handed_over(each.delivery) for each in waiting) and _is_beside_the_hand_over(post, data):
         return values | of_team | {"groups": [], "is_brief": True}
