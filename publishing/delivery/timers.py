@@ -20,6 +20,8 @@ def follow_clock_back(chat_id: int) -> None:
         stopped.update(stopped_until=Value(now) + (F("stopped_until") - F("stopped_at")), stopped_at=now)
         with transaction.atomic():
             waiting = deliveries.filter(waiting_since=since)
+            # One that was to go at once still is.
+            waiting.filter(scheduled_at=since).update(scheduled_at=now)
             # One that only stood in line keeps the time that the user gave it.
             untried = waiting.filter(status=Draft.Status.SCHEDULED, tries=0, scheduled_at__gt=now)
             untried.update(due_at=F("scheduled_at"), backoff_until=None, waiting_since=None, last_error="")

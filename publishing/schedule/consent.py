@@ -95,6 +95,7 @@ def _schedule(tenant: Tenant, variant: Variant, at: datetime) -> None:
     delivery.revision += 1
     _record(variant, at)
     if at <= timezone.now():
+        delivery.waiting_since = at
         allow_a_try(delivery.chat_id, connection_id=delivery.connection_id)
     elif any(piece.media for piece in variant.pieces):
         delivery.upload_at = at - UPLOAD_AHEAD

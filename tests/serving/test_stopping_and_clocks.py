@@ -239,6 +239,16 @@ class TestAClockSetBack:
         clock.advance(seconds=540)
         assert turns() == [1, 1]
 
+    def test_a_post_that_was_to_go_at_once_does_and_one_with_a_time_keeps_it(self, ada, bob, clock, wait):
+        ada.schedule("At once")
+        bob.schedule("Later", at="in 5m")
+        clock.advance(hours=-1)
+
+        corrections.pull_back()
+        wait(minutes=10)
+
+        assert (ada.posted, bob.posted) == (["At once"], [])
+
     def test_a_post_in_doubt_is_settled_without_waiting_for_a_cycle(self, sb, ada, clock):
         sb.x.clock_offset = -3600
         sb.fail("x", "POST /2/tweets", "lose_reply")
