@@ -38,8 +38,9 @@ class Member:
 
     def has_link_to(self, post):
         """Told by the post's id, since a link may name its author in more than one way."""
-        ending = post.url if isinstance(post, ChannelPost) else "/" + post.url.rpartition("/")[2]
-        return any(link.endswith(ending) for message in self.chat.messages for link in message.links)
+        ending = "/" + post.url.rpartition("/")[2]
+        endings = (post.url, f"t.me/c/{self.id}{ending}") if isinstance(post, ChannelPost) else ending
+        return any(link.endswith(endings) for message in self.chat.messages for link in message.links)
 
     def schedule(self, texts, at):
         with transaction.atomic():
