@@ -203,14 +203,18 @@ class Soak:
     def wrong_timelines(self):
         for member, drafts in self.drafts.items():
             for network, posts in member.timelines(self.sb).items():
-                wanted = Counter(pair for texts in drafts for pair in self._chain(texts, network))
+                wanted = Counter(pair for texts in drafts for pair in self._chain(texts, network, posts))
                 found = Counter((post.text, post.parent and post.parent.text) for post in posts)
                 if found != wanted:
                     yield member.id, network, "extra", found - wanted, "missing", wanted - found
 
-    def _chain(self, texts, network):
-        """Each text with the one that it answers. The bot cannot answer a part that only the user has seen."""
-        unknown = self._seen_by_hand if network == "telegram" else ()
+    def _chain(self, texts, network, posts):
+        """Each text with the one that it answers.
+
+        The bot cannot answer a part that only the user has seen, unless Telegram's own answer came after all.
+        """
+        answered = {post.parent.text for post in posts if post.parent}
+        unknown = self._seen_by_hand - answered if network == "telegram" else ()
         for index, text in enumerate(texts):
             yield text, next((each for each in (texts[index - 1], texts[0]) if index and each not in unknown), None)
 

@@ -22,8 +22,8 @@ logger = logging.getLogger(__name__)
 _ASK_EVERY_SECONDS = 1.0
 _ASK_TIMEOUT_SECONDS = 3.0
 _LOOK_SECONDS = 0.2
-# More may be said while a backlog is waited for. A busy bot always has one, so the waits are counted.
-_BACKLOGS_IN_A_ROW = 3
+# An answer goes stale while a backlog or a connection is waited for. A very busy bot may never have a fresh one.
+_ASKS_IN_A_ROW = 5
 # In units of SHORT_RETRY_SECONDS. A backlog gets long enough for a killed poller's lease to run out.
 _SILENT, _BEHIND = "does not answer", "has updates that are not arriving"
 _PATIENCE = {_SILENT: 1, _BEHIND: 3}
@@ -37,19 +37,26 @@ class Listener:
 
     def __init__(self, chat_id: int) -> None:
         self._chat_id = chat_id
-        self._next_ask = 0.0
-        self._is_heard = True
+        self._has_asked = False
 
     def should_stop(self) -> bool:
         """Handle all that the user has said, even what is still at Telegram, and say whether posts have to wait.
 
         They do if that stopped the user, and for as long as Telegram cannot be heard.
         """
-        if settings.TELEGRAM_BOT_TOKEN and time.monotonic() >= self._next_ask:
-            self._is_heard, as_of = _backlog.await_stored()
-            self._next_ask = as_of + _ASK_EVERY_SECONDS
+        is_heard = not settings.TELEGRAM_BOT_TOKEN or self._hear()
         has_stopped = handle_stored(self._chat_id) and not Tenant.objects.working().filter(pk=self._chat_id).exists()
-        return has_stopped or not self._is_heard
+        return has_stopped or not is_heard
+
+    def _hear(self) -> bool:
+        """It asks at least once. After that, a fresh answer that another thread got will do."""
+        for _ in range(_ASKS_IN_A_ROW):
+            is_heard, as_of = _backlog.verdict
+            if self._has_asked and time.monotonic() < as_of + _ASK_EVERY_SECONDS:
+                return is_heard
+            _backlog.await_verdict()
+            self._has_asked = True
+        return _backlog.verdict[0]
 
 
 def handle_stored(chat_id: int) -> bool:
@@ -68,38 +75,28 @@ class _Backlog:
         self._changed = threading.Condition()
         self._is_checking = False
         self._checked_at = -math.inf
-        self._verdict = False, -math.inf
+        # Whether they had all been stored, and as of what monotonic time.
+        self.verdict = False, -math.inf
         self._gave_up_at: dict[str, float] = {}
 
-    def await_stored(self) -> tuple[bool, float]:
-        """Says whether they have been, and as of what monotonic time."""
+    def await_verdict(self) -> None:
         arrived_at = time.monotonic()
         # All who wait are let go together. With a lock, each would hold up the rest until it had a connection again.
         with waiting(), self._changed:
             self._changed.wait_for(lambda: self._checked_at >= arrived_at or not self._is_checking)
             if self._checked_at >= arrived_at:
-                return self._verdict
+                return
             self._is_checking = True
         try:
-            self._verdict = self._catch_up()
+            self.verdict = self._wait_out()
             self._checked_at = time.monotonic()
-            return self._verdict
         finally:
             with self._changed:
                 self._is_checking = False
                 self._changed.notify_all()
 
-    def _catch_up(self) -> tuple[bool, float]:
-        for _ in range(_BACKLOGS_IN_A_ROW):
-            check = _Check()
-            if not self._wait_out(check):
-                return False, time.monotonic()
-            if not check.held or time.monotonic() < check.as_of + _ASK_EVERY_SECONDS:
-                break
-        return True, check.as_of
-
-    def _wait_out(self, check: "_Check") -> bool:
-        since = dict.fromkeys(_PATIENCE, time.monotonic())
+    def _wait_out(self) -> tuple[bool, float]:
+        check, since = _Check(), dict.fromkeys(_PATIENCE, time.monotonic())
         while trouble := check.trouble():
             now = time.monotonic()
             if trouble != _SILENT:
@@ -111,11 +108,11 @@ class _Backlog:
                 if not is_known:
                     logger.warning("Telegram %s, so due posts wait: a /pause may be among what is unheard.", trouble)
                 self._gave_up_at[trouble] = now
-                return False
+                return False, now
             with waiting():
                 time.sleep(_LOOK_SECONDS)
         self._gave_up_at.clear()
-        return True
+        return True, check.as_of
 
 
 _backlog = _Backlog()
@@ -125,7 +122,7 @@ class _Check:
     """Follows the updates that Telegram held when it first answered. A busy bot's queue may never be empty."""
 
     def __init__(self) -> None:
-        self.held = 0
+        self._held = 0
         self.as_of = -math.inf
         self._last_id = 0
 
@@ -138,15 +135,15 @@ class _Check:
             if not isinstance(info.get("pending_update_count"), int):
                 return _SILENT
             if not info["pending_update_count"] or (not info["url"] and _fetch_if_nobody_is()):
-                self.held, self.as_of = 0, asked_at
+                self.as_of = asked_at
                 return ""
         except ServiceError:
             return _SILENT
-        if not self.held:
-            self.held, self.as_of = info["pending_update_count"], asked_at
+        if not self._held:
+            self._held, self.as_of = info["pending_update_count"], asked_at
             self._last_id = Update.objects.aggregate(last=Max("pk", default=0))["last"]
         # By id, because the clock that stored an update may be another host's, or have been corrected since.
-        return "" if Update.objects.filter(pk__gt=self._last_id).count() >= self.held else _BEHIND
+        return "" if Update.objects.filter(pk__gt=self._last_id).count() >= self._held else _BEHIND
 
 
 def _fetch_if_nobody_is() -> bool:
