@@ -14,6 +14,7 @@ def step(lead):
     wanted = float(Path(os.environ["SOAK_CLOCK"]).read_text())
     if wanted != lead:
         time_machine.travel(TRUE_TIME_AT_BOOT + time.monotonic() + wanted).start()
+        time.time()  # It ticks only from its first reading, so a process that is blocked would fall behind.
     return wanted
 
 
