@@ -10,7 +10,6 @@ import time
 from contextlib import contextmanager, suppress
 from unittest import mock
 
-import httpx
 import pytest
 from django.db import connection, connections
 
@@ -19,6 +18,7 @@ from publishing.drafts.edit import create_draft
 from publishing.media.attaching import put_on, stored
 from publishing.models import Draft
 from publishing.schedule.scheduling import schedule
+from tenants.clients.web import http
 from tenants.clients.web.guarded import GuardedClient
 from tenants.runtime import db_pool
 from tests.support.accounts import Elsewhere
@@ -63,7 +63,7 @@ class Mortal:
                 raise
 
         with (
-            mortal_requests(httpx.Client),
+            mortal_requests(http),
             mortal_requests(GuardedClient),
             mock.patch.object(connections["default"], "commit", mortal_commit),
             connection.execute_wrapper(self.execute),

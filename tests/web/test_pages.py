@@ -68,7 +68,8 @@ def test_each_page_makes_a_fixed_number_of_queries_and_shows_text_as_text(clock,
     Folder.unscoped.filter(name="Sport").update(name=MARKUP)
     Part.unscoped.update(text=f"</textarea>{MARKUP}", url="javascript:1")
     Mention.unscoped.update(author=MARKUP, text=MARKUP, url="javascript:1")
-    assert dict(queries()) == QUERIES
+    # Sources that share a name are told apart in one more query, however many they are.
+    assert dict(queries()) == QUERIES | {"sources/": QUERIES["sources/"] + 1}
 
 
 def test_no_template_uses_what_the_policy_would_silently_break():
