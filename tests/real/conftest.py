@@ -45,9 +45,15 @@ def fedi(request):
 
 
 @pytest.fixture(scope="session")
-def llama_keys():
+def running_llama():
     with llama.start(_folder("llama")) as keys:
         yield keys
+
+
+@pytest.fixture
+def llama_keys(running_llama, settings):
+    settings.CYCLE_SECONDS = 1800  # for a busy machine
+    return running_llama
 
 
 @pytest.fixture

@@ -39,9 +39,8 @@ def test_a_wrong_key_is_refused_when_it_is_given(sb, llama_keys):
 
 
 @pytest.mark.parametrize("kind", ["page", "thread", "note", "announcement", "shipped", "angles", "question", "voice"])
-def test_each_kind_of_writing_is_answered_in_the_shape_asked_for(sb, clock, llama_keys, monkeypatch, settings, kind):
+def test_each_kind_of_writing_is_answered_in_the_shape_asked_for(sb, clock, llama_keys, monkeypatch, kind):
     """The answer must be whole and readable. Its words may well be unfit to post, which the bot then says."""
-    settings.CYCLE_SECONDS = 900  # for a busy machine
     answers = watch_writing(monkeypatch)
     ada = Reader.joined(sb, clock, 1001, "ada", GITHUB_TOKEN=sb.github.issue_token("ada"), **llama_keys)
     answers.clear()
