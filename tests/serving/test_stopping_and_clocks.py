@@ -30,6 +30,13 @@ def no_trouble_remembered(monkeypatch):
     monkeypatch.setattr(listening, "_backlog", listening._Backlog())
 
 
+def use_a_webhook(settings, *, short_retry_seconds):
+    """The sandbox delivers nothing to it, so the test stores each update when it is to arrive."""
+    settings.TELEGRAM_WEBHOOK_URL = "https://bot.example/telegram/webhook"
+    settings.SHORT_RETRY_SECONDS = short_retry_seconds
+    receiving.register()
+
+
 class TestWhatWasSaidComesFirst:
     @pytest.mark.slow
     @pytest.mark.parametrize("door", DOORS.values(), ids=DOORS)
@@ -89,8 +96,7 @@ class TestWhatWasSaidComesFirst:
             if len(sb.calls("telegram", "getWebhookInfo")) > 1:
                 updates.store([pause])
 
-        settings.TELEGRAM_WEBHOOK_URL, settings.SHORT_RETRY_SECONDS = "https://bot.example/telegram/webhook", 10
-        receiving.register()
+        use_a_webhook(settings, short_retry_seconds=10)
         ada.schedule("Overdue")
         pause = ada.chat.say("/pause")
         sb.on_request = deliver_at_the_second_look
@@ -107,8 +113,7 @@ class TestWhatWasSaidComesFirst:
                 said.append(ada.chat.say("/pause"))
             updates.store(said[: looks // 7])
 
-        settings.TELEGRAM_WEBHOOK_URL, settings.SHORT_RETRY_SECONDS = "https://bot.example/telegram/webhook", 1
-        receiving.register()
+        use_a_webhook(settings, short_retry_seconds=1)
         ada.schedule("Overdue")
         said = [bob.chat.say("/help")]
         sb.on_request = deliver_slowly
@@ -125,8 +130,7 @@ class TestWhatWasSaidComesFirst:
                 updates.store([pause])
 
         bob.say("/help")
-        settings.TELEGRAM_WEBHOOK_URL, settings.SHORT_RETRY_SECONDS = "https://bot.example/telegram/webhook", 10
-        receiving.register()
+        use_a_webhook(settings, short_retry_seconds=10)
         ada.schedule("Overdue")
         pause = ada.chat.say("/pause")
         sb.on_request = deliver_at_the_third_look
