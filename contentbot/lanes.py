@@ -21,10 +21,14 @@ class Lane(Generic[Key]):
     """Runs `work(key)`, never twice at once for one key.
 
     With `in_turns`, work that returns something true goes to the back of the line for another turn.
+    Work that `is_urgent` gets a database connection ahead of other lanes'.
     """
 
-    def __init__(self, name: str, *, work: Callable[[Key], object], threads: int, in_turns: bool = False) -> None:
+    def __init__(
+        self, name: str, *, work: Callable[[Key], object], threads: int, in_turns: bool = False, is_urgent: bool = False
+    ) -> None:
         self._in_turns = in_turns
+        self._is_urgent = is_urgent
         self._name = name
         self.work = work
         self.threads = threads
@@ -64,7 +68,7 @@ class Lane(Generic[Key]):
     def _run(self, key: Key) -> None:
         has_more = False
         try:
-            with db_pool.database():
+            with db_pool.database(is_urgent=self._is_urgent):
                 has_more = bool(self.work(key)) and self._in_turns
         except Exception:
             logger.exception("%s crashed on %s", self._name, key)

@@ -76,8 +76,10 @@ def work_to_look_for(answering: Answering) -> list[Source]:
     """Everything but Telegram's updates. The tests go through this list too, in its order."""
     publishing = publishing_lanes()
     webhooks = Lane("webhooks", work=delivering.deliver_next, threads=16, in_turns=True)
+    # Until they are made, the answers from before the clock was set back hold up their chats.
+    correcting = Lane("corrections", work=lambda _: corrections.pull_back(), threads=1, is_urgent=True)
     sources = [
-        Source(SELDOM, lambda: ["all"], Lane("corrections", work=lambda _: corrections.pull_back(), threads=1)),
+        Source(SELDOM, lambda: ["all"], correcting),
         Source(NOW_AND_THEN, due.due_uploads, Lane("uploads", work=due.upload_draft, threads=4)),
         *(
             Source(EVERY_TICK, partial(_due_lines, keys, lane), lane, lambda glance: glance.has_posts)

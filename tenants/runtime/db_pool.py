@@ -7,12 +7,15 @@ through every wait.
 Cycles, the bot's work and interactive jobs all run inside `database`, which refuses a network call in a transaction.
 """
 
+import heapq
 import os
-import queue
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
+from itertools import count
+from queue import SimpleQueue
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -22,26 +25,57 @@ from tenants.clients.web.http import while_waiting
 
 # A connection that has sat idle this long is tested before use, in case the server restarted.
 TRUSTED_IDLE_SECONDS = 1.0
+# How far ahead of its arrival a thread stands in line. Both have an end, so that nobody waits for ever.
+BEGUN_AHEAD_SECONDS = 2.0
+URGENT_AHEAD_SECONDS = 10.0
+
+# With the time since when it has been idle.
+Free = tuple[BaseDatabaseWrapper, float]
 
 
-@cache
-def _free() -> queue.LifoQueue[tuple[BaseDatabaseWrapper, float]]:
-    free: queue.LifoQueue[tuple[BaseDatabaseWrapper, float]] = queue.LifoQueue()
-    for _ in range(settings.DATABASE_CONNECTIONS):
-        wrapper = connections.create_connection(DEFAULT_DB_ALIAS)
-        wrapper.inc_thread_sharing()
-        free.put((wrapper, 0.0))
-    return free
+class _Pool:
+    """A connection that is given back goes straight to the first in line, so that nobody can push in."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._line: list[tuple[float, int, SimpleQueue[Free]]] = []
+        self._arrivals = count()
+        self.free = [
+            (connections.create_connection(DEFAULT_DB_ALIAS), 0.0) for _ in range(settings.DATABASE_CONNECTIONS)
+        ]
+        for wrapper, _ in self.free:
+            wrapper.inc_thread_sharing()
+
+    def take(self, place: float) -> Free:
+        with self._lock:
+            if self.free:
+                return self.free.pop()
+            hand: SimpleQueue[Free] = SimpleQueue()
+            heapq.heappush(self._line, (place, next(self._arrivals), hand))
+        return hand.get()
+
+    def put(self, free: Free) -> None:
+        with self._lock:
+            if self._line:
+                *_, hand = heapq.heappop(self._line)
+                hand.put(free)
+            else:
+                self.free.append(free)
 
 
-os.register_at_fork(after_in_child=_free.cache_clear)
+_pool = cache(_Pool)
+os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
 @contextmanager
-def database() -> Iterator[None]:
-    """Wrap the whole of a worker thread's task in this."""
-    _take()
-    previous = while_waiting.set(_stepped_out)
+def database(*, is_urgent: bool = False) -> Iterator[None]:
+    """Wrap the whole of a worker thread's task in this.
+
+    When connections are short, a task that someone is waiting for goes first. Then the one that began earliest does.
+    """
+    began = time.monotonic()
+    _take(began, is_urgent)
+    previous = while_waiting.set(partial(_stepped_out, began, is_urgent))
     try:
         yield
     finally:
@@ -50,23 +84,25 @@ def database() -> Iterator[None]:
 
 
 def close_idle() -> None:
-    for wrapper, _ in list(_free().queue):
+    for wrapper, _ in list(_pool().free):
         wrapper.close()
 
 
 @contextmanager
-def _stepped_out() -> Iterator[None]:
+def _stepped_out(began: float, is_urgent: bool) -> Iterator[None]:
     if connections[DEFAULT_DB_ALIAS].in_atomic_block:
         raise RuntimeError("A transaction must not stay open across a network call.")
     _give_back()
     try:
         yield
     finally:
-        _take()
+        _take(began, is_urgent)
 
 
-def _take() -> None:
-    wrapper, idle_since = _free().get()
+def _take(began: float, is_urgent: bool) -> None:
+    now = time.monotonic()
+    place = now - URGENT_AHEAD_SECONDS if is_urgent else max(began, now - BEGUN_AHEAD_SECONDS)
+    wrapper, idle_since = _pool().take(place)
     if wrapper.errors_occurred or time.monotonic() - idle_since > TRUSTED_IDLE_SECONDS:
         wrapper.close_if_unusable_or_obsolete()
     connections[DEFAULT_DB_ALIAS] = wrapper
@@ -75,4 +111,4 @@ def _take() -> None:
 def _give_back() -> None:
     wrapper = connections[DEFAULT_DB_ALIAS]
     del connections[DEFAULT_DB_ALIAS]
-    _free().put((wrapper, time.monotonic()))
+    _pool().put((wrapper, time.monotonic()))

@@ -17,9 +17,9 @@ class Answering:
 
     def __init__(self) -> None:
         send = partial(notices.deliver_next, answers=True, patiently=False)
-        self.answers: Lane[int] = Lane("answers", work=send, threads=16, in_turns=True)
-        self.backlog = Lane("backlog", work=self._handle_from_backlog, threads=1, in_turns=True)
-        self.arrivals = Lane("updates", work=self._handle_arrival, threads=2)
+        self.answers: Lane[int] = Lane("answers", work=send, threads=16, in_turns=True, is_urgent=True)
+        self.backlog = Lane("backlog", work=self._handle_from_backlog, threads=1, in_turns=True, is_urgent=True)
+        self.arrivals = Lane("updates", work=self._handle_arrival, threads=2, is_urgent=True)
 
     def submit(self, chat_id: int) -> None:
         (self.backlog if chat_id in self.backlog else self.arrivals).submit(chat_id)
