@@ -50,9 +50,12 @@ def run(
         sources.append(Source(NOW_AND_THEN, updates.chats_with_updates, answering.backlog))
         receiver.start()
 
-    ticks, next_tick = count(), 0.0
+    ticks, next_tick, last_turn = count(), 0.0, timezone.now()
     while not stopping.is_set():
-        tick, pause = None, float(TICK_SECONDS)
+        if (now := timezone.now()) < last_turn:
+            # The clock was set back. At the first tick everything is looked at, and corrected.
+            ticks = count()
+        tick, pause, last_turn = None, float(TICK_SECONDS), now
         if time.monotonic() >= next_tick:
             # On the second, which is when posts are due.
             tick, next_tick = next(ticks), time.monotonic() + TICK_SECONDS - time.time() % TICK_SECONDS
