@@ -10,6 +10,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models.signals import post_save
+from django_q.models import OrmQ
 
 from contentbot.jobs.models import Job
 from tenants.models import Notice
@@ -36,12 +37,13 @@ class Bell:
         return bool(has_rung)
 
 
-jobs, answers, burst = Bell(), Bell(), Bell()
+jobs, tasks, answers, burst = Bell(), Bell(), Bell(), Bell()
 
 
 def connect(*, for_answers: bool) -> None:
     """From now on, ring for the rows that this process commits."""
     post_save.connect(_ring_for_job, Job)
+    post_save.connect(_ring_for_task, OrmQ)
     if for_answers:
         post_save.connect(_ring_for_answer, Notice)
 
@@ -49,6 +51,11 @@ def connect(*, for_answers: bool) -> None:
 def _ring_for_job(created: bool, **_: Any) -> None:
     if created:
         transaction.on_commit(jobs.ring)
+
+
+def _ring_for_task(created: bool, **_: Any) -> None:
+    if created:
+        transaction.on_commit(tasks.ring)
 
 
 def _ring_for_answer(instance: Notice, created: bool, **_: Any) -> None:

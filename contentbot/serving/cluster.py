@@ -6,12 +6,14 @@ import threading
 import time
 from typing import Any
 
+from django.conf import settings
 from django_q import signals
 from django_q.brokers import Broker
 from django_q.brokers.orm import ORM
 from django_q.cluster import Cluster
 from django_q.tasks import async_task
 
+from contentbot.serving import bells
 from contentbot.serving.pulse import Pulse, beat_interval
 
 CYCLE_NICENESS = 10
@@ -46,11 +48,14 @@ class WatchedBroker(ORM):
 
     def dequeue(self) -> list[tuple[int | None, str]] | None:
         """Slips in a probe now and then. One sent through the database could be taken by another host's cluster."""
-        if time.monotonic() < self._next_probe:
+        if time.monotonic() >= self._next_probe:
+            self._next_probe = time.monotonic() + beat_interval()
+            async_task(probe, broker=(tray := _Tray()), save=False)
+            return [(None, tray.task)]
+        if self.queue_size():
             return super().dequeue()
-        self._next_probe = time.monotonic() + beat_interval()
-        async_task(probe, broker=(tray := _Tray()), save=False)
-        return [(None, tray.task)]
+        bells.tasks.wait(settings.Q_CLUSTER["poll"])
+        return None
 
     def set_stat(self, *_: Any) -> None:
         """The cluster's guard reports here on every turn, so a guard that hangs stops the beat too."""
