@@ -8,6 +8,7 @@ from functools import cached_property  # noqa: TID251 - a job's threads share on
 from hashlib import sha256
 
 from django.conf import settings
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from tenants.actors import current_actor
@@ -37,7 +38,8 @@ from tenants.erasing import record_even_if_erased, unless_erased
 from tenants.errors import Forbidden
 from tenants.keys.encryption import unseal
 from tenants.llm.supervision import SupervisedModel
-from tenants.models import Credential, Role, Tenant
+from tenants.models import Connection, Credential, Role, Tenant
+from tenants.models.tenant import is_working
 from tenants.problems import clear_problems, forget_problems
 from tenants.users import UnknownUser, find_user
 
@@ -81,6 +83,8 @@ class Context:
         self.deadline = Deadline(seconds)
         self._sealed_keys = sealed_keys
         self.reader_credentials: list[Credential] = []
+        # By id, those that have secrets, as they were when the job began.
+        self.accounts_at_start: dict[int, Connection] = {}
         self._meter = Meter()
         self._x_clients: dict[object, XClient] = {}
         self._capacity_as_read: dict[str, object] = {}
@@ -220,12 +224,15 @@ class Context:
 
     def check_wanted(self) -> None:
         """Raise `Stopped` if the job should end, and bring what `tenant` may spend up to date."""
-        users = Tenant.objects.working() if self.is_unasked else Tenant.objects.all()
-        # The operator may start a job for a user who is disabled already.
-        users = users.filter(is_active=True) if self.tenant.is_active else users
-        if not (limits := list(users.filter(pk=self.chat_id).values_list("budget", "budget_cap", "pays_for_numbers"))):
+        if not (limits := list(self._limits_if_wanted.all())):
             raise Stopped(f"The user with chat id {self.chat_id} has stopped or left.")
         self.tenant.budget, self.tenant.budget_cap, self.tenant.pays_for_numbers = limits[0]
+
+    @cached_property
+    def _limits_if_wanted(self) -> QuerySet[Tenant, tuple[Decimal, Decimal | None, bool]]:
+        # The operator may start a job for a user who is disabled already.
+        is_wanted = is_working() if self.is_unasked else Q(is_active=True) if self.tenant.is_active else Q()
+        return Tenant.objects.filter(is_wanted, pk=self.chat_id).values_list("budget", "budget_cap", "pays_for_numbers")
 
     def clear_problems(self, *, activity: str) -> None:
         if self.is_troubled:
@@ -297,8 +304,10 @@ def open_context(chat_id: int, *, seconds: float = 120, is_unasked: bool = False
     sealed_keys = {credential.name: credential.sealed for credential in credentials}
     context = Context(tenant, sealed_keys, seconds=seconds, is_unasked=is_unasked)
     for credential in credentials:
-        if credential.connection and credential.connection.is_reader:
-            tenant.x_reader = credential.connection
+        if account := credential.connection:
+            context.accounts_at_start[account.pk] = account
+        if account and account.is_reader:
+            tenant.x_reader = account
             context.reader_credentials.append(credential)
     try:
         yield context

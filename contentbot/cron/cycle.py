@@ -74,7 +74,7 @@ def run_cycle(chat_id: int, at_start: set[str] | None = None) -> CycleRun:
 
 
 def _steps(context: Context, lease: leases.Held, at_start: set[str]) -> dict[str, Callable[[], int]]:
-    after_polling = cache(lambda: agenda.after_polling(context.chat_id))
+    after_polling = cache(lambda: at_start | agenda.after_polling(context.chat_id))
     context.is_troubled = "trouble" in at_start
 
     def has(*work: str) -> bool:

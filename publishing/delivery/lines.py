@@ -49,16 +49,22 @@ def publish_due(context: Context, *, videos: bool, should_stop: Listen = None) -
 
 
 def publish_each(
-    context: Context, found: Sequence[Due], *, look_again: Callable[[], Sequence[Due]], should_stop: Listen
+    context: Context,
+    found: Sequence[Due],
+    *,
+    look_again: Callable[[], Sequence[Due]],
+    should_stop: Listen,
+    just_read: Connection | None = None,
 ) -> int:
     """Returns how many went out whole. If one met a failure, raises that after any others that could be tried.
 
-    The caller has just asked `should_stop`.
+    The caller has just asked `should_stop`, and may have `just_read` the account of the first.
     """
     published: list[Due] = []
     waiting, failure = deque(found), None
     with unless_erased(context.chat_id):
-        while waiting and (connection := _account_if_working(context, waiting[0].connection_id)):
+        while waiting and (connection := just_read or _account_if_working(context, waiting[0].connection_id)):
+            just_read = None
             if connection.is_connected and connection.is_stopped:
                 _keep_waiting(connection)
                 waiting = deque(each for each in waiting if each.connection_id != connection.pk)

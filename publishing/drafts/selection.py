@@ -41,7 +41,10 @@ class Selection:
 
     @cached_property
     def accounts(self) -> Accounts:
-        return Accounts(self.draft.chat)
+        accounts = Accounts(self.draft.chat)
+        for delivery in self.rows:
+            delivery.connection = accounts[delivery.connection_id]
+        return accounts
 
     @property
     def number(self) -> int:

@@ -75,11 +75,11 @@ def take_turn(key: str, *, per_second: float, turns: int = 1, ahead: int = 0, wi
     interval = timedelta(seconds=1 / per_second)
     # No lock is held between statements, so a slow process never keeps the others waiting.
     while True:
-        found = _booking(key)
-        if not found:
-            Throttle.objects.bulk_create([Throttle(key=key, until=timezone.now())], ignore_conflicts=True)
-            continue
-        booked_until = _end_of(found[0], usual_seconds=interval.total_seconds())
+        first = {"until": timezone.now() + interval * turns, "seconds": math.ceil(turns / per_second)}
+        throttle, is_first = Throttle.objects.get_or_create(key=key, defaults=first)
+        if is_first:
+            return 0.0
+        booked_until = _end_of(throttle, usual_seconds=interval.total_seconds())
         now = timezone.now()
         turn = max(booked_until, now)
         wait = max(0.0, (turn - interval * ahead - now).total_seconds())
@@ -97,10 +97,6 @@ def _end_of(throttle: Throttle, *, usual_seconds: float) -> datetime:
         _rebook(throttle.key, was=throttle.until, until=latest, seconds=seconds)
         throttle.until = latest
     return throttle.until
-
-
-def _booking(key: str) -> list[Throttle]:
-    return list(Throttle.objects.filter(key=key))
 
 
 def _rebook(key: str, *, was: datetime, until: datetime, seconds: int) -> int:

@@ -35,7 +35,7 @@ def test_the_queries_of_a_post(ada, bob):
         due.publish_line(line)
 
     assert ada.posted[1:] == ["Counted"]
-    assert len(statements(queries)) == 27
+    assert len(statements(queries)) == 26
 
 
 def test_a_second_process_does_not_overtake_a_post_that_is_on_its_way(sb, ada, bob):

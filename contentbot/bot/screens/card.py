@@ -37,6 +37,7 @@ STILL_WATCHING = timedelta(seconds=30)
 @screen("draft")
 def draft(user: Tenant, *, draft_id: int, menu: str = "main", position: int = 0, **data: Any) -> Values:
     post = find(user.chat_id, draft_id)
+    post.draft.chat = user
     draft, names, single = post.draft, Names(post.accounts), post.single
     is_open, may = actions.is_open(user, post), actions.allowed_actions(user, post)
     seen = list(data.get("media_seen", ()))
