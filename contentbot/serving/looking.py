@@ -77,7 +77,7 @@ def work_to_look_for(answering: Answering) -> list[Source]:
     publishing = publishing_lanes()
     webhooks = Lane("webhooks", work=delivering.deliver_next, threads=16, in_turns=True)
     # Until they are made, the answers from before the clock was set back hold up their chats.
-    correcting = Lane("corrections", work=lambda _: corrections.pull_back(), threads=1, is_urgent=True)
+    correcting: Lane[str] = Lane("corrections", work=lambda _: corrections.pull_back(), threads=1, is_urgent=True)
     sources = [
         Source(SELDOM, lambda: ["all"], correcting),
         Source(NOW_AND_THEN, due.due_uploads, Lane("uploads", work=due.upload_draft, threads=4)),

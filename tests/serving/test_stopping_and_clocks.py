@@ -1,8 +1,10 @@
 """What a user has said comes before publishing, and a corrected clock stalls nothing."""
 
+import threading
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.utils import timezone
 from django_q.models import Schedule
 
@@ -13,6 +15,7 @@ from contentbot.bot.outbox import notices
 from contentbot.cron import coordinator, corrections
 from contentbot.cron.models import Heartbeat
 from contentbot.ops import health
+from contentbot.serving import looking, loop
 from tenants.runtime import leases, throttles
 from tests.support.people import handle_updates, run_bot
 from tests.support.processes import Serve, wait_until
@@ -287,6 +290,29 @@ class TestAClockSetBack:
         feed.add("News [score 9]")
         ada.cycle()
         assert ada.digests
+
+    @pytest.mark.slow
+    def test_the_running_bot_does_not_wait_for_its_next_round_of_corrections(self, ada, clock, settings, monkeypatch):
+        settings.TELEGRAM_BOT_TOKEN = ""
+        monkeypatch.setattr(looking, "SELDOM", 10**6)
+        stopping = threading.Event()
+
+        def is_corrected():
+            return Heartbeat.objects.get().beat_at < timezone.now()
+
+        def run():
+            loop.run(stopping, on_tick=lambda: None)
+            connection.close()
+
+        Heartbeat.objects.create(part="bot", process="elsewhere", beat_at=timezone.now() + timedelta(hours=1))
+        (bot := threading.Thread(target=run)).start()
+        try:
+            wait_until(is_corrected)
+            clock.advance(hours=-1)
+            assert wait_until(is_corrected)
+        finally:
+            stopping.set()
+            bot.join()
 
     def test_a_wait_that_telegram_asked_for_stands(self, sb, ada, clock):
         sb.fail("telegram", "sendMessage", "rate_limit", seconds=900)

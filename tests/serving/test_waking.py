@@ -8,6 +8,7 @@ from django.test.utils import CaptureQueriesContext
 
 from contentbot.bot.inbox.turns import Answering
 from contentbot.cron import due
+from contentbot.cron.coordinator import queue_users
 from contentbot.serving import bells, looking
 from tests.support.people import due_lines, handle_updates, run_jobs
 
@@ -66,4 +67,16 @@ def test_a_job_and_its_answer_each_wake_the_part_that_takes_them(sb, ada, bob):
 
         run_jobs()
         assert bells.answers.wait(0) and not bells.jobs.wait(0)
+    post_save.sender_receivers_cache.clear()
+
+
+def test_the_coordinators_tasks_wake_the_cluster(sb, ada, bob):
+    ada.watch("nasa")
+    with mock.patch.object(post_save, "receivers", list(post_save.receivers)):
+        bells.connect(for_answers=False)
+        bells.tasks.wait(0)
+
+        queue_users()
+
+        assert bells.tasks.wait(0) and not bells.tasks.wait(0)
     post_save.sender_receivers_cache.clear()
