@@ -15,15 +15,16 @@ def run(stopping: threading.Event, pulse: Pulse) -> None:
         if bells.burst.wait(looking.TICK_SECONDS):
             with looking.unless_database_is_down():
                 for networks, lane in lanes.items():
-                    lane.top_up(partial(_in_any_order, networks))
+                    lane.top_up(partial(_from_the_back, networks))
         pulse.beat()
     for wait in (False, True):
         for lane in lanes.values():
             lane.stop(wait=wait)
 
 
-def _in_any_order(networks: tuple[str, ...]) -> list[due.Line]:
-    """So that two processes seldom reach for the same one."""
+def _from_the_back(networks: tuple[str, ...]) -> list[due.Line]:
+    """`bot` starts at the front. These are shuffled, so that two spare processes seldom reach for the same one."""
     lines = due.due_lines(*networks)
-    random.shuffle(lines)
-    return lines
+    later = lines[len(lines) // 2 :]
+    random.shuffle(later)
+    return later
