@@ -82,7 +82,8 @@ class Encoder:
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.enable_cpu_mem_arena = False
+        # Without it, malloc keeps what a reading needs once for each thread that has read, some 120 MB in all.
+        options.enable_cpu_mem_arena = True
         return onnxruntime.InferenceSession(self._weights, options, providers=["CPUExecutionProvider"])
 
     def _subject_vectors(self) -> Floats:
