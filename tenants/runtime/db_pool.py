@@ -13,7 +13,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from itertools import count
 from queue import SimpleQueue
 
@@ -37,19 +37,24 @@ class _Pool:
     """A connection that is given back goes straight to the first in line, so that nobody can push in."""
 
     def __init__(self) -> None:
+        self.start_afresh()
+
+    def start_afresh(self) -> None:
+        self.free: list[Free] = []
+        self._made = 0
         self._lock = threading.Lock()
         self._line: list[tuple[float, int, SimpleQueue[Free]]] = []
         self._arrivals = count()
-        self.free = [
-            (connections.create_connection(DEFAULT_DB_ALIAS), 0.0) for _ in range(settings.DATABASE_CONNECTIONS)
-        ]
-        for wrapper, _ in self.free:
-            wrapper.inc_thread_sharing()
 
     def take(self, place: float) -> Free:
         with self._lock:
             if self.free:
                 return self.free.pop()
+            if self._made < settings.DATABASE_CONNECTIONS:
+                self._made += 1
+                wrapper = connections.create_connection(DEFAULT_DB_ALIAS)
+                wrapper.inc_thread_sharing()
+                return wrapper, 0.0
             hand: SimpleQueue[Free] = SimpleQueue()
             heapq.heappush(self._line, (place, next(self._arrivals), hand))
         return hand.get()
@@ -63,8 +68,8 @@ class _Pool:
                 self.free.append(free)
 
 
-_pool = cache(_Pool)
-os.register_at_fork(after_in_child=_pool.cache_clear)
+_pool = _Pool()
+os.register_at_fork(after_in_child=_pool.start_afresh)
 
 
 @contextmanager
@@ -84,7 +89,7 @@ def database(*, is_urgent: bool = False) -> Iterator[None]:
 
 
 def close_idle() -> None:
-    for wrapper, _ in list(_pool().free):
+    for wrapper, _ in list(_pool.free):
         wrapper.close()
 
 
@@ -102,7 +107,7 @@ def _stepped_out(began: float, is_urgent: bool) -> Iterator[None]:
 def _take(began: float, is_urgent: bool) -> None:
     now = time.monotonic()
     place = now - URGENT_AHEAD_SECONDS if is_urgent else max(began, now - BEGUN_AHEAD_SECONDS)
-    wrapper, idle_since = _pool().take(place)
+    wrapper, idle_since = _pool.take(place)
     if wrapper.errors_occurred or time.monotonic() - idle_since > TRUSTED_IDLE_SECONDS:
         wrapper.close_if_unusable_or_obsolete()
     connections[DEFAULT_DB_ALIAS] = wrapper
@@ -111,4 +116,4 @@ def _take(began: float, is_urgent: bool) -> None:
 def _give_back() -> None:
     wrapper = connections[DEFAULT_DB_ALIAS]
     del connections[DEFAULT_DB_ALIAS]
-    _pool().put((wrapper, time.monotonic()))
+    _pool.put((wrapper, time.monotonic()))

@@ -2,7 +2,6 @@
 
 import threading
 from contextlib import contextmanager
-from functools import cache
 
 import pytest
 
@@ -14,12 +13,12 @@ from tests.support.processes import wait_until
 @pytest.fixture
 def pool(settings, monkeypatch):
     settings.DATABASE_CONNECTIONS = 1
-    monkeypatch.setattr(db_pool, "_pool", cache(db_pool._Pool))
+    monkeypatch.setattr(db_pool, "_pool", db_pool._Pool())
     # No pause of a busy machine may run these out.
     monkeypatch.setattr(db_pool, "TRUSTED_IDLE_SECONDS", float("inf"))
     monkeypatch.setattr(db_pool, "BEGUN_AHEAD_SECONDS", 100)
     monkeypatch.setattr(db_pool, "URGENT_AHEAD_SECONDS", 1000)
-    return db_pool._pool()
+    return db_pool._pool
 
 
 class Tasks:
