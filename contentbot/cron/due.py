@@ -44,9 +44,8 @@ def due_lines(*networks: str) -> list[Line]:
     now = timezone.now()
     due = _of_working_users().filter(_is_due(now), connection__network__in=networks)
     lines = due.values("chat_id", "connection_id", has_media=_HAS_MEDIA).annotate(since=Min("due_at"))
-    return [
-        Line(line["chat_id"], line["has_media"], line["connection_id"]) for line in lines.order_by("since")[:AT_ONCE]
-    ]
+    first = lines.order_by("since", "connection_id")[:AT_ONCE]
+    return [Line(line["chat_id"], line["has_media"], line["connection_id"]) for line in first]
 
 
 def publish_line(line: Line) -> None:

@@ -23,8 +23,7 @@ def run(stopping: threading.Event, pulse: Pulse) -> None:
 
 
 def _from_the_back(networks: tuple[str, ...]) -> list[due.Line]:
-    """`bot` starts at the front. These are shuffled, so that two spare processes seldom reach for the same one."""
+    """`bot` starts at the front. Each half is shuffled, so that two spare processes seldom reach for the same one."""
     lines = due.due_lines(*networks)
-    later = lines[len(lines) // 2 :]
-    random.shuffle(later)
-    return later
+    halves = lines[len(lines) // 2 :], lines[: len(lines) // 2]
+    return [line for half in halves for line in random.sample(half, len(half))]

@@ -9,7 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from contentbot.bot.inbox.turns import Answering
 from contentbot.cron import due
 from contentbot.cron.coordinator import queue_users
-from contentbot.serving import bells, looking
+from contentbot.serving import bells, burst, looking
 from tests.support.people import due_lines, handle_updates, run_jobs
 
 
@@ -54,6 +54,13 @@ def test_a_second_process_does_not_overtake_a_post_that_is_on_its_way(sb, ada, b
     due.publish_line(line)
 
     assert sb.on_request is None and ada.posted == ["First", "Second", "Third"]
+
+
+def test_a_spare_process_starts_at_the_back_and_leaves_nobody_out(ada, bob):
+    ada.schedule("First")
+    bob.schedule("Second")
+
+    assert [line.chat_id for line in burst._from_the_back(("x",))] == [bob.id, ada.id]
 
 
 def test_a_job_and_its_answer_each_wake_the_part_that_takes_them(sb, ada, bob):
