@@ -20,7 +20,9 @@ def _has(model: type[TenantOwned], *conditions: Q, **fields: object) -> Exists:
 _AFTER_POLLING = Tenant.objects.values(
     threads=_has(Item, status__in=[Item.Status.UNLINKED, Item.Status.SETTLING]),
     items=_has(Item, status__in=[Item.Status.PENDING, Item.Status.PICKED]),
+    auto_approves=_has(Source, auto_approve=True),
     overviews=_has(Source, is_paused=False, is_mine=False, posts_since_overview__gte=MIN_NEW_POSTS),
+    feedback=_has(Feedback, is_learned=False),
 )
 
 
@@ -40,8 +42,6 @@ def at_start(chat_ids: Collection[int]) -> dict[int, set[str]]:
         # A new rating or interest may lift one.
         low_items=_has(Item, ~Q(ranked_on=""), status=Item.Status.LOW, scored_at__gte=now - RECENT),
         wanted_drafts=_has(Item, wants_draft=True),
-        auto_approves=_has(Source, auto_approve=True),
-        feedback=_has(Feedback, is_learned=False),
         left_over=_has(Source, ~was_read, is_paused=False) | _has(Item, Item.UNFINISHED) | _has(Item, wants_draft=True),
     )
     found = {row["pk"]: _named(row) for row in rows}
@@ -49,7 +49,7 @@ def at_start(chat_ids: Collection[int]) -> dict[int, set[str]]:
 
 
 def after_polling(chat_id: int) -> set[str]:
-    """The little that polling can change."""
+    """What polling, or the user, may have changed since the task began."""
     return {name for row in _AFTER_POLLING.filter(pk=chat_id) for name in _named(row)}
 
 

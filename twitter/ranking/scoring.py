@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, fields, replace
 from datetime import timedelta
-from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from django.db.models import Q, QuerySet
@@ -37,7 +36,6 @@ Articles = dict[str, list[Item]]
 
 # Bounds one cycle's memory; the rest wait for the next.
 MAX_ITEMS = 2000
-_OLDEST_FIRST = ("posted_at", "version", "pk")
 STALLED_AFTER = timedelta(hours=6)
 NO_RANKING_MODEL = "ranking"
 _STOP_READING_AFTER = timedelta(hours=1)
@@ -96,13 +94,8 @@ def _waiting(context: Context, lease: Held, *, again: Q) -> list[Item]:
     rows = Item.objects.for_chat(context.chat_id).filter(
         Q(status=Status.PENDING) | (again & Q(is_purged=False, source__is_paused=False, source__is_mine=False))
     )
-    rows = rows.select_related("source__overview")
-    # Django hashes every column of a query that it orders, so it is asked to only when some will have to wait.
-    if len(items := list(rows[:MAX_ITEMS])) == MAX_ITEMS:
-        items = list(rows.order_by("-status", *_OLDEST_FIRST)[:MAX_ITEMS])
-    items.sort(key=attrgetter(*_OLDEST_FIRST))
     # In that order of statuses, low items come last.
-    items.sort(key=attrgetter("status"), reverse=True)
+    items = list(rows.select_related("source__overview").order_by("-status", "posted_at", "version", "pk")[:MAX_ITEMS])
     if any(item.source.is_paused for item in items):
         withdraw_unwanted(context.chat_id)
     items = [item for item in items if not item.source.is_paused]
