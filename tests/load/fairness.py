@@ -20,10 +20,10 @@ def measure_flood(*, sqlite, users=16, messages=30):
         with staged.serving():
             for number in range(messages):
                 for member in flooders:
-                    member.chat.say(f"Draft {number}")
+                    member.chat.say(f"Thought number {number}")
             _time_bystanders(staged.sb, crowd[users:], f"{users} users send {messages} messages each")
             wait_until(lambda: all(len(member.chat.messages) >= messages for member in flooders), seconds=180)
-    wanted = [f"Draft {number}" for number in range(messages)]
+    wanted = [f"Thought number {number}" for number in range(messages)]
     require(
         "each message is answered once, in order",
         (

@@ -160,6 +160,7 @@ def measure_coordinator(*, sqlite, users=100_000, tweets_each=10):
 def _copy_to_every_account(item):
     """In SQL, because the ORM takes minutes over a million rows."""
     fields = [field for field in Item._meta.concrete_fields if field.column not in ("id", "chat_id", "source_id")]
+    fields = [field for field in fields if not field.has_db_default()]
     columns = ", ".join(connection.ops.quote_name(field.column) for field in fields)
     with connection.cursor() as cursor:
         cursor.execute(
