@@ -8,7 +8,6 @@ from functools import cached_property  # noqa: TID251 - a job's threads share on
 from hashlib import sha256
 
 from django.conf import settings
-from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from tenants.actors import current_actor
@@ -39,7 +38,6 @@ from tenants.errors import Forbidden
 from tenants.keys.encryption import unseal
 from tenants.llm.supervision import SupervisedModel
 from tenants.models import Connection, Credential, Role, Tenant
-from tenants.models.tenant import is_working
 from tenants.problems import clear_problems, forget_problems
 from tenants.users import UnknownUser, find_user
 
@@ -224,15 +222,12 @@ class Context:
 
     def check_wanted(self) -> None:
         """Raise `Stopped` if the job should end, and bring what `tenant` may spend up to date."""
-        if not (limits := list(self._limits_if_wanted.all())):
+        users = Tenant.objects.working() if self.is_unasked else Tenant.objects.all()
+        # The operator may start a job for a user who is disabled already.
+        users = users.filter(is_active=True) if self.tenant.is_active else users
+        if not (limits := list(users.filter(pk=self.chat_id).values_list("budget", "budget_cap", "pays_for_numbers"))):
             raise Stopped(f"The user with chat id {self.chat_id} has stopped or left.")
         self.tenant.budget, self.tenant.budget_cap, self.tenant.pays_for_numbers = limits[0]
-
-    @cached_property
-    def _limits_if_wanted(self) -> QuerySet[Tenant, tuple[Decimal, Decimal | None, bool]]:
-        # The operator may start a job for a user who is disabled already.
-        is_wanted = is_working() if self.is_unasked else Q(is_active=True) if self.tenant.is_active else Q()
-        return Tenant.objects.filter(is_wanted, pk=self.chat_id).values_list("budget", "budget_cap", "pays_for_numbers")
 
     def clear_problems(self, *, activity: str) -> None:
         if self.is_troubled:

@@ -42,7 +42,7 @@ def at_start(chat_ids: Collection[int]) -> dict[int, set[str]]:
         # A new rating or interest may lift one.
         low_items=_has(Item, ~Q(ranked_on=""), status=Item.Status.LOW, scored_at__gte=now - RECENT),
         wanted_drafts=_has(Item, wants_draft=True),
-        left_over=_has(Source, ~was_read, is_paused=False) | _has(Item, Item.UNFINISHED) | _has(Item, wants_draft=True),
+        left_over=_has(Source, ~was_read, is_paused=False) | _has(Item, Item.UNFINISHED),
     )
     found = {row["pk"]: _named(row) for row in rows}
     return {chat_id: found.get(chat_id, set()) for chat_id in chat_ids}

@@ -20,11 +20,6 @@ from tenants.models.tenant import is_working
 PUBLISH_SECONDS = 1800
 AT_ONCE = 500
 _HAS_MEDIA = Exists(Media.unscoped.filter(part__delivery=OuterRef("pk")))
-# By whether they have media. Built once, since building a query takes longer than running it.
-_IN_ORDER = {
-    has_media: Delivery.unscoped.filter(kind).order_by("scheduled_at", "pk").values_list("pk", "price", "due_at")
-    for has_media, kind in ((True, _HAS_MEDIA), (False, ~_HAS_MEDIA))
-}
 
 
 class Line(NamedTuple):
@@ -82,10 +77,12 @@ def upload_draft(key: tuple[int, int]) -> None:
 def _due_in(line: Line) -> list[Due]:
     """Nothing while another process is sending one of them, since the next must not overtake it."""
     now = timezone.now()
-    deliveries = _IN_ORDER[line.has_media].filter(
-        _is_due(now) | Q(claim__isnull=False, due_at__gt=now), chat=line.chat_id, connection=line.connection_id
+    deliveries = Delivery.objects.for_chat(line.chat_id).filter(
+        _HAS_MEDIA if line.has_media else ~_HAS_MEDIA,
+        _is_due(now) | Q(claim__isnull=False, due_at__gt=now),
+        connection=line.connection_id,
     )
-    rows = list(deliveries)
+    rows = list(deliveries.order_by("scheduled_at", "pk").values_list("pk", "price", "due_at"))
     if any(due_at and due_at > now for _, _, due_at in rows):
         return []
     return [Due(pk, line.connection_id, price > 0) for pk, price, _ in rows]

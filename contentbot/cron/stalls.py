@@ -17,7 +17,7 @@ TELL_AFTER = timedelta(hours=3)
 # Two cycles, and a little more.
 OVERDUE_AFTER = timedelta(minutes=35)
 _MAX_NAMES = 5
-_MAY_STALL = {"left_over", "queue", "videos"}
+_MAY_STALL = {"left_over", "wanted_drafts", "queue", "videos"}
 _STALL = Problem.Kind.STALL
 _NO_CYCLE = "The regular check of your work is not finishing. Tell this bot’s operator."
 
